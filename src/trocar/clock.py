@@ -1,0 +1,29 @@
+"""Times as people type and read them."""
+
+import math
+import re
+
+from trocar.errors import UsageError
+
+_CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)")
+
+
+def parse_time(time: str | float) -> float:
+    """Seconds from a number or from `[h:]mm:ss`, with an optional fraction."""
+    if not isinstance(time, str):
+        if math.isfinite(time) and time >= 0:
+            return float(time)
+    elif match := _CLOCK.fullmatch(time.strip()):
+        hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in match.groups())
+        if (not match[2] or seconds < 60) and (not match[1] or minutes < 60):
+            return parse_time(hours * 3600 + minutes * 60 + seconds)
+    raise UsageError(f"{time!r} is not a time; give seconds (90.5) or [h:]mm:ss (1:30.5)")
+
+
+def format_time(seconds: float, *, decimals: int = 0) -> str:
+    """`m:ss`, or `h:mm:ss` from an hour on."""
+    whole, fraction = divmod(round(seconds * 10**decimals), 10**decimals)
+    minutes, second = divmod(whole, 60)
+    hour, minute = divmod(minutes, 60)
+    clock = f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
+    return f"{clock}.{fraction:0{decimals}}" if decimals else clock
