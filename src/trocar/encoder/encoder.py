@@ -1,0 +1,81 @@
+"""An exported image network that turns frames into a small grid of features."""
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trocar.encoder.pixels import to_pixels
+from trocar.encoder.runtime import core_count, has_gpu, load_onnx
+
+GRID = 3
+# Part of every encoder's identity: raise it when frames reach a network differently.
+PREPROCESSING = 1
+
+ABOUT_FILE, WEIGHTS_FILE, GRAPH_FILE = "encoder.json", "weights.safetensors", "network.onnx"
+
+_CPU_BATCH = 4  # the activations of more frames fall out of a core's cache
+_GPU_BATCH = 64
+_GPU_WORTH_FRAMES = 2000  # fewer are done on the CPU before PyTorch has started
+
+Features = NDArray[np.float16]  # (frame, GRID, GRID, channel)
+_EncodePixels = Callable[[NDArray[np.uint8]], Features]
+
+
+class FeatureRows(Protocol):
+    """Features that may be too many for memory, and so are read a slice at a time."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, frames: slice, /) -> Features: ...
+
+
+class Encoder:
+    """The encoder saved in a folder. Its `id` follows from its weights and preprocessing."""
+
+    def __init__(self, folder: Path) -> None:
+        about = json.loads((folder / ABOUT_FILE).read_bytes())
+        self.folder = folder
+        self.id: str = about["id"]
+        self.architecture: str = about["architecture"]
+        self.channels: int = about["channels"]
+        self._frames_asked = 0
+
+    def encode(self, frames: Sequence[bytes]) -> Features:
+        """The features of one or more JPEG frames."""
+        return np.concatenate(list(self.stream(frames, expected=len(frames))))
+
+    def stream(self, frames: Iterable[bytes], *, expected: int) -> Iterator[Features]:
+        """Features in order, a batch at a time, worked out while later frames still arrive."""
+        self._frames_asked += expected
+        if self._frames_asked >= _GPU_WORTH_FRAMES and has_gpu():
+            encode, batch_size = self._on_gpu, _GPU_BATCH
+        else:
+            encode, batch_size = self._on_cpu, _CPU_BATCH
+        waiting, workers = iter(frames), core_count()
+        running: deque[Future[Features]] = deque()
+        with ThreadPoolExecutor(workers) as pool:
+            while batch := list(islice(waiting, batch_size)):
+                running.append(pool.submit(lambda jpegs: encode(to_pixels(jpegs)), batch))
+                if len(running) > 2 * workers:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+
+    @cached_property
+    def _on_cpu(self) -> _EncodePixels:
+        run = load_onnx((self.folder / GRAPH_FILE).read_bytes())
+        return lambda pixels: run(pixels)[0].astype(np.float16)
+
+    @cached_property
+    def _on_gpu(self) -> _EncodePixels:
+        from trocar.encoder.gpu import GpuEncoder
+
+        return GpuEncoder(self, batch_size=_GPU_BATCH)

@@ -1,0 +1,57 @@
+"""PyTorch networks saved in forms that run without PyTorch and hold no code."""
+
+import copy
+import hashlib
+import json
+import warnings
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from trocar.encoder.encoder import ABOUT_FILE, GRAPH_FILE, PREPROCESSING, WEIGHTS_FILE, Encoder
+from trocar.encoder.network import INPUT_SIZE, Network
+from trocar.files import atomically
+
+
+def to_onnx(
+    network: nn.Module, *, inputs: Sequence[Tensor], free_axes: Mapping[int, Sequence[int]]
+) -> bytes:
+    """A network as `load_onnx` runs it. `free_axes` names, by input, the axes of any length."""
+    graph = BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        # The tracing exporter: the newer one ties an LSTM to the example's length.
+        torch.onnx.export(
+            copy.deepcopy(network).cpu().eval(),
+            tuple(example.cpu() for example in inputs),
+            graph,  # type: ignore[arg-type]
+            input_names=[f"input{index}" for index in range(len(inputs))],
+            dynamic_axes={f"input{index}": list(axes) for index, axes in free_axes.items()},
+            opset_version=17,
+            dynamo=False,
+        )
+    return graph.getvalue()
+
+
+def save_encoder(network: Network, folder: Path) -> Encoder:
+    """Write a network into a new folder, whole or not at all."""
+    state = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    weights = safetensors.torch.save(state)
+    identity = hashlib.sha256(f"{network.architecture} {PREPROCESSING}".encode() + weights)
+    about = {
+        "id": identity.hexdigest()[:16],
+        "architecture": network.architecture,
+        "channels": network.channels,
+        "preprocessing": PREPROCESSING,
+    }
+    example = torch.zeros(2, INPUT_SIZE, INPUT_SIZE, 3, dtype=torch.uint8)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with atomically(folder) as draft:
+        draft.mkdir()
+        (draft / WEIGHTS_FILE).write_bytes(weights)
+        (draft / GRAPH_FILE).write_bytes(to_onnx(network, inputs=[example], free_axes={0: [0]}))
+        (draft / ABOUT_FILE).write_text(json.dumps(about), encoding="utf-8")
+    return Encoder(folder)

@@ -1,0 +1,26 @@
+"""A case as training sees it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trocar.encoder import Encoder, Features
+from trocar.timeline import PHASE_TRACK, Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    name: str
+    key: str  # follows from the frames, so it outlives a change of name or labels
+    duration_s: float
+    times_s: NDArray[np.float64]  # of each frame; ascending, and not always evenly spaced
+    frames: Sequence[bytes]
+    features: Callable[[Encoder], Features]  # encodes on the first call, and keeps the result
+    tracks: Mapping[str, Timeline] = field(default_factory=dict)  # only what a person labelled
+    fields: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def phases(self) -> Timeline:
+        return self.tracks.get(PHASE_TRACK, Timeline())
