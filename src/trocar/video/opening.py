@@ -1,0 +1,79 @@
+"""The one place where a recording's bytes are handed to FFmpeg."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+from av.stream import Discard, Disposition
+from av.video.stream import VideoStream
+
+from trocar.errors import InputError
+
+# Formats that hold their own pictures. Playlists and scripts, which name other files, are absent.
+FORMATS = "mov,matroska,avi,mpeg,mpegts,asf,mxf,flv,ogg,dv,h264,hevc,mpegvideo,m4v"
+MAX_PIXELS = 8192 * 8192
+_OPTIONS = {
+    "format_whitelist": FORMATS,
+    "protocol_whitelist": "none",
+    # Fill in missing times; read AVI by its index, which keeps times true after damaged bytes.
+    "fflags": "+genpts",
+}
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """The file's container and its main picture stream, closed on leaving."""
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(_open_bytes(path))
+            try:
+                container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
+            except av.FFmpegError as error:
+                raise InputError(f"{path}: {_why_unreadable(file)}") from error
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+        stack.enter_context(container)
+        yield container, picture_stream(container, name=str(path))
+
+
+def picture_stream(container: InputContainer, *, name: str) -> VideoStream:
+    """The largest moving picture. The other streams are switched off."""
+    moving = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not moving:
+        raise InputError(f"{name}: holds {'sound only' if container.streams.audio else 'no video'}")
+    decodable = [stream for stream in moving if stream.codec_context is not None]
+    if not decodable:
+        raise InputError(f"{name}: its video is in a codec that cannot be decoded")
+    # Cover art in MOV and TS is an ordinary stream of one frame.
+    chosen = max(decodable, key=lambda s: (s.frames != 1, s.width * s.height))
+    if chosen.width * chosen.height > MAX_PIXELS:
+        raise InputError(f"{name}: {chosen.width}x{chosen.height} is past the limit of 8192x8192")
+    for stream in container.streams:
+        if stream is not chosen:
+            stream.discard = Discard.all
+    return chosen
+
+
+def _open_bytes(path: Path) -> BinaryIO:
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        next(path.iterdir(), None)  # raises if the folder may not be read
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"{path}: is not a file")
+    if not status.st_size:
+        raise InputError(f"{path}: the file is empty")
+    return path.open("rb", buffering=0)
+
+
+def _why_unreadable(file: BinaryIO) -> str:
+    file.seek(0)
+    head = file.read(16)
+    if head[4:8] in (b"ftyp", b"mdat", b"wide"):
+        return "the MP4 has no readable index (the recorder lost power, or the copy is unfinished)"
+    if head.lstrip().startswith((b"#EXTM3U", b"ffconcat")):
+        return "is a playlist, not a recording; name the files that it lists"
+    return "is not a video in a known format, or its start is damaged"

@@ -1,0 +1,37 @@
+"""Which pictures to take, chosen so that as few as possible have to be decoded."""
+
+import numpy as np
+
+from trocar.errors import UsageError
+from trocar.video.packets import Numbers, PacketIndex
+
+MAX_RATE_HZ = 1000
+
+
+def check_rate(rate_hz: float) -> None:
+    if not 0 < rate_hz <= MAX_RATE_HZ:
+        raise UsageError(f"cannot sample at {rate_hz} Hz; give a rate above 0, up to {MAX_RATE_HZ}")
+
+
+def plan_samples(index: PacketIndex, rate_hz: float) -> Numbers:
+    """At most one packet a tick, in display order.
+
+    Each picture belongs to its nearest tick, so none is taken twice. A tick takes a keyframe
+    if it has one, since that decodes alone, and otherwise its nearest picture.
+    """
+    check_rate(rate_hz)
+    in_ticks = index.times_s[index.shown] * rate_hz
+    ticks = np.floor(in_ticks + 0.5)
+    is_dependent = ~np.isin(index.shown, index.keyframes)
+    best_first = np.lexsort((np.abs(in_ticks - ticks), is_dependent, ticks))
+    taken, firsts = np.unique(ticks[best_first], return_index=True)
+    within = (taken < index.duration_s * rate_hz - 1e-3) | (taken == 0)
+    return index.shown[best_first[firsts[within]]]
+
+
+def split_into_runs(index: PacketIndex, wanted: Numbers) -> list[Numbers]:
+    """Stretches of `wanted` that are each decoded in one go, from one keyframe."""
+    entries = index.entries(wanted)
+    if index.counts_pictures:  # such a run decodes one group too many, so make runs long
+        entries = np.searchsorted(index.keyframes, entries) // 16
+    return np.split(wanted, np.flatnonzero(np.diff(entries)) + 1)
