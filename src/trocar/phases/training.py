@@ -1,0 +1,41 @@
+"""Training a phase model, by any recipe."""
+
+from collections.abc import Mapping, Sequence
+
+from trocar.errors import UsageError
+from trocar.learning import Model, Operation, Workshop
+from trocar.phases.recipe import trainer
+
+
+def train(
+    operations: Sequence[Operation],
+    workshop: Workshop,
+    *,
+    recipe: str = "default",
+    settings: Mapping[str, str] | None = None,
+) -> Model:
+    """A model learnt from the operations that have phase labels."""
+    fit = trainer(recipe).fit
+    shown = {operation: _labels_with_frames(operation) for operation in operations}
+    labelled = [operation for operation in operations if shown[operation]]
+    labels = list(dict.fromkeys(label for operation in labelled for label in shown[operation]))
+    if len(labels) < 2:
+        found = f"only {labels[0]!r}" if labels else "none"
+        raise UsageError(
+            f"training needs frames of two phases or more, and the labels give {found}: "
+            "add some with `trocar labels import`"
+        )
+    fitted = fit(labelled, workshop, labels=labels, settings=settings or {})
+    about = {"labels": labels, "estimate": None, **fitted.about}
+    about["notes"] = [*_rate_notes(labelled, workshop.rate_hz), *about.get("notes", [])]
+    return Model("phases", recipe, fitted.encoder, workshop.rate_hz, about, fitted.files)
+
+
+def _labels_with_frames(operation: Operation) -> list[str]:
+    labels = operation.phases.labels
+    classes = set(operation.phases.sample(operation.times_s, labels=labels).tolist())
+    return [label for index, label in enumerate(labels) if index in classes]
+
+
+def _rate_notes(operations: Sequence[Operation], rate_hz: float) -> list[str]:
+    return []
