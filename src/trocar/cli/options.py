@@ -1,0 +1,41 @@
+"""Options that many commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trocar.errors import UsageError
+
+if TYPE_CHECKING:
+    from trocar.library import Library
+
+LibraryOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--library",
+        metavar="DIR",
+        help="The library. Default: $TROCAR_LIBRARY, else one in your data directory.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+RecipeOption = Annotated[str, typer.Option(help="default, paper, or for phases also hybrid.")]
+SettingsOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A setting of the recipe. Repeatable."),
+]
+SeedOption = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed repeats a result.")]
+
+
+def open_library(path: Path | None) -> "Library":
+    from trocar.library import Library
+
+    return Library(path)
+
+
+def parse_pairs(pairs: list[str] | None) -> dict[str, str]:
+    """`KEY=VALUE` arguments as a mapping."""
+    for pair in pairs or []:
+        if "=" not in pair:
+            raise UsageError(f"{pair!r} is not KEY=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs or [])

@@ -1,0 +1,46 @@
+"""Named arrays on disk, as safetensors with a checksum."""
+
+import zlib
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from trocar.errors import LibraryError
+from trocar.files import atomically
+from trocar.learning import Arrays
+
+
+def damaged(file: Path) -> LibraryError:
+    return LibraryError(f"{file} is missing or damaged; `trocar check` rebuilds it")
+
+
+def write_arrays(file: Path, arrays: Arrays) -> None:
+    arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
+    with atomically(file) as draft:
+        draft.write_bytes(safetensors.numpy.save(arrays, {"crc32": _checksum(arrays)}))
+
+
+def read_arrays(file: Path, *names: str) -> Arrays:
+    """The arrays named, or all of them."""
+    try:
+        with safe_open(file, "numpy") as stored:
+            return {name: stored.get_tensor(name) for name in names or stored.keys()}
+    except (OSError, SafetensorError) as error:
+        raise damaged(file) from error
+
+
+def arrays_are_sound(file: Path) -> bool:
+    try:
+        with safe_open(file, "numpy") as stored:
+            return bool(stored.metadata() == {"crc32": _checksum(read_arrays(file))})
+    except (OSError, SafetensorError, LibraryError):
+        return False
+
+
+def _checksum(arrays: Arrays) -> str:
+    checksum = 0
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name], zlib.crc32(name.encode(), checksum))
+    return str(checksum)

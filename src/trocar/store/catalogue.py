@@ -1,0 +1,93 @@
+"""The library's SQLite database, shared by threads and processes."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from trocar.errors import LibraryError
+from trocar.files import atomically
+
+FORMAT_VERSION = 1
+_WAIT_FOR_WRITER_S = 60
+
+
+class Catalogue:
+    """Uses a rollback journal: a write-ahead log keeps erased rows, and needs disk to be read."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._per_thread = threading.local()
+        version = self.query("PRAGMA user_version")[0][0]
+        if version != FORMAT_VERSION:
+            raise LibraryError(
+                f"{file.parent} has format version {version}, and this Trocar reads "
+                f"version {FORMAT_VERSION}; upgrade Trocar to open it"
+            )
+
+    @staticmethod
+    @contextmanager
+    def creating(file: Path) -> Iterator["Catalogue"]:
+        """An empty catalogue, which appears at `file` once the block has filled it."""
+        tables = sorted(Path(__file__).with_name("schema").glob("*.sql"))
+        schema = "".join(table.read_text(encoding="utf-8") for table in tables)
+        with atomically(file) as draft, _explained(file):
+            draft.touch(mode=0o600)
+            with closing(sqlite3.connect(draft)) as db:
+                db.executescript(f"BEGIN; {schema}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT")
+            catalogue = Catalogue(draft)
+            with closing(catalogue._connection()):
+                yield catalogue
+
+    def query(self, sql: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[sqlite3.Row]:
+        with _explained(self.file):
+            return self._connection().execute(sql, values).fetchall()
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """A transaction that keeps other writers out. Inside another, it is part of that one."""
+        with _explained(self.file):
+            db = self._connection()
+            if db.in_transaction:
+                yield db
+                return
+            db.execute("BEGIN IMMEDIATE")
+            with db:
+                yield db
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        rows = self.query("SELECT value FROM settings WHERE name = ?", [name])
+        return json.loads(rows[0]["value"]) if rows else default
+
+    def set_setting(self, name: str, value: object) -> None:
+        with self.writing() as db:
+            db.execute("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])
+
+    def faults(self) -> list[str]:
+        """What SQLite finds wrong with the database."""
+        broken = [row[0] for row in self.query("PRAGMA integrity_check") if row[0] != "ok"]
+        strays = {row["table"] for row in self.query("PRAGMA foreign_key_check")}
+        return broken + [f"rows of {table} belong to nothing" for table in sorted(strays)]
+
+    def _connection(self) -> sqlite3.Connection:
+        db: sqlite3.Connection | None = getattr(self._per_thread, "db", None)
+        if db is None:
+            db = sqlite3.connect(self.file, timeout=_WAIT_FOR_WRITER_S, isolation_level=None)
+            db.row_factory = sqlite3.Row
+            db.execute("PRAGMA foreign_keys = ON")
+            db.execute("PRAGMA secure_delete = ON")
+            self._per_thread.db = db
+        return db
+
+
+@contextmanager
+def _explained(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise  # faults of the code, not of the disk
+    except sqlite3.DatabaseError as error:
+        raise LibraryError(f"{file}: {error}") from error

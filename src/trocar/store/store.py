@@ -1,0 +1,128 @@
+"""A library's folder."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trocar.errors import LibraryError
+from trocar.files import UNFINISHED, erase
+from trocar.learning import Model
+from trocar.store.case_files import CaseFiles
+from trocar.store.cases import Cases, Footage
+from trocar.store.catalogue import Catalogue
+from trocar.store.models import Models
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_CATALOGUE = "catalogue.sqlite"
+_OWNER_ONLY = 0o700
+
+
+class Store:
+    """A case exists once its row does, and its files are complete before that.
+
+    So readers need no lock. Whoever writes a case's files holds its `case_lock`, and whoever
+    changes the models or the rate holds the `models_lock`. A killed process leaves no lock held.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        if not self.exists(folder):
+            raise LibraryError(f"there is no library at {folder}; `trocar add` makes one")
+        self.folder = folder
+        self.training_folder = folder / "training"
+        self.catalogue = Catalogue(folder / _CATALOGUE)
+        self.cases = Cases(self.catalogue)
+        self.models = Models(self.catalogue, folder)
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / _CATALOGUE).is_file()
+
+    @classmethod
+    def create(cls, folder: Path, *, search_model: Model) -> None:
+        """Make a library with the model's encoder and rate, unless another process just has."""
+        folder.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
+        # The locks come first, so they mark a folder as ours even if its making was cut short.
+        if any(folder.glob("[!.]*")) and not (folder / "locks").is_dir():
+            raise LibraryError(f"{folder} holds other files; a library needs a new or empty folder")
+        folder.chmod(_OWNER_ONLY)
+        with _lock(folder, "models"):
+            if cls.exists(folder):
+                return
+            for draft in folder.glob(f".*{UNFINISHED}*"):
+                erase(draft)
+            with Catalogue.creating(folder / _CATALOGUE) as catalogue:
+                catalogue.set_setting("rate_hz", search_model.rate_hz)
+                catalogue.set_setting("stock_encoder", search_model.encoder.id)
+                models = Models(catalogue, folder)
+                models.activate([models.save(search_model, origin="stock")])
+                models.erase_unused()
+
+    @property
+    def rate_hz(self) -> float:
+        return float(self.catalogue.setting("rate_hz"))
+
+    def files(self, case: Footage) -> CaseFiles:
+        return self.files_at(case.fingerprint, rate_hz=case.rate_hz)
+
+    def files_at(self, fingerprint: str, *, rate_hz: float) -> CaseFiles:
+        return CaseFiles(self._case_folder(fingerprint) / f"{rate_hz!r}hz")
+
+    def case_lock(self, fingerprint: str) -> "BaseFileLock":
+        return _lock(self.folder, fingerprint)
+
+    @contextmanager
+    def models_lock(self) -> Iterator[None]:
+        lock = _lock(self.folder, "models")
+        if not try_to_take(lock):
+            raise LibraryError("this library's models are being changed; try again afterwards")
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def erase_files(self, fingerprint: str) -> None:
+        erase(self._case_folder(fingerprint))
+
+    def erase_other_rates(self, case: Footage) -> None:
+        for folder in set(self._case_folder(case.fingerprint).glob("*")):
+            if folder != self.files(case).folder:
+                erase(folder)
+
+    def erase_leftovers(self) -> None:
+        """The files that a killed `add` or `remove` left with no case."""
+        folders = {folder.name for folder in self.folder.glob("cases/*")}
+        for fingerprint in folders - self.cases.fingerprints():
+            if try_to_take(lock := self.case_lock(fingerprint)):
+                try:
+                    if fingerprint not in self.cases.fingerprints():
+                        self.erase_files(fingerprint)
+                finally:
+                    lock.release()
+
+    def is_private(self) -> bool:
+        return not self.folder.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+
+    def make_private(self) -> None:
+        self.folder.chmod(_OWNER_ONLY)
+
+    def _case_folder(self, fingerprint: str) -> Path:
+        return self.folder / "cases" / fingerprint
+
+
+def try_to_take(lock: "BaseFileLock") -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except TimeoutError:
+        return False
+    return True
+
+
+def _lock(library_folder: Path, name: str) -> "BaseFileLock":
+    from filelock import FileLock  # slow to import, and readers never need it
+
+    (library_folder / "locks").mkdir(exist_ok=True)
+    return FileLock(library_folder / "locks" / name)
