@@ -1,0 +1,44 @@
+"""What is stored of a case so that it can be found."""
+
+import numpy as np
+
+from trocar.encoder import FeatureRows
+from trocar.learning import Arrays, Model
+from trocar.retrieval.recipes import describer
+from trocar.retrieval.sketch import sketch
+from trocar.retrieval.steps import Times, Vectors, reduced
+
+BLOCK_STEPS = 8
+FIXED_POINT = 32767  # int16 is finer than float16 between -1 and 1, and quicker to convert
+
+
+def describe_case(model: Model, features: FeatureRows, times_s: Times, duration_s: float) -> Arrays:
+    descriptors = describer(model).case(features, times_s, duration_s)
+    return pack_descriptors(descriptors) | pack_fingerprints(reduced(features, sketch), times_s)
+
+
+def pack_descriptors(descriptors: Vectors) -> Arrays:
+    """The descriptors, and a code for each block of steps: its mean, a byte a dimension."""
+    firsts = np.arange(0, len(descriptors), BLOCK_STEPS)
+    sizes = np.diff(firsts, append=len(descriptors)).astype(np.float32)
+    means = np.add.reduceat(descriptors, firsts) / sizes[:, None]
+    scales = np.maximum(np.abs(means).max(axis=1), 1e-12) / 127
+    return {
+        "descriptors": _fixed(descriptors),
+        "codes": np.rint(means / scales[:, None]).astype(np.int8),
+        "code_scales": scales,
+    }
+
+
+def pack_fingerprints(fingerprints: Vectors, times_s: Times) -> Arrays:
+    centre = fingerprints.mean(axis=0)
+    return {
+        "fingerprints": _fixed(fingerprints),
+        "fingerprint_centre": centre,
+        "fingerprint_bits": np.packbits(fingerprints > centre, axis=1),
+        "times_s": np.asarray(times_s, np.float64),
+    }
+
+
+def _fixed(vectors: Vectors) -> np.ndarray[tuple[int, ...], np.dtype[np.int16]]:
+    return np.rint(np.clip(vectors, -1, 1) * FIXED_POINT).astype(np.int16)

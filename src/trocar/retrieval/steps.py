@@ -1,0 +1,46 @@
+"""The even steps of time at which a case is described, whatever the times of its frames."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trocar.encoder import FeatureRows, Features
+
+Vectors = NDArray[np.float32]  # the last axis is the vector
+Times = NDArray[np.float64]
+
+_SLICE_FRAMES = 256
+
+
+def step_count(duration_s: float, step_s: float) -> int:
+    return max(1, math.ceil(duration_s / step_s - 1e-6))
+
+
+def nearest(times_s: Times, wanted_s: Times) -> NDArray[np.intp]:
+    """The index of the nearest of some ascending times to each wanted one."""
+    return ((times_s[:-1] + times_s[1:]) / 2).searchsorted(wanted_s)
+
+
+def at_steps(vectors: Vectors, times_s: Times, *, duration_s: float, step_s: float) -> Vectors:
+    """One vector a step: the mean of the frames that are closest to it, else the nearest frame."""
+    steps_s = np.arange(step_count(duration_s, step_s)) * step_s
+    stepped = vectors[nearest(times_s, steps_s)]
+    steps, firsts, sizes = np.unique(
+        nearest(steps_s, times_s), return_index=True, return_counts=True
+    )
+    stepped[steps] = np.add.reduceat(vectors, firsts) / sizes[:, None]
+    return stepped
+
+
+def reduced(features: FeatureRows, reduce: Callable[[Features], Vectors]) -> Vectors:
+    """Each frame's features made small, a slice at a time so that memory stays flat."""
+    firsts = range(0, len(features), _SLICE_FRAMES)
+    return np.concatenate([reduce(features[first : first + _SLICE_FRAMES]) for first in firsts])
+
+
+def unit(vectors: Vectors) -> Vectors:
+    """Scaled to length 1. A zero vector stays zero."""
+    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
