@@ -1,0 +1,19 @@
+"""Pure functions of timelines and rankings. Every score is in percent."""
+
+from trocar.metrics.phases import compare_models, score_phases
+from trocar.metrics.protocols import phase_order
+from trocar.metrics.rankings import RankingScores, average_precision, precision_at, score_rankings
+from trocar.metrics.scores import Difference, PhaseScores, Spread
+
+__all__ = [
+    "Difference",
+    "PhaseScores",
+    "RankingScores",
+    "Spread",
+    "average_precision",
+    "compare_models",
+    "phase_order",
+    "precision_at",
+    "score_phases",
+    "score_rankings",
+]

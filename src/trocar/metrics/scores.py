@@ -1,0 +1,64 @@
+"""What scoring returns. Every score is in percent, and NaN where it is undefined."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from statistics import fmean, stdev
+from typing import Any, Self
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """A mean over operations, with their sample standard deviation."""
+
+    mean: float
+    sd: float
+
+    @classmethod
+    def of(cls, values: Iterable[float]) -> Self:
+        defined = [float(value) for value in values if not math.isnan(value)]
+        return cls(
+            fmean(defined) if defined else math.nan,
+            stdev(defined) if len(defined) > 1 else math.nan,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class PhaseScores:
+    protocol: str
+    accuracy: float
+    precision: float
+    recall: float
+    f1: float
+    jaccard: float
+    edit: float
+    segmental_f1: dict[int, float]  # by least overlap, in percent
+    accuracy_by_length: dict[str, float]
+    transition_accuracy: float
+    midpoint_accuracy: float
+    kappa: float
+    true_segments: int
+    predicted_segments: int
+    sd: dict[str, float]  # of each column of `operations`
+    phases: dict[str, dict[str, Spread]]  # phase, then metric
+    operations: dict[str, dict[str, float]]  # operation, then metric
+    confusion_s: dict[str, dict[str, float]]  # true phase, then predicted; "" is no prediction
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON: an undefined score is None."""
+        return {name: _without_nan(value) for name, value in asdict(self).items()}
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """How far one model is ahead of another, with a 95% interval over operations."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(inner) for key, inner in value.items()}
+    return None if isinstance(value, float) and math.isnan(value) else value
