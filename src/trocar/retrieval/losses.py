@@ -1,0 +1,56 @@
+"""Losses for learning descriptors of clips. Equation numbers are those of Kumar et al."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def supervised_contrastive(
+    embeddings: Tensor, classes: Tensor, *, temperature: float, positives: Tensor | None = None
+) -> Tensor:
+    """Eq. 10 to 12: each denominator holds one positive and all the negatives.
+
+    `positives`, a (clip, clip) mask, narrows which clips of one class are drawn together, say to
+    those of different operations. A clip with no positive is left out of the mean.
+    """
+    unit = functional.normalize(embeddings, dim=1)
+    scores = unit @ unit.T / temperature
+    negative = classes[:, None] != classes
+    positive = _positives(classes) if positives is None else _positives(classes) & positives
+    # Finite, so that a batch of one class has a loss of 0 and not an undefined gradient.
+    negatives = scores.masked_fill(~negative, -1e9).logsumexp(1, keepdim=True)
+    surprise = functional.softplus(negatives - scores)  # -log of eq. 10
+    counts = positive.sum(1)
+    by_clip = (surprise * positive).sum(1) / counts.clamp(min=1)
+    return by_clip.sum() / (counts > 0).sum().clamp(min=1)
+
+
+def triplet(embeddings: Tensor, classes: Tensor, *, margin: float = 0.2) -> Tensor:
+    """The hinge on squared distances between unit vectors, over every triplet that breaks it."""
+    unit = functional.normalize(embeddings, dim=1)
+    distances = 2 - 2 * unit @ unit.T
+    triplets = _positives(classes)[:, :, None] & (classes[:, None] != classes)[:, None, :]
+    hinges = (distances[:, :, None] - distances[:, None, :] + margin).relu() * triplets
+    return hinges.sum() / (hinges > 0).sum().clamp(min=1)
+
+
+def frame_contrastive(anchor: Tensor, near: Tensor, far: Tensor, *, margin: float = 2.0) -> Tensor:
+    """Eq. 13, averaged over clips: a near frame is drawn in, a far one pushed past the margin."""
+    near_distance: Tensor = torch.linalg.vector_norm(anchor - near, dim=-1)
+    far_distance: Tensor = torch.linalg.vector_norm(anchor - far, dim=-1)
+    return (near_distance + (margin - far_distance).relu()).mean()
+
+
+def frame_triples(features: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+    """Of each (clip, frame, channel): its first frame, one up to T/4 later, and one of its last."""
+    clips, frames, _ = features.shape
+    quarter = frames // 4
+    near = torch.randint(quarter + 1, (clips,), generator=generator)
+    far = frames - 1 - torch.randint(quarter + 1, (clips,), generator=generator)
+    rows = torch.arange(clips)
+    return features[:, 0], features[rows, near], features[rows, far]
+
+
+def _positives(classes: Tensor) -> Tensor:
+    itself = torch.eye(len(classes), dtype=torch.bool, device=classes.device)
+    return (classes[:, None] == classes) & ~itself
