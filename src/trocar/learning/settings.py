@@ -18,7 +18,7 @@ _SWITCHES = {"on": True, "off": False, "true": True, "false": False, "yes": True
 def with_settings(defaults: Settings, typed: Mapping[str, str]) -> Settings:
     """A copy of a dataclass with some fields changed.
 
-    A field is a bool, a Literal of strings, or an int or float that is not negative.
+    A field is a str, a bool, a Literal of strings, or an int or float that is not negative.
     """
     kinds = get_type_hints(type(defaults))
     allowed = [field.name for field in fields(defaults)]
@@ -29,6 +29,8 @@ def with_settings(defaults: Settings, typed: Mapping[str, str]) -> Settings:
 
 
 def _read(key: str, text: str, kind: Any) -> Any:
+    if kind is str:
+        return text
     if kind is bool or get_origin(kind) is Literal:
         choices = _SWITCHES if kind is bool else {choice: choice for choice in get_args(kind)}
         if text.lower() not in choices:
