@@ -1,0 +1,96 @@
+"""What every reader returns: labels as a file gives them, before they meet a recording."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from trocar.errors import InputError, UsageError
+from trocar.timeline import PHASE_TRACK, Timeline
+
+OPEN_END = math.inf
+OVERLAPS_TRACK = "overlaps"
+
+
+class NotLabelsError(InputError):
+    """A file is in none of the formats. In a folder, that is no failure."""
+
+
+class Entry(NamedTuple):
+    place: str  # where in the file, such as "row 7"
+    start_s: float
+    end_s: float  # OPEN_END: to the end of the recording
+    label: str
+    confidence: float | None = None
+    source: str = "person"
+
+
+@dataclass(slots=True, kw_only=True)
+class Annotation:
+    """One person's labels on one track of one case."""
+
+    path: Path
+    format: str
+    entries: list[Entry]
+    case: str | None = None  # as the file's content names it
+    track: str = PHASE_TRACK
+    annotator: str = ""
+    fields: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # what a person should know of the reading
+    fps: float | None = None  # at which frame numbers were counted
+    row_s: float = 0  # in a file with a row for each sample, what one row lasts
+    numbered: bool = False  # a model's phase numbers, with no names
+    maybe_hours: bool = False  # read as m:ss from spreadsheet cells that hold h:mm
+
+    @property
+    def end_s(self) -> float:
+        """The latest time that the file names."""
+        times_s = (time_s for one in self.entries for time_s in (one.start_s, one.end_s))
+        return max((time_s for time_s in times_s if time_s != OPEN_END), default=0.0)
+
+
+class LabelSet(NamedTuple):
+    """What every writer takes."""
+
+    case: str
+    track: str
+    annotator: str
+    timeline: Timeline
+
+
+def mistake(path: Path, place: str, cause: object) -> InputError:
+    return InputError(f"{path}, {place}: {cause}")
+
+
+@contextmanager
+def at(path: Path, place: str) -> Iterator[None]:
+    """Turn what goes wrong with one part of a file into a message that names the part."""
+    try:
+        yield
+    except KeyError as error:
+        raise mistake(path, place, f"{error} is missing") from error
+    except UsageError as error:
+        raise mistake(path, place, error) from error
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        raise mistake(path, place, f"this is not what the format holds here ({error})") from error
+
+
+def until_next(path: Path, marks: Iterable[Entry]) -> list[Entry]:
+    """End each open entry where the next starts. One with no label only ends the one before."""
+    entries = []
+    groups = [list(same) for _, same in groupby(sorted(marks, key=_start_s), key=_start_s)]
+    for together, following in pairwise([*groups, [Entry("", OPEN_END, OPEN_END, "")]]):
+        unended = list({m.label: m for m in together if m.label and m.end_s == OPEN_END}.values())
+        if len(unended) > 1:
+            cause = f"it starts together with {unended[0].place}, and neither has an end"
+            raise mistake(path, unended[1].place, cause)
+        entries += [mark._replace(end_s=following[0].start_s) for mark in unended]
+        entries += [mark for mark in together if mark.end_s != OPEN_END]
+    return entries
+
+
+def _start_s(entry: Entry) -> float:
+    return entry.start_s

@@ -1,0 +1,44 @@
+"""ANVIL's XML: one coder's tracks of one video, in seconds."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from trocar.labels.annotation import Annotation, Entry, NotLabelsError, at, mistake
+from trocar.timeline import PHASE_TRACK
+
+
+def read(path: Path) -> list[Annotation]:
+    """The first track that has spans gives the phases; the others keep their names."""
+    try:
+        root = ElementTree.parse(path).getroot()
+    except ElementTree.ParseError as error:
+        raise mistake(path, f"row {error.position[0]}", f"broken XML ({error})") from error
+    if root.tag != "annotation" or root.find("body") is None:
+        raise NotLabelsError(f"{path}: this XML is not an ANVIL annotation")
+    videos = [*root.findall("head/video[@master='true']"), *root.findall("head/video")]
+    annotations: list[Annotation] = []
+    left_out = []
+    for track in root.iterfind("body/track[el]"):
+        name = track.get("name", "")
+        if track.find("el[@start][@end]") is None or track.get("type", "primary") != "primary":
+            left_out.append(f"the track {name!r} has no times of its own, and was left out")
+            continue
+        annotations.append(
+            Annotation(
+                path=path,
+                format="ANVIL",
+                entries=[_entry(path, name, element) for element in track.iterfind("el")],
+                case=videos[0].get("src") if videos else None,
+                track=name if annotations else PHASE_TRACK,
+                annotator=root.findtext("head/info[@key='coder']", ""),
+            )
+        )
+    if annotations:
+        annotations[0].notes += left_out
+    return annotations
+
+
+def _entry(path: Path, track: str, element: ElementTree.Element) -> Entry:
+    with at(path, place := f"element {element.get('index')} of {track}"):
+        label = element.findtext("attribute") or track
+        return Entry(place, float(element.attrib["start"]), float(element.attrib["end"]), label)

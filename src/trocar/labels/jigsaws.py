@@ -1,0 +1,27 @@
+"""JIGSAWS transcriptions: `first last gesture`, in frames, with the last frame included."""
+
+import re
+from pathlib import Path
+
+from trocar.labels.annotation import Annotation, Entry, mistake
+from trocar.labels.text import words_by_row
+
+FPS = 30.0
+_ROW = re.compile(r"\s*(\d{1,10})[ \t]+(\d{1,10})[ \t]+(G\d+)\s*$", re.I | re.M)
+_ANY_LABEL = re.compile(r"\s*(\d{1,10})[ \t]+(\d{1,10})[ \t]+(\S*[^\W\d].*)")
+
+
+def recognises(text: str, *, fps: float | None) -> bool:
+    """With labels other than gestures, only a given rate shows that the numbers are frames."""
+    return bool((_ANY_LABEL if fps else _ROW).match(text))
+
+
+def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:
+    fps = fps or FPS
+    entries = []
+    for number, words in words_by_row(text):
+        if not (row := _ANY_LABEL.fullmatch(" ".join(words))):
+            cause = f"{' '.join(words)!r} is not a first frame, a last frame and a gesture"
+            raise mistake(path, f"row {number}", cause)
+        entries.append(Entry(f"row {number}", int(row[1]) / fps, (int(row[2]) + 1) / fps, row[3]))
+    return [Annotation(path=path, format="JIGSAWS", entries=entries, fps=fps)]

@@ -1,0 +1,29 @@
+"""MultiBypass140 JSON: phases and steps, in milliseconds."""
+
+from pathlib import Path
+from typing import Any
+
+from trocar.labels.annotation import OVERLAPS_TRACK, Annotation, Entry, at
+from trocar.timeline import PHASE_TRACK
+
+# The data set lists these among its phases, but lays them over the phase that is going on.
+_LAID_OVER = ("out_of_body", "severe_index")
+
+
+def recognises(document: Any) -> bool:
+    return isinstance(document, dict) and isinstance(document.get("phases"), list)
+
+
+def read(path: Path, document: Any) -> list[Annotation]:
+    tracks: dict[str, list[Entry]] = {PHASE_TRACK: []}
+    for key, track in (("phases", PHASE_TRACK), ("steps", "steps")):
+        for number, item in enumerate(document.get(key, []), start=1):
+            with at(path, place := f"item {number} of {key}"):
+                label = item["label_name"].strip()
+                entry = Entry(place, item["start"] / 1000, item["end"] / 1000, label)
+            laid_over = track == PHASE_TRACK and label in _LAID_OVER
+            tracks.setdefault(OVERLAPS_TRACK if laid_over else track, []).append(entry)
+    return [
+        Annotation(path=path, format="MultiBypass140", entries=entries, track=track)
+        for track, entries in tracks.items()
+    ]

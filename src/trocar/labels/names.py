@@ -1,0 +1,36 @@
+"""The names of labels, tracks, people and fields."""
+
+import unicodedata
+
+from trocar.errors import UsageError
+
+MAX_NAME_LETTERS = 200
+_UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff\ufffe\uffff"))
+
+
+def tidy(text: str) -> str:
+    """One line with single spaces, and one spelling of each accent."""
+    if not text.isprintable():
+        text = "".join(
+            " " if unicodedata.category(letter) in ("Cc", "Cs") else letter
+            for letter in text.translate(_UNSEEN)
+        )
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def name_key(name: str) -> str:
+    """What two names share when they differ only in letter case or spacing."""
+    return tidy(name).casefold().replace(" ", "")
+
+
+def checked_name(text: str, *, of: str) -> str:
+    name = tidy(text)
+    if not name:
+        raise UsageError(f"the {of} has no name")
+    if len(name) > MAX_NAME_LETTERS:
+        raise UsageError(f"the {of} {name[:30]!r}... is over {MAX_NAME_LETTERS} letters long")
+    return name
+
+
+def track_name(text: str) -> str:
+    return checked_name(text, of="track").lower()

@@ -1,0 +1,105 @@
+"""Which case a label file, or a name inside one, belongs to."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from trocar.errors import UsageError
+from trocar.labels.names import tidy
+
+_SEPARATORS = re.compile(r"[\W_]+")
+_VIDEO_ENDING = re.compile(r"\.(?:avi|dcm|m2ts|m4v|mkv|mov|mp4|mpe?g|m?ts|mxf|webm|wmv)$", re.I)
+_LABEL_WORDS = re.compile(
+    r"(?:[\W_]+(?:phases?|tools?|steps?|labels?|annotations?|chapters?|timestamp|transcription"
+    r"|pred|predicted|predictions?|truth|gt))+$",
+    re.I,
+)
+
+
+class UnpairedError(UsageError):
+    """No case fits a name."""
+
+
+class Pairing:
+    """Tries ever looser readings of a name, and stops at the first that fits any case."""
+
+    def __init__(self, cases: Iterable[str], recordings: Iterable[tuple[str, Path]] = ()) -> None:
+        self._exact: dict[str, set[str]] = {}
+        self._loose: dict[str, set[str]] = {}
+        self._by_opening: dict[str, set[str]] = {}
+        self._by_stem: dict[str, set[str]] = {}
+        self._by_path: dict[Path, set[str]] = {}
+        for case in cases:
+            self._exact.setdefault(_exact(case), set()).add(case)
+            self._loose.setdefault(_loose(case), set()).add(case)
+            for opening in _openings(case):
+                self._by_opening.setdefault(opening, set()).add(case)
+        for case, path in recordings:
+            self._by_stem.setdefault(_exact(path.stem), set()).add(case)
+            self._by_path.setdefault(path.resolve().with_suffix(""), set()).add(case)
+
+    def of_name(self, name: str) -> str:
+        """The case that a name in a file stands for; it may be the recording's path."""
+        return _only(name, self._exact.get(_exact(name)) or self._fitting(_stem(name)))
+
+    def of_file(self, path: Path) -> str:
+        """The case of a file that is named after it."""
+        for name in _readings(path.stem):
+            if beside := self._by_path.get(path.parent.resolve() / name):
+                return _only(path.name, beside)
+        return _only(path.name, self._fitting(path.stem))
+
+    def _fitting(self, name: str) -> set[str]:
+        readings = _readings(name)
+        for reading in map(_exact, readings):
+            # Of two recordings with one stem, the case that kept the name has no better claim.
+            if found := self._exact.get(reading, set()) | self._by_stem.get(reading, set()):
+                return found
+        for reading in readings:
+            if found := self._loose.get(_loose(reading), set()):
+                return found
+        longer = [self._by_opening.get(_loose(reading), set()) for reading in readings]
+        shorter = [self._loose.get(opening, set()) for opening in _openings(readings[-1])]
+        return set().union(*longer, *shorter)
+
+
+def bare_name(name: str) -> str:
+    """A label file's stem without the words that say what kind of labels it holds."""
+    return _readings(name)[-1]
+
+
+def _only(name: str, cases: set[str]) -> str:
+    if not cases:
+        raise UnpairedError(f"no case fits {name!r}")
+    if len(cases) > 1:
+        raise UsageError(f"{name!r} fits several cases: {', '.join(sorted(cases)[:10])}")
+    return next(iter(cases))
+
+
+def _stem(name: str) -> str:
+    file = re.split(r"[/\\]", name)[-1]
+    return _VIDEO_ENDING.sub("", file) or file
+
+
+def _readings(name: str) -> list[str]:
+    bare = _LABEL_WORDS.sub("", name) or name
+    return [name, _stem(name), _stem(bare)]
+
+
+def _exact(name: str) -> str:
+    return tidy(name).casefold()
+
+
+def _loose(name: str) -> str:
+    """The same for `Video 1` and `video01`, and for `269` and `case_269`."""
+    parts = re.findall(r"[0-9]+|[^\W_0-9]+", _exact(name))
+    parts = parts[1:] if parts[:1] == ["case"] and len(parts) > 1 else parts
+    return " ".join(part.lstrip("0") or "0" for part in parts) or name
+
+
+def _openings(name: str) -> Iterator[str]:
+    """A name cut short after each word, but not before a number, which tells cases apart."""
+    words = _SEPARATORS.split(_exact(name))
+    for count in range(1, len(words)):
+        if words[count] and not words[count][0].isdecimal():
+            yield _loose(" ".join(words[:count]))

@@ -1,0 +1,174 @@
+"""Finding label files, and telling their formats."""
+
+import json
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from trocar.errors import InputError, UsageError
+from trocar.labels import (
+    anvil,
+    cataract101,
+    cholec80,
+    class_folders,
+    jigsaws,
+    label_studio,
+    multibypass,
+    table,
+    trocar_json,
+    webvtt,
+)
+from trocar.labels.annotation import Annotation, NotLabelsError, at, mistake
+from trocar.labels.fitting import to_tracks
+from trocar.labels.names import tidy, track_name
+from trocar.labels.sheets import WORKBOOK_SUFFIXES
+from trocar.labels.table_times import UNITS
+from trocar.labels.text import read_text
+from trocar.timeline import Timeline
+
+PathLike = str | os.PathLike[str]
+MAX_FILE_BYTES = 100_000_000
+_TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+_OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
+# In a folder, a file with one of the first endings should be labels; one of the rest may be.
+_LIKELY = (*_TABLE_SUFFIXES, *_OTHER_SPREADSHEETS, ".anvil", ".vtt")
+_POSSIBLE = (".txt", ".json", ".xml")
+
+
+@dataclass(slots=True)
+class Reading:
+    files: dict[Path, list[Annotation]] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+    passed_over: list[Path] = field(default_factory=list)
+
+    @property
+    def annotations(self) -> list[Annotation]:
+        return [annotation for file in self.files.values() for annotation in file]
+
+
+def read_timeline(
+    path: PathLike,
+    *,
+    fps: float | None = None,
+    unit: str | None = None,
+    track: str | None = None,
+    duration_s: float | None = None,
+) -> Timeline:
+    """The labels of a file about one case: its first track, or the one named."""
+    reading = read_all([path], fps=fps, unit=unit)
+    if reading.failures:
+        raise InputError(reading.failures[0])
+    found = [one for one in reading.annotations if track is None or one.track == track_name(track)]
+    found = [one for one in found if one.track == found[0].track]
+    if len(found) != 1:
+        raise UsageError(f"{path} holds {len(found)} such timelines, not one; use read_all")
+    return to_tracks(found[0], duration_s=duration_s)[found[0].track]
+
+
+def read_all(
+    paths: Iterable[PathLike], *, fps: float | None = None, unit: str | None = None
+) -> Reading:
+    """Read files and folders. A file that cannot be read is reported, and the rest go on."""
+    if fps is not None and not 0 < fps < math.inf:
+        raise UsageError(f"--fps must be above 0, not {fps:g}")
+    if unit is not None and unit not in UNITS:
+        raise UsageError(f"there is no unit {unit!r}; use {', '.join(UNITS)}")
+    reading = Reading()
+    seen: set[Path] = set()
+    for given in map(Path, paths):
+        files = _files_under(given) if given.is_dir() else [given]
+        passed_over_before = len(reading.passed_over)
+        for path in files:
+            try:
+                path = _main_file(path)
+                if path.resolve() not in seen:
+                    seen.add(path.resolve())
+                    reading.files[path] = _read(path, fps, unit)
+            except NotLabelsError as error:
+                if given.is_dir() and path.suffix.lower() in _POSSIBLE:
+                    reading.passed_over.append(path)
+                else:
+                    reading.failures.append(str(error))
+            except InputError as error:
+                reading.failures.append(str(error))
+            except OSError as error:
+                reading.failures.append(f"{path}: {error.strerror}")
+        if len(reading.passed_over) - passed_over_before == len(files):
+            clips = class_folders.read(given)
+            reading.files.update((clip.path, [clip]) for clip in clips)
+            if not clips:
+                reading.failures.append(f"{given}: no label files, and no folder for each class")
+    cholec80.name_phases(reading.annotations)
+    return reading
+
+
+def _files_under(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in (*_LIKELY, *_POSSIBLE)
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    )
+
+
+def _main_file(path: Path) -> Path:
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+        raise NotLabelsError(f"{path}: a label file has at most 100 MB, not {size // 10**6}")
+    if not path.is_file():
+        raise InputError(f"{path}: not a regular file")
+    return (path.suffix.lower() == ".csv" and cataract101.main_table(path)) or path
+
+
+def _read(path: Path, fps: float | None, unit: str | None) -> list[Annotation]:
+    annotations = _by_format(path, fps, unit)
+    if not any(annotation.entries for annotation in annotations):
+        raise InputError(f"{path}: there are no labels in it")
+    for annotation in annotations:
+        with at(path, f"track {annotation.track[:30]!r}"):
+            annotation.track = track_name(annotation.track)
+        annotation.annotator = tidy(annotation.annotator)
+    return [annotation for annotation in annotations if annotation.entries]
+
+
+def _by_format(path: Path, fps: float | None, unit: str | None) -> list[Annotation]:
+    suffix = path.suffix.lower()
+    if suffix in _OTHER_SPREADSHEETS:
+        raise InputError(f"{path}: {suffix} files are not read; save it as .xlsx or as CSV")
+    if suffix in (".anvil", ".xml"):
+        return anvil.read(path)
+    if suffix == ".csv" and cataract101.main_table(path):
+        return cataract101.read(path, fps=fps)
+    if suffix in _TABLE_SUFFIXES:
+        return table.read(path, fps=fps, unit=unit)
+    text = read_text(path)
+    if suffix == ".json":
+        return _from_json(path, text, fps)
+    if suffix == ".vtt" or webvtt.recognises(text):
+        return webvtt.read(path, text)
+    if jigsaws.recognises(text, fps=fps):
+        return jigsaws.read(path, text, fps=fps)
+    if cholec80.recognises(text):
+        return cholec80.read(path, text, fps=fps)
+    return table.read(path, fps=fps, unit=unit)
+
+
+def _from_json(path: Path, text: str, fps: float | None) -> list[Annotation]:
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise mistake(path, f"row {error.lineno}", f"broken JSON ({error.msg})") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{path}: broken JSON ({error})") from error
+    with at(path, "at the top"):
+        if trocar_json.recognises(document):
+            return trocar_json.read(path, document)
+        if multibypass.recognises(document):
+            return multibypass.read(path, document)
+        if label_studio.recognises(text):
+            return label_studio.read(path, document, fps=fps)
+    raise NotLabelsError(
+        f"{path}: not the JSON of Trocar, MultiBypass140 or Label Studio timelines"
+    )

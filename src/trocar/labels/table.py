@@ -1,0 +1,189 @@
+"""A person's own CSV or xlsx: a label with its start, and perhaps its end; one case or many."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from trocar.errors import InputError, UsageError
+from trocar.labels.annotation import (
+    OPEN_END,
+    Annotation,
+    Entry,
+    LabelSet,
+    NotLabelsError,
+    at,
+    until_next,
+)
+from trocar.labels.columns import Column, find_columns
+from trocar.labels.names import name_key
+from trocar.labels.sheets import Cell, Sheet, TimeCell, as_text, read_sheets
+from trocar.labels.table_times import TimeReader
+from trocar.timeline import PHASE_TRACK
+
+_HEADER = ("case", "start_s", "end_s", "label", "track", "annotator", "source", "confidence")
+_TIMES = ("start", "end", "duration")
+_CLOSING_WORDS = ("", "end", "stop", "finish", "endofvideo", "endofsurgery", "endofoperation")
+_SUM_WORDS = ("total", "totals", "sum", "grandtotal")
+
+
+def read(path: Path, *, fps: float | None, unit: str | None) -> list[Annotation]:
+    sheets = read_sheets(path, lambda header: {"label", "start"} <= find_columns(header).keys())
+    if not sheets:
+        raise NotLabelsError(
+            f"{path}: no row of headings names a label and its start; "
+            f"head the columns `label`, `start` and, if there are such, `end` and `case`"
+        )
+    annotations = []
+    for sheet in sheets:
+        for annotation in _Table(path, sheet, fps, unit).annotations():
+            annotation.case = annotation.case or (sheet.name if len(sheets) > 1 else None)
+            annotations.append(annotation)
+    return annotations
+
+
+def rows(sets: Iterable[LabelSet]) -> list[tuple[str | float | None, ...]]:
+    return [
+        _HEADER,
+        *(
+            (case, s.start_s, s.end_s, s.label, track, annotator, s.source, s.confidence)
+            for case, track, annotator, timeline in sets
+            for s in timeline
+        ),
+    ]
+
+
+class _Table:
+    def __init__(self, path: Path, sheet: Sheet, fps: float | None, unit: str | None) -> None:
+        self._path, self._sheet, self._fps = path, sheet, fps
+        self._columns = {
+            role: _only(path, role, found) for role, found in find_columns(sheet.header).items()
+        }
+        if "end" in self._columns:
+            self._columns.pop("duration", None)
+        if "case" in self._columns and name_key(self._columns["case"].heading) == "id":
+            del self._columns["case"]  # in a table of labels, it numbers the rows
+        if "source" in self._columns and not self._texts("source") <= {"", "person", "model"}:
+            del self._columns["source"]  # the table's own, with another meaning
+        if "source" not in self._columns:
+            self._columns.pop("confidence", None)
+        timed = {role: self._columns[role] for role in _TIMES if role in self._columns}
+        cells = [row[column.index] for _, row in sheet.rows for column in timed.values()]
+        self._times = TimeReader(cells, sheet.delimiter, fps)
+        # A unit beside one heading holds for the other end of the span too.
+        shared = next((c.unit for role, c in timed.items() if c.unit and role != "duration"), None)
+        self._units = {role: unit or column.unit or shared for role, column in timed.items()}
+        self._check_units(cells)
+
+    def annotations(self) -> list[Annotation]:
+        marks: dict[tuple[str, ...], list[Entry]] = {}
+        spellings: dict[tuple[str, ...], tuple[str, ...]] = {}
+        passed_over, case, names_cases = [], "", any(self._texts("case"))
+        for place, row in self._sheet.rows:
+            # A case is often named on its first row alone, or in a merged cell.
+            case = self._text(row, "case") or case
+            if self._is_remark(row):
+                passed_over.append(place)
+                continue
+            with at(self._path, place):
+                if names_cases and not case:
+                    raise UsageError("the case is missing")
+                owner = (
+                    case,
+                    self._text(row, "track") or PHASE_TRACK,
+                    self._text(row, "annotator"),
+                )
+                owner = spellings.setdefault(tuple(map(name_key, owner)), owner)
+                marks.setdefault(owner, []).append(self._mark(place, row))
+        annotations = [self._annotation(*owner, marks=found) for owner, found in marks.items()]
+        if annotations and passed_over:
+            listed = ", ".join(passed_over[:10]) + ", ..." * (len(passed_over) > 10)
+            annotations[0].notes.append(f"passed over as a remark or a total: {listed}")
+        return annotations
+
+    def _annotation(self, *owner: str, marks: list[Entry]) -> Annotation:
+        entries = until_next(self._path, marks)
+        if not {"end", "duration"} & self._columns.keys():
+            entries = _joined(entries)
+        annotation = Annotation(path=self._path, format="table", entries=entries)
+        annotation.case, annotation.track, annotation.annotator = owner[0] or None, *owner[1:]
+        annotation.fps = self._fps if self._units["start"] == "frames" else None
+        if self._times.typed_as_minutes and self._units["start"] not in ("m:ss", "h:mm"):
+            annotation.maybe_hours = True
+            annotation.notes.append("times that the spreadsheet holds as h:mm were read as m:ss")
+        return annotation
+
+    def _mark(self, place: str, row: list[Cell]) -> Entry:
+        label, start_s = self._text(row, "label"), self._seconds(row, "start")
+        end_s, duration_s = self._seconds(row, "end"), self._seconds(row, "duration")
+        if start_s is None:
+            raise UsageError("the start is missing")
+        if duration_s is not None:
+            end_s = round(start_s + duration_s, 6)
+        elif end_s is not None and self._fps and self._units["end"] == "frames":
+            end_s = (round(end_s * self._fps) + self._includes_last_frame) / self._fps
+        if end_s is None:
+            return Entry(place, start_s, OPEN_END, label * (name_key(label) not in _CLOSING_WORDS))
+        confidence = self._text(row, "confidence").replace(",", ".")
+        source = name_key(self._text(row, "source")) or "person"
+        return Entry(
+            place, start_s, end_s, label, float(confidence) if confidence else None, source
+        )
+
+    @cached_property
+    def _includes_last_frame(self) -> bool:
+        """Unless a span ends on the frame where another starts."""
+        starts = {self._text(row, "start") for _, row in self._sheet.rows}
+        ends = ((self._text(row, "start"), self._text(row, "end")) for _, row in self._sheet.rows)
+        return not any(end in starts for start, end in ends if end and end != start)
+
+    def _is_remark(self, row: list[Cell]) -> bool:
+        texts = [name_key(as_text(cell)) for cell in row if cell != ""]
+        if not texts or texts[0].rstrip(":") in _SUM_WORDS:
+            return True
+        times = "".join(self._text(row, role) for role in _TIMES)
+        if not times.strip("-\u2013\u2014") or times.casefold() in ("n/a", "n/an/a"):
+            return True
+        return len(texts) == 1 and sum(map(str.isalpha, texts[0])) > 3
+
+    def _check_units(self, cells: list[Cell]) -> None:
+        heading = self._columns["start"].heading
+        if "frames" in self._units.values() and not self._fps:
+            raise InputError(f"{self._path}: {heading!r} counts frames; give their rate with --fps")
+        whole = all(
+            not isinstance(c, TimeCell) and (c == "" or as_text(c).isdecimal()) for c in cells
+        )
+        if self._fps and whole and not self._units["start"]:
+            raise InputError(
+                f"{self._path}: --fps is given, but {heading!r} does not say that it counts "
+                f"frames; add --unit frames, or --unit s if these are seconds"
+            )
+
+    def _text(self, row: list[Cell], role: str) -> str:
+        return as_text(row[self._columns[role].index]) if role in self._columns else ""
+
+    def _texts(self, role: str) -> set[str]:
+        return {name_key(self._text(row, role)) for _, row in self._sheet.rows}
+
+    def _seconds(self, row: list[Cell], role: str) -> float | None:
+        if not self._text(row, role):
+            return None
+        return self._times.seconds(row[self._columns[role].index], self._units[role])
+
+
+def _only(path: Path, role: str, columns: list[Column]) -> Column:
+    # The same time in two units is no conflict; two columns alike may be two tables side by side.
+    if len({column.unit for column in columns}) < len(columns):
+        headings = " and ".join(repr(column.heading) for column in columns)
+        raise InputError(f"{path}: the columns {headings} both give the {role}; rename one")
+    return columns[0]
+
+
+def _joined(entries: list[Entry]) -> list[Entry]:
+    """A table with a row for each second says the same label again and again."""
+    kept: list[Entry] = []
+    for entry in entries:
+        if kept and (kept[-1].label, kept[-1].end_s) == (entry.label, entry.start_s):
+            kept[-1] = kept[-1]._replace(end_s=entry.end_s)
+        else:
+            kept.append(entry)
+    return kept

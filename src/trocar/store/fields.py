@@ -1,0 +1,56 @@
+"""Free fields of cases, such as procedure, surgeon and date."""
+
+from collections.abc import Mapping
+
+from trocar.errors import UsageError
+from trocar.labels.names import checked_name, name_key, tidy
+from trocar.store.cases import Case
+from trocar.store.store import Store
+
+MAX_VALUE_LETTERS = 2000
+
+
+def of_case(store: Store, case: Case) -> dict[str, str]:
+    query = "SELECT name, value FROM case_fields WHERE case_id = ? ORDER BY name"
+    return {row["name"]: row["value"] for row in store.catalogue.query(query, [case.id])}
+
+
+def of_all(store: Store) -> dict[int, dict[str, str]]:
+    """By case id, for every case that has a field."""
+    found: dict[int, dict[str, str]] = {}
+    for case_id, name, value in store.catalogue.query("SELECT * FROM case_fields ORDER BY name"):
+        found.setdefault(case_id, {})[name] = value
+    return found
+
+
+def matching(store: Store, wanted: Mapping[str, str]) -> set[int]:
+    """The ids of the cases with all these values, whatever their letter case and spacing."""
+    case_ids = {row["id"] for row in store.catalogue.query("SELECT id FROM cases")}
+    for name, value in wanted.items():
+        rows = store.catalogue.query("SELECT * FROM case_fields WHERE name = ?", [field_name(name)])
+        if not rows:
+            known = store.catalogue.query("SELECT DISTINCT name FROM case_fields ORDER BY name")
+            listed = ", ".join(row["name"] for row in known) or "none yet"
+            raise UsageError(f"no case has a field {name!r}; the fields are: {listed}")
+        case_ids &= {row["case_id"] for row in rows if name_key(row["value"]) == name_key(value)}
+    return case_ids
+
+
+def write(store: Store, case: Case, fields: Mapping[str, str]) -> None:
+    """Set these fields and keep the others. An empty value takes its field away."""
+    with store.catalogue.writing() as db:
+        for typed_name, typed_value in fields.items():
+            name, value = field_name(typed_name), tidy(typed_value)
+            if len(value) > MAX_VALUE_LETTERS:
+                raise UsageError(f"the {name} of {case.name} is over {MAX_VALUE_LETTERS} letters")
+            db.execute("DELETE FROM case_fields WHERE case_id = ? AND name = ?", [case.id, name])
+            # A surgeon spelled two ways would land on both sides of a split by surgeon.
+            others = db.execute("SELECT DISTINCT value FROM case_fields WHERE name = ?", [name])
+            key = name_key(value)
+            value = next((other for (other,) in others.fetchall() if name_key(other) == key), value)
+            if value:
+                db.execute("INSERT INTO case_fields VALUES (?, ?, ?)", [case.id, name, value])
+
+
+def field_name(text: str) -> str:
+    return checked_name(text, of="field").lower()

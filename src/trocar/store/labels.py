@@ -1,0 +1,240 @@
+"""People's labels, with their history.
+
+A set is one person's labels on one track of one case. Of a track's sets, one is the reference.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import pairwise
+
+from trocar.clock import format_time
+from trocar.errors import LibraryError, UsageError
+from trocar.labels.names import checked_name, name_key, tidy, track_name
+from trocar.store.cases import Case
+from trocar.store.store import Store
+from trocar.timeline import PHASE_TRACK, Span, Timeline
+
+MAX_SPANS = 100_000
+_IN_FORCE = """
+    SELECT r.*, s.is_reference FROM label_sets s
+    JOIN label_revisions r ON r.case_id = s.case_id AND r.number = s.revision
+"""
+
+
+class StaleLabelsError(LibraryError):
+    """The track has changed since the writer read it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """One state of a set."""
+
+    number: int
+    track: str
+    annotator: str
+    saved_at: str
+    origin: str
+    is_reference: bool  # in force, and in the track's reference set
+    timeline: Timeline
+
+
+def current(store: Store, case: Case) -> dict[str, Timeline]:
+    """By track, the reference set, accepted predictions included."""
+    references = (one for one in sets(store, case) if one.is_reference and one.timeline)
+    return {one.track: one.timeline for one in references}
+
+
+def truth(store: Store, case: Case) -> dict[str, Timeline]:
+    """By track, the labels of the reference set that a person made."""
+    return _made_by_people(current(store, case))
+
+
+def current_of_all(store: Store, *, track: str | None = None) -> dict[int, dict[str, Timeline]]:
+    """`current` by case id, for every case that has labels."""
+    found: dict[int, dict[str, Timeline]] = {}
+    query = f"{_IN_FORCE} WHERE is_reference AND spans != '[]' AND s.track = coalesce(?, s.track)"
+    for row in store.catalogue.query(query, [track]):
+        found.setdefault(row["case_id"], {})[row["track"]] = _decoded(row["spans"])
+    return found
+
+
+def truth_of_all(store: Store, *, track: str | None = None) -> dict[int, dict[str, Timeline]]:
+    """`truth` by case id, for every case that has any."""
+    everything = current_of_all(store, track=track).items()
+    return {case_id: made for case_id, tracks in everything if (made := _made_by_people(tracks))}
+
+
+def is_labelled(store: Store, case: Case) -> bool:
+    """Whether any set, reference or not, holds a label that a person made."""
+    return any(span.source == "person" for one in sets(store, case) for span in one.timeline)
+
+
+def sets(store: Store, case: Case) -> list[Revision]:
+    """The revisions in force, emptied sets included: phases first, and references first."""
+    order = "s.track != ?, s.track, NOT is_reference, s.annotator"
+    return _select(store, f"{_IN_FORCE} WHERE s.case_id = ? ORDER BY {order}", case.id, PHASE_TRACK)
+
+
+def find(store: Store, case: Case, track: str, annotator: str | None = None) -> Revision | None:
+    """A person's set in force, or with no person named, the reference."""
+    for one in sets(store, case):
+        if name_key(one.track) == name_key(track) and (
+            one.is_reference
+            if annotator is None
+            else name_key(one.annotator) == name_key(annotator)
+        ):
+            return one
+    return None
+
+
+def history(store: Store, case: Case) -> list[Revision]:
+    """Every revision of every set, oldest first."""
+    query = """
+        SELECT r.*, coalesce(s.is_reference, 0) AS is_reference FROM label_revisions r
+        LEFT JOIN label_sets s ON r.case_id = s.case_id AND r.number = s.revision
+        WHERE r.case_id = ? ORDER BY number
+    """
+    return _select(store, query, case.id)
+
+
+def names(store: Store) -> dict[str, dict[str, list[int]]]:
+    """By track and label, the ids of the cases that use it in any set."""
+    found: dict[str, dict[str, list[int]]] = {}
+    query = "SELECT DISTINCT track, name, case_id FROM label_names ORDER BY track, key"
+    for track, name, case_id in store.catalogue.query(query):
+        found.setdefault(track, {}).setdefault(name, []).append(case_id)
+    return found
+
+
+def write(
+    store: Store,
+    case: Case,
+    track: str,
+    timeline: Timeline,
+    *,
+    annotator: str | None = None,
+    expected_revision: int | None = None,
+    origin: str = "edited",
+    respell: bool = True,
+) -> Revision:
+    """Put a timeline in force, as the reference unless an annotator is named.
+
+    Labels take the spelling that the library already has. An unchanged timeline adds no revision.
+    `expected_revision` is the number that the writer last saw, 0 for none.
+    """
+    with store.catalogue.writing():
+        before = find(store, case, track, annotator)
+        if expected_revision not in (None, before.number if before else 0):
+            raise StaleLabelsError(f"the {track} labels of {case.name} were changed elsewhere")
+        if store.cases.with_id(case.id) is None:
+            raise UsageError(f"the case {case.name} has been removed")
+        reference = find(store, case, track)
+        track = reference.track if reference else track_name(track)
+        timeline = spelled(store, timeline) if respell else timeline
+        _check(case, track, timeline)
+        if before and before.timeline == timeline:
+            return before
+        last = "SELECT coalesce(max(number), 0) FROM label_revisions WHERE case_id = ?"
+        revision = Revision(
+            number=store.catalogue.query(last, [case.id])[0][0] + 1,
+            track=track,
+            annotator=before.annotator if before else tidy(annotator or ""),
+            saved_at=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            origin=tidy(origin),
+            is_reference=before.is_reference if before else reference is None,
+            timeline=timeline,
+        )
+        _append(store, case, revision)
+        return revision
+
+
+def choose_reference(store: Store, case: Case, chosen: Revision) -> None:
+    with store.catalogue.writing() as db:
+        of_track = "WHERE case_id = ? AND track = ?"
+        db.execute(f"UPDATE label_sets SET is_reference = 0 {of_track}", [case.id, chosen.track])
+        db.execute(
+            f"UPDATE label_sets SET is_reference = 1 {of_track} AND annotator = ?",
+            [case.id, chosen.track, chosen.annotator],
+        )
+
+
+def load_history(store: Store, case: Case, revisions: Iterable[Revision]) -> None:
+    """Give a case that has no labels what `history` returned for it in another library."""
+    with store.catalogue.writing():
+        if sets(store, case):
+            raise UsageError(f"{case.name} already has labels of its own")
+        for revision in revisions:
+            _append(store, case, replace(revision, timeline=spelled(store, revision.timeline)))
+
+
+def spelled(store: Store, timeline: Timeline) -> Timeline:
+    """Each label as the library spells it, or else as the timeline first does."""
+    by_key: dict[str, str] = {}
+    for label in timeline.labels:
+        key = name_key(label)
+        known = store.catalogue.query("SELECT name FROM label_names WHERE key = ? LIMIT 1", [key])
+        by_key.setdefault(key, known[0][0] if known else checked_name(label, of="label"))
+    return Timeline(replace(span, label=by_key[name_key(span.label)]) for span in timeline)
+
+
+def _check(case: Case, track: str, timeline: Timeline) -> None:
+    if len(timeline) > MAX_SPANS:
+        raise UsageError(f"a track holds at most {MAX_SPANS:,} spans, not {len(timeline):,}")
+    if timeline.end_s > case.duration_s + 0.001:
+        raise UsageError(
+            f"a label ends at {timeline.end_s:g} s, but {case.name} ends at {case.duration_s:g} s"
+        )
+    if sources := {span.source for span in timeline} - {"person", "model"}:
+        raise UsageError(f"a label's source is person or model, not {min(sources)!r}")
+    for earlier, later in pairwise(timeline if track == PHASE_TRACK else ()):
+        if later.start_s < earlier.end_s:
+            raise UsageError(
+                f"{earlier.label!r} and {later.label!r} overlap at {format_time(later.start_s)}; "
+                f"the {PHASE_TRACK} track has one label at a time"
+            )
+
+
+def _append(store: Store, case: Case, revision: Revision) -> None:
+    spans = [[s.start_s, s.end_s, s.label, s.confidence, s.source] for s in revision.timeline]
+    owner = [case.id, revision.track, revision.annotator]
+    with store.catalogue.writing() as db:
+        db.execute(
+            "INSERT INTO label_revisions (case_id, track, annotator, number, saved_at, origin, "
+            "spans) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [*owner, revision.number, revision.saved_at, revision.origin, json.dumps(spans)],
+        )
+        db.execute(
+            "REPLACE INTO label_sets VALUES (?, ?, ?, ?, ?)",
+            [*owner, revision.number, revision.is_reference],
+        )
+        db.execute("DELETE FROM label_names WHERE (case_id, track, annotator) = (?, ?, ?)", owner)
+        db.executemany(
+            "INSERT INTO label_names VALUES (?, ?, ?, ?, ?)",
+            [[*owner, name_key(label), label] for label in revision.timeline.labels],
+        )
+
+
+def _select(store: Store, query: str, *values: object) -> list[Revision]:
+    return [
+        Revision(
+            number=row["number"],
+            track=row["track"],
+            annotator=row["annotator"],
+            saved_at=row["saved_at"],
+            origin=row["origin"],
+            is_reference=bool(row["is_reference"]),
+            timeline=_decoded(row["spans"]),
+        )
+        for row in store.catalogue.query(query, values)
+    ]
+
+
+def _decoded(spans: str) -> Timeline:
+    return Timeline(Span(*span) for span in json.loads(spans))
+
+
+def _made_by_people(tracks: dict[str, Timeline]) -> dict[str, Timeline]:
+    made = {track: [s for s in spans if s.source == "person"] for track, spans in tracks.items()}
+    return {track: Timeline(spans) for track, spans in made.items() if spans}
