@@ -9,7 +9,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 _CODECS = {
     ".avi": "mpeg4",
@@ -129,6 +129,24 @@ def scenes_clip(path, script=(0, 1, 2), *, scene_s=4.0, seed=0, size=(160, 128),
     paint = scenes(script, scene_s=scene_s, seed=seed, size=size)
     duration_s = sum(seconds for _, seconds in _timed(script, scene_s))
     return write_video(path, paint, fps=fps, **{"duration_s": duration_s, **settings})
+
+
+def through_scope(paint, *, size=(320, 180), box=(100, 10, 260, 170), black=0, clock=False):
+    """A painter that shows `paint` as a round view in `box`, perhaps with a clock in a corner."""
+    left, top, right, bottom = box
+    mask = Image.new("L", (right - left, bottom - top))
+    ImageDraw.Draw(mask).ellipse((0, 0, mask.width - 1, mask.height - 1), fill=255)
+
+    def framed(time_s):
+        screen = Image.new("RGB", size, (black,) * 3)
+        screen.paste(Image.fromarray(paint(time_s)).resize(mask.size), (left, top), mask)
+        if clock:
+            pen = ImageDraw.Draw(screen)
+            pen.rectangle((2, 2, 62, 18), fill="navy")
+            pen.text((5, 4), f"12:00:{time_s:05.2f}", fill="white")
+        return np.asarray(screen)
+
+    return framed
 
 
 def write_still(path, pixels):

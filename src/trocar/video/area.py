@@ -1,12 +1,25 @@
 """Finding the picture inside a recorder's black surround."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trocar.video.frame import Pixels
 
 SURVEY_SIZE = 224
+SURVEYED_PICTURES = 12
+
+_PALEST_BLACK = 36  # a surround recorded in the wrong range is dark grey
+_NOISE = 10
+_EDGE_STEP = 16
+_STROKE = 5  # pixels; lettering is thinner than this
+_THINNEST_BORDER = 0.015
+_SMALLEST_SIDE = 0.25
+
+Levels = NDArray[np.int16]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,19 +44,78 @@ class PictureArea:
         return area
 
 
-class AreaSurvey:
-    """Gathers evidence from whole, upright pictures of `SURVEY_SIZE` square, in constant memory."""
+def is_lit(pixels: Pixels) -> bool:
+    """Whether enough of the picture shows to say anything about its area."""
+    return bool((pixels[::4, ::4].max(axis=2) > _PALEST_BLACK).mean() > 0.05)
 
-    def __init__(self) -> None:
-        self._brightest = np.zeros((SURVEY_SIZE, SURVEY_SIZE), np.uint8)
 
-    def add(self, pixels: Pixels) -> None:
-        np.maximum(self._brightest, pixels.max(axis=2), out=self._brightest)
+def find_area(pictures: Sequence[Pixels]) -> PictureArea:
+    """The box around the view, from whole, upright pictures of `SURVEY_SIZE` square.
 
-    def area(self) -> PictureArea:
-        lit = self._brightest > 24
-        columns, rows = (np.flatnonzero(lit.mean(axis=axis) > 0.15) for axis in (0, 1))
-        if min(len(columns), len(rows)) < SURVEY_SIZE // 4:
-            return PictureArea()
-        edges = columns[0], rows[0], columns[-1] + 1, rows[-1] + 1
-        return PictureArea(*(int(edge) / SURVEY_SIZE for edge in edges))
+    A border is black, and ends in a sharp edge. A dark scene fades, and is kept. When in
+    doubt the answer is the whole picture.
+    """
+    lit = [np.maximum.reduce(np.moveaxis(p, 2, 0).copy()) for p in pictures if is_lit(p)]
+    if not lit:
+        return PictureArea()
+    # The upper quartile looks past dark moments, but also past a title card or a flash.
+    levels = np.sort(np.array(lit, np.int16), axis=0)[len(lit) * 3 // 4]
+    levels -= min(int(np.percentile(levels, 3)), _PALEST_BLACK)
+    view = _main_region(levels > _NOISE)
+    if not view.any():
+        return PictureArea()
+    left, right = _margins(levels, view)
+    top, bottom = _margins(levels.T, view.T)
+    if 1 - max(left + right, top + bottom) < _SMALLEST_SIDE:
+        return PictureArea()
+    return PictureArea(left, top, 1 - right, 1 - bottom)
+
+
+def _main_region(lit: Mask) -> Mask:
+    """What is lit, less lettering and patches much smaller than the largest, such as a clock."""
+    rest = ~_grow(~lit, _STROKE // 2)
+    regions: list[Mask] = []
+    while rest.any() and len(regions) < 16:
+        row = int(rest.sum(axis=1).argmax())
+        region = np.zeros_like(rest)
+        region[row, np.flatnonzero(rest[row])[rest[row].sum() // 2]] = True
+        while ((grown := _grow(region, 1) & rest) != region).any():
+            region = grown
+        regions.append(region)
+        rest &= ~region
+    largest = max((int(region.sum()) for region in regions), default=0)
+    kept = [region for region in regions if region.sum() > largest / 4]
+    return _grow(np.any(kept, axis=0), _STROKE // 2) if kept else rest
+
+
+def _grow(mask: Mask, steps: int) -> Mask:
+    grown = mask.copy()
+    for _ in range(steps):
+        for lines in (grown, grown.T):
+            lines[1:] |= lines[:-1]
+            lines[:-1] |= lines[1:]
+    return grown
+
+
+def _margins(levels: Levels, view: Mask) -> tuple[float, float]:
+    """The borders at the start and the end of the rows, as fractions of a row."""
+    sides = _left_margin(levels, view), _left_margin(levels[:, ::-1], view[:, ::-1])
+    # Where the view fades into the dark on one side, the other side is the best guide.
+    guide = max((width for width, is_sharp in sides if is_sharp), default=0.0)
+    first, second = (width if is_sharp else min(width, guide) for width, is_sharp in sides)
+    return (
+        first if first >= _THINNEST_BORDER else 0.0,
+        second if second >= _THINNEST_BORDER else 0.0,
+    )
+
+
+def _left_margin(levels: Levels, view: Mask) -> tuple[float, bool]:
+    """How far the view keeps from the left, and whether it begins there with a sharp edge."""
+    length = view.shape[1]
+    rows = np.flatnonzero(view.any(axis=1))
+    starts = view[rows].argmax(axis=1)
+    margin = int(starts.min())
+    outside, inside, deeper = (levels[rows, (starts + by).clip(0, length - 1)] for by in (-2, 3, 8))
+    is_sharp = (inside - outside >= _EDGE_STEP) & (inside - outside > deeper - inside)
+    outermost = starts <= margin + length // 40
+    return margin / length, bool((is_sharp & outermost).sum() >= max(outermost.sum() / 4, 12))

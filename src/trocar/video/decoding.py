@@ -2,147 +2,165 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple
 
 import av
-import numpy as np
-from av.video.stream import VideoStream
+from av.video.codeccontext import VideoCodecContext
 
-from trocar.video.opening import open_video
-from trocar.video.packets import MISSING, Numbers, PacketIndex, read_packets
+from trocar.video.index import PacketIndex
+from trocar.video.packets import Numbers, is_clean_start
+from trocar.video.seeking import PacketReader
 
-_SEEKS_BY_BYTE = frozenset({"mpeg", "mpegts", "mpegvideo", "h264", "hevc", "m4v"})
-_READ_THROUGH_BYTES = 200_000  # reading on is cheaper than seeking over less than this
+_DEEPEST_REORDERING = 32
 _STAND_IN_S = 0.1
+# Damage smears pictures until the next keyframe. They are left out if it comes within this
+# time; otherwise a smeared picture is better than none.
+_SMEAR_S = 12
+
+
+class Picture(NamedTuple):
+    number: int
+    time_s: float
+    image: av.VideoFrame
+
+
+class _StrictCodecError(Exception):
+    """The strict codec met something that it would otherwise have painted over."""
 
 
 class Decoder:
-    """One thread's own way into a file. Times of pictures found damaged go to `faults_s`."""
+    """One thread's own way into a file. The numbers of damaged packets are added to `faults`.
 
-    def __init__(self, path: Path, index: PacketIndex, *, faults_s: set[float], threads: int = 1):
-        self._path, self._index, self._faults_s, self._threads = path, index, faults_s, threads
-        self._handles = ExitStack()
-        self._rewind()
+    Every run starts afresh at its keyframe, so pictures do not depend on who decodes what.
+    FFmpeg hides damage unless told to give up at it. So a `strict` decoder tells it to, notes
+    the place, and decodes that run again with a lenient codec.
+    """
 
-    def __enter__(self) -> Self:
-        return self
+    def __init__(self, path: Path, index: PacketIndex, *, faults: set[int], strict: bool):
+        self._path, self._index, self._faults, self._strict = path, index, faults, strict
+        self._readers: dict[bool, PacketReader] = {}
+        self._corrupt = set(index.corrupt.tolist())
+        self._run_faults: set[int] = set()
 
-    def __exit__(self, *_: object) -> None:
-        self._handles.close()
+    def close(self) -> None:
+        for reader in self._readers.values():
+            reader.close()
 
-    def pictures(self, run: Numbers) -> Iterator[tuple[float, av.VideoFrame]]:
-        """The pictures of one run with their times, less those that damage has destroyed."""
+    def pictures(self, run: Numbers) -> Iterator[Picture]:
+        """The pictures of one run in display order, less those that damage has destroyed."""
+        pending, entry = deque(run.tolist()), int(self._index.entries(run[:1])[0])
+        self._run_faults = set()
+        try:
+            yield from self._pick(pending, entry, strict=self._strict)
+        except _StrictCodecError:
+            yield from self._pick(pending, entry, strict=False)
+
+    def _pick(self, pending: deque[int], entry: int, *, strict: bool) -> Iterator[Picture]:
         times_s = self._index.times_s
-        pending_s = deque(times_s[run].tolist())
-        spare: tuple[float, av.VideoFrame] | None = None
-        for time_s, picture in self._decode(run):
-            while pending_s and pending_s[0] < time_s:
-                yield from self._stand_in(pending_s.popleft(), spare)
-                spare = None
-            if pending_s and pending_s[0] == time_s:
-                yield pending_s.popleft(), picture
-                spare = None
-            else:
-                spare = time_s, picture
-            if not pending_s:
+        passed: Picture | None = None
+        for picture in self._decode(list(pending), entry, strict=strict):
+            while pending and times_s[pending[0]] < picture.time_s:
+                yield from self._stand_in(pending.popleft(), passed)
+                passed = None
+            passed = picture
+            if pending and pending[0] == picture.number:
+                pending.popleft()
+                yield from self._unless_smeared(picture)
+                passed = None
+            if not pending:
                 return
-        for missed_s in pending_s:
-            yield from self._stand_in(missed_s, spare)
-            spare = None
+        for number in pending:
+            yield from self._stand_in(number, passed)
+            passed = None
 
-    def _stand_in(
-        self, missed_s: float, spare: tuple[float, av.VideoFrame] | None
-    ) -> Iterator[tuple[float, av.VideoFrame]]:
+    def _stand_in(self, missed: int, passed: Picture | None) -> Iterator[Picture]:
         """Some packets, such as second fields, give no picture: the one before stays on screen."""
-        if spare and missed_s - spare[0] < _STAND_IN_S:
-            yield spare
+        if passed and self._index.times_s[missed] - passed.time_s < _STAND_IN_S:
+            yield from self._unless_smeared(passed)
         else:
-            self._faults_s.add(missed_s)
+            self._faults.add(missed)
 
-    def _decode(self, run: Numbers) -> Iterator[tuple[float, av.VideoFrame]]:
+    def _unless_smeared(self, picture: Picture) -> Iterator[Picture]:
+        index, number = self._index, picture.number
+        is_smeared = any(index.keyframe_before(number) <= f <= number for f in self._run_faults)
+        if is_smeared and index.next_keyframe_s(number) - picture.time_s <= _SMEAR_S:
+            self._faults.add(number)
+        else:
+            yield picture
+
+    def _decode(self, wanted: list[int], entry: int, *, strict: bool) -> Iterator[Picture]:
+        index = self._index
+        pictures = self._timed(self._feed(wanted, entry, strict=strict))
+        first = next(pictures, None)
+        if (not first or first.time_s > index.times_s[wanted[0]]) and entry > index.keyframes[0]:
+            # With gradual refresh, a keyframe only starts to build a picture.
+            earlier = index.keyframe_before(entry - 1)
+            yield from self._timed(self._feed(wanted, earlier, strict=strict))
+        elif first:
+            yield first
+            yield from pictures
+
+    def _timed(self, images: Iterator[av.VideoFrame]) -> Iterator[Picture]:
         index = self._index
         seen: Counter[int] = Counter()
-        for picture in self._feed(run):
-            if picture.pts is None:
+        for image in images:
+            if (number := image.pts) is None:
                 continue
-            number = picture.pts
             if index.counts_pictures:
-                group = int(index.keyframes[np.searchsorted(index.keyframes, number, "right") - 1])
-                number = group + seen[group]
-                seen[group] += 1
-            time_s = float(index.times_s[min(number, len(index.times_s) - 1)])
-            if picture.is_corrupt and not np.isnan(time_s):
-                self._faults_s.add(time_s)
-            yield time_s, picture
+                keyframe = index.keyframe_before(number)
+                number = min(keyframe + seen[keyframe], len(index.times_s) - 1)
+                seen[keyframe] += 1
+            yield Picture(number, float(index.times_s[number]), image)
 
-    def _feed(self, run: Numbers) -> Iterator[av.VideoFrame]:
-        """Whatever the decoder gives for the run, each picture's `pts` being its packet number."""
+    def _feed(self, wanted: list[int], entry: int, *, strict: bool) -> Iterator[av.VideoFrame]:
+        """Whatever the codec gives, each image's `pts` being its packet's number."""
         index = self._index
-        entry, last, wanted = int(index.entries(run[:1])[0]), int(run.max()), set(run.tolist())
-        if index.counts_pictures:
-            last += 32  # the furthest that a picture is reordered
-        self._stream.codec_context.flush_buffers()
-        for number, packet in self._packets_from(entry):
-            codec = self._stream.codec_context
-            needed = number in wanted or number == entry or index.counts_pictures
-            codec.skip_frame = "DEFAULT" if needed else "NONREF"
+        if strict not in self._readers:
+            self._readers[strict] = PacketReader(self._path, index)
+        reader, needed, codec = self._readers[strict], self._needed(wanted, entry), None
+        last = max(needed)
+        for number, packet in reader.packets_from(entry):
+            if codec is None:
+                codec, keyframe = self._fresh_codec(reader, strict=strict), packet
+            codec.skip_frame = "DEFAULT" if number in needed else "NONREF"
             packet.pts = packet.dts = number
+            if number in self._corrupt:
+                self._note_fault(number)
             try:
                 yield from codec.decode(packet)
             except av.FFmpegError:
-                if index.times_s[number] >= index.times_s[entry]:
-                    self._faults_s.add(float(index.times_s[number]))
+                # After an open start, a sound stream too misses pictures from the group before.
+                is_leading = index.times_s[number] < index.times_s[entry]
+                if not is_leading and (number == entry or is_clean_start(keyframe)):
+                    self._note_fault(number)
+                if strict:
+                    raise _StrictCodecError from None
             if number >= last:
                 break
-        try:
-            yield from self._stream.codec_context.decode(None)
-        except av.FFmpegError:
-            return
+        if codec:
+            with suppress(av.FFmpegError):
+                yield from codec.decode(None)
 
-    def _packets_from(self, first: int) -> Iterator[tuple[int, "av.Packet[VideoStream]"]]:
-        sizes = self._index.sizes
-        if first < self._next or sizes[self._next : first].sum() > _READ_THROUGH_BYTES:
-            if packet := self._seek(first):
-                self._next = first + 1
-                yield first, packet
-            else:
-                self._rewind()
-        for packet in self._packets:
-            number, self._next = self._next, self._next + 1
-            if first <= number < len(sizes):
-                yield number, packet
+    def _needed(self, wanted: list[int], entry: int) -> set[int]:
+        """The packets to decode even though no other picture leans on them."""
+        if self._index.counts_pictures:
+            return set(range(entry, max(wanted) + _DEEPEST_REORDERING))
+        # A picture's two fields may come in a packet each.
+        offsets = (-1, 0, 1) if self._index.is_interlaced else (0,)
+        return {number + offset for number in (entry, *wanted) for offset in offsets}
 
-    def _seek(self, keyframe: int) -> "av.Packet[VideoStream] | None":
-        """Move to a keyframe. Demuxers land roughly, so aim ever earlier until it is met."""
-        index = self._index
-        place = int(np.searchsorted(index.keyframes, keyframe))
-        position, stamp = index.positions[keyframe], index.stamps[keyframe]
-        for back in (0, 1, 2, 4, 16, 64):
-            aim = int(index.keyframes[max(place - back, 0)])
-            try:
-                if self._container.format.name in _SEEKS_BY_BYTE:
-                    known = int(index.positions[max(aim - 64, 0) : aim + 1].max(initial=0))
-                    self._container.seek(known, unsupported_byte_offset=True)
-                else:
-                    self._container.seek(int(index.stamps[aim]), stream=self._stream)
-            except av.FFmpegError:
-                continue
-            self._packets = read_packets(self._container, self._stream)
-            beyond = index.positions[keyframe : keyframe + 64].max()
-            for packet in self._packets:
-                here = packet.pos == position if position >= 0 else packet.pts == stamp != MISSING
-                if here and packet.size == index.sizes[keyframe]:
-                    return packet
-                if (packet.pos or 0) > beyond:
-                    break
-        return None
+    def _note_fault(self, number: int) -> None:
+        self._faults.add(number)
+        self._run_faults.add(number)
 
-    def _rewind(self) -> None:
-        self._handles.close()
-        self._container, self._stream = self._handles.enter_context(open_video(self._path))
-        self._stream.codec_context.thread_type = "FRAME"
-        self._stream.codec_context.thread_count = self._threads
-        self._packets = read_packets(self._container, self._stream)
-        self._next = 0
+    def _fresh_codec(self, reader: PacketReader, *, strict: bool) -> VideoCodecContext:
+        codec = reader.stream.codec_context
+        if codec.is_open:
+            codec.flush_buffers()
+        else:
+            codec.options = {"err_detect": "explode"} if strict else {}
+            codec.thread_count = 1  # whole runs in parallel scale better
+            codec.reorder_depth = self._index.reorder_depth
+        return codec

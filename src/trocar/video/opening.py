@@ -16,22 +16,34 @@ from trocar.errors import InputError
 # Formats that hold their own pictures. Playlists and scripts, which name other files, are absent.
 FORMATS = "mov,matroska,avi,mpeg,mpegts,asf,mxf,flv,ogg,dv,h264,hevc,mpegvideo,m4v"
 MAX_PIXELS = 8192 * 8192
+_STILL_CODECS = ("mjpeg", "png", "bmp")
 _OPTIONS = {
     "format_whitelist": FORMATS,
     "protocol_whitelist": "none",
     # Fill in missing times; read AVI by its index, which keeps times true after damaged bytes.
-    "fflags": "+genpts",
+    "fflags": "+genpts+sortdts",
 }
+# FFmpeg decodes a picture or more to learn about a stream. These headers make that needless.
+_FULL_HEADERS = ("mov,", "matroska,")
+_NO_PROBING = {"probesize": "32", "skip_frame": "all"}
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
-    """The file's container and its main picture stream, closed on leaving."""
+def open_video(
+    path: Path, *, known_format: str = ""
+) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """The file's container and its main picture stream, closed on leaving.
+
+    `known_format`, from an earlier opening, makes this one quicker.
+    """
+    options = _NO_PROBING if known_format.startswith(_FULL_HEADERS) else {}
     with ExitStack() as stack:
         try:
             file = stack.enter_context(_open_bytes(path))
             try:
-                container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
+                container = av.open(
+                    file, "r", options=options, container_options=_OPTIONS, metadata_errors="ignore"
+                )
             except av.FFmpegError as error:
                 raise InputError(f"{path}: {_why_unreadable(file)}") from error
         except OSError as error:
@@ -48,8 +60,10 @@ def picture_stream(container: InputContainer, *, name: str) -> VideoStream:
     decodable = [stream for stream in moving if stream.codec_context is not None]
     if not decodable:
         raise InputError(f"{name}: its video is in a codec that cannot be decoded")
-    # Cover art in MOV and TS is an ordinary stream of one frame.
-    chosen = max(decodable, key=lambda s: (s.frames != 1, s.width * s.height))
+    # Some files hold cover art as an ordinary stream.
+    chosen = max(
+        decodable, key=lambda s: (s.codec_context.name not in _STILL_CODECS, s.width * s.height)
+    )
     if chosen.width * chosen.height > MAX_PIXELS:
         raise InputError(f"{name}: {chosen.width}x{chosen.height} is past the limit of 8192x8192")
     for stream in container.streams:

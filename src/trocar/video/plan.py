@@ -3,7 +3,8 @@
 import numpy as np
 
 from trocar.errors import UsageError
-from trocar.video.packets import Numbers, PacketIndex
+from trocar.video.index import PacketIndex
+from trocar.video.packets import Numbers
 
 MAX_RATE_HZ = 1000
 
@@ -26,7 +27,7 @@ def plan_samples(index: PacketIndex, rate_hz: float) -> Numbers:
     best_first = np.lexsort((np.abs(in_ticks - ticks), is_dependent, ticks))
     taken, firsts = np.unique(ticks[best_first], return_index=True)
     within = (taken < index.duration_s * rate_hz - 1e-3) | (taken == 0)
-    return index.shown[best_first[firsts[within]]]
+    return np.asarray(index.shown[best_first[firsts[within]]])
 
 
 def split_into_runs(index: PacketIndex, wanted: Numbers) -> list[Numbers]:
@@ -34,4 +35,11 @@ def split_into_runs(index: PacketIndex, wanted: Numbers) -> list[Numbers]:
     entries = index.entries(wanted)
     if index.counts_pictures:  # such a run decodes one group too many, so make runs long
         entries = np.searchsorted(index.keyframes, entries) // 16
-    return np.split(wanted, np.flatnonzero(np.diff(entries)) + 1)
+    return np.split(wanted, np.flatnonzero(np.diff(entries)) + 1) if len(wanted) else []
+
+
+def spread(numbers: Numbers, count: int) -> Numbers:
+    """At most `count` of `numbers`, from the middles of equal stretches."""
+    if len(numbers) <= count:
+        return numbers
+    return numbers[(2 * np.arange(count) + 1) * len(numbers) // (2 * count)]

@@ -1,65 +1,73 @@
 """A video file, read as small frames at chosen times."""
 
+import heapq
 import os
 from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 
+import av
 import numpy as np
 
 from trocar.clock import format_time
 from trocar.errors import InputError, UsageError
 from trocar.video.ahead import usable_cores, work_ahead
-from trocar.video.area import SURVEY_SIZE, AreaSurvey, PictureArea
-from trocar.video.decoding import Decoder
+from trocar.video.area import SURVEYED_PICTURES, PictureArea, find_area, is_lit
+from trocar.video.damage import report_damage, report_shortfall
+from trocar.video.decoding import Decoder, Picture
 from trocar.video.frame import Frame
+from trocar.video.index import index_packets
 from trocar.video.opening import open_video
-from trocar.video.packets import Numbers, index_packets
-from trocar.video.plan import plan_samples, split_into_runs
-from trocar.video.rendering import Renderer, quarter_turns
+from trocar.video.packets import Numbers
+from trocar.video.plan import plan_samples, split_into_runs, spread
+from trocar.video.rendering import Renderer, quarter_turns, survey_renderer
 
-_SURVEYED_PICTURES = 12
 _FRAMES_AHEAD = 1024
+_MOST_THREADS = 16
 
 
 class Recording:
-    """A video file. Times are seconds from its first picture. It holds no file open."""
+    """A video file. Times are seconds from its first picture.
+
+    No file is held open between calls. `threads` decode at once; the default is one a core.
+    """
+
+    duration_s: float
+    frame_rate: float
+    """The usual number of pictures a second."""
+    start_offset_s: float
+    """The file's own timestamp of its first picture."""
+    codec: str
+    width: int
+    """As displayed: upright, in square pixels."""
+    height: int
 
     def __init__(self, path: str | os.PathLike[str], *, threads: int | None = None):
         self.path = Path(path)
-        self._threads = threads or min(usable_cores(), 16)
-        self._faults_s: set[float] = set()
+        self._threads = threads or min(usable_cores(), _MOST_THREADS)
         with open_video(self.path) as (container, stream):
-            self._index = index_packets(container, stream, name=str(self.path))
-            self.codec: str = stream.codec_context.codec.canonical_name
-            aspect = float(stream.sample_aspect_ratio or 1)
-        self.duration_s = self._index.duration_s
-        self.frame_rate = 1 / self._index.period_s
-        with self._open_decoder() as decoder:
-            runs = split_into_runs(self._index, self._index.shown)
-            found = next((p for run in runs[:20] for _, p in decoder.pictures(run[:1])), None)
-        if found is None:
-            raise InputError(f"{self.path}: none of its pictures can be decoded")
-        self._turns = quarter_turns(found)
-        size = round(found.width * aspect), found.height
+            self._index = index = index_packets(container, stream, name=str(self.path))
+            self._shortfall = report_shortfall(container, stream, index)
+            self.codec = stream.codec_context.codec.canonical_name
+            pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        self.duration_s, self.start_offset_s = index.duration_s, index.start_offset_s
+        self.frame_rate = round(1 / index.period_s, 6)
+        image = self._first_image()
+        self._turns = quarter_turns(image)
+        size = round(image.width * pixel_aspect), image.height
         self.width, self.height = size[::-1] if self._turns % 2 else size
 
     @property
     def damage(self) -> list[str]:
-        return [f"{self.path}: damaged at {format_time(s)}" for s in sorted(self._faults_s)[:1]]
+        """One-line reports of what was found wrong so far; complete after sampling."""
+        reports = report_damage(self._index, self._faults.copy()) + self._shortfall
+        return [f"{self.path}: {report}" for report in reports]
 
-    @cached_property
+    @property
     def picture_area(self) -> PictureArea:
-        index, survey = self._index, AreaSurvey()
-        keyframes = index.keyframes[~np.isnan(index.times_s[index.keyframes])]
-        choice = keyframes if len(keyframes) else index.shown[:1]
-        places = np.unique(np.linspace(0, len(choice) - 1, _SURVEYED_PICTURES).astype(int))
-        renderer = Renderer(PictureArea(), turns=self._turns, size=SURVEY_SIZE)
-        with self._open_decoder() as decoder:
-            for run in split_into_runs(index, choice[places]):
-                for _, picture in decoder.pictures(run):
-                    survey.add(renderer.pixels(picture))
-        return survey.area()
+        """The part of the picture inside any black surround: one for the whole recording."""
+        return self._survey[0]
 
     def sample_times(
         self, rate_hz: float, *, start_s: float = 0, end_s: float | None = None
@@ -70,19 +78,24 @@ class Recording:
     def sample(
         self, rate_hz: float, *, start_s: float = 0, end_s: float | None = None
     ) -> Generator[Frame, None, None]:
+        """Frames in order, at their true times, each within half a period of a tick of `rate_hz`.
+
+        A stretch gives those frames of the whole recording that lie in it or, if there are none,
+        the one on screen at its start. Threads decode ahead until the iterator ends or is closed.
+        """
         return self._frames(self._plan(rate_hz, start_s, end_s))
 
     def frame_at(self, time_s: float) -> Frame:
         """The picture that a player shows at `time_s`."""
         self._check_within(time_s)
-        for frame in list(self._frames(np.array([self._index.showing_at(time_s)]))):
-            return frame
+        if frames := list(self._frames(np.array([self._index.showing_at(time_s)]))):
+            return frames[0]
         raise InputError(f"{self.path}: the picture at {format_time(time_s)} is damaged")
 
     def _check_within(self, time_s: float) -> None:
         if not 0 <= time_s <= self.duration_s:
             raise UsageError(
-                f"{self.path} runs from 0 to {self.duration_s:g} s; {time_s:g} s is outside it"
+                f"{time_s:g} s is outside {self.path}, which runs from 0 to {self.duration_s:g} s"
             )
 
     def _plan(self, rate_hz: float, start_s: float, end_s: float | None) -> Numbers:
@@ -94,21 +107,67 @@ class Recording:
         wanted = wanted[(times_s >= start_s) & (times_s < (end_s or np.inf))]
         return wanted if len(wanted) else np.array([self._index.showing_at(start_s)])
 
-    def _open_decoder(self) -> Decoder:
-        return Decoder(self.path, self._index, faults_s=self._faults_s)
-
     def _frames(self, wanted: Numbers) -> Generator[Frame, None, None]:
-        area, runs = self.picture_area, split_into_runs(self._index, wanted)
-        renderers: dict[Decoder, Renderer] = {}
+        area, surveyed = self._survey
+        ready = [surveyed[number] for number in wanted.tolist() if number in surveyed]
 
-        def render(decoder: Decoder, run: Numbers) -> Iterator[Frame]:
-            renderer = renderers.setdefault(decoder, Renderer(area, turns=self._turns))
-            return (renderer.frame(time_s, picture) for time_s, picture in decoder.pictures(run))
+        @contextmanager
+        def open_tools() -> Iterator[tuple[Decoder, Renderer]]:
+            with self._open_decoder() as decoder:
+                yield decoder, Renderer(area, turns=self._turns)
 
-        return work_ahead(
-            runs,
-            open_tool=self._open_decoder,
-            work=render,
-            workers=self._threads,
-            limit=_FRAMES_AHEAD,
+        def render(tools: tuple[Decoder, Renderer], run: Numbers) -> Iterator[Frame]:
+            decoder, renderer = tools
+            return (renderer.frame(p.time_s, p.image) for p in decoder.pictures(run))
+
+        runs = split_into_runs(self._index, wanted[~np.isin(wanted, list(surveyed))])
+        decoded = work_ahead(
+            runs, open_tool=open_tools, work=render, workers=self._threads, limit=_FRAMES_AHEAD
         )
+        last_s = -np.inf
+        with closing(decoded):
+            for frame in heapq.merge(ready, decoded, key=lambda frame: frame.time_s):
+                if frame.time_s > last_s:  # a stand-in may repeat the frame before
+                    last_s = frame.time_s
+                    yield frame
+
+    @cached_property
+    def _survey(self) -> tuple[PictureArea, dict[int, Frame]]:
+        """The picture area, and frames of the pictures it was found on, to spare decoding twice."""
+        index, whole = self._index, survey_renderer(self._turns)
+        # Keyframes are cheap, but a short clip's only one may belong to a black opening.
+        for numbers in (index.shown[np.isin(index.shown, index.keyframes)], index.shown):
+            pictures = self._decode(spread(numbers, SURVEYED_PICTURES))
+            views = [whole.pixels(picture.image) for picture in pictures]
+            if any(map(is_lit, views)):
+                break
+        area = find_area(views)
+        renderer = Renderer(area, turns=self._turns)
+        return area, {p.number: renderer.frame(p.time_s, p.image) for p in pictures}
+
+    def _decode(self, numbers: Numbers) -> list[Picture]:
+        runs = split_into_runs(self._index, numbers)
+        return list(
+            work_ahead(
+                runs,
+                open_tool=self._open_decoder,
+                work=Decoder.pictures,
+                workers=self._threads,
+                limit=len(numbers),
+            )
+        )
+
+    def _first_image(self) -> av.VideoFrame:
+        """Also settles how strictly to decode: some recorders bend the standard all through."""
+        index = self._index
+        tries = [index.shown[:3], *spread(index.shown, SURVEYED_PICTURES)[:, None]]
+        for numbers in tries:
+            for self._strict in (True, False):
+                self._faults: set[int] = set()
+                pictures = self._decode(numbers)
+                if pictures and not (self._strict and self._faults - set(index.corrupt.tolist())):
+                    return pictures[0].image
+        raise InputError(f"{self.path}: none of its pictures can be decoded")
+
+    def _open_decoder(self) -> closing[Decoder]:
+        return closing(Decoder(self.path, self._index, faults=self._faults, strict=self._strict))

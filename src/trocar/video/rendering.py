@@ -5,10 +5,11 @@ from typing import cast
 import av
 from av.filter import Graph
 
-from trocar.video.area import PictureArea
+from trocar.video.area import SURVEY_SIZE, PictureArea
 from trocar.video.frame import FRAME_SIZE, Frame, Pixels
 
-_UNSPECIFIED_MATRIX = 2
+_BT709, _UNSPECIFIED, _BT601 = 1, 2, 5
+_MATRICES = frozenset({_BT709, 4, _BT601, 6, 7, 9})  # those that FFmpeg can convert from
 _UPRIGHTING = {
     0: [],
     1: [("transpose", "cclock")],
@@ -33,8 +34,9 @@ class Renderer:
         return Frame.from_pixels(time_s, self.pixels(picture))
 
     def pixels(self, picture: av.VideoFrame) -> Pixels:
-        kind = (picture.width, picture.height, picture.format.name, picture.interlaced_frame)
-        kind += (picture.colorspace, picture.color_range)
+        _settle_colours(picture)
+        layout = (picture.width, picture.height, picture.format.name, picture.interlaced_frame)
+        kind = (*layout, picture.colorspace, picture.color_range)
         if kind != self._built_for:
             self._graph, self._built_for = self._build(picture), kind
         self._graph.vpush(picture)
@@ -47,8 +49,6 @@ class Renderer:
             ("buffer", f"{source}:colorspace={picture.colorspace}:range={picture.color_range}")
         ]
         scale = f"{self._size}:{self._size}:flags=area+full_chroma_int"
-        if picture.colorspace == _UNSPECIFIED_MATRIX and height >= 720:
-            scale += ":in_color_matrix=bt709"  # as players assume for untagged HD
         if picture.interlaced_frame:  # one field has no combing, and lines to spare at this size
             steps.append(("field", "top"))
             height //= 2
@@ -60,3 +60,16 @@ class Renderer:
         graph.link_nodes(*(graph.add(name, arguments or None) for name, arguments in steps))
         graph.configure()
         return graph
+
+
+def survey_renderer(turns: int) -> Renderer:
+    """Renders whole pictures as `find_area` takes them."""
+    return Renderer(PictureArea(), turns=turns, size=SURVEY_SIZE)
+
+
+def _settle_colours(picture: av.VideoFrame) -> None:
+    """Read missing or senseless colour tags as players do: by the picture's size."""
+    if not picture.format.is_rgb and picture.colorspace not in _MATRICES:
+        is_hd = min(picture.width, picture.height) >= 720
+        picture.colorspace = _BT709 if is_hd else _BT601
+    picture.color_primaries = picture.color_trc = _UNSPECIFIED

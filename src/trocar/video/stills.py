@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from trocar.errors import InputError
-from trocar.video.area import SURVEY_SIZE, AreaSurvey, PictureArea
+from trocar.video.area import find_area
 from trocar.video.frame import Frame, Pixels
 from trocar.video.opening import MAX_PIXELS
-from trocar.video.rendering import Renderer
+from trocar.video.rendering import Renderer, survey_renderer
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
 
@@ -18,9 +18,8 @@ _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
 def read_still(path: str | os.PathLike[str]) -> Frame:
     """The still's picture area, found and scaled as a recording's is, at time 0."""
     picture = av.VideoFrame.from_ndarray(_read_pixels(path), format="rgb24")
-    survey = AreaSurvey()
-    survey.add(Renderer(PictureArea(), turns=0, size=SURVEY_SIZE).pixels(picture))
-    return Renderer(survey.area(), turns=0).frame(0.0, picture)
+    whole = survey_renderer(0).pixels(picture)
+    return Renderer(find_area([whole]), turns=0).frame(0.0, picture)
 
 
 def _read_pixels(path: str | os.PathLike[str]) -> Pixels:

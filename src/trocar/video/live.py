@@ -1,0 +1,120 @@
+"""Frames from a camera, stream or file as they come, each made from the past alone."""
+
+import math
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import astuple, dataclass, field
+
+import av
+
+from trocar.video.area import SURVEYED_PICTURES, PictureArea, find_area, is_lit
+from trocar.video.frame import Frame, Pixels
+from trocar.video.live_feed import Feed
+from trocar.video.live_source import LiveSource
+from trocar.video.plan import check_rate
+from trocar.video.rendering import Renderer, quarter_turns, survey_renderer
+
+_SURVEY_EVERY_S = (1, 20)  # until there are enough pictures, and from then on
+_LEAST_MOVE = 0.02
+
+
+@dataclass(frozen=True, slots=True)
+class LiveFrame(Frame):
+    arrived_s: float = field(compare=False)
+    """`time.perf_counter()` when its bytes came in, before decoding: latency counts from here."""
+
+
+def follow(
+    source: str | os.PathLike[str],
+    rate_hz: float,
+    *,
+    realtime: bool | None = None,
+    reconnect_s: float = math.inf,
+    notify: Callable[[str], None] = lambda message: None,
+) -> Generator[LiveFrame, None, None]:
+    """The first picture at or after each tick of `rate_hz`. No later picture affects it.
+
+    In `realtime`, the default for all but files, a file plays at its own speed, a slow caller
+    gets the newest frame and misses those before, and a lost source is tried again for
+    `reconnect_s`. `notify` hears of losses and returns, from another thread.
+    """
+    check_rate(rate_hz)
+    parsed = LiveSource.parse(os.fspath(source))
+    realtime = parsed.kind != "file" if realtime is None else realtime
+    feed = Feed(parsed, realtime=realtime, reconnect_s=reconnect_s, notify=notify)
+    frames = _at_ticks(feed, rate_hz)
+    return _newest(frames, stop=feed.stop) if realtime else frames
+
+
+def _at_ticks(feed: Feed, rate_hz: float) -> Generator[LiveFrame, None, None]:
+    cropper, last_tick = None, -1
+    with closing(feed.arrivals()) as arrivals:
+        for time_s, arrived_s, image in arrivals:
+            if (tick := math.floor(time_s * rate_hz + 1e-6)) > last_tick:
+                last_tick = tick
+                cropper = cropper or _Cropper(turns=quarter_turns(image))
+                yield LiveFrame(time_s, cropper.frame(time_s, image).jpeg, arrived_s)
+
+
+class _Cropper:
+    """Crops to the area found in the last few minutes, and moves it only for a clear change."""
+
+    def __init__(self, *, turns: int):
+        self._turns, self._whole = turns, survey_renderer(turns)
+        self._views: deque[Pixels] = deque(maxlen=SURVEYED_PICTURES)
+        self._next_survey_s = 0.0
+        self._area = PictureArea()
+        self._renderer = Renderer(self._area, turns=turns)
+
+    def frame(self, time_s: float, image: av.VideoFrame) -> Frame:
+        if time_s >= self._next_survey_s and is_lit(view := self._whole.pixels(image)):
+            self._views.append(view)
+            self._next_survey_s = time_s + _SURVEY_EVERY_S[len(self._views) == SURVEYED_PICTURES]
+            area = find_area(self._views)
+            moves = (
+                abs(new - old) for new, old in zip(astuple(area), astuple(self._area), strict=True)
+            )
+            if max(moves) > _LEAST_MOVE or len(self._views) == 1:
+                self._area, self._renderer = area, Renderer(area, turns=self._turns)
+        return self._renderer.frame(time_s, image)
+
+
+def _newest(
+    frames: Generator[LiveFrame, None, None], *, stop: threading.Event
+) -> Generator[LiveFrame, None, None]:
+    """Reads `frames` on in a thread, so that the source never waits for the caller."""
+    changed = threading.Condition()
+    newest: deque[LiveFrame] = deque(maxlen=1)
+    ending: list[Exception | None] = []
+
+    def read() -> None:
+        failure = None
+        try:
+            for frame in frames:
+                with changed:
+                    newest.append(frame)
+                    changed.notify()
+        except Exception as error:
+            failure = error
+        with changed:
+            ending.append(failure)
+            changed.notify()
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    try:
+        while True:
+            with changed:
+                changed.wait_for(lambda: newest or ending)
+                if not newest:
+                    break
+                frame = newest.pop()
+            yield frame
+        if ending[0]:
+            raise ending[0]
+    finally:
+        stop.set()
+        reader.join(1)  # a silent source holds it until the read times out; it then closes up
