@@ -1,6 +1,7 @@
 """What is stored of a case so that it can be found."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trocar.encoder import FeatureRows
 from trocar.learning import Arrays, Model
@@ -35,10 +36,15 @@ def pack_fingerprints(fingerprints: Vectors, times_s: Times) -> Arrays:
     return {
         "fingerprints": _fixed(fingerprints),
         "fingerprint_centre": centre,
-        "fingerprint_bits": np.packbits(fingerprints > centre, axis=1),
+        "fingerprint_bits": to_bits(fingerprints, centre),
         "times_s": np.asarray(times_s, np.float64),
     }
 
 
-def _fixed(vectors: Vectors) -> np.ndarray[tuple[int, ...], np.dtype[np.int16]]:
+def to_bits(fingerprints: Vectors, centre: Vectors) -> NDArray[np.uint64]:
+    """On which side of its case's centre each value lies, as (word, frame)."""
+    return np.packbits(fingerprints > centre, axis=1).view(np.uint64).T
+
+
+def _fixed(vectors: Vectors) -> NDArray[np.int16]:
     return np.rint(np.clip(vectors, -1, 1) * FIXED_POINT).astype(np.int16)

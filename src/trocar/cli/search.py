@@ -1,0 +1,101 @@
+"""`trocar search`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trocar.cli.options import JsonOption, LibraryOption, open_library, parse_pairs
+from trocar.cli.terminal import print_json, print_table, tell
+from trocar.clock import format_time
+from trocar.errors import UsageError
+
+app = typer.Typer()
+
+_MOMENT = "CASE@T-T"
+_Several = list[str] | None
+
+
+@app.command()
+def search(
+    query: Annotated[
+        str, typer.Argument(metavar="CASE_OR_FILE", help="A case, a clip or a still.")
+    ],
+    start: Annotated[
+        str | None, typer.Option(metavar="T", help="Seconds or [h:]mm:ss. Alone: the next 10 s.")
+    ] = None,
+    end: Annotated[str | None, typer.Option(metavar="T", help="Alone: the last 10 s.")] = None,
+    top: Annotated[int, typer.Option(metavar="N", help="How many hits.")] = 10,
+    within: Annotated[
+        _Several, typer.Option(metavar="GLOB", help="Only in these cases. Repeatable.")
+    ] = None,
+    same_case: Annotated[
+        bool, typer.Option("--same-case", help="Also in the query's own case.")
+    ] = False,
+    per_case: Annotated[
+        int | None, typer.Option(metavar="N", help="At most so many hits from one case.")
+    ] = None,
+    phase: Annotated[
+        _Several, typer.Option(metavar="NAME", help="Only in one of these phases. Repeatable.")
+    ] = None,
+    label: Annotated[
+        _Several, typer.Option(metavar="NAME", help="Only under each of these labels. Repeatable.")
+    ] = None,
+    field: Annotated[
+        _Several, typer.Option(metavar="KEY=VALUE", help="Only in cases with it. Repeatable.")
+    ] = None,
+    right: Annotated[
+        _Several, typer.Option(metavar=_MOMENT, help="A hit to find more of. Repeatable.")
+    ] = None,
+    wrong: Annotated[
+        _Several, typer.Option(metavar=_MOMENT, help="A hit to find less of. Repeatable.")
+    ] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the query beside its hits (.png).")
+    ] = None,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Find moments like a moment of a case, a clip or a still."""
+    hits = open_library(library).search(
+        query,
+        start=start,
+        end=end,
+        top=top,
+        within=within or (),
+        same_case=same_case,
+        per_case=per_case,
+        phases=phase or (),
+        labels=label or (),
+        fields=parse_pairs(field),
+        right=[_parse_moment(moment) for moment in right or ()],
+        wrong=[_parse_moment(moment) for moment in wrong or ()],
+        sheet=sheet,
+    )
+    if as_json:
+        print_json({"hits": [asdict(hit) for hit in hits]})
+    elif hits:
+        decimals = int(any(hit.end_s - hit.start_s < 5 for hit in hits))
+        columns: dict[str, list[object]] = {
+            "#": list(range(1, len(hits) + 1)),
+            "Case": [hit.case for hit in hits],
+            "Start": [format_time(hit.start_s, decimals=decimals) for hit in hits],
+            "End": [format_time(hit.end_s, decimals=decimals) for hit in hits],
+            "Score": [f"{hit.score:.3f}" for hit in hits],
+            "Phase": [hit.phase or "" for hit in hits],
+            "Note": ["same footage" if hit.same_footage else "" for hit in hits],
+        }
+        shown = {name: cells for name, cells in columns.items() if any(cells)}
+        rows = zip(*shown.values(), strict=True)
+        print_table(list(shown), rows, right=["#", "Start", "End", "Score"])
+    if not hits:
+        tell("No hits." if same_case else "No hits. --same-case searches a query's own case too.")
+
+
+def _parse_moment(moment: str) -> tuple[str, str, str]:
+    case, _, times = moment.rpartition("@")
+    start, dash, end = times.partition("-")
+    if not (case and dash):
+        raise UsageError(f"{moment!r} is not {_MOMENT}, such as video03@12:00-12:20")
+    return case, start, end

@@ -1,0 +1,181 @@
+"""Finding moments like a given one."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from trocar.clock import format_time
+from trocar.errors import LibraryError, UsageError
+from trocar.library.base import LibraryBase, PathLike
+from trocar.library.searching_query import Query, Time, case_pictures, make_query, moment_query
+from trocar.library.searching_scope import Scopes
+from trocar.retrieval.ranking import Match, rank, refined
+from trocar.retrieval.recipes import step_s
+from trocar.retrieval.scope import Scope, Stretches
+from trocar.retrieval.sources import find_source
+from trocar.store.index import Index, Snapshot
+
+MOST_HITS = 1000
+MOST_MARKS = 100
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    case: str
+    start_s: float
+    end_s: float
+    score: float  # from -1 to 1, and comparable only within one search
+    phase: str | None = None  # at its middle
+    same_footage: bool = False  # it looks like the very footage of the query
+
+
+Moment = Hit | tuple[str, Time, Time]  # a case, a start and an end
+
+
+class Searching(LibraryBase):
+    _scopes: Scopes | None = None
+
+    def search(
+        self,
+        query: PathLike,
+        *,
+        start: Time | None = None,
+        end: Time | None = None,
+        top: int = 10,
+        within: Iterable[str] = (),
+        same_case: bool = False,
+        per_case: int | None = None,
+        phases: Iterable[str] = (),
+        labels: Iterable[str] = (),
+        fields: Mapping[str, str] | None = None,
+        right: Sequence[Moment] = (),
+        wrong: Sequence[Moment] = (),
+        sheet: PathLike | None = None,
+    ) -> list[Hit]:
+        """Distinct moments like a moment of a case, a clip file or a still, the best first.
+
+        A hit's case matches a glob of `within` and has all the `fields`. Its middle lies in one of
+        the `phases`, and under each of the `labels`. Moments marked `right` draw the search
+        towards them; those marked `wrong` push it away and are left out. `sheet` names a picture
+        to draw of the query and its hits.
+        """
+        _check_count("top", top)
+        _check_count("per_case", top if per_case is None else per_case)
+        if len(right) + len(wrong) > MOST_MARKS:
+            raise UsageError(f"mark at most {MOST_MARKS} hits, not {len(right) + len(wrong)}")
+        if sheet is not None:
+            from trocar.library.searching_sheet import check_sheet
+
+            check_sheet(Path(sheet), hits=top)
+        within, phases, labels = map(_listed, (within, phases, labels))
+
+        def attempt(scopes: Scopes) -> list[Hit]:
+            snapshot = scopes.snapshot
+            asked = make_query(self.store, snapshot, query, start=start, end=end)
+            good, bad = ([self._marked(snapshot, one) for one in marks] for marks in (right, wrong))
+            scope = scopes.scope(
+                within=within,
+                case_fields=fields or {},
+                phases=phases,
+                labelled=labels,
+                left_out=asked.case.id if asked.case and not same_case else None,
+                barred=Stretches.of((b.case.id, b.start_s, b.end_s) for b in bad if b.case),
+            )
+            descriptor = refined(
+                asked.descriptor,
+                right=[mark.descriptor for mark in good],
+                wrong=[mark.descriptor for mark in bad],
+            )
+            source = _source(snapshot, asked, scope)
+            matches = rank(
+                snapshot.shelves,
+                descriptor,
+                length_s=asked.length_s,
+                step_s=step_s(snapshot.model),
+                scope=scope,
+                top=top,
+                per_case=per_case,
+                first=source,
+            )
+            hits = [_hit(scopes, match) for match in matches]
+            if source:  # its likeness is on another scale, and scores must not rise down the list
+                hits[0] = replace(hits[0], score=1.0, same_footage=True)
+            if sheet is not None:
+                self._draw(Path(sheet), asked, hits)
+            return hits
+
+        return self._on_a_steady_library(attempt)
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.store)
+
+    def _on_a_steady_library(self, attempt: Callable[[Scopes], list[Hit]]) -> list[Hit]:
+        """Searching takes no lock, so it starts again if a case or a model goes meanwhile."""
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            revision = self.store.catalogue.revision
+            try:
+                snapshot, scopes = self._index.snapshot(), self._scopes
+                if scopes is None or scopes.snapshot is not snapshot:
+                    scopes = self._scopes = Scopes(self.store, snapshot, earlier=scopes)
+                return attempt(scopes)
+            except (LibraryError, UsageError):
+                if not attempts_left or revision == self.store.catalogue.revision:
+                    raise
+        raise AssertionError
+
+    def _marked(self, snapshot: Snapshot, moment: Moment) -> Query:
+        if isinstance(moment, Hit):
+            moment = (moment.case, moment.start_s, moment.end_s)
+        case, start, end = moment
+        return moment_query(self.store, snapshot, self.store.cases[case], start=start, end=end)
+
+    def _draw(self, file: Path, query: Query, hits: Sequence[Hit]) -> None:
+        from trocar.library.searching_sheet import Strip, draw_sheet
+
+        def strip(title: str, moment: Query | Hit, picture_at: Callable[[float], bytes]) -> Strip:
+            detail = f"{format_time(moment.start_s)} - {format_time(moment.end_s)}"
+            if isinstance(moment, Hit):
+                detail += f"    {moment.score:.3f}    {moment.phase or ''}"
+            return Strip(title, detail, moment.start_s, moment.end_s, picture_at)
+
+        strips = [
+            strip(
+                f"{place}. {hit.case}", hit, case_pictures(self.store, self.store.cases[hit.case])
+            )
+            for place, hit in enumerate(hits, 1)
+        ]
+        title = f"Query: {query.case.name}" if query.case else "Query"
+        draw_sheet(file, query=strip(title, query, query.picture_at), hits=strips)
+
+
+def _source(snapshot: Snapshot, query: Query, scope: Scope) -> Match | None:
+    """Where the query's own footage is, if that may be a hit."""
+    found = None
+    if query.case:
+        found = Match(query.case.id, query.start_s, query.end_s, 1.0)
+    elif query.fingerprints:
+        cases = [case for case in snapshot.cases.values() if scope.holds(case.id)]
+        found = find_source(cases, *query.fingerprints, length_s=query.length_s)
+    return found if found and scope.admits(found.case_id, found.start_s, found.end_s) else None
+
+
+def _hit(scopes: Scopes, match: Match) -> Hit:
+    return Hit(
+        case=scopes.snapshot.cases[match.case_id].case.name,
+        start_s=round(match.start_s, 6),
+        end_s=min(round(match.end_s, 6), scopes.snapshot.cases[match.case_id].duration_s),
+        score=round(min(match.score, 1.0), 4),
+        phase=scopes.phases(match.case_id).label_at((match.start_s + match.end_s) / 2),
+    )
+
+
+def _check_count(name: str, count: int) -> None:
+    if not 1 <= count <= MOST_HITS:
+        raise UsageError(f"{name} is from 1 to {MOST_HITS}, not {count}")
+
+
+def _listed(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

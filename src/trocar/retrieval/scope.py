@@ -1,0 +1,79 @@
+"""Where in a library hits may lie."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trocar.retrieval.steps import Times
+
+_CASE_SPACING_S = 2.0**22  # 48 days: no case, however widened, reaches the next
+
+
+def places(case_ids: ArrayLike, times_s: ArrayLike) -> Times:
+    """Times on one axis along which all cases lie in order, so that filters need no loop."""
+    return np.asarray(case_ids) * _CASE_SPACING_S + np.asarray(times_s, np.float64)
+
+
+class Stretches:
+    """Half-open stretches of any cases, joined where they touch."""
+
+    def __init__(self, bounds: ArrayLike = ()) -> None:
+        pairs = np.asarray(bounds, np.float64).reshape(-1, 2)
+        pairs = pairs[pairs[:, 0] < pairs[:, 1]]
+        starts, ends = pairs[pairs[:, 0].argsort(kind="stable")].T
+        ends = np.maximum.accumulate(ends)
+        apart = np.ones(len(starts) + 1, bool)
+        apart[1:-1] = starts[1:] > ends[:-1]
+        self._pairs = np.stack([starts[apart[:-1]], ends[apart[1:]]], axis=1)
+
+    @classmethod
+    def of(cls, spans: Iterable[tuple[int, float, float]]) -> Self:
+        """From each stretch's case id, start and end."""
+        table = np.array(list(spans), np.float64).reshape(-1, 3)
+        return cls(places(table[:, :1], table[:, 1:]))
+
+    @classmethod
+    def union(cls, parts: Iterable[Self]) -> Self:
+        return cls(np.concatenate([part._pairs for part in parts]))
+
+    def widened(self, margin_s: float) -> Self:
+        return type(self)(self._pairs + np.array([-margin_s, margin_s]))
+
+    def cover(self, ascending: Times) -> NDArray[np.bool_]:
+        """Which of some ascending places lie in a stretch."""
+        bounds = self._pairs.ravel()
+        first, stop = bounds.searchsorted(ascending[[0, -1]], side="right")
+        runs = np.diff(ascending.searchsorted(bounds[first:stop]), prepend=0, append=len(ascending))
+        return np.repeat(np.arange(first, stop + 1) % 2 == 1, runs)
+
+
+@dataclass(frozen=True)
+class Scope:
+    case_ids: frozenset[int] | None = None  # None is every case
+    wanted: tuple[Stretches, ...] = ()  # the middle of a hit lies in each of these
+    barred: Stretches = field(default_factory=Stretches)  # no part of a hit lies in these
+
+    def holds(self, case_id: int) -> bool:
+        return self.case_ids is None or case_id in self.case_ids
+
+    def admits(self, case_id: int, start_s: float, end_s: float) -> bool:
+        middle = places(case_id, [(start_s + end_s) / 2])
+        return self.holds(case_id) and bool(Sieve(self, length_s=end_s - start_s).passes(middle)[0])
+
+
+class Sieve:
+    """A scope, for windows of one length whose middles are known to within `slack_s`."""
+
+    def __init__(self, scope: Scope, *, length_s: float, slack_s: float = 0) -> None:
+        self._wanted = [stretches.widened(slack_s) for stretches in scope.wanted]
+        # A millisecond less, so that a hit may begin exactly where a barred stretch ends.
+        self._barred = scope.barred.widened(length_s / 2 - slack_s - 1e-3)
+
+    def passes(self, middles: Times) -> NDArray[np.bool_]:
+        passing = ~self._barred.cover(middles)
+        for stretches in self._wanted:
+            passing &= stretches.cover(middles)
+        return passing
