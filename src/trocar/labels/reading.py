@@ -68,7 +68,11 @@ def read_timeline(
 
 
 def read_all(
-    paths: Iterable[PathLike], *, fps: float | None = None, unit: str | None = None
+    paths: Iterable[PathLike],
+    *,
+    fps: float | None = None,
+    unit: str | None = None,
+    name_phases: bool = True,
 ) -> Reading:
     """Read files and folders. A file that cannot be read is reported, and the rest go on."""
     if fps is not None and not 0 < fps < math.inf:
@@ -100,7 +104,8 @@ def read_all(
             reading.files.update((clip.path, [clip]) for clip in clips)
             if not clips:
                 reading.failures.append(f"{given}: no label files, and no folder for each class")
-    cholec80.name_phases(reading.annotations)
+    if name_phases:
+        cholec80.name_phases(reading.annotations)
     return reading
 
 

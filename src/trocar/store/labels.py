@@ -17,6 +17,7 @@ from trocar.store.store import Store
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 MAX_SPANS = 100_000
+RESTORED = "restored revision "
 _IN_FORCE = """
     SELECT r.*, s.is_reference FROM label_sets s
     JOIN label_revisions r ON r.case_id = s.case_id AND r.number = s.revision

@@ -1,0 +1,212 @@
+"""`trocar labels`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.terminal import print_json, print_table, tell
+from trocar.clock import format_time
+from trocar.errors import UsageError
+
+app = typer.Typer()
+commands = typer.Typer(no_args_is_help=True, help="Import, list, change and export labels.")
+app.add_typer(commands, name="labels")
+
+FpsOption = Annotated[
+    float | None,
+    typer.Option(help="The rate of frame numbers. Default: 25 in Cholec80 files, 30 in JIGSAWS."),
+]
+UnitOption = Annotated[
+    str | None, typer.Option(help="Of a table's times: s, ms, min, frames, m:ss or h:mm.")
+]
+TrackOption = Annotated[str, typer.Option(metavar="NAME", help="The track.")]
+AnyTrackOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this track.")]
+AnnotatorOption = Annotated[str | None, typer.Option(metavar="NAME", help="Whose labels.")]
+
+
+@commands.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
+    case: Annotated[str | None, typer.Option(help="The case, where names do not tell.")] = None,
+    fps: FpsOption = None,
+    unit: UnitOption = None,
+    track: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The track to put them on. Default: phase.")
+    ] = None,
+    annotator: AnnotatorOption = None,
+    skip_unknown: Annotated[
+        bool, typer.Option("--skip-unknown", help="Leave out cases that the library lacks.")
+    ] = False,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Read label files, and pair each with its case."""
+    report = open_library(library).import_labels(
+        paths,
+        case=case,
+        fps=fps,
+        unit=unit,
+        track=track,
+        annotator=annotator,
+        skip_unknown=skip_unknown,
+    )
+    if as_json:
+        print_json(asdict(report))
+    elif report.imported:
+        rows = [
+            [
+                Path(one.file).name,
+                one.format,
+                one.case,
+                one.track,
+                one.annotator,
+                one.spans,
+                one.outcome,
+            ]
+            for one in report.imported
+        ]
+        print_table(["file", "format", "case", "track", "by", "spans", ""], rows, right=["spans"])
+    for note in report.notes:
+        tell(note)
+    for failure in report.failures:
+        tell(f"trocar: {failure}")
+    raise typer.Exit(1 if report.failures else 0)
+
+
+@commands.command()
+def export(
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A file, or a folder. Default: standard output."),
+    ] = None,
+    format: Annotated[
+        str | None, typer.Option(help="csv, xlsx, json, vtt or cholec80. Default: by the ending.")
+    ] = None,
+    case: Annotated[list[str] | None, typer.Option(help="Only this case. Repeatable.")] = None,
+    track: AnyTrackOption = None,
+    annotator: AnnotatorOption = None,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Write labels to files that import back the same."""
+    opened = open_library(library)
+    if output is not None:
+        files = opened.export_labels(
+            output, format=format, cases=case, track=track, annotator=annotator
+        )
+        if as_json:
+            print_json({"files": list(map(str, files))})
+        else:
+            print_table(["written"], [[file] for file in files])
+    elif format == "xlsx" and sys.stdout.isatty():
+        raise UsageError("a workbook cannot be printed; name a file with -o")
+    else:
+        format = format or ("json" if as_json else "csv")
+        content = opened.encode_labels(format=format, cases=case, track=track, annotator=annotator)
+        sys.stdout.buffer.write(content)
+
+
+@commands.command("list")
+def list_(
+    case: Annotated[str | None, typer.Argument(help="Show the spans of this case.")] = None,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """List the labels in use, or everybody's labels of one case, the reference first."""
+    from trocar.labels.trocar_json import as_document
+
+    opened = open_library(library)
+    if case is None and as_json:
+        print_json({"tracks": opened.label_names()})
+    elif case is None:
+        tracks = opened.label_names().items()
+        counts = [[track, *counted] for track, names in tracks for counted in names.items()]
+        print_table(["track", "label", "cases"], counts, right=["cases"])
+    elif as_json:
+        print_json(as_document(opened.label_sets(cases=[case])))
+    else:
+        rows = [
+            [track, annotator, _clock(span.start_s), _clock(span.end_s), span.label, span.source]
+            for _, track, annotator, timeline in opened.label_sets(cases=[case])
+            for span in timeline
+        ]
+        print_table(
+            ["track", "by", "start", "end", "label", "source"], rows, right=["start", "end"]
+        )
+
+
+@commands.command()
+def rename(old: str, new: str, track: AnyTrackOption = None, library: LibraryOption = None) -> None:
+    """Rename a label in every case. A name that is in use merges the two."""
+    changed = open_library(library).rename_label(old, to=new, track=track)
+    tell(f"{old} is now {new}; cases changed: {len(changed)}")
+
+
+@commands.command()
+def merge(
+    labels: Annotated[list[str], typer.Argument(metavar="LABEL...")],
+    into: Annotated[str, typer.Option(metavar="LABEL", help="The name that they all get.")],
+    track: AnyTrackOption = None,
+    library: LibraryOption = None,
+) -> None:
+    """Make several labels one."""
+    changed = open_library(library).rename_label(*labels, to=into, track=track)
+    tell(f"merged into {into}; cases changed: {len(changed)}")
+
+
+@commands.command()
+def clear(
+    case: str,
+    track: TrackOption = "phase",
+    annotator: AnnotatorOption = None,
+    library: LibraryOption = None,
+) -> None:
+    """Empty a track of a case. `restore` brings it back."""
+    open_library(library).clear_labels(case, track=track, annotator=annotator)
+    tell(f"cleared the {track} labels of {case}")
+
+
+@commands.command()
+def history(case: str, as_json: JsonOption = False, library: LibraryOption = None) -> None:
+    """List every revision of a case's labels."""
+    header = ["revision", "saved_at", "track", "annotator", "spans", "reference", "origin"]
+    rows = [
+        [r.number, r.saved_at, r.track, r.annotator, len(r.timeline), r.is_reference, r.origin]
+        for r in open_library(library).label_history(case)
+    ]
+    if as_json:
+        print_json({"revisions": [dict(zip(header, row, strict=True)) for row in rows]})
+    else:
+        marked = [[*row[:-2], "yes" if row[-2] else "", row[-1]] for row in rows]
+        print_table(header, marked, right=["revision", "spans"])
+
+
+@commands.command()
+def restore(
+    case: str,
+    revision: Annotated[
+        int | None, typer.Option(help="From `history`. Default: the track's last but one.")
+    ] = None,
+    track: TrackOption = "phase",
+    library: LibraryOption = None,
+) -> None:
+    """Bring back labels that were replaced, as the reference."""
+    restored = open_library(library).restore_labels(case, revision=revision, track=track)
+    tell(f"the {restored.track} labels of {case} are back; spans: {len(restored.timeline)}")
+
+
+@commands.command()
+def reference(
+    case: str, annotator: str, track: TrackOption = "phase", library: LibraryOption = None
+) -> None:
+    """Choose whose labels of a case are shown, trained on and scored against."""
+    open_library(library).choose_reference(case, annotator=annotator, track=track)
+    tell(f"the reference for the {track} labels of {case} is now the set by {annotator!r}")
+
+
+def _clock(time_s: float) -> str:
+    return format_time(time_s, decimals=2)

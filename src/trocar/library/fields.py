@@ -1,0 +1,59 @@
+"""Free fields of cases, for filters and for splits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from trocar.labels import field_table
+from trocar.labels.annotation import at, mistake
+from trocar.labels.names import name_key
+from trocar.labels.pairing import Pairing, UnpairedError
+from trocar.library.base import LibraryBase, PathLike
+from trocar.store import fields as stored
+
+
+@dataclass(frozen=True, slots=True)
+class FieldsReport:
+    cases: list[str]
+    unpaired: list[str]
+
+
+class Fields(LibraryBase):
+    def fields(self) -> dict[str, dict[str, str]]:
+        """By case, its fields."""
+        by_id = stored.of_all(self.store)
+        return {case.name: by_id.get(case.id, {}) for case in self.store.cases}
+
+    def set_fields(self, case: str, fields: Mapping[str, str]) -> None:
+        """Set these fields and keep the others. An empty value takes its field away."""
+        stored.write(self.store, self.store.cases[case], fields)
+
+    def import_fields(self, path: PathLike) -> FieldsReport:
+        """Read a CSV or xlsx with a row for each case. An empty cell changes nothing.
+
+        A theatre's list has more operations than were recorded: those rows are reported only.
+        """
+        path = Path(path)
+        rows = field_table.read(path)
+        given: dict[str, dict[str, str]] = {}
+        unpaired = []
+        with self.store.catalogue.writing():
+            pairing = Pairing(case.name for case in self.store.cases)
+            for place, name, fields in rows:
+                with at(path, place):
+                    try:
+                        case = self.store.cases[pairing.of_name(name)]
+                    except UnpairedError:
+                        unpaired.append(name)
+                        continue
+                    stored.write(self.store, case, fields)
+                for field, value in fields.items():
+                    earlier = given.setdefault(case.name, {}).setdefault(name_key(field), value)
+                    if name_key(earlier) != name_key(value):
+                        cause = (
+                            f"the {field} of {case.name} is {value!r} here and {earlier!r} above"
+                        )
+                        raise mistake(path, place, cause)
+        if rows and not given:
+            raise mistake(path, rows[0].place, f"no case fits {rows[0].case!r}, or any other row")
+        return FieldsReport(list(given), unpaired)

@@ -1,0 +1,213 @@
+"""Pairing label files with cases, and storing each wholly or not at all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from trocar.errors import InputError, UsageError
+from trocar.labels import Annotation, Reading, cataract101, class_folders, to_tracks
+from trocar.labels.annotation import OVERLAPS_TRACK, mistake
+from trocar.labels.names import name_key, track_name
+from trocar.labels.pairing import Pairing, UnpairedError
+from trocar.store import Case, Store, fields, labels
+from trocar.timeline import PHASE_TRACK, Timeline
+
+_IMPORTED = "imported from "
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedSet:
+    file: str
+    format: str
+    case: str
+    track: str
+    annotator: str
+    spans: int
+    outcome: Literal["added", "replaced", "unchanged"]
+
+
+@dataclass(slots=True)
+class ImportReport:
+    imported: list[ImportedSet] = field(default_factory=list)
+    unpaired: list[str] = field(default_factory=list)  # names that fit no case
+    notes: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # nothing of these files was stored
+
+
+class Importer:
+    def __init__(
+        self,
+        store: Store,
+        *,
+        case: Case | None,
+        track: str | None,
+        annotator: str | None,
+        skip_unknown: bool,
+    ) -> None:
+        self._store, self._case, self._annotator = store, case, annotator
+        self._track = None if track is None else track_name(track)
+        self._skip_unknown = skip_unknown
+        self._cases = {each.name: each for each in store.cases}
+        recordings = [
+            (name, source.path)
+            for name, each in self._cases.items()
+            for source in store.cases.sources(each)[:1]
+        ]
+        self._pairing = Pairing(self._cases, recordings)
+        self._written: dict[tuple[int, str, str], tuple[Path, Timeline]] = {}
+        self._report = ImportReport()
+
+    def run(self, reading: Reading) -> ImportReport:
+        report = self._report
+        report.failures += reading.failures
+        report.notes += [f"{path}: not a label file; passed over" for path in reading.passed_over]
+        # Where two files claim one track, a data set's own comes before a stray table.
+        files = sorted(reading.files.items(), key=lambda file: file[1][0].format == "table")
+        for path, annotations in files:
+            written = dict(self._written)
+            try:
+                with self._store.catalogue.writing():
+                    paired = self._paired(path, self._on_chosen_track(path, annotations))
+                    report.imported += self._store_file(path, paired)
+            except (InputError, UsageError) as error:
+                self._written = written
+                report.failures.append(f"{path}: " * isinstance(error, UsageError) + str(error))
+            else:
+                notes = (f"{path}: {note}" for one in annotations for note in one.notes)
+                report.notes += dict.fromkeys(notes)
+        return report
+
+    def _on_chosen_track(self, path: Path, annotations: list[Annotation]) -> list[Annotation]:
+        tracks = list(dict.fromkeys(one.track for one in annotations))
+        if self._track is None or self._track in tracks:
+            return annotations
+        if len(tracks) > 1 and PHASE_TRACK not in tracks:
+            raise UsageError(f"it names its own tracks ({', '.join(tracks)}); leave out --track")
+        main = tracks[0] if len(tracks) == 1 else PHASE_TRACK
+        return [
+            replace(one, track=self._track) if one.track == main else one for one in annotations
+        ]
+
+    def _paired(self, path: Path, annotations: list[Annotation]) -> list[tuple[Case, Annotation]]:
+        many_cases = len({one.case for one in annotations}) > 1
+        if self._case and not many_cases and annotations[0].format != class_folders.FORMAT:
+            return [(self._case, one) for one in annotations]
+        # A data set's table lists all its videos, of which people often hold only some.
+        lenient = self._skip_unknown or self._case or annotations[0].format == cataract101.FORMAT
+        paired, unknown = [], {}
+        for one in annotations:
+            try:
+                name = self._pairing.of_name(one.case) if one.case else self._pairing.of_file(path)
+            except UnpairedError:
+                unknown.setdefault(one.case or path.name, one.entries[0].place)
+            except UsageError as error:
+                self._report.unpaired.append(one.case or path.name)
+                raise UsageError(f"{error}; say which with --case") from error
+            else:
+                if self._case is None or name == self._case.name:
+                    paired.append((self._cases[name], one))
+        self._report.unpaired += unknown
+        listed = ", ".join(list(unknown)[:8]) + f" and {len(unknown) - 8} more" * (len(unknown) > 8)
+        if self._case and not paired:
+            raise UsageError(f"it has no labels of {self._case.name}")
+        if unknown and not many_cases and not self._skip_unknown:
+            raise UsageError(f"no case fits {listed}; add its recording, or name one with --case")
+        if unknown and not self._skip_unknown and not (lenient and paired):
+            cause = f"no case fits {listed}; add those, or leave them out with --skip-unknown"
+            raise mistake(path, next(iter(unknown.values())), cause)
+        if unknown and not self._case:
+            annotations[0].notes.append(f"no case fits {listed}; left out")
+        return paired
+
+    def _store_file(
+        self, path: Path, paired: Sequence[tuple[Case, Annotation]]
+    ) -> list[ImportedSet]:
+        sets: dict[tuple[str, str, str], tuple[Annotation, Timeline]] = {}
+        for case, one in paired:
+            annotator = one.annotator if self._annotator is None else self._annotator
+            tracks = to_tracks(one, duration_s=case.duration_s, frame_rate=case.frame_rate)
+            for track, timeline in tracks.items():
+                if (owner := (case.name, track, annotator)) in sets:
+                    if track != OVERLAPS_TRACK:
+                        cause = f"a second set of {track} labels for {case.name} starts here"
+                        raise mistake(path, one.entries[0].place, cause)
+                    timeline = Timeline([*sets[owner][1], *timeline])
+                if not timeline:
+                    raise mistake(path, one.entries[0].place, f"{case.name} has ended by then")
+                sets[owner] = (one, timeline)
+            known = fields.of_case(self._store, case)
+            fields.write(self._store, case, {k: v for k, v in one.fields.items() if k not in known})
+        imported = [self._store_set(*owner, *found) for owner, found in sets.items()]
+        for name, track, annotator in sets:
+            if track == PHASE_TRACK and (name, OVERLAPS_TRACK, annotator) not in sets:
+                self._drop_mended_overlaps(self._cases[name], annotator, path)
+        return imported
+
+    def _store_set(
+        self, name: str, track: str, annotator: str, one: Annotation, timeline: Timeline
+    ) -> ImportedSet:
+        store, case = self._store, self._cases[name]
+        timeline = labels.spelled(store, timeline)
+        annotator = self._free_annotator(case, track, annotator, one, timeline)
+        reference = labels.find(store, case, track)
+        before = labels.find(store, case, track, annotator) if annotator else reference
+        outcome: Literal["added", "replaced", "unchanged"] = "unchanged"
+        if (
+            before
+            and before.timeline != timeline
+            and self._was_edited_since(case, before, timeline)
+        ):
+            one.notes.append(f"imported before; the changes made to {name} since then are kept")
+        elif not before or before.timeline != timeline:
+            origin = _IMPORTED + one.path.name
+            written = labels.write(store, case, track, timeline, annotator=annotator, origin=origin)
+            # Labels with no name on them are the user's own, and so the reference.
+            if not annotator or not (reference and reference.timeline):
+                labels.choose_reference(store, case, written)
+            outcome = "replaced" if before and before.timeline else "added"
+            if before and before.timeline:
+                undo = f"trocar labels restore {name} --revision {before.number}"
+                one.notes.append(
+                    f"replaced the {track} labels of {name}; `{undo}` brings them back"
+                )
+        return ImportedSet(
+            str(one.path), one.format, name, track, annotator, len(timeline), outcome
+        )
+
+    def _free_annotator(
+        self, case: Case, track: str, annotator: str, one: Annotation, timeline: Timeline
+    ) -> str:
+        """Within one call, a file never replaces another's labels: it is another person's set."""
+        for name in (annotator, f"{one.path.parent.name}/{one.path.name}", str(one.path)):
+            key = (case.id, track, name_key(name))
+            first_file, first = self._written.setdefault(key, (one.path, timeline))
+            if first == timeline:
+                break
+            if not set(first.labels) & set(timeline.labels):
+                raise UsageError(
+                    f"{first_file} also gives the {track} labels of {case.name}, and the two have "
+                    f"no label in common; import this one with a --track of its own"
+                )
+        if name != annotator:
+            one.notes.append(f"{case.name} was labelled twice; this set is kept as that of {name}")
+        return name
+
+    def _was_edited_since(self, case: Case, latest: labels.Revision, timeline: Timeline) -> bool:
+        """Whether these very labels came in last time, so that storing them would undo work."""
+        if not latest.timeline or latest.origin.startswith(labels.RESTORED):
+            return False
+        imports = [
+            old.timeline
+            for old in labels.history(self._store, case)
+            if (old.track, old.annotator) == (latest.track, latest.annotator)
+            and old.origin.startswith(_IMPORTED)
+        ]
+        return bool(imports) and labels.spelled(self._store, imports[-1]) == timeline
+
+    def _drop_mended_overlaps(self, case: Case, annotator: str, path: Path) -> None:
+        stale = labels.find(self._store, case, OVERLAPS_TRACK, annotator)
+        if stale and stale.origin == (origin := _IMPORTED + path.name):
+            labels.write(
+                self._store, case, stale.track, Timeline(), annotator=annotator, origin=origin
+            )

@@ -1,0 +1,248 @@
+"""Importing, editing and exporting people's labels."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from trocar.errors import UsageError
+from trocar.labels import LabelSet, read_all, writing
+from trocar.labels.names import checked_name, name_key, track_name
+from trocar.library.base import PathLike
+from trocar.library.fields import Fields
+from trocar.library.label_import import Importer, ImportReport
+from trocar.store import Case
+from trocar.store import labels as stored
+from trocar.store.labels import Revision
+from trocar.timeline import PHASE_TRACK, Timeline
+
+
+class Labelling(Fields):
+    def import_labels(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        case: str | None = None,
+        fps: float | None = None,
+        unit: str | None = None,
+        track: str | None = None,
+        annotator: str | None = None,
+        skip_unknown: bool = False,
+    ) -> ImportReport:
+        """Read label files and folders. A file that fails is reported, and the rest go on."""
+        importer = Importer(
+            self.store,
+            case=None if case is None else self.store.cases[case],
+            track=track,
+            annotator=None if annotator is None else checked_name(annotator, of="annotator"),
+            skip_unknown=skip_unknown,
+        )
+        listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+        return importer.run(read_all(listed, fps=fps, unit=unit))
+
+    def labels(self, case: str) -> dict[str, Timeline]:
+        """By track, the reference labels of a case, accepted predictions included."""
+        return stored.current(self.store, self.store.cases[case])
+
+    def label_sets(
+        self,
+        *,
+        cases: Iterable[str] | None = None,
+        track: str | None = None,
+        annotator: str | None = None,
+        reference_only: bool = False,
+    ) -> list[LabelSet]:
+        """Everybody's labels, each track's reference first."""
+        chosen = self.store.cases if cases is None else [self.store.cases[name] for name in cases]
+        return [
+            LabelSet(case.name, one.track, one.annotator, one.timeline)
+            for case in {case.id: case for case in chosen}.values()
+            for one in stored.sets(self.store, case)
+            if one.timeline
+            and (one.is_reference or not reference_only)
+            and (track is None or name_key(one.track) == name_key(track))
+            and (annotator is None or name_key(one.annotator) == name_key(annotator))
+        ]
+
+    def label_names(self) -> dict[str, dict[str, int]]:
+        """By track and label, how many cases use it."""
+        return {
+            track: {label: len(case_ids) for label, case_ids in labels.items()}
+            for track, labels in stored.names(self.store).items()
+        }
+
+    def export_labels(
+        self,
+        target: PathLike,
+        *,
+        format: str | None = None,
+        cases: Iterable[str] | None = None,
+        track: str | None = None,
+        annotator: str | None = None,
+    ) -> list[Path]:
+        """Write a file, or into a folder; the format follows the file's ending unless named."""
+        format = writing.choose_format(Path(target), format)
+        one_file = Path(target).suffix.lower() == writing.SUFFIXES[format]
+        sets = self._to_export(format, cases, track, annotator, one_file=one_file)
+        return writing.write(sets, Path(target), format=format)
+
+    def encode_labels(
+        self,
+        *,
+        format: str = "csv",
+        cases: Iterable[str] | None = None,
+        track: str | None = None,
+        annotator: str | None = None,
+    ) -> bytes:
+        """What `export_labels` would write to one file."""
+        format = writing.choose_format(None, format)
+        sets = self._to_export(format, cases, track, annotator, one_file=True)
+        return writing.encode(sets, format=format)
+
+    def set_labels(
+        self,
+        case: str,
+        timeline: Timeline,
+        *,
+        track: str = PHASE_TRACK,
+        annotator: str | None = None,
+        expected_revision: int | None = None,
+    ) -> Revision:
+        """Replace a track of a case; an empty timeline clears it. History keeps what was there.
+
+        Raises StaleLabelsError if the track's revision is not the expected one (0 for none).
+        """
+        return stored.write(
+            self.store,
+            self.store.cases[case],
+            track,
+            timeline,
+            annotator=annotator,
+            expected_revision=expected_revision,
+        )
+
+    def clear_labels(
+        self, case: str, *, track: str = PHASE_TRACK, annotator: str | None = None
+    ) -> Revision:
+        found = self.store.cases[case]
+        self._set_of(found, track, annotator)
+        return stored.write(
+            self.store, found, track, Timeline(), annotator=annotator, origin="cleared"
+        )
+
+    def label_history(self, case: str) -> list[Revision]:
+        return stored.history(self.store, self.store.cases[case])
+
+    def restore_labels(
+        self, case: str, *, revision: int | None = None, track: str = PHASE_TRACK
+    ) -> Revision:
+        """Bring back a revision, by default the track's last but one, as a new revision."""
+        found = self.store.cases[case]
+        with self.store.catalogue.writing():
+            history = stored.history(self.store, found)
+            if revision is None:
+                latest = self._set_of(found, track, None)
+                earlier = [
+                    old
+                    for old in history
+                    if old.track == latest.track and old.number < latest.number
+                ]
+                wanted = [old for old in earlier if old.annotator == latest.annotator] or earlier
+            else:
+                wanted = [old for old in history if old.number == revision]
+            if not wanted:
+                which = "earlier revision" if revision is None else f"revision {revision}"
+                raise UsageError(f"{case} has no {which}; `trocar labels history` lists them")
+            old = wanted[-1]
+            restored = stored.write(
+                self.store,
+                found,
+                old.track,
+                old.timeline,
+                annotator=old.annotator,
+                origin=f"{stored.RESTORED}{old.number}",
+            )
+            stored.choose_reference(self.store, found, restored)
+            return replace(restored, is_reference=True)
+
+    def choose_reference(self, case: str, *, annotator: str, track: str = PHASE_TRACK) -> None:
+        """Make one person's set the one that is shown, trained on and scored against."""
+        found = self.store.cases[case]
+        stored.choose_reference(self.store, found, self._set_of(found, track, annotator))
+
+    def rename_label(self, *labels: str, to: str, track: str | None = None) -> list[str]:
+        """Rename labels everywhere, and return the cases changed. A name in use is a merge."""
+        to = checked_name(to, of="label")
+        wanted = {name_key(label): label for label in labels}
+        with self.store.catalogue.writing():
+            tracks = stored.names(self.store)
+            if name_key(to) not in wanted:
+                spellings = {name_key(name): name for names in tracks.values() for name in names}
+                to = spellings.get(name_key(to), to)
+            track = None if track is None else track_name(track)
+            uses = [
+                (name, on, case_ids)
+                for on, names in tracks.items()
+                for name, case_ids in names.items()
+                # A label has one spelling on all tracks.
+                if track in (None, on) or name_key(name) == name_key(to)
+            ]
+            if missing := wanted.keys() - {name_key(name) for name, _, _ in uses}:
+                known = ", ".join(dict.fromkeys(name for name, _, _ in uses)) or "none yet"
+                label = wanted[min(missing)]
+                raise UsageError(f"there is no label {label!r}; the labels are: {known}")
+            changed: dict[int, set[tuple[str, str]]] = {}
+            for name, on, case_ids in uses:
+                for case_id in case_ids if name_key(name) in wanted and name != to else ():
+                    changed.setdefault(case_id, set()).add((on, name))
+            cases = [case for case in self.store.cases if case.id in changed]
+            for case in cases:
+                self._rename_in(case, changed[case.id], to)
+        return [case.name for case in cases]
+
+    def _rename_in(self, case: Case, old: set[tuple[str, str]], new: str) -> None:
+        for one in stored.sets(self.store, case):
+            if names := [name for name in one.timeline.labels if (one.track, name) in old]:
+                spans = (replace(s, label=new) if s.label in names else s for s in one.timeline)
+                stored.write(
+                    self.store,
+                    case,
+                    one.track,
+                    Timeline(dict.fromkeys(spans)),
+                    annotator=one.annotator,
+                    origin=f"renamed {', '.join(names)} to {new}",
+                    respell=False,
+                )
+
+    def _set_of(self, case: Case, track: str, annotator: str | None) -> Revision:
+        if found := stored.find(self.store, case, track, annotator):
+            return found
+        sets = [
+            one.track + f" by {one.annotator}" * bool(one.annotator)
+            for one in stored.sets(self.store, case)
+        ]
+        wanted = f"{track} labels" + f" by {annotator!r}" * (annotator is not None)
+        raise UsageError(f"{case.name} has no {wanted}; it has: {', '.join(sets) or 'none'}")
+
+    def _to_export(
+        self,
+        format: str,
+        cases: Iterable[str] | None,
+        track: str | None,
+        annotator: str | None,
+        *,
+        one_file: bool,
+    ) -> list[LabelSet]:
+        single = format in writing.ONE_SET_A_FILE
+        sets = self.label_sets(
+            cases=cases,
+            track=track,
+            annotator=annotator,
+            reference_only=single and annotator is None,
+        )
+        if single and one_file:
+            sets = [one for one in sets if one.track == PHASE_TRACK] or sets
+        if format == "cholec80" and sets and not (sets := writing.people_only(sets)):
+            raise UsageError("Cholec80 text cannot mark labels as a model's; choose another format")
+        if not sets:
+            raise UsageError("there are no such labels to export; `trocar labels list` shows all")
+        return sets
