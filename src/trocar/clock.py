@@ -14,7 +14,9 @@ def parse_time(time: str | float) -> float:
         if math.isfinite(time) and time >= 0:
             return float(time)
     elif match := _CLOCK.fullmatch(time.strip()):
-        hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in match.groups())
+        hours, minutes, seconds = (
+            float((part or "0").replace(",", ".")) for part in match.groups()
+        )
         if (not match[2] or seconds < 60) and (not match[1] or minutes < 60):
             return parse_time(hours * 3600 + minutes * 60 + seconds)
     raise UsageError(f"{time!r} is not a time; give seconds (90.5) or [h:]mm:ss (1:30.5)")

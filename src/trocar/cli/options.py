@@ -1,5 +1,6 @@
 """Options that many commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,6 +26,12 @@ SettingsOption = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="A setting of the recipe. Repeatable."),
 ]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed repeats a result.")]
+
+
+def choose_library(path: Path | None) -> None:
+    """Pass on a `--library` that was typed before the subcommand."""
+    if path:
+        os.environ["TROCAR_LIBRARY"] = str(path)
 
 
 def open_library(path: Path | None) -> "Library":

@@ -1,5 +1,6 @@
 """An exported image network that turns frames into a small grid of features."""
 
+import hashlib
 import json
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -46,11 +47,25 @@ class Encoder:
         self.id: str = about["id"]
         self.architecture: str = about["architecture"]
         self.channels: int = about["channels"]
+        self._digests: dict[str, str] = about["sha256"]
         self._frames_asked = 0
+
+    def damaged_files(self) -> list[str]:
+        return [
+            name
+            for name, digest in self._digests.items()
+            if not (file := self.folder / name).is_file()
+            or hashlib.sha256(file.read_bytes()).hexdigest() != digest
+        ]
 
     def encode(self, frames: Sequence[bytes]) -> Features:
         """The features of one or more JPEG frames."""
         return np.concatenate(list(self.stream(frames, expected=len(frames))))
+
+    def encode_one(self, frame: bytes) -> Features:
+        """One frame's (GRID, GRID, channel) features, at once and always on the CPU."""
+        features: Features = self._on_cpu(to_pixels([frame]))[0]
+        return features
 
     def stream(self, frames: Iterable[bytes], *, expected: int) -> Iterator[Features]:
         """Features in order, a batch at a time, worked out while later frames still arrive."""

@@ -39,19 +39,22 @@ def to_onnx(
 def save_encoder(network: Network, folder: Path) -> Encoder:
     """Write a network into a new folder, whole or not at all."""
     state = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    weights = safetensors.torch.save(state)
-    identity = hashlib.sha256(f"{network.architecture} {PREPROCESSING}".encode() + weights)
+    example = torch.zeros(2, INPUT_SIZE, INPUT_SIZE, 3, dtype=torch.uint8)
+    files = {
+        WEIGHTS_FILE: safetensors.torch.save(state),
+        GRAPH_FILE: to_onnx(network, inputs=[example], free_axes={0: [0]}),
+    }
+    identity = f"{network.architecture} {PREPROCESSING}".encode() + files[WEIGHTS_FILE]
     about = {
-        "id": identity.hexdigest()[:16],
+        "id": hashlib.sha256(identity).hexdigest()[:16],
         "architecture": network.architecture,
         "channels": network.channels,
         "preprocessing": PREPROCESSING,
+        "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
     }
-    example = torch.zeros(2, INPUT_SIZE, INPUT_SIZE, 3, dtype=torch.uint8)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with atomically(folder) as draft:
         draft.mkdir()
-        (draft / WEIGHTS_FILE).write_bytes(weights)
-        (draft / GRAPH_FILE).write_bytes(to_onnx(network, inputs=[example], free_axes={0: [0]}))
-        (draft / ABOUT_FILE).write_text(json.dumps(about), encoding="utf-8")
+        for name, data in {**files, ABOUT_FILE: json.dumps(about).encode()}.items():
+            (draft / name).write_bytes(data)
     return Encoder(folder)

@@ -15,6 +15,8 @@ from trocar.progress import Progress, silent
 if TYPE_CHECKING:
     from trocar.encoder.network import Network
 
+_FINISHED = ".encoder"
+
 
 @dataclass(frozen=True)
 class Tuned:
@@ -59,7 +61,7 @@ class Workshop:
         if self.quick:
             return self.tuned.get(role, Tuned(self.stock))
         state = self.checkpoint(method, operations)
-        finished = state.with_suffix(".encoder")
+        finished = state.with_suffix(_FINISHED)
         if not finished.is_dir():
             from trocar.encoder.export import save_encoder
 
@@ -68,3 +70,10 @@ class Workshop:
         seen = frozenset(operation.key for operation in operations)
         self.tuned[role] = Tuned(Encoder(finished), seen)
         return self.tuned[role]
+
+    def clear(self) -> None:
+        """Erase all but the encoders in `tuned`: the other task may ask for the very same ones."""
+        wanted = {tuned.encoder.id for tuned in self.tuned.values()}
+        for path in self.folder.glob("*"):
+            if path.suffix != _FINISHED or Encoder(path).id not in wanted:
+                erase(path)

@@ -42,5 +42,5 @@ def arrays_are_sound(file: Path) -> bool:
 def _checksum(arrays: Arrays) -> str:
     checksum = 0
     for name in sorted(arrays):
-        checksum = zlib.crc32(arrays[name], zlib.crc32(name.encode(), checksum))
+        checksum = zlib.crc32(arrays[name].data, zlib.crc32(name.encode(), checksum))
     return str(checksum)

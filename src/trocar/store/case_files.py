@@ -34,7 +34,6 @@ class CaseFiles:
 
     def write_frames(self, frames: Iterable[tuple[float, bytes]]) -> Iterator[bytes]:
         """Store timed JPEGs while passing each on. They are saved once the last has been taken."""
-        self.folder.mkdir(parents=True, exist_ok=True)
         times_s, offsets = [], [0]
         with _sealed(self._pictures) as file:
             for time_s, jpeg in frames:
@@ -44,6 +43,9 @@ class CaseFiles:
                 yield jpeg
         index = {"times_s": np.array(times_s, np.float64), "offsets": np.array(offsets, np.int64)}
         write_arrays(self._frame_index, index)
+
+    def has_frames(self) -> bool:
+        return self._frame_index.exists()
 
     def frames_are_sound(self) -> bool:
         return arrays_are_sound(self._frame_index) and _is_sealed(self._pictures)
@@ -148,6 +150,7 @@ def _read(path: Path, *, offset: int, size: int) -> bytes:
 @contextmanager
 def _sealed(path: Path) -> Iterator[BinaryIO]:
     """A file to write, which gets its checksum as its last bytes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     with atomically(path) as draft, draft.open("w+b") as file:
         yield file
         file.write(_seal(file, size=file.tell()))

@@ -115,8 +115,6 @@ class Cases:
     def delete(self, case: Case) -> None:
         with self._catalogue.writing() as db:
             db.execute("DELETE FROM cases WHERE id = ?", [case.id])
-        # Rows that SQLite once moved between pages may have left copies; only a rewrite is sure.
-        self._catalogue.query("VACUUM")
 
     def _where(self, condition: str, *values: object) -> list[Case]:
         rows = self._catalogue.query(f"{_SELECT} WHERE {condition}", values)

@@ -21,6 +21,8 @@ class Catalogue:
     def __init__(self, file: Path) -> None:
         self.file = file
         self._per_thread = threading.local()
+        self._watcher: sqlite3.Connection | None = None
+        self._watching = threading.Lock()
         version = self.query("PRAGMA user_version")[0][0]
         if version != FORMAT_VERSION:
             raise LibraryError(
@@ -58,6 +60,17 @@ class Catalogue:
             with db:
                 yield db
 
+    @property
+    def revision(self) -> int:
+        """Differs after any change, by any thread or process."""
+        # SQLite counts the commits of other connections, so this one is never written through.
+        with self._watching, _explained(self.file):
+            if self._watcher is None:
+                self._watcher = sqlite3.connect(
+                    self.file, timeout=_WAIT_FOR_WRITER_S, check_same_thread=False
+                )
+            return int(self._watcher.execute("PRAGMA data_version").fetchall()[0][0])
+
     def setting(self, name: str, default: Any = None) -> Any:
         rows = self.query("SELECT value FROM settings WHERE name = ?", [name])
         return json.loads(rows[0]["value"]) if rows else default
@@ -65,6 +78,10 @@ class Catalogue:
     def set_setting(self, name: str, value: object) -> None:
         with self.writing() as db:
             db.execute("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])
+
+    def compact(self) -> None:
+        """Rewrite the file: rows that were moved between pages can outlast their deletion."""
+        self.query("VACUUM")
 
     def faults(self) -> list[str]:
         """What SQLite finds wrong with the database."""

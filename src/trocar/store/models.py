@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -39,7 +39,7 @@ class Models:
 
     def entries(self) -> list[ModelEntry]:
         rows = self._catalogue.query("SELECT * FROM models ORDER BY number")
-        return [ModelEntry(**dict(row) | {"active": bool(row["active"])}) for row in rows]
+        return [replace(ModelEntry(*row), active=bool(row["active"])) for row in rows]
 
     def active(self) -> dict[Task, Model]:
         """The model that serves each task. There is always one for search."""

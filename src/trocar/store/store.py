@@ -71,6 +71,10 @@ class Store:
     def files_at(self, fingerprint: str, *, rate_hz: float) -> CaseFiles:
         return CaseFiles(self._case_folder(fingerprint) / f"{rate_hz!r}hz")
 
+    def online_files(self, case: Footage) -> CaseFiles:
+        """The frames as a live viewer got them. Made when first asked for, and not kept for long."""
+        return CaseFiles(self._case_folder(case.fingerprint) / f"{case.rate_hz!r}hz-online")
+
     def case_lock(self, fingerprint: str) -> "BaseFileLock":
         return _lock(self.folder, fingerprint)
 

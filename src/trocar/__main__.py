@@ -1,0 +1,3 @@
+from trocar.cli import main
+
+main()

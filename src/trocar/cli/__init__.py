@@ -1,0 +1,51 @@
+"""The `trocar` command. Its modules import heavy things late, so that it starts quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from trocar.cli import cases, models, phases, search
+from trocar.cli.options import LibraryOption, choose_library
+from trocar.cli.terminal import tell
+from trocar.errors import TrocarError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (cases, search, phases, models):
+    app.add_typer(commands.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"trocar {version('trocar')}")
+        raise typer.Exit
+
+
+@app.callback()
+def trocar(
+    library: LibraryOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Search recorded operations by example and read them by phase. Not a medical device."""
+    choose_library(library)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="trocar")
+    except TrocarError as error:
+        tell(f"trocar: {error}")
+        sys.exit(error.exit_code)
+    except OSError as error:
+        tell(f"trocar: {error}")
+        sys.exit(1)

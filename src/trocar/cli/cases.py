@@ -1,0 +1,130 @@
+"""`init`, `add`, `cases`, `remove` and `check`."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.terminal import print_json, print_table, showing_progress, tell
+from trocar.clock import format_time
+
+if TYPE_CHECKING:
+    from trocar.library.batch import Outcome
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    rate: Annotated[
+        float | None, typer.Option(metavar="HZ", help="Frames kept a second. Default: 1.")
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A timm model. Default: MobileNetV3-Large.")
+    ] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The encoder's model.safetensors, instead of a download."
+        ),
+    ] = None,
+    library: LibraryOption = None,
+) -> None:
+    """Make a library with chosen settings. `add` makes a default one."""
+    opened = open_library(library)
+    opened.init(rate_hz=rate, encoder=encoder, weights=weights)
+    print(f"The library is at {opened.path}")
+
+
+@app.command()
+def add(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Index recordings. They stay where they are, and are never written to."""
+    with showing_progress() as progress:
+        outcomes = open_library(library).add(paths, progress=progress, on_outcome=_tell_notes)
+    counts = Counter(outcome.status for outcome in outcomes)
+    if as_json:
+        print_json({"recordings": [asdict(each) | {"path": str(each.path)} for each in outcomes]})
+    else:
+        print(", ".join(f"{count} {status}" for status, count in sorted(counts.items())))
+    raise typer.Exit(1 if counts["failed"] else 0)
+
+
+def _tell_notes(outcome: "Outcome") -> None:
+    for note in outcome.notes:
+        tell(note)
+
+
+@app.command()
+def cases(as_json: JsonOption = False, library: LibraryOption = None) -> None:
+    """List the cases."""
+    opened = open_library(library)
+    listed = opened.cases()
+    if as_json:
+        shown = ("duration_s", "width", "height", "frame_rate", "codec", "damage")
+        rows = [
+            {"case": case.name}
+            | {key: getattr(case, key) for key in shown}
+            | {"recordings": [str(path) for path in opened.recordings(case.name)]}
+            for case in listed
+        ]
+        print_json({"cases": rows})
+    elif listed:
+        print_table(
+            ["Case", "Length", "Picture", "Note"],
+            [
+                (
+                    case.name,
+                    format_time(case.duration_s),
+                    f"{case.width}x{case.height} {case.codec}",
+                    "damaged" if case.damage else "",
+                )
+                for case in listed
+            ],
+            right=["Length"],
+        )
+    if not listed:
+        tell(f"There are no cases in {opened.path}; `trocar add FOLDER` indexes recordings.")
+
+
+@app.command()
+def remove(
+    case: Annotated[str, typer.Argument(metavar="CASE")],
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Erase its labels without asking.")
+    ] = False,
+    library: LibraryOption = None,
+) -> None:
+    """Erase a case from the library. Its recording is not touched."""
+    from trocar.library.listing import LabelledCaseError
+
+    opened = open_library(library)
+    try:
+        opened.remove(case, with_labels=yes)
+    except LabelledCaseError as error:
+        typer.confirm(f"{error}. Remove it?", abort=True, err=True)
+        opened.remove(case, with_labels=True)
+    print("Removed")
+
+
+@app.command()
+def check(as_json: JsonOption = False, library: LibraryOption = None) -> None:
+    """Verify the library, and rebuild what is derived."""
+    with showing_progress() as progress:
+        findings = open_library(library).check(progress=progress)
+    if as_json:
+        print_json({"findings": [asdict(finding) for finding in findings]})
+    elif findings:
+        print_table(
+            ["Case", "Mended", "Problem"],
+            [(each.case or "", "yes" if each.mended else "no", each.problem) for each in findings],
+        )
+    else:
+        print("The library is sound.")
+    raise typer.Exit(0 if all(finding.mended for finding in findings) else 1)

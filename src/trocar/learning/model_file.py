@@ -1,0 +1,103 @@
+"""A model as one file that can be handed on: a zip of JSON, safetensors and ONNX."""
+
+import hashlib
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from trocar.encoder.encoder import PREPROCESSING, WEIGHTS_FILE
+from trocar.errors import InputError
+from trocar.files import atomically
+from trocar.learning.model import Model, Task
+
+FORMAT_VERSION = 1
+LARGEST_BYTES = 2 << 30
+
+_MANIFEST = "manifest.json"
+_ENCODER_WEIGHTS = f"encoder/{WEIGHTS_FILE}"
+_PART_NAME = re.compile(r"[\w-]+\.(onnx|safetensors)")
+
+
+def write_model(model: Model, file: Path) -> None:
+    manifest = model.manifest | {
+        "format": FORMAT_VERSION,
+        "architecture": model.encoder.architecture,
+        "preprocessing": PREPROCESSING,
+    }
+    with atomically(file) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
+        archive.write(model.encoder.folder / WEIGHTS_FILE, _ENCODER_WEIGHTS)
+        for name, data in model.files.items():
+            archive.writestr(name, data)
+
+
+def read_model(file: Path, *, scratch: Path) -> Model:
+    """The model in a file. Its encoder is exported anew, from the weights, into `scratch`."""
+    from safetensors import SafetensorError
+    from safetensors.torch import load
+
+    from trocar.encoder.export import save_encoder
+    from trocar.encoder.network import Network
+
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > LARGEST_BYTES:
+                raise ValueError(f"it unpacks to more than {LARGEST_BYTES >> 30} GB")
+            manifest = json.loads(archive.read(_MANIFEST))
+            if (manifest["format"], manifest["preprocessing"]) != (FORMAT_VERSION, PREPROCESSING):
+                raise ValueError("another version of Trocar wrote it")
+            if manifest["task"] not in get_args(Task):
+                raise ValueError(f"it is for the unknown task {manifest['task']!r}")
+            files = {name: _part(archive, name, sha) for name, sha in manifest["files"].items()}
+            network = Network(manifest["architecture"])
+            network.load_state_dict(load(archive.read(_ENCODER_WEIGHTS)))
+        encoder = save_encoder(network, scratch / "encoder")
+        if encoder.id != manifest["encoder"]:
+            raise ValueError("its encoder is not the one that it names")
+        about, rate_hz = dict(manifest["about"]), float(manifest["rate_hz"])
+        return Model(manifest["task"], str(manifest["recipe"]), encoder, rate_hz, about, files)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        SafetensorError,
+        AttributeError,
+        KeyError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError(f"{file}: not a usable Trocar model: {error}") from error
+
+
+def _part(archive: zipfile.ZipFile, name: str, sha256: str) -> bytes:
+    if not _PART_NAME.fullmatch(name):
+        raise ValueError(f"{name!r} is neither ONNX nor safetensors")
+    data = archive.read(name)
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise ValueError(f"{name} is damaged")
+    if name.endswith(".onnx") and _reaches_outside(data):
+        raise ValueError(f"{name} refers to other files")
+    return data
+
+
+def _reaches_outside(graph: bytes) -> bool:
+    """ONNX lets a tensor name a file to read its values from."""
+    import onnx
+    from google.protobuf.message import DecodeError, Message
+
+    def messages(message: Any) -> Iterator[Any]:
+        yield message
+        for field, value in message.ListFields():
+            if field.message_type:
+                for child in [value] if isinstance(value, Message) else value:
+                    yield from messages(child)
+
+    try:
+        parts = messages(onnx.ModelProto.FromString(graph))
+    except DecodeError as error:
+        raise ValueError("one of its networks is not ONNX") from error
+    return any(isinstance(part, onnx.TensorProto) and part.external_data for part in parts)

@@ -1,0 +1,23 @@
+"""The public verbs, one module each, behind one class."""
+
+from trocar.library.adding import Adding
+from trocar.library.checking import Checking
+from trocar.library.listing import Listing
+from trocar.library.live import Live
+from trocar.library.phases import Phases
+from trocar.library.searching import Searching
+from trocar.library.training import Training
+
+__all__ = ["Library"]
+
+
+class Library(
+    Adding,
+    Checking,
+    Listing,
+    Live,
+    Phases,
+    Searching,
+    Training,
+):
+    """A folder of indexed operations. One object may be shared between threads."""

@@ -1,0 +1,162 @@
+"""From a recording to frames, from frames to features, and from features to a model's results."""
+
+import errno
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trocar.encoder import GRID, Encoder
+from trocar.errors import InputError, LibraryError
+from trocar.learning import Model
+from trocar.phases import recognise
+from trocar.retrieval import describe_case
+from trocar.store import Case, CaseFiles, Footage, Source, Store
+
+if TYPE_CHECKING:
+    from trocar.video import Frame, Recording
+
+_APPLY = {"phases": recognise, "search": describe_case}
+
+Reached = Callable[[float], None]  # told the share of one case that is done
+
+
+def unwatched(share: float) -> None:
+    pass
+
+
+def open_recording(store: Store, case: Case) -> "Recording":
+    """A case's recording, provided that it is still the one that was indexed."""
+    sources = store.cases.sources(case)
+    if missing := missing_recording(sources):
+        raise InputError(f"{case.name}: {missing}")
+    return _open(sources)
+
+
+def missing_recording(sources: Sequence[Source]) -> str | None:
+    for source in sources:
+        if not source.is_in_place():
+            return f"the recording is no longer at {source.path}; `trocar add` its new place"
+    return None
+
+
+def index_recording(
+    store: Store, source: Source, *, rate_hz: float, models: Sequence[Model], reached: Reached
+) -> Footage:
+    """Write all the files of a new case. The catalogue is left to the caller."""
+    recording = _open([source])
+    files = store.files_at(source.fingerprint, rate_hz=rate_hz)
+    _sample(recording, files, rate_hz=rate_hz, encoder=models[0].encoder, reached=reached)
+    if not source.is_untouched():
+        raise InputError(f"{source.path}: it changed while it was read; add it once it is finished")
+    footage = Footage(
+        fingerprint=source.fingerprint,
+        rate_hz=rate_hz,
+        duration_s=recording.duration_s,
+        width=recording.width,
+        height=recording.height,
+        frame_rate=recording.frame_rate,
+        codec=recording.codec,
+        picture_area=asdict(recording.picture_area),
+        damage=recording.damage,
+    )
+    apply_models(store, footage, models)
+    return footage
+
+
+def complete(
+    store: Store, case: Case, models: Sequence[Model], reached: Reached = unwatched
+) -> None:
+    """Make whatever these models need of a case and it lacks. The caller holds its lock."""
+    if not (files := store.files(case)).has_frames():
+        recording = open_recording(store, case)
+        _sample(recording, files, rate_hz=case.rate_hz, encoder=models[0].encoder, reached=reached)
+    apply_models(store, case, models, reached)
+
+
+def apply_models(
+    store: Store, case: Footage, models: Iterable[Model], reached: Reached = unwatched
+) -> None:
+    files = store.files(case)
+    for model in models:
+        if not files.results_file(model).exists():
+            encode_frames(files, model.encoder, reached)
+            features, times_s = files.features(model.encoder), files.frames.times_s
+            files.write_results(
+                model, _APPLY[model.task](model, features, times_s, case.duration_s)
+            )
+
+
+def try_out(model: Model) -> None:
+    """Apply a model to a made-up case, which raises if the model is broken."""
+    times_s = np.arange(8) / model.rate_hz
+    features = np.ones((len(times_s), GRID, GRID, model.encoder.channels), np.float16)
+    _APPLY[model.task](model, features, times_s, len(times_s) / model.rate_hz)
+
+
+def encode_frames(files: CaseFiles, encoder: Encoder, reached: Reached = unwatched) -> None:
+    """Store the features of the stored frames, unless they are there."""
+    if files.features_file(encoder).exists():
+        return
+
+    def watched() -> Iterator[bytes]:
+        for index, jpeg in enumerate(files.frames):
+            reached(index / len(files.frames))
+            yield jpeg
+
+    files.write_features(encoder, encoder.stream(watched(), expected=len(files.frames)))
+
+
+def store_frames(
+    frames: "Iterable[Frame]",
+    files: CaseFiles,
+    *,
+    encoder: Encoder,
+    duration_s: float,
+    rate_hz: float,
+    reached: Reached,
+) -> None:
+    """Store frames and their features in one pass, so that decoding and encoding overlap."""
+
+    def watched() -> Iterator[tuple[float, bytes]]:
+        for frame in frames:
+            reached(frame.time_s / duration_s)
+            yield frame.time_s, frame.jpeg
+
+    jpegs = files.write_frames(watched())
+    files.write_features(encoder, encoder.stream(jpegs, expected=round(duration_s * rate_hz)))
+
+
+@contextmanager
+def explaining_full_disk(store_name: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise LibraryError(
+            f"the disk that holds {store_name} is full ({error.strerror}). Nothing is lost: "
+            "free some space and run the same command again"
+        ) from error
+
+
+def _open(sources: Sequence[Source]) -> "Recording":
+    from trocar.video import Recording
+
+    return Recording(sources[0].path)
+
+
+def _sample(
+    recording: "Recording", files: CaseFiles, *, rate_hz: float, encoder: Encoder, reached: Reached
+) -> None:
+    with closing(recording.sample(rate_hz)) as frames:
+        store_frames(
+            frames,
+            files,
+            encoder=encoder,
+            duration_s=recording.duration_s,
+            rate_hz=rate_hz,
+            reached=reached,
+        )

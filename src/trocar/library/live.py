@@ -1,0 +1,79 @@
+"""Following an operation as it happens."""
+
+import os
+import time
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from trocar.errors import UsageError
+from trocar.learning import Model
+from trocar.library.base import LibraryBase, PathLike
+from trocar.library.phases import phase_model
+from trocar.phases import Stream
+
+
+@dataclass(frozen=True, slots=True)
+class LiveEvent:
+    """A `phase` for each frame, followed by an `alert` when a named phase has just begun."""
+
+    event: Literal["phase", "alert"]
+    time_s: float
+    label: str
+    confidence: float
+    latency_ms: float  # from the arrival of the frame's bytes
+
+
+class Live(LibraryBase):
+    def live(
+        self,
+        source: PathLike,
+        *,
+        alert: Iterable[str] = (),
+        realtime: bool | None = None,
+        on_note: Callable[[str], None] = lambda note: None,
+    ) -> Generator[LiveEvent, None, None]:
+        """Follow a capture device, a stream address or a file. Nothing of it is stored.
+
+        A device or stream is followed in real time: frames are dropped rather than answered late,
+        and a lost source is waited for. A file is read as fast as it can be, unless `realtime`.
+        """
+        model = phase_model(self.store)
+        known = {label.casefold(): label for label in model.about["labels"]}
+        watched = set()
+        for name in [alert] if isinstance(alert, str) else alert:
+            if name.casefold() not in known:
+                raise UsageError(
+                    f"{name!r} is not a phase; the model knows {', '.join(known.values())}"
+                )
+            watched.add(known[name.casefold()])
+        return _events(model, os.fspath(source), self.store.rate_hz, watched, realtime, on_note)
+
+
+def _events(
+    model: Model,
+    source: str,
+    rate_hz: float,
+    watched: set[str],
+    realtime: bool | None,
+    on_note: Callable[[str], None],
+) -> Generator[LiveEvent, None, None]:
+    from trocar.video import FRAME_SIZE, Frame, follow
+
+    encode = model.encoder.encode_one
+    blank = Frame.from_pixels(0, np.zeros((FRAME_SIZE, FRAME_SIZE, 3), np.uint8))
+    encode(blank.jpeg)  # loads the network before a frame has to wait for it
+    stream, previous = Stream(model), None
+    with closing(follow(source, rate_hz, realtime=realtime, notify=on_note)) as frames:
+        for frame in frames:
+            label, confidence = stream.step(encode(frame.jpeg), frame.time_s)
+            latency_ms = round(1000 * (time.perf_counter() - frame.arrived_s), 1)
+            yield (
+                event := LiveEvent("phase", frame.time_s, label, round(confidence, 3), latency_ms)
+            )
+            if label != previous and label in watched:
+                yield replace(event, event="alert")
+            previous = label

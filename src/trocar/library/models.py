@@ -1,0 +1,114 @@
+"""Listing, switching, exporting and importing models, and changing the library's rate."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from trocar.errors import InputError, UsageError
+from trocar.learning import Model, Task
+from trocar.learning.model_file import read_model, write_model
+from trocar.library.adding import checked_rate
+from trocar.library.base import LibraryBase, PathLike
+from trocar.library.deriving import explaining_full_disk, missing_recording, try_out
+from trocar.library.switching import switch
+from trocar.progress import Progress, silent
+from trocar.retrieval import stock_model
+from trocar.store.models import ModelEntry
+
+
+@dataclass(frozen=True, slots=True)
+class ModelSummary(ModelEntry):
+    recipe: str
+    encoder: str
+    rate_hz: float
+    labels: list[str]
+    estimate: Mapping[str, Any] | None  # in percent, from operations that training held out
+    notes: list[str]
+
+
+class Models(LibraryBase):
+    def models(self) -> list[ModelSummary]:
+        """Every model that the library has had, oldest first."""
+        return [self._summary(entry) for entry in self.store.models.entries()]
+
+    def use_model(self, model: str | int, *, progress: Progress = silent) -> ModelSummary:
+        """Switch to a model, named by its number or id, once every case has its results."""
+        with self.store.models_lock():
+            chosen = self.store.models.load(self._entry(model).id)
+            self._switch({chosen.task: chosen}, progress)
+        return self._summary(self._entry(chosen.id))
+
+    def export_model(self, model: str | int, file: PathLike) -> None:
+        """Write a model to hand on: one named by number or id, or the active one of a task."""
+        write_model(self.store.models.load(self._entry(model).id), Path(file))
+
+    def import_model(self, file: PathLike, *, progress: Progress = silent) -> ModelSummary:
+        """Take in an exported model, and switch to it."""
+        with tempfile.TemporaryDirectory() as scratch:
+            model = read_model(Path(file), scratch=Path(scratch))
+            try:
+                try_out(model)
+            except Exception as error:  # whatever a stranger's networks do wrong
+                raise InputError(f"{file}: the model does not run: {error}") from error
+            if not self.exists:
+                raise UsageError(
+                    f"there is no library at {self.path}; `trocar init --rate {model.rate_hz:g}` "
+                    "makes one at the model's rate"
+                )
+            with self.store.models_lock(), explaining_full_disk(self.path):
+                saved = self.store.models.save(model, origin="imported")
+                self._switch({saved.task: saved}, progress)
+        return self._summary(self._entry(saved.id))
+
+    def remove_model(self, model: str | int) -> None:
+        with self.store.models_lock():
+            entry = self._entry(model)
+            if entry.active:
+                raise UsageError(f"model {entry.number} is in use; switch to another first")
+            self.store.models.delete(entry)
+            self.store.models.erase_unused()
+
+    def resample(self, rate_hz: float, *, progress: Progress = silent) -> None:
+        """Index every recording again at another rate. Labels, fields and models are kept."""
+        store, rate_hz = self.store, checked_rate(rate_hz)
+        with store.models_lock(), explaining_full_disk(self.path):
+            if rate_hz == store.rate_hz:
+                return
+            for case in store.cases:
+                if missing := missing_recording(store.cases.sources(case)):
+                    raise InputError(f"{case.name}: {missing}")
+            new: dict[Task, Model] = {}
+            if (search := store.models.active()["search"]).recipe == "stock":
+                at_new_rate = stock_model(search.encoder, rate_hz)
+                new["search"] = store.models.save(at_new_rate, origin="stock")
+            switch(store, new, rate_hz=rate_hz, stage="Resampling", progress=progress)
+
+    def _switch(self, new: Mapping[Task, Model], progress: Progress) -> None:
+        with explaining_full_disk(self.path):
+            switch(self.store, new, rate_hz=self.store.rate_hz, stage="Applying", progress=progress)
+
+    def _entry(self, name: str | int) -> ModelEntry:
+        for entry in self.store.models.entries():
+            if str(name) in (str(entry.number), entry.id) or (entry.active and name == entry.task):
+                return entry
+        raise UsageError(f"there is no model {name!r}; `trocar models` lists them")
+
+    def _summary(self, entry: ModelEntry) -> ModelSummary:
+        model = self.store.models.load(entry.id)
+        notes = list(model.about.get("notes", []))
+        if entry.origin != "stock" and model.rate_hz != self.store.rate_hz:
+            notes.append(
+                f"It was trained at {model.rate_hz:g} Hz, and the library is at "
+                f"{self.store.rate_hz:g} Hz: train again, or `trocar resample`."
+            )
+        return ModelSummary(
+            **asdict(entry),
+            recipe=model.recipe,
+            encoder=model.encoder.architecture,
+            rate_hz=model.rate_hz,
+            labels=list(model.about.get("labels", [])),
+            estimate=model.about.get("estimate"),
+            notes=notes,
+        )

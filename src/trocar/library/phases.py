@@ -1,0 +1,98 @@
+"""A case's phases: from a person where they have labelled it, else from the model."""
+
+from contextlib import closing
+from itertools import pairwise
+
+from trocar.errors import UsageError
+from trocar.learning import Model
+from trocar.library.base import LibraryBase
+from trocar.library.deriving import (
+    encode_frames,
+    explaining_full_disk,
+    open_recording,
+    store_frames,
+)
+from trocar.phases import recognise_online, to_timeline
+from trocar.progress import Progress, silent
+from trocar.store import Case, Store
+from trocar.store.labels import current
+from trocar.timeline import PHASE_TRACK, Timeline
+
+# A shorter gap in a person's labels was left on purpose, or by rounding; the model stays out of it.
+_SHORTEST_FILLED_GAP_S = 10.0
+
+
+class Phases(LibraryBase):
+    def phases(
+        self,
+        case: str,
+        *,
+        online: bool = False,
+        predicted: bool = False,
+        progress: Progress = silent,
+    ) -> Timeline:
+        """A person's labels where there are any, else the model's; `predicted` gives only those.
+
+        `online` gives what the causal model knew at each moment. For that the recording is read
+        as `live` reads it, since the stored frames were chosen and cropped with hindsight.
+        """
+        store = self.store
+        found = store.cases[case]
+        if online:
+            with explaining_full_disk(self.path):
+                return _online_phases(store, found, progress)
+        if predicted:
+            return predicted_phases(store, found, phase_model(store))
+        labelled = current(store, found).get(PHASE_TRACK, Timeline())
+        if labelled and "phases" not in store.models.active():
+            return labelled
+        return fill_gaps(labelled, predicted_phases(store, found, phase_model(store)))
+
+
+def phase_model(store: Store) -> Model:
+    if (model := store.models.active().get("phases")) is None:
+        raise UsageError(
+            "there is no phase model yet; `trocar labels import` some labels, "
+            "then `trocar train phases`"
+        )
+    return model
+
+
+def predicted_phases(store: Store, case: Case, model: Model) -> Timeline:
+    return to_timeline(model, store.files(case).results(model), case.duration_s)
+
+
+def fill_gaps(labelled: Timeline, predicted: Timeline) -> Timeline:
+    if not labelled:
+        return predicted
+    edges_s = [0.0, *(edge for span in labelled for edge in (span.start_s, span.end_s))]
+    gaps_s = list(pairwise([*edges_s, predicted.end_s]))[::2]
+    fillers = [
+        span
+        for start_s, end_s in gaps_s
+        if end_s - start_s >= _SHORTEST_FILLED_GAP_S
+        for span in predicted.within(start_s, end_s)
+    ]
+    return Timeline([*labelled, *fillers])
+
+
+def _online_phases(store: Store, case: Case, progress: Progress) -> Timeline:
+    from trocar.video import follow
+
+    model, files = phase_model(store), store.online_files(case)
+    with store.case_lock(case.fingerprint):
+        if not files.has_frames():
+            recording = open_recording(store, case)
+            with closing(follow(recording.path, case.rate_hz, realtime=False)) as frames:
+                store_frames(
+                    frames,
+                    files,
+                    encoder=model.encoder,
+                    duration_s=case.duration_s,
+                    rate_hz=case.rate_hz,
+                    reached=lambda share: progress("Following the recording", share, 1),
+                )
+        encode_frames(files, model.encoder)
+        features, times_s = files.features(model.encoder), files.frames.times_s
+        arrays = recognise_online(model, features, times_s, case.duration_s)
+    return to_timeline(model, arrays, case.duration_s)

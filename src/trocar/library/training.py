@@ -1,0 +1,158 @@
+"""Learning from the library's labels, and applying the result to every case."""
+
+import random
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import get_args
+
+from trocar.clock import format_time
+from trocar.encoder.runtime import has_gpu
+from trocar.errors import UsageError
+from trocar.learning import Model, Operation, Task, Workshop
+from trocar.library.deriving import explaining_full_disk
+from trocar.library.models import Models, ModelSummary
+from trocar.library.operations import operations
+from trocar.library.switching import switch
+from trocar.progress import Progress, silent
+from trocar.retrieval import stock_model
+from trocar.store import Store
+from trocar.store.labels import is_labelled
+
+_UNLABELLED_CASES = 40  # enough to learn what footage looks like, however large the library
+_WORTH_A_WARNING_S = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Trained:
+    """A model that has taken over, and the one that served its task before."""
+
+    model: ModelSummary
+    previous: ModelSummary | None
+
+
+class Training(Models):
+    def train(
+        self,
+        task: str | None = None,
+        *,
+        recipe: str = "default",
+        exclude: Iterable[str] = (),
+        settings: Mapping[str, str] | None = None,
+        seed: int = 0,
+        quick: bool = False,
+        progress: Progress = silent,
+        on_note: Callable[[str], None] = lambda note: None,
+    ) -> list[Trained]:
+        """Train the model for "phases", for "search", or both, and switch the library to it.
+
+        Nothing is learnt from the cases in `exclude`. A `quick` refit keeps the encoder as it is.
+        After a kill, the same call carries on.
+        """
+        if task not in (None, *get_args(Task)):
+            raise UsageError(f"cannot train {task!r}; choose phases or search")
+        if task is None and (settings or recipe == "hybrid"):
+            raise UsageError("that recipe or setting belongs to one model: name phases or search")
+        if quick and recipe != "default":
+            raise UsageError(f"a quick refit is of the default recipe, not of {recipe!r}")
+        store = self.store
+        with store.models_lock(), explaining_full_disk(self.path):
+            examples = _examples(store, exclude=exclude, seed=seed)
+            tasks: list[Task] = [each for each in get_args(Task) if task in (None, each)]
+            if not any(example.phases for example in examples):
+                if task is None:
+                    on_note("No case has phase labels yet, so only search is trained.")
+                    tasks = ["search"]
+            elif not quick and (warning := _encoding_warning(store)):
+                on_note(warning)
+            workshop = Workshop(
+                store.training_folder,
+                store.models.stock_encoder,
+                store.rate_hz,
+                seed=seed,
+                progress=progress,
+                quick=quick,
+                tuned=store.models.tuned_encoders,
+            )
+            new = {each: _fit(each, examples, workshop, recipe, settings) for each in tasks}
+            if recipe == "default":
+                new |= _refit_followers(store, new, examples, workshop)
+            previous = {model.task: model for model in self.models() if model.active}
+            _take_over(store, new, workshop)
+            active = {model.task: model for model in self.models() if model.active}
+        return [Trained(active[each], previous.get(each)) for each in new]
+
+
+def _examples(store: Store, *, exclude: Iterable[str], seed: int) -> list[Operation]:
+    left_out = {
+        store.cases[name].id for name in ([exclude] if isinstance(exclude, str) else exclude)
+    }
+    cases = [case for case in store.cases if case.id not in left_out]
+    if not cases:
+        raise UsageError("there is no case to learn from; `trocar add` some")
+    unlabelled = [case for case in cases if not is_labelled(store, case)]
+    surplus = random.Random(seed).sample(unlabelled, max(len(unlabelled) - _UNLABELLED_CASES, 0))
+    left_out = {case.id for case in surplus}
+    return operations(store, [case for case in cases if case.id not in left_out])
+
+
+def _fit(
+    task: Task,
+    examples: list[Operation],
+    workshop: Workshop,
+    recipe: str = "default",
+    settings: Mapping[str, str] | None = None,
+) -> Model:
+    from trocar.phases.training import train as train_phases
+    from trocar.retrieval.training import train as train_search
+
+    train = train_phases if task == "phases" else train_search
+    return train(examples, workshop, recipe=recipe, settings=settings or {})
+
+
+def _refit_followers(
+    store: Store, new: Mapping[Task, Model], examples: list[Operation], workshop: Workshop
+) -> dict[Task, Model]:
+    """The other task's model on the newly tuned encoder, so that a frame is encoded once."""
+    encoder = next(iter(new.values())).encoder
+    followers: dict[Task, Model] = {}
+    for entry in store.models.entries():
+        if not entry.active or entry.task in new or entry.origin == "imported":
+            continue
+        model = store.models.load(entry.id)
+        if model.encoder.id == encoder.id or encoder.id == workshop.stock.id:
+            continue
+        if entry.origin == "stock":
+            followers[entry.task] = stock_model(encoder, workshop.rate_hz)
+        elif model.recipe == "default":
+            followers[entry.task] = _fit(entry.task, examples, workshop)
+    return followers
+
+
+def _take_over(store: Store, new: Mapping[Task, Model], workshop: Workshop) -> None:
+    saved = {
+        task: store.models.save(model, origin="stock" if model.recipe == "stock" else "trained")
+        for task, model in new.items()
+    }
+    store.models.keep_tuned_encoders(workshop.tuned)
+    switch(store, saved, rate_hz=store.rate_hz, stage="Applying", progress=workshop.progress)
+    workshop.clear()
+
+
+def _encoding_warning(store: Store) -> str | None:
+    cases = list(store.cases)
+    frames = sum(case.duration_s * min(case.rate_hz, case.frame_rate) for case in cases)
+    if frames < 10_000:
+        return None
+    encoder = store.models.stock_encoder
+    sample = store.files(cases[0]).frames[:1] * (1024 if has_gpu() else 64)
+    list(encoder.stream(sample, expected=round(frames)))  # loads it where it will run
+    began = time.perf_counter()
+    encoder.encode(sample)
+    needed_s = (time.perf_counter() - began) * frames / len(sample)
+    if needed_s < _WORTH_A_WARNING_S:
+        return None
+    return (
+        f"After tuning, encoding the library again will take about {format_time(needed_s)}. "
+        "The present models serve until then; --quick keeps the encoder and skips this."
+    )

@@ -1,0 +1,95 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from trocar.encoder import stock_encoder
+from trocar.files import atomically
+
+TINY_ENCODER = "test_resnet"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _apart_from_the_users_files(pytestconfig, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TROCAR_CACHE", str(pytestconfig.cache.mkdir("trocar")))
+        patch.setenv("TROCAR_LIBRARY", str(tmp_path_factory.mktemp("unused") / "library"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def tiny_weights(pytestconfig):
+    """A small, seeded, untrained timm model: quick, and it needs no download."""
+    file = pytestconfig.cache.mkdir("trocar") / f"{TINY_ENCODER}.safetensors"
+    if not file.exists():
+        import timm
+        import torch
+        from safetensors.torch import save_file
+
+        torch.manual_seed(0)
+        with atomically(file) as draft:
+            save_file(timm.create_model(TINY_ENCODER).state_dict(), draft)
+    return file
+
+
+@pytest.fixture(scope="session")
+def encoder(tiny_weights):
+    return stock_encoder(TINY_ENCODER, weights=tiny_weights)
+
+
+@pytest.fixture(scope="session")
+def make_library(tiny_weights):
+    from trocar import Library
+
+    def make(path, *, rate_hz=1):
+        library = Library(path)
+        library.init(rate_hz=rate_hz, encoder=TINY_ENCODER, weights=tiny_weights)
+        return library
+
+    return make
+
+
+@pytest.fixture
+def library(make_library, tmp_path):
+    """An empty library with the tiny encoder."""
+    return make_library(tmp_path / "library")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not (folder := os.environ.get("TROCAR_DATA")):
+        pytest.skip("TROCAR_DATA does not name the folder of public data")
+    return Path(folder)
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def trocar(capsys, monkeypatch, tmp_path):
+    """Runs a command line in this process, on the `library` fixture's folder."""
+    from trocar.cli import main
+
+    monkeypatch.setenv("TROCAR_LIBRARY", str(tmp_path / "library"))
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Ran(stop.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,13 @@
+"""What a library holds, in a form that two libraries can be compared by."""
+
+import hashlib
+
+
+def snapshot(library):
+    files = {
+        str(path.relative_to(library.path)): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in library.path.rglob("*")
+        if path.is_file() and path.parent.name != "locks" and "catalogue" not in path.name
+    }
+    cases = {case.name: (case.fingerprint, case.duration_s) for case in library.cases()}
+    return cases, files
