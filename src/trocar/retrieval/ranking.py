@@ -16,7 +16,7 @@ from trocar.encoder.runtime import core_count
 from trocar.retrieval.describing import BLOCK_STEPS, FIXED_POINT
 from trocar.retrieval.scope import Scope, Sieve, places
 from trocar.retrieval.shelf import Described, Shelf
-from trocar.retrieval.steps import Times, Vectors, unit
+from trocar.retrieval.steps import Times, Vectors, steps_between, unit
 
 _FIRST_CANDIDATES = 512
 _CANDIDATES_A_HIT = 16
@@ -47,9 +47,8 @@ def gap_s(length_s: float) -> float:
 
 
 def describe_moment(case: Described, *, start_s: float, end_s: float, step_s: float) -> Vectors:
-    first = min(round(start_s / step_s), case.steps - 1)
-    stop = min(max(round(end_s / step_s), first + 1), case.steps)
-    return unit(case.read("descriptors", first, stop).mean(axis=0, dtype=np.float32))
+    steps = steps_between(start_s, end_s, step_s, count=case.steps)
+    return unit(case.read("descriptors", steps.start, steps.stop).mean(axis=0, dtype=np.float32))
 
 
 def refined(query: Vectors, *, right: Sequence[Vectors], wrong: Sequence[Vectors]) -> Vectors:

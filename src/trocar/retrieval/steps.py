@@ -18,6 +18,12 @@ def step_count(duration_s: float, step_s: float) -> int:
     return max(1, math.ceil(duration_s / step_s - 1e-6))
 
 
+def steps_between(start_s: float, end_s: float, step_s: float, *, count: int) -> slice:
+    """The steps of a moment, in a case that has `count`. There is always one."""
+    first = min(round(start_s / step_s), count - 1)
+    return slice(first, min(max(round(end_s / step_s), first + 1), count))
+
+
 def nearest(times_s: Times, wanted_s: Times) -> NDArray[np.intp]:
     """The index of the nearest of some ascending times to each wanted one."""
     return ((times_s[:-1] + times_s[1:]) / 2).searchsorted(wanted_s)
