@@ -1,0 +1,34 @@
+"""Neutral names for cases, since a file's name often holds a patient's."""
+
+import hashlib
+from collections.abc import Mapping
+
+from trocar.store import Case
+
+# Any other field may hold a name, a date or a record number.
+NEUTRAL_FIELDS = ("procedure", "approach", "difficulty", "footage")
+# Crockford's base 32, which has no letters that are misread on paper.
+_LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+_MISREAD = str.maketrans("OIL", "011", " -")
+
+
+def alias_of(case: Case) -> str:
+    """Such as `case-7K2M-9QXD`. It comes from the recording's content alone.
+
+    A running number would give away the order of the names, in which folders are added.
+    """
+    digest = hashlib.sha256(f"alias {case.fingerprint}".encode()).digest()
+    code = "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:8])
+    return f"case-{code[:4]}-{code[4:]}"
+
+
+def as_alias(typed: str) -> str:
+    """An alias in its own spelling, however it was copied from a page."""
+    code = typed.upper().translate(_MISREAD)
+    code = code.removeprefix("CASE") if len(code) > 8 else code
+    return f"case-{code[:4]}-{code[4:]}"
+
+
+def neutral_fields(fields: Mapping[str, str]) -> dict[str, str]:
+    """The fields that may be shown beside an alias."""
+    return {name: value for name, value in fields.items() if name in NEUTRAL_FIELDS}

@@ -1,0 +1,113 @@
+"""Cases beside each other, and beside a cohort.
+
+With `aliased`, cases are asked for, filtered, ordered and answered by alias, and never by name.
+"""
+
+import threading
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from trocar.cohort import Cohort, InStep, Standing, in_step, summarise
+from trocar.cohort.summary import count_of_cases
+from trocar.errors import UsageError
+from trocar.library.aliases import alias_of
+from trocar.library.base import LibraryBase
+from trocar.library.searching_scope import _pattern as name_pattern
+from trocar.library.timelines import TimedCase, Timelines
+from trocar.store import Case
+from trocar.store import fields as stored_fields
+
+_reading = threading.Lock()
+
+
+class Comparing(LibraryBase):
+    _timelines: Timelines | None = None
+    _last_cohort: tuple[object, Cohort] | None = None
+
+    def timelines(self) -> Timelines:
+        """Every case with its alias, fields and phases. The same object until something changes."""
+        with _reading:
+            if self._timelines is None or not self._timelines.is_current(self.store):
+                self._timelines = Timelines(self.store, earlier=self._timelines)
+            return self._timelines
+
+    def alias(self, case: str) -> str:
+        """The neutral name under which reports and read-only viewers show a case."""
+        return alias_of(self.store.cases[case])
+
+    def case_with_alias(self, alias: str) -> Case:
+        return self.timelines().with_alias(alias).case
+
+    def cohort(
+        self,
+        *,
+        within: str | Sequence[str] = (),
+        fields: Mapping[str, str] | None = None,
+        case_ids: Collection[int] | None = None,
+        aliased: bool = False,
+    ) -> Cohort:
+        """Phase durations and unusual cases, among those that match any glob and every field."""
+        return self._cohort(self.timelines(), within, fields, case_ids, aliased=aliased)
+
+    def compare(
+        self,
+        case: str,
+        *,
+        within: str | Sequence[str] = (),
+        fields: Mapping[str, str] | None = None,
+        case_ids: Collection[int] | None = None,
+        aliased: bool = False,
+    ) -> Standing:
+        """A case against a cohort, to which it need not belong."""
+        timelines = self.timelines()
+        figures = self._timed(timelines, case, aliased=aliased).figures(aliased=aliased)
+        return self._cohort(timelines, within, fields, case_ids, aliased=aliased).standing(figures)
+
+    def in_step(self, first: str, second: str, *, aliased: bool = False) -> InStep:
+        """The moments of two cases that belong together, by phase."""
+        timelines = self.timelines()
+        one, other = (self._timed(timelines, case, aliased=aliased) for case in (first, second))
+        durations_s = (one.case.duration_s, other.case.duration_s)
+        return in_step(one.timeline, other.timeline, durations_s=durations_s)
+
+    def _timed(self, timelines: Timelines, case: str, *, aliased: bool) -> TimedCase:
+        if aliased:
+            return timelines.with_alias(case)
+        if found := timelines.by_id.get(self.store.cases[case].id):
+            return found
+        raise UsageError(f"{case} was added just now; try again")
+
+    def _cohort(
+        self,
+        timelines: Timelines,
+        within: str | Sequence[str],
+        fields: Mapping[str, str] | None,
+        case_ids: Collection[int] | None,
+        *,
+        aliased: bool,
+    ) -> Cohort:
+        globs = [within] if isinstance(within, str) else list(within)
+        wanted = set(timelines.by_id if case_ids is None else case_ids)
+        if fields:
+            wanted &= stored_fields.matching(self.store, fields)
+        asked = (timelines, globs, wanted, aliased)
+        if (last := self._last_cohort) and last[0] == asked:
+            return last[1]
+        pattern = name_pattern(globs or ["*"])
+        chosen = [
+            one
+            for one in timelines.cases
+            if one.case.id in wanted and pattern.match(one.alias if aliased else one.case.name)
+        ]
+        if aliased:
+            chosen.sort(key=lambda one: one.alias)
+        figures = (one.figures(aliased=aliased) for one in chosen)
+        cohort = summarise(figures, phase_order=timelines.phases)
+        if timelines.damaged:
+            note = (
+                f"The model's results are damaged for {count_of_cases(len(timelines.damaged))}; "
+                "`trocar check` rebuilds them."
+            )
+            cohort = replace(cohort, notes=(*cohort.notes, note))
+        self._last_cohort = (asked, cohort)
+        return cohort
