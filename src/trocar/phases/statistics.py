@@ -71,7 +71,8 @@ class CumulativeLikelihood:
     @staticmethod
     def _likely(probabilities: Probabilities) -> NDArray[np.bool_]:
         thresholds = CSL_LEVELS[:, None] * probabilities.max(-1)[:, None, None]
-        return (probabilities[:, None] >= thresholds).reshape(len(probabilities), -1)
+        likely: NDArray[np.bool_] = probabilities[:, None] >= thresholds
+        return likely.reshape(len(probabilities), -1)
 
 
 class GaborBank:

@@ -83,7 +83,7 @@ class HybridNetwork(nn.Module):
         temporal: Temporal = "hybrid",
     ) -> None:
         super().__init__()
-        kinds = {"hybrid": [Lstm, CausalTcn], "lstm": [Lstm], "none": []}[temporal]
+        kinds = [Lstm, CausalTcn][: {"hybrid": 2, "lstm": 1, "none": 0}[temporal]]
         self.width = width if kinds else channels
         self.narrow = nn.Identity() if channels == self.width else nn.Linear(channels, width)
         self.branches = nn.ModuleList(kind(width) for kind in kinds)

@@ -1,5 +1,6 @@
 """Losses for learning descriptors of clips. Equation numbers are those of Kumar et al."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -41,14 +42,12 @@ def frame_contrastive(anchor: Tensor, near: Tensor, far: Tensor, *, margin: floa
     return (near_distance + (margin - far_distance).relu()).mean()
 
 
-def frame_triples(features: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+def frame_triples(features: Tensor, random: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
     """Of each (clip, frame, channel): its first frame, one up to T/4 later, and one of its last."""
     clips, frames, _ = features.shape
-    quarter = frames // 4
-    near = torch.randint(quarter + 1, (clips,), generator=generator)
-    far = frames - 1 - torch.randint(quarter + 1, (clips,), generator=generator)
+    near, from_end = torch.from_numpy(random.integers(frames // 4 + 1, size=(2, clips)))
     rows = torch.arange(clips)
-    return features[:, 0], features[rows, near], features[rows, far]
+    return features[:, 0], features[rows, near], features[rows, frames - 1 - from_end]
 
 
 def _positives(classes: Tensor) -> Tensor:

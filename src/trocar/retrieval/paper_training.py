@@ -1,0 +1,109 @@
+"""Training the search model of Kumar et al., end to end."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from trocar.encoder.export import to_onnx
+from trocar.errors import UsageError
+from trocar.learning import Model, Operation, Workshop
+from trocar.learning.backbone import Backbone, Files, FrameFeatures
+from trocar.learning.epochs import Schedule, run_epochs
+from trocar.learning.settings import with_settings
+from trocar.retrieval.hybrid_objective import HybridObjective, HybridSettings
+from trocar.retrieval.paper import GRAPH_FILE, window_offsets
+
+_FINEST_STEP_S = 0.5
+_SLOWEST_VIDEO_HZ = 23
+
+
+@dataclass(frozen=True)
+class _Clip:
+    """A labelled span, in frames numbered straight through the operations."""
+
+    first: int
+    frames: int
+    label: str
+
+    def window(self, length: int, random: np.random.Generator) -> NDArray[np.int64]:
+        start = self.first + int(random.integers(max(0, self.frames - length) + 1))
+        return start + window_offsets(self.frames, length)
+
+
+def train(
+    operations: Sequence[Operation], workshop: Workshop, settings: Mapping[str, str]
+) -> Model:
+    chosen = with_settings(HybridSettings(), settings)
+    operations = sorted((op for op in operations if op.phases), key=lambda op: op.key)
+    clips = _clips(operations)
+    labels = list(dict.fromkeys(clip.label for clip in clips))
+    if len(labels) < 2:
+        found = f"only {labels[0]!r}" if labels else "none"
+        raise UsageError(
+            f"the paper recipe needs frames of two labels or more, and there are {found}: "
+            "add some with `trocar labels import`"
+        )
+    classes = np.array([labels.index(clip.label) for clip in clips])
+
+    def fit(features: FrameFeatures, state: Path) -> Files:
+        objective = HybridObjective(chosen, channels=features.channels, classes=len(labels))
+        learner = nn.ModuleList([features, objective])
+
+        def loss(picked: NDArray[np.int64], random: np.random.Generator) -> Tensor:
+            picked = picked.repeat(chosen.views)
+            windows = np.stack([clips[index].window(chosen.frames, random) for index in picked])
+            vectors = features(windows, random)
+            truth = torch.from_numpy(classes[picked]).to(vectors.device)
+            cost: Tensor = objective(vectors, objective.network(vectors), truth, random)
+            return cost
+
+        stage = f"Training search (epochs={chosen.epochs})"
+        run_epochs(
+            learner,
+            loss=loss,
+            optimiser=chosen.optimiser(learner),
+            schedule=Schedule(stage, chosen.epochs, examples=len(clips), batch=chosen.batch),
+            workshop=workshop,
+            state=state,
+        )
+        example = torch.zeros(1, chosen.frames, features.channels)
+        return {GRAPH_FILE: to_onnx(objective.network, inputs=[example], free_axes={0: [0]})}
+
+    encoder, files = Backbone(chosen.backbone, chosen.weights).train_under(
+        fit, operations, workshop, method=["paper-search", asdict(chosen)]
+    )
+    about = {
+        "labels": labels,
+        "settings": asdict(chosen),
+        "step_s": max(1 / workshop.rate_hz, _FINEST_STEP_S),
+        "estimate": None,
+        "notes": _rate_notes(operations, frames=chosen.frames),
+    }
+    return Model("search", "paper", encoder, workshop.rate_hz, about, files)
+
+
+def _clips(operations: Sequence[Operation]) -> list[_Clip]:
+    clips, before = [], 0
+    for operation in operations:
+        for span in operation.phases:
+            first, stop = operation.times_s.searchsorted((span.start_s, span.end_s)).tolist()
+            if stop > first:
+                clips.append(_Clip(before + first, stop - first, span.label))
+        before += len(operation.times_s)
+    return clips
+
+
+def _rate_notes(operations: Sequence[Operation], *, frames: int) -> list[str]:
+    rate_hz = sum(len(op.times_s) for op in operations) / sum(op.duration_s for op in operations)
+    if rate_hz >= _SLOWEST_VIDEO_HZ:
+        return []
+    return [
+        f"The paper takes {frames} consecutive frames at the video's own rate. Here they are "
+        f"consecutive stored frames, and span {frames / rate_hz:.3g} s; "
+        "`trocar resample --rate 25` stores them all."
+    ]
