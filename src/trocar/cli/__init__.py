@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trocar.cli import cases, models, phases, search
+from trocar.cli import cases, evaluate, fields, labels, models, phases, score, search
 from trocar.cli.options import LibraryOption, choose_library
 from trocar.cli.terminal import tell
 from trocar.errors import TrocarError
@@ -17,7 +17,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (cases, search, phases, models):
+for commands in (
+    cases,
+    search,
+    labels,
+    fields,
+    models,
+    phases,
+    score,
+    evaluate,
+):
     app.add_typer(commands.app)
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trocar.cli.options import JsonOption, LibraryOption, open_library
-from trocar.cli.terminal import print_json, print_table, showing_progress, tell
+from trocar.cli.options import ClusterOption, JsonOption, LibraryOption, open_library
+from trocar.cli.terminal import as_text, print_json, print_table, showing_progress, tell
 from trocar.clock import format_time
 
 if TYPE_CHECKING:
@@ -42,12 +42,15 @@ def init(
 @app.command()
 def add(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
+    cluster: ClusterOption = None,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
     """Index recordings. They stay where they are, and are never written to."""
     with showing_progress() as progress:
-        outcomes = open_library(library).add(paths, progress=progress, on_outcome=_tell_notes)
+        outcomes = open_library(library).add(
+            paths, cluster=cluster, progress=progress, on_outcome=_tell_notes
+        )
     counts = Counter(outcome.status for outcome in outcomes)
     if as_json:
         print_json({"recordings": [asdict(each) | {"path": str(each.path)} for each in outcomes]})
@@ -105,12 +108,13 @@ def remove(
     from trocar.library.listing import LabelledCaseError
 
     opened = open_library(library)
+    recordings = opened.recordings(case)
     try:
         opened.remove(case, with_labels=yes)
     except LabelledCaseError as error:
         typer.confirm(f"{error}. Remove it?", abort=True, err=True)
         opened.remove(case, with_labels=True)
-    print("Removed")
+    print(as_text(f"Removed. Its recording is left as it is: {', '.join(map(str, recordings))}"))
 
 
 @app.command()

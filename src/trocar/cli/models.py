@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trocar.cli.options import (
+    ClusterOption,
     JsonOption,
     LibraryOption,
     RecipeOption,
@@ -47,6 +48,7 @@ def train(
     ] = False,
     settings: SettingsOption = None,
     seed: SeedOption = 0,
+    cluster: ClusterOption = None,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
@@ -59,6 +61,7 @@ def train(
             settings=parse_pairs(settings),
             seed=seed,
             quick=quick,
+            cluster=cluster,
             progress=progress,
             on_note=tell,
         )
@@ -73,11 +76,12 @@ def train(
 @app.command()
 def resample(
     rate: Annotated[float, typer.Option(metavar="HZ", help="Frames to keep a second.")],
+    cluster: ClusterOption = None,
     library: LibraryOption = None,
 ) -> None:
     """Index every recording again at another rate, keeping the labels."""
     with showing_progress() as progress:
-        open_library(library).resample(rate, progress=progress)
+        open_library(library).resample(rate, cluster=cluster, progress=progress)
     print(f"The library is at {rate:g} Hz. `trocar train` fits the models to it.")
 
 
@@ -118,10 +122,10 @@ def list_models(as_json: JsonOption = False, library: LibraryOption = None) -> N
 
 
 @models_app.command()
-def use(model: ModelArgument, library: LibraryOption = None) -> None:
+def use(model: ModelArgument, cluster: ClusterOption = None, library: LibraryOption = None) -> None:
     """Switch to a model. The present one serves until every case is ready."""
     with showing_progress() as progress:
-        chosen = open_library(library).use_model(model, progress=progress)
+        chosen = open_library(library).use_model(model, cluster=cluster, progress=progress)
     _announce(chosen)
 
 
@@ -138,11 +142,13 @@ def export(
 
 @models_app.command("import")
 def import_(
-    file: Annotated[Path, typer.Argument(metavar="FILE")], library: LibraryOption = None
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    cluster: ClusterOption = None,
+    library: LibraryOption = None,
 ) -> None:
     """Take in an exported model, and switch to it."""
     with showing_progress() as progress:
-        imported = open_library(library).import_model(file, progress=progress)
+        imported = open_library(library).import_model(file, cluster=cluster, progress=progress)
     _announce(imported)
 
 

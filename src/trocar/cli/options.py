@@ -19,6 +19,10 @@ LibraryOption = Annotated[
         help="The library. Default: $TROCAR_LIBRARY, else one in your data directory.",
     ),
 ]
+ClusterOption = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to spread the cases over."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RecipeOption = Annotated[str, typer.Option(help="default, paper, or for phases also hybrid.")]
 SettingsOption = Annotated[

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from string import ascii_letters
 
 import numpy as np
+from rich.columns import Columns
 from rich.console import Console
 from rich.text import Text
 
@@ -27,8 +28,8 @@ def print_ribbons(
         console.print(Text.assemble(as_text(name).ljust(margin), *cells))
     print(" " * margin + "0:00" + format_time(duration_s).rjust(width - 4))
     if key:
-        entries = [_cell(index) + f" {as_text(label)}" for index, label in enumerate(labels)]
-        console.print(Text("  ").join(entries), soft_wrap=False)
+        entries = [_cell(index) + f" {as_text(label)} " for index, label in enumerate(labels)]
+        console.print(Columns(entries), soft_wrap=False)
 
 
 def _cell(index: int) -> Text:

@@ -2,6 +2,9 @@
 
 from trocar.library.adding import Adding
 from trocar.library.checking import Checking
+from trocar.library.comparing import Comparing
+from trocar.library.evaluating_search import EvaluatingSearch
+from trocar.library.labelling import Labelling
 from trocar.library.listing import Listing
 from trocar.library.live import Live
 from trocar.library.phases import Phases
@@ -14,6 +17,9 @@ __all__ = ["Library"]
 class Library(
     Adding,
     Checking,
+    Comparing,
+    EvaluatingSearch,
+    Labelling,
     Listing,
     Live,
     Phases,

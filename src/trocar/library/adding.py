@@ -9,6 +9,7 @@ from trocar.errors import InputError, UsageError
 from trocar.library.base import LibraryBase, PathLike
 from trocar.library.batch import Batch, Outcome
 from trocar.library.deriving import explaining_full_disk
+from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
 from trocar.store import Store
@@ -62,12 +63,14 @@ class Adding(LibraryBase):
     def add(
         self,
         *paths: PathLike | Iterable[PathLike],
+        cluster: str | None = None,
         progress: Progress = silent,
         on_outcome: Callable[[Outcome], None] | None = None,
     ) -> list[Outcome]:
         """Index files and folders, making the library if there is none.
 
-        A recording that cannot be read is a `failed` outcome, and the rest go on.
+        A recording that cannot be read is a `failed` outcome, and the rest go on. `cluster` is the
+        address of a Dask scheduler whose workers see the recordings and the library.
         """
         from trocar.video import find_recordings
 
@@ -81,10 +84,13 @@ class Adding(LibraryBase):
             raise InputError(f"found no recordings in {', '.join(map(str, named))}")
         self.init()
         outcomes = []
-        with explaining_full_disk(self.path):
+        self.store.erase_leftovers()
+        try:
+            with explaining_full_disk(self.path), open_workers(self.store, cluster) as workers:
+                for outcome in Batch(self.store, recordings, workers=workers, progress=progress):
+                    outcomes.append(outcome)
+                    if on_outcome:
+                        on_outcome(outcome)
+        finally:
             self.store.erase_leftovers()
-            for outcome in Batch(self.store, recordings, progress):
-                outcomes.append(outcome)
-                if on_outcome:
-                    on_outcome(outcome)
         return outcomes

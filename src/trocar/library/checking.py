@@ -9,7 +9,7 @@ from pathlib import Path
 from trocar.encoder import Encoder
 from trocar.encoder.encoder import WEIGHTS_FILE
 from trocar.errors import InputError
-from trocar.files import UNFINISHED, atomically, erase
+from trocar.files import atomically, erase
 from trocar.library.base import LibraryBase
 from trocar.library.deriving import (
     complete,
@@ -72,8 +72,7 @@ def _export_again(encoder: Encoder) -> None:
 
 def _check_case(store: Store, case: Case) -> Iterator[Finding]:
     files, models = store.files(case), list(store.models.active().values())
-    for draft in files.folder.glob(f".*{UNFINISHED}"):
-        erase(draft)
+    files.erase_drafts()
     if missing := missing_recording(store.cases.sources(case)):
         yield Finding(missing, False, case.name)
 

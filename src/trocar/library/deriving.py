@@ -43,7 +43,12 @@ def missing_recording(sources: Sequence[Source]) -> str | None:
 
 
 def index_recording(
-    store: Store, source: Source, *, rate_hz: float, models: Sequence[Model], reached: Reached
+    store: Store,
+    source: Source,
+    *,
+    rate_hz: float,
+    models: Sequence[Model],
+    reached: Reached = unwatched,
 ) -> Footage:
     """Write all the files of a new case. The catalogue is left to the caller."""
     recording = _open([source])

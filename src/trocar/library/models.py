@@ -13,6 +13,7 @@ from trocar.library.adding import checked_rate
 from trocar.library.base import LibraryBase, PathLike
 from trocar.library.deriving import explaining_full_disk, missing_recording, try_out
 from trocar.library.switching import switch
+from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
 from trocar.store.models import ModelEntry
@@ -33,18 +34,22 @@ class Models(LibraryBase):
         """Every model that the library has had, oldest first."""
         return [self._summary(entry) for entry in self.store.models.entries()]
 
-    def use_model(self, model: str | int, *, progress: Progress = silent) -> ModelSummary:
+    def use_model(
+        self, model: str | int, *, cluster: str | None = None, progress: Progress = silent
+    ) -> ModelSummary:
         """Switch to a model, named by its number or id, once every case has its results."""
         with self.store.models_lock():
             chosen = self.store.models.load(self._entry(model).id)
-            self._switch({chosen.task: chosen}, progress)
+            self._switch({chosen.task: chosen}, cluster=cluster, progress=progress)
         return self._summary(self._entry(chosen.id))
 
     def export_model(self, model: str | int, file: PathLike) -> None:
         """Write a model to hand on: one named by number or id, or the active one of a task."""
         write_model(self.store.models.load(self._entry(model).id), Path(file))
 
-    def import_model(self, file: PathLike, *, progress: Progress = silent) -> ModelSummary:
+    def import_model(
+        self, file: PathLike, *, cluster: str | None = None, progress: Progress = silent
+    ) -> ModelSummary:
         """Take in an exported model, and switch to it."""
         with tempfile.TemporaryDirectory() as scratch:
             model = read_model(Path(file), scratch=Path(scratch))
@@ -59,7 +64,7 @@ class Models(LibraryBase):
                 )
             with self.store.models_lock(), explaining_full_disk(self.path):
                 saved = self.store.models.save(model, origin="imported")
-                self._switch({saved.task: saved}, progress)
+                self._switch({saved.task: saved}, cluster=cluster, progress=progress)
         return self._summary(self._entry(saved.id))
 
     def remove_model(self, model: str | int) -> None:
@@ -70,7 +75,9 @@ class Models(LibraryBase):
             self.store.models.delete(entry)
             self.store.models.erase_unused()
 
-    def resample(self, rate_hz: float, *, progress: Progress = silent) -> None:
+    def resample(
+        self, rate_hz: float, *, cluster: str | None = None, progress: Progress = silent
+    ) -> None:
         """Index every recording again at another rate. Labels, fields and models are kept."""
         store, rate_hz = self.store, checked_rate(rate_hz)
         with store.models_lock(), explaining_full_disk(self.path):
@@ -83,11 +90,19 @@ class Models(LibraryBase):
             if (search := store.models.active()["search"]).recipe == "stock":
                 at_new_rate = stock_model(search.encoder, rate_hz)
                 new["search"] = store.models.save(at_new_rate, origin="stock")
-            switch(store, new, rate_hz=rate_hz, stage="Resampling", progress=progress)
+            self._switch(new, rate_hz=rate_hz, cluster=cluster, progress=progress)
 
-    def _switch(self, new: Mapping[Task, Model], progress: Progress) -> None:
-        with explaining_full_disk(self.path):
-            switch(self.store, new, rate_hz=self.store.rate_hz, stage="Applying", progress=progress)
+    def _switch(
+        self,
+        new: Mapping[Task, Model],
+        *,
+        rate_hz: float | None = None,
+        cluster: str | None,
+        progress: Progress,
+    ) -> None:
+        store = self.store
+        with explaining_full_disk(self.path), open_workers(store, cluster) as workers:
+            switch(store, new, rate_hz=rate_hz or store.rate_hz, workers=workers, progress=progress)
 
     def _entry(self, name: str | int) -> ModelEntry:
         for entry in self.store.models.entries():

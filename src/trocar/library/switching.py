@@ -1,17 +1,19 @@
 """Handing a library over to new models, or a new rate, in one step."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 
 from trocar.learning import Model, Task
 from trocar.library.deriving import complete
+from trocar.library.workers import Job, Workers
 from trocar.progress import Progress
 from trocar.store import Case, Store
 
 
 def switch(
-    store: Store, new: Mapping[Task, Model], *, rate_hz: float, stage: str, progress: Progress
+    store: Store, new: Mapping[Task, Model], *, rate_hz: float, workers: Workers, progress: Progress
 ) -> None:
     """Complete every case for these saved models, then let them serve. Needs the models' lock.
 
@@ -28,15 +30,8 @@ def switch(
                 store.models.activate(models)
                 store.catalogue.set_setting("rate_hz", rate_hz)
                 break
-        report = partial(_report, progress, stage, sum(case.duration_s for case in cases))
-        done_s = 0.0
-        for case in cases:
-            report(done_s, case, 0.0)
-            with store.case_lock(case.fingerprint):
-                if store.cases.with_id(case.id):
-                    complete(store, case, models, partial(report, done_s, case))
-            done.add(case.id)
-            done_s += case.duration_s
+        _complete_all(store, cases, models, workers, progress)
+        done.update(case.id for case in cases)
     # The old results stay until the next switch, for searches that are under way.
     tidy(store, also_keep=list(retiring.values()))
 
@@ -53,7 +48,22 @@ def tidy(store: Store, *, also_keep: list[Model]) -> None:
     store.models.erase_unused()
 
 
-def _report(
-    progress: Progress, stage: str, total_s: float, done_s: float, case: Case, share: float
+def _complete_all(
+    store: Store, cases: Sequence[Case], models: list[Model], workers: Workers, progress: Progress
 ) -> None:
-    progress(stage, done_s + share * case.duration_s, total_s)
+    stage = "Applying" if cases[0].rate_hz == store.rate_hz else "Resampling"
+    waiting, done_s, total_s = deque(cases), 0.0, sum(case.duration_s for case in cases)
+    while waiting or workers.running:
+        while waiting and not workers.are_busy:
+            case = waiting.popleft()
+            with ExitStack() as held:
+                held.enter_context(store.case_lock(case.fingerprint))
+                if store.cases.with_id(case.id):
+                    workers.start(
+                        Job(case, case.duration_s, held.pop_all()), complete, models=models
+                    )
+        if job := workers.finished():
+            with job.held:
+                job.result.result()
+            done_s += job.size
+        progress(stage, done_s + workers.size_begun, total_s)

@@ -13,7 +13,6 @@ from trocar.learning import Model, Operation, Task, Workshop
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.models import Models, ModelSummary
 from trocar.library.operations import operations
-from trocar.library.switching import switch
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
 from trocar.store import Store
@@ -41,13 +40,14 @@ class Training(Models):
         settings: Mapping[str, str] | None = None,
         seed: int = 0,
         quick: bool = False,
+        cluster: str | None = None,
         progress: Progress = silent,
         on_note: Callable[[str], None] = lambda note: None,
     ) -> list[Trained]:
         """Train the model for "phases", for "search", or both, and switch the library to it.
 
         Nothing is learnt from the cases in `exclude`. A `quick` refit keeps the encoder as it is.
-        After a kill, the same call carries on.
+        After a kill, the same call carries on. A Dask `cluster` applies the result.
         """
         if task not in (None, *get_args(Task)):
             raise UsageError(f"cannot train {task!r}; choose phases or search")
@@ -78,7 +78,10 @@ class Training(Models):
             if recipe == "default":
                 new |= _refit_followers(store, new, examples, workshop)
             previous = {model.task: model for model in self.models() if model.active}
-            _take_over(store, new, workshop)
+            saved = {each: _save(store, model) for each, model in new.items()}
+            store.models.keep_tuned_encoders(workshop.tuned)
+            self._switch(saved, cluster=cluster, progress=progress)
+            workshop.clear()
             active = {model.task: model for model in self.models() if model.active}
         return [Trained(active[each], previous.get(each)) for each in new]
 
@@ -129,14 +132,8 @@ def _refit_followers(
     return followers
 
 
-def _take_over(store: Store, new: Mapping[Task, Model], workshop: Workshop) -> None:
-    saved = {
-        task: store.models.save(model, origin="stock" if model.recipe == "stock" else "trained")
-        for task, model in new.items()
-    }
-    store.models.keep_tuned_encoders(workshop.tuned)
-    switch(store, saved, rate_hz=store.rate_hz, stage="Applying", progress=workshop.progress)
-    workshop.clear()
+def _save(store: Store, model: Model) -> Model:
+    return store.models.save(model, origin="stock" if model.recipe == "stock" else "trained")
 
 
 def _encoding_warning(store: Store) -> str | None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.encoder import GRID, Encoder, Features
-from trocar.files import atomically, erase
+from trocar.files import UNFINISHED, atomically, erase
 from trocar.learning import Arrays, Model
 from trocar.store.arrays import arrays_are_sound, damaged, read_arrays, write_arrays
 
@@ -77,6 +77,11 @@ class CaseFiles:
 
     def results_are_sound(self, model: Model) -> bool:
         return arrays_are_sound(self.results_file(model))
+
+    def erase_drafts(self) -> None:
+        """What a killed writer left half done."""
+        for draft in self.folder.glob(f".*{UNFINISHED}"):
+            erase(draft)
 
     def keep_only(self, *, encoders: Iterable[Encoder], models: Iterable[Model]) -> None:
         """Erase all but the frames and what these encoders and models made of them."""

@@ -41,14 +41,21 @@ class Store:
     def exists(folder: Path) -> bool:
         return (folder / _CATALOGUE).is_file()
 
+    @staticmethod
+    def claim(folder: Path) -> None:
+        """Make a private folder for a library, or take an empty one."""
+        folder.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
+        # The locks come first, so they mark a folder as ours even if its making was cut short.
+        found = {path.name for path in folder.glob("[!.]*")} - {"lost+found"}
+        if found and not (folder / "locks").is_dir() and _CATALOGUE not in found:
+            raise LibraryError(f"{folder} holds other files; a library needs a new or empty folder")
+        folder.chmod(_OWNER_ONLY)
+        (folder / "locks").mkdir(exist_ok=True)
+
     @classmethod
     def create(cls, folder: Path, *, search_model: Model) -> None:
         """Make a library with the model's encoder and rate, unless another process just has."""
-        folder.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
-        # The locks come first, so they mark a folder as ours even if its making was cut short.
-        if any(folder.glob("[!.]*")) and not (folder / "locks").is_dir():
-            raise LibraryError(f"{folder} holds other files; a library needs a new or empty folder")
-        folder.chmod(_OWNER_ONLY)
+        cls.claim(folder)
         with _lock(folder, "models"):
             if cls.exists(folder):
                 return
@@ -72,7 +79,7 @@ class Store:
         return CaseFiles(self._case_folder(fingerprint) / f"{rate_hz!r}hz")
 
     def online_files(self, case: Footage) -> CaseFiles:
-        """The frames as a live viewer got them. Made when first asked for, and not kept for long."""
+        """The frames as a live viewer got them. Made when asked for, and not kept for long."""
         return CaseFiles(self._case_folder(case.fingerprint) / f"{case.rate_hz!r}hz-online")
 
     def case_lock(self, fingerprint: str) -> "BaseFileLock":

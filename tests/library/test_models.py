@@ -1,0 +1,92 @@
+import hashlib
+import json
+import zipfile
+
+import onnx
+import pytest
+
+from trocar import InputError, UsageError
+
+
+@pytest.fixture
+def exported(trained, tmp_path):
+    trained.export_model("phases", tmp_path / "model.trocar")
+    return tmp_path / "model.trocar"
+
+
+def test_another_hospital_gets_the_same_timeline(trained, exported, make_library, tmp_path):
+    other = make_library(tmp_path / "other")
+    other.add(trained.recordings("unlabelled"))
+    assert other.import_model(exported).id == trained.store.models.active()["phases"].id
+    assert other.phases("unlabelled") == trained.phases("unlabelled")
+
+
+@pytest.mark.parametrize("task", ["phases", "search"])
+def test_a_model_file_holds_nothing_of_a_case(trained, task, tmp_path):
+    trained.export_model(task, tmp_path / "model.trocar")
+    data = (tmp_path / "model.trocar").read_bytes()
+    for case in trained.cases():
+        for trace in (
+            case.name.encode(),
+            case.fingerprint.encode(),
+            trained.store.files(case).frames[0],
+        ):
+            assert trace not in data
+
+
+def with_part(file, name, data):
+    with zipfile.ZipFile(file) as archive:
+        parts = {each: archive.read(each) for each in archive.namelist()}
+    manifest = json.loads(parts["manifest.json"])
+    manifest["files"][name] = hashlib.sha256(data).hexdigest()
+    with zipfile.ZipFile(file, "w") as archive:
+        for each, content in (parts | {name: data, "manifest.json": json.dumps(manifest)}).items():
+            archive.writestr(each, content)
+
+
+def graph_with_outside_weights():
+    model = onnx.ModelProto()
+    model.graph.initializer.add().external_data.add(key="location", value="weights.bin")
+    return model.SerializeToString()
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("../escape.onnx", b"", "neither ONNX nor safetensors"),
+        ("weights.pkl", b"", "neither ONNX nor safetensors"),
+        ("extra.onnx", graph_with_outside_weights(), "refers to other files"),
+    ],
+)
+def test_a_model_file_is_only_data(trained, exported, name, data, message):
+    with_part(exported, name, data)
+    before = trained.models()
+    with pytest.raises(InputError, match=message):
+        trained.import_model(exported)
+    assert trained.models() == before
+
+
+def test_a_broken_model_never_takes_over(trained, exported):
+    for name in trained.store.models.active()["phases"].files:
+        with_part(exported, name, b"")
+    with pytest.raises(InputError, match="does not run"):
+        trained.import_model(exported)
+    exported.write_bytes(exported.read_bytes()[:1000])
+    with pytest.raises(InputError, match="not a usable Trocar model"):
+        trained.import_model(exported)
+
+
+def test_switching_back_and_forth_gives_the_same_hits(trained):
+    def hits():
+        return trained.search("unlabelled", start=10, end=14)
+
+    stock, *_, learnt = [model for model in trained.models() if model.task == "search"]
+    with_learnt = hits()
+    trained.use_model(stock.number)
+    assert hits() != with_learnt
+    with pytest.raises(UsageError, match="in use"):
+        trained.remove_model(stock.number)
+    trained.use_model(learnt.id)
+    trained.remove_model(stock.number)
+    assert hits() == with_learnt
+    assert not (trained.path / "models" / stock.id).exists()

@@ -1,0 +1,117 @@
+import pytest
+
+from tests.operations import PHASES, operation
+from tests.snapshots import snapshot
+from trocar import Library, LibraryError, Span, Timeline, UsageError
+
+
+def active(library):
+    return {task: model.id for task, model in library.store.models.active().items()}
+
+
+def middles(timeline):
+    return tuple(timeline.label_at(time_s) for time_s in (4, 14, 24))
+
+
+def test_every_case_gets_a_timeline_and_so_does_each_later_one(trained, tmp_path):
+    operation(tmp_path / "later.mp4", seed=9)
+    trained.add(tmp_path / "later.mp4")
+    for case in ("unlabelled", "later"):
+        timeline = trained.phases(case)
+        assert middles(timeline) == PHASES
+        assert {span.source for span in timeline} == {"model"}
+    assert trained.check() == []
+
+
+def test_both_models_share_one_tuned_encoder(trained):
+    encoders = {model.encoder.id for model in trained.store.models.active().values()}
+    assert len(encoders) == 1
+    assert trained.store.models.stock_encoder.id not in encoders
+
+
+def test_a_person_outranks_the_model_which_fills_only_long_gaps(trained):
+    trained.set_labels("unlabelled", Timeline([Span(2, 6, "Close"), Span(8, 12, "Open")]))
+    timeline = trained.phases("unlabelled")
+    assert [timeline.label_at(t) for t in (1, 4, 7, 10, 14)] == [
+        None,
+        "Close",
+        None,
+        "Open",
+        "Dissect",
+    ]
+    assert middles(trained.phases("unlabelled", predicted=True)) == PHASES
+
+
+def test_a_quick_refit_learns_corrections_and_keeps_the_encoder(trained):
+    before = trained.store.models.active()["phases"]
+    trained.rename_label("Close", "Finish")
+    trained.train("phases", quick=True)
+    assert trained.store.models.active()["phases"].encoder.id == before.encoder.id
+    assert trained.phases("unlabelled").label_at(24) == "Finish"
+
+
+def test_tuning_refits_the_other_model_and_ignores_excluded_cases(trained):
+    trained.set_labels("unlabelled", Timeline([Span(0, 28, "Secret")]))
+    results = trained.train("phases", exclude=["unlabelled"], seed=1)
+    assert [result.model.task for result in results] == ["phases", "search"]
+    assert all("Secret" not in result.model.labels for result in results)
+    assert len({model.encoder.id for model in trained.store.models.active().values()}) == 1
+
+
+def test_the_old_models_serve_until_the_new_are_complete(trained):
+    before, timeline = active(trained), trained.phases("unlabelled")
+    trained.rename_label("Close", "Finish")
+
+    def stop_half_way(stage, done, total):
+        if stage == "Applying" and done > total / 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        trained.train(quick=True, progress=stop_half_way)
+    assert (active(trained), trained.phases("unlabelled")) == (before, timeline)
+    assert trained.check() == []
+    trained.train(quick=True)
+    assert trained.phases("unlabelled").label_at(24) == "Finish"
+
+
+def test_a_case_added_during_a_switch_gets_the_new_model(trained, tmp_path):
+    operation(tmp_path / "meanwhile.mp4", seed=9)
+    trained.rename_label("Close", "Finish")
+
+    def add_once(stage, done, total):
+        if stage == "Applying" and len(trained.cases()) == 4:
+            Library(trained.path).add(tmp_path / "meanwhile.mp4")
+
+    trained.train("phases", quick=True, progress=add_once)
+    assert trained.phases("meanwhile").label_at(24) == "Finish"
+
+
+def test_one_training_at_a_time(trained):
+    with Library(trained.path).store.models_lock(), pytest.raises(LibraryError, match="try again"):
+        trained.train()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ({"task": "tools"}, "phases or search"),
+        ({"exclude": ["nobody"]}, "no case 'nobody'"),
+        ({"settings": {"a": "1"}}, "name phases or search"),
+        ({"task": "phases", "recipe": "other"}, "other"),
+    ],
+)
+def test_a_wrong_call_changes_nothing(trained, call, message):
+    before = snapshot(trained)
+    with pytest.raises(UsageError, match=message):
+        trained.train(**call)
+    assert snapshot(trained) == before
+
+
+def test_resampling_keeps_labels_and_models(trained):
+    labels, models = trained.labels("patient-one"), active(trained)
+    trained.resample(2)
+    assert len(trained.store.files(trained.case("patient-one")).frames) == 56
+    assert (trained.labels("patient-one"), active(trained)) == (labels, models)
+    assert middles(trained.phases("unlabelled")) == PHASES
+    assert len(list(trained.path.glob("cases/*/*"))) == 4
+    assert trained.check() == []
