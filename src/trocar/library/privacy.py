@@ -1,0 +1,174 @@
+"""What is hidden of each case, and the owner's say in it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from trocar.clock import parse_time
+from trocar.errors import UsageError
+from trocar.labels.names import name_key
+from trocar.library.base import LibraryBase
+from trocar.outside.stretches import INSIDE, OUTSIDE, corrected, without
+from trocar.progress import Progress, silent
+from trocar.store import Case, Store, fields, labels, outside
+from trocar.store.labels import Revision
+from trocar.timeline import Span, Timeline
+
+OUTSIDE_TRACK = "out-of-body"
+ENDOSCOPIC = "endoscopic"  # names both a field of a case and a setting of the library
+NEARLY_ALL = 0.8
+_ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
+
+
+class WithheldError(UsageError):
+    """The case may not leave its owner's hands until they say what it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Privacy:
+    """How one case may be shown."""
+
+    detected: Timeline
+    """What the detector found. Empty if the case is not endoscopic."""
+    corrections: Timeline
+    """A person's spans. Those labelled `inside` are shown; any other label hides."""
+    is_endoscopic: bool
+    is_withheld: bool
+    """Nearly all of it looks outside: it is for its owner alone, who sees all of it."""
+
+    @property
+    def outside(self) -> Timeline:
+        """The track to show: what was detected, as corrected."""
+        return corrected(self.detected, self.corrections)
+
+    @property
+    def hidden(self) -> Timeline:
+        """What is left out of hits and thumbnails."""
+        return corrected(Timeline(), self.corrections) if self.is_withheld else self.outside
+
+    def hides(self, time_s: float) -> bool:
+        return self.hidden.label_at(time_s) is not None
+
+
+class Hiding(LibraryBase):
+    def privacy(self, case: str) -> Privacy:
+        return privacy_of(self.store, self.store.cases[case])
+
+    def privacy_of_all(self) -> dict[str, Privacy]:
+        """By the name of the case."""
+        found = privacy_of_all(self.store) if self.exists else {}
+        return {case.name: found[case.id] for case in self.store.cases if case.id in found}
+
+    def correct_outside(
+        self,
+        case: str,
+        *,
+        start: float | str,
+        end: float | str,
+        outside: bool | None,
+        expected_revision: int | None = None,
+    ) -> Revision:
+        """Say that a stretch is outside or inside the patient; None leaves it to the detector."""
+        store = self.store
+        found = store.cases[case]
+        span = span_of(found, start, end)
+        with store.catalogue.writing():
+            kept = without(labels.current(store, found).get(OUTSIDE_TRACK, Timeline()), [span])
+            said = [] if outside is None else [replace(span, label=OUTSIDE if outside else INSIDE)]
+            timeline = Timeline([*kept, *said]).joined()
+            return labels.write(
+                store, found, OUTSIDE_TRACK, timeline, expected_revision=expected_revision
+            )
+
+    def learn_outside(self, *, progress: Progress = silent) -> list[str]:
+        """Judge every case again in the light of all corrections. Returns the cases changed."""
+        from trocar.library.privacy_survey import learn_and_survey
+
+        return learn_and_survey(
+            self.store, labels_by_case=_corrections(self.store), progress=progress
+        )
+
+    def set_endoscopic(
+        self, endoscopic: bool | None, *, cases: Iterable[str] | None = None
+    ) -> None:
+        """Say what some cases, or else all the library, are. None takes that back.
+
+        What is said of a case overrules what is said of the library.
+        """
+        store = self.store
+        if cases is None:
+            store.catalogue.set_setting(ENDOSCOPIC, endoscopic is not False)
+            return
+        answer = {True: "yes", False: "no", None: ""}[endoscopic]
+        with store.catalogue.writing():
+            for name in cases:
+                fields.write(store, store.cases[name], {ENDOSCOPIC: answer})
+
+    def thumbnail(self, case: str, time_s: float, *, safe: bool = False) -> bytes | None:
+        """The stored JPEG nearest a time, or None where that is hidden.
+
+        A `safe` one, for a viewer, is masked to the view, and None for a withheld case.
+        """
+        from trocar.library.privacy_survey import view_of
+
+        found = self.store.cases[case]
+        privacy, frames = privacy_of(self.store, found), self.store.files(found).frames
+        nearest = frames.nearest(time_s)
+        if (safe and privacy.is_withheld) or privacy.hides(float(frames.times_s[nearest])):
+            return None
+        return view_of(self.store, found).masked(frames[nearest]) if safe else frames[nearest]
+
+
+def privacy_of(store: Store, case: Case) -> Privacy:
+    return _privacy(
+        outside.surveys(store, case).get(case.id) or _survey_now(store, case),
+        labels.truth(store, case).get(OUTSIDE_TRACK, Timeline()),
+        said=fields.of_case(store, case).get(ENDOSCOPIC, ""),
+        of_library=store.catalogue.setting(ENDOSCOPIC, True),
+    )
+
+
+def privacy_of_all(store: Store) -> dict[int, Privacy]:
+    """By case id. It changes only with the catalogue's revision."""
+    cases, surveys = list(store.cases), outside.surveys(store)
+    corrections, said = _corrections(store), fields.of_all(store)
+    of_library = store.catalogue.setting(ENDOSCOPIC, True)
+    return {
+        case.id: _privacy(
+            surveys.get(case.id) or _survey_now(store, case),
+            corrections.get(case.id, Timeline()),
+            said=said.get(case.id, {}).get(ENDOSCOPIC, ""),
+            of_library=of_library,
+        )
+        for case in cases
+    }
+
+
+def span_of(case: Case, start: float | str | None, end: float | str | None) -> Span:
+    """A stretch as typed. An end past the case's own is brought back to it."""
+    start_s = 0.0 if start is None else parse_time(start)
+    if start_s >= case.duration_s:
+        raise UsageError(f"{start_s:g} s is past the end of {case.name}, at {case.duration_s:g} s")
+    return Span(start_s, case.duration_s if end is None else min(parse_time(end), case.duration_s))
+
+
+def _privacy(
+    survey: outside.Survey, corrections: Timeline, *, said: str, of_library: bool
+) -> Privacy:
+    is_endoscopic = _ANSWERS.get(name_key(said), of_library)
+    stretches_s = survey.stretches_s if is_endoscopic else ()
+    detected = Timeline(Span(start, end, OUTSIDE, source="model") for start, end in stretches_s)
+    return Privacy(
+        detected, corrections, is_endoscopic, is_endoscopic and survey.share >= NEARLY_ALL
+    )
+
+
+def _corrections(store: Store) -> dict[int, Timeline]:
+    made = labels.truth_of_all(store, track=OUTSIDE_TRACK)
+    return {case_id: tracks[OUTSIDE_TRACK] for case_id, tracks in made.items()}
+
+
+def _survey_now(store: Store, case: Case) -> outside.Survey:
+    """No case counts as safe for want of a look at it."""
+    from trocar.library.privacy_survey import survey
+
+    return survey(store, case)

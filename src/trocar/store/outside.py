@@ -1,0 +1,70 @@
+"""What is kept about out-of-body views: each case's cues, findings and lessons."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from trocar.learning import Arrays
+from trocar.store.arrays import arrays_are_sound, read_arrays, write_arrays
+from trocar.store.case_files import CaseFiles
+from trocar.store.cases import Case
+from trocar.store.store import Store
+
+CUES_FILE = "outside.safetensors"
+_IF_CASE_EXISTS = "FROM cases WHERE id = ?"  # it may have been removed meanwhile
+
+Rows = Sequence[Sequence[float]]
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    share: float
+    stretches_s: Rows
+
+
+def read_cues(files: CaseFiles) -> Arrays | None:
+    file = files.folder / CUES_FILE
+    return read_arrays(file) if arrays_are_sound(file) else None
+
+
+def write_cues(files: CaseFiles, arrays: Arrays) -> None:
+    write_arrays(files.folder / CUES_FILE, arrays)
+
+
+def surveys(store: Store, case: Case | None = None) -> dict[int, Survey]:
+    """By case id: of one case, or of all."""
+    query = "SELECT case_id, share, stretches FROM outside_surveys"
+    rows = (
+        store.catalogue.query(f"{query} WHERE case_id = ?", [case.id])
+        if case
+        else store.catalogue.query(query)
+    )
+    return {case_id: Survey(share, json.loads(stretches)) for case_id, share, stretches in rows}
+
+
+def outline(store: Store, case: Case) -> Rows | None:
+    rows = store.catalogue.query("SELECT outline FROM outside_surveys WHERE case_id = ?", [case.id])
+    return json.loads(rows[0][0]) if rows else None
+
+
+def write_survey(store: Store, case: Case, survey: Survey, *, outline: Rows) -> None:
+    with store.catalogue.writing() as db:
+        db.execute(
+            f"REPLACE INTO outside_surveys SELECT id, ?, ?, ? {_IF_CASE_EXISTS}",
+            [survey.share, json.dumps(survey.stretches_s), json.dumps(outline), case.id],
+        )
+
+
+def lessons(store: Store) -> list[Sequence[float]]:
+    rows = store.catalogue.query("SELECT examples FROM outside_lessons ORDER BY case_id")
+    return [example for (examples,) in rows for example in json.loads(examples)]
+
+
+def replace_lessons(store: Store, examples: Mapping[int, Rows]) -> None:
+    """`examples` is by case id."""
+    with store.catalogue.writing() as db:
+        db.execute("DELETE FROM outside_lessons")
+        db.executemany(
+            f"INSERT INTO outside_lessons SELECT id, ? {_IF_CASE_EXISTS}",
+            [(json.dumps(rows), case_id) for case_id, rows in examples.items()],
+        )
