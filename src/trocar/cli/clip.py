@@ -1,0 +1,85 @@
+"""`clip`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.terminal import as_text, print_json, showing_progress, tell
+from trocar.clock import format_time
+from trocar.errors import UsageError
+
+if TYPE_CHECKING:
+    from trocar.library.clipping_export import Clip
+
+app = typer.Typer()
+
+
+@app.command()
+def clip(
+    case: Annotated[str | None, typer.Argument(metavar="[CASE]")] = None,
+    start: Annotated[str | None, typer.Option(metavar="T", help="Seconds or [h:]mm:ss.")] = None,
+    end: Annotated[str | None, typer.Option(metavar="T")] = None,
+    phase: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Every stretch of this phase.")
+    ] = None,
+    collection: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Join a collection into a reel.")
+    ] = None,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="An MP4, or a folder for one with a neutral name.",
+        ),
+    ] = Path(),
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Export a span, a phase, a case or a collection as an MP4 that is safe to show.
+
+    It has no sound or metadata; out-of-body views and everything around the view are black.
+    """
+    opened = open_library(library)
+    with showing_progress() as progress:
+        if case is not None and collection is None:
+            made = opened.clip(
+                case, start=start, end=end, phase=phase, output=output, progress=progress
+            )
+        elif collection is not None and {case, start, end, phase} == {None}:
+            made = opened.clip_collection(collection, output=output, progress=progress)
+        else:
+            raise UsageError("name a case, with --start, --end or --phase; or --collection alone")
+    for note in made.notes:
+        tell(note)
+    if as_json:
+        print_json(asdict(made) | {"file": str(made.file), "sheet": str(made.sheet)})
+    else:
+        _print_account(made)
+
+
+def _print_account(made: "Clip") -> None:
+    def clock(time_s: float) -> str:
+        return format_time(time_s, decimals=2)
+
+    hidden_s = sum(blackout.end_s - blackout.start_s for blackout in made.hidden)
+    lines = [
+        f"Wrote {made.file}: {clock(made.duration_s)}, with no sound and no metadata.",
+        f"Masked {made.masked_share:.0%} of the frame, around the view."
+        if made.masked_share
+        else "Masked nothing: the view fills the frame. Any text burnt into it is still there.",
+        f"Hid {hidden_s:.2f} s of out-of-body views:"
+        if made.hidden
+        else "Hid no out-of-body view.",
+        *(
+            f"  {clock(one.start_s)} to {clock(one.end_s)}"
+            f" ({one.case} from {clock(one.case_start_s)})"
+            for one in made.hidden
+        ),
+        f"Check the contact sheet before you show it: {made.sheet}",
+    ]
+    print(*map(as_text, lines), sep="\n")

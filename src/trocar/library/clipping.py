@@ -1,0 +1,173 @@
+"""Clips that are safe to show, and pieces of video for a browser to play."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trocar.errors import UsageError
+from trocar.labels.names import name_key
+from trocar.library.base import PathLike
+from trocar.library.deriving import missing_recording, open_recording
+from trocar.library.phases import Phases
+from trocar.library.privacy import WithheldError, privacy_of, span_of
+from trocar.progress import Progress, silent
+from trocar.store import Case, Source, Store, collections
+from trocar.timeline import Span
+
+if TYPE_CHECKING:
+    from trocar.library.clipping_export import Clip
+    from trocar.video import Recording
+    from trocar.video.cutting import Cut
+
+PIECE_TYPE = 'video/mp4; codecs="avc1.42C028"'
+LONGEST_PIECE_S = 30
+MOST_MOMENTS = 1000
+_KEPT_OPEN = 16
+
+Time = float | str | None
+
+
+class Clipping(Phases):
+    def clip(
+        self,
+        case: str,
+        *,
+        start: Time = None,
+        end: Time = None,
+        phase: str | None = None,
+        output: PathLike = ".",
+        progress: Progress = silent,
+    ) -> "Clip":
+        """Export a span, every stretch of a phase within it, or by default the whole case.
+
+        `output` is an MP4 file, or a folder in which to make one with a neutral name.
+        """
+        span = span_of(self.store.cases[case], start, end)
+        spans = [span] if phase is None else self._stretches_of(case, phase, within=span)
+        moments = [(case, span.start_s, span.end_s) for span in spans]
+        return self.reel(moments, output=output, progress=progress)
+
+    def reel(
+        self,
+        moments: Iterable[tuple[str, Time, Time]],
+        *,
+        output: PathLike = ".",
+        progress: Progress = silent,
+    ) -> "Clip":
+        """Export moments, each a case, a start and an end, one after the other."""
+        from trocar.library.clipping_export import choose_file, export
+
+        listed = list(moments)
+        if not 0 < len(listed) <= MOST_MOMENTS:
+            raise UsageError(f"a reel holds from 1 to {MOST_MOMENTS} moments, not {len(listed)}")
+        file = choose_file(Path(output))
+        if file.exists() and self.store.cases.holding(Source.read(file).fingerprint):
+            raise UsageError(f"{file} is a recording of this library; choose another name")
+        cases = [self.store.cases[name] for name, _, _ in listed]
+        cuts = [
+            (case.name, self._cut(case, span_of(case, start, end), safe=True))
+            for case, (_, start, end) in zip(cases, listed, strict=True)
+        ]
+        return export(cuts, file, progress=progress)
+
+    def clip_collection(
+        self, collection: str | int, *, output: PathLike = ".", progress: Progress = silent
+    ) -> "Clip":
+        """Export a collection, given by name or id, as a reel."""
+        names = {case.id: case.name for case in self.store.cases}
+        moments = [
+            (names[moment.case_id], moment.start_s, moment.end_s)
+            for moment in collections.get(self.store, collection).moments
+        ]
+        return self.reel(moments, output=output, progress=progress)
+
+    def piece(self, case: str, start_s: float, end_s: float, *, safe: bool = True) -> bytes:
+        """Silent video of `PIECE_TYPE`, which Media Source Extensions append at its true time.
+
+        A `safe` piece hides all that an export would.
+        """
+        from trocar.video.cutting_mp4 import encode_piece
+
+        found = self.store.cases[case]
+        span = span_of(found, start_s, end_s)
+        if span.duration_s > LONGEST_PIECE_S:
+            raise UsageError(f"a piece lasts {LONGEST_PIECE_S} s at most, not {span.duration_s:g}")
+        return encode_piece(self._cut(found, span, safe=safe))
+
+    def playable_file(self, case: str) -> Path | None:
+        """The case's recording, if a browser plays it as it is. For its owner alone."""
+        from trocar.video.cutting_mp4 import plays_as_it_is
+
+        found = self.store.cases[case]
+        first, *others = sources = self.store.cases.sources(found)
+        if others or found.damage or missing_recording(sources):
+            return None
+        return first.path if plays_as_it_is(first.path) else None
+
+    @cached_property
+    def _opened(self) -> "_OpenedRecordings":
+        return _OpenedRecordings(self.store)
+
+    def _cut(self, case: Case, span: Span, *, safe: bool) -> "Cut":
+        from trocar.library.privacy_survey import detector_of, view_of
+        from trocar.outside.censor import Censor
+        from trocar.video import PictureArea
+        from trocar.video.cutting import Cut
+
+        censor = None
+        if safe:
+            privacy = privacy_of(self.store, case)
+            if privacy.is_withheld:
+                raise WithheldError(
+                    f"nearly all of {case.name} looks like a view from outside the body. If it is "
+                    "a bench or microscope recording, say so with `trocar outside not-endoscopic`"
+                )
+            censor = Censor(
+                view_of(self.store, case),
+                known=privacy.outside,
+                corrections=privacy.corrections,
+                detector=detector_of(self.store) if privacy.is_endoscopic else None,
+            )
+        return Cut(
+            recording=self._opened.recording(case),
+            area=PictureArea(**case.picture_area),
+            start_s=span.start_s,
+            end_s=span.end_s,
+            censor=censor,
+        )
+
+    def _stretches_of(self, case: str, phase: str, *, within: Span) -> list[Span]:
+        timeline = self.phases(case).within(within.start_s, within.end_s).joined()
+        if spans := [span for span in timeline if name_key(span.label) == name_key(phase)]:
+            return spans
+        listed = ", ".join(timeline.labels) or "none"
+        raise UsageError(f"{case} has no phase {phase!r} there; it has: {listed}")
+
+
+class _OpenedRecordings:
+    """The recordings last played, since opening a long one takes longer than a piece of it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._recent: OrderedDict[tuple[Source, ...], _Slot] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def recording(self, case: Case) -> "Recording":
+        sources = tuple(self._store.cases.sources(case))
+        with self._lock:
+            slot = self._recent[sources] = self._recent.pop(sources, None) or _Slot()
+            if len(self._recent) > _KEPT_OPEN:
+                self._recent.popitem(last=False)
+        with slot.lock:
+            if slot.recording is None or missing_recording(sources):
+                slot.recording = open_recording(self._store, case)
+            return slot.recording
+
+
+class _Slot:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.recording: Recording | None = None

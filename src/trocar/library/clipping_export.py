@@ -1,0 +1,107 @@
+"""Joining cuts into one file, with an account of what was hidden."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from trocar.errors import InputError, UsageError
+from trocar.files import atomically
+from trocar.library.clipping_sheet import ContactSheet
+from trocar.progress import Progress
+from trocar.video.canvas import Canvas
+from trocar.video.cutting import Cut, Shot
+from trocar.video.cutting_mp4 import Timed, write_file
+
+_MOST_PIXELS = 4096 * 2176  # what H.264 players are sure to take
+# A picture as short as this is kept whole at the ends of a cut, so that the rate stays even.
+_BRIEF_S = 0.1 + 1e-3
+
+
+@dataclass(frozen=True, slots=True)
+class Blackout:
+    """A stretch of a clip that is black, and where it came from."""
+
+    start_s: float
+    end_s: float
+    case: str
+    case_start_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    file: Path
+    sheet: Path
+    """A contact sheet of the file's pictures, to check before it is given out."""
+    duration_s: float
+    hidden: tuple[Blackout, ...]
+    masked_share: float
+    """How much of the frame is blackened around the view; in a reel, the most of any moment."""
+    notes: tuple[str, ...]
+
+
+def choose_file(output: Path) -> Path:
+    """Only an earlier export is replaced: any other file could be somebody's only recording."""
+    if output.is_dir():
+        return output / f"clip-{secrets.token_hex(4)}.mp4"
+    if output.suffix.lower() != ".mp4":
+        raise UsageError(f"{output}: give a name that ends in .mp4, or a folder that exists")
+    if not output.parent.is_dir():
+        raise UsageError(f"{output}: there is no folder {output.parent}")
+    if output.exists() and output.stat().st_size and not sheet_of(output).exists():
+        raise UsageError(f"{output} exists, and is no earlier export; choose another name")
+    return output
+
+
+def sheet_of(file: Path) -> Path:
+    return file.with_suffix(".sheet.png")
+
+
+def export(cuts: Sequence[tuple[str, Cut]], file: Path, *, progress: Progress) -> Clip:
+    """`cuts` come each with the name of its case."""
+    recordings = [cut.recording for _, cut in cuts]
+    largest = max(recordings, key=lambda recording: recording.width * recording.height)
+    canvas = Canvas.fitting(largest.width, largest.height, most_pixels=_MOST_PIXELS)
+    total_s = sum(cut.end_s - cut.start_s for _, cut in cuts)
+    sheet, hidden, clock_s = ContactSheet(canvas, duration_s=total_s), list[Blackout](), 0.0
+
+    def pictures() -> Iterator[Timed]:
+        nonlocal clock_s
+        for case, cut in cuts:
+            was_hidden = False
+            with closing(cut.shots(canvas)) as shots:
+                for shot in (_trimmed(shot, cut) for shot in shots):
+                    progress("Exporting", min(clock_s, total_s), total_s)
+                    start_s, clock_s = clock_s, clock_s + shot.end_s - shot.start_s
+                    if shot.is_hidden:
+                        begun = Blackout(round(start_s, 6), start_s, case, shot.start_s)
+                        latest = hidden.pop() if was_hidden else begun
+                        hidden.append(replace(latest, end_s=round(clock_s, 6)))
+                    was_hidden = shot.is_hidden
+                    sheet.see(shot._replace(start_s=start_s, end_s=clock_s))
+                    yield start_s, clock_s, shot.planes
+
+    rate = max(recording.frame_rate for recording in recordings)
+    try:
+        with atomically(file) as draft:
+            write_file(draft, pictures(), canvas=canvas, rate=rate)
+            sheet.save(sheet_of(file))
+    except OSError as error:
+        raise InputError(f"{file}: cannot be written: {error.strerror}") from error
+    named = (name for name in dict(cuts) if name.casefold() in file.stem.casefold())
+    notes = [f"the file's name gives away that of the case {name}" for name in named]
+    notes += dict.fromkeys(line for recording in recordings for line in recording.damage)
+    masked_share = max(_masked_share(cut) for _, cut in cuts)
+    return Clip(file, sheet_of(file), round(clock_s, 6), tuple(hidden), masked_share, tuple(notes))
+
+
+def _trimmed(shot: Shot, cut: Cut) -> Shot:
+    if shot.end_s - shot.start_s <= _BRIEF_S:
+        return shot
+    return shot._replace(start_s=max(shot.start_s, cut.start_s), end_s=min(shot.end_s, cut.end_s))
+
+
+def _masked_share(cut: Cut) -> float:
+    area, view_share = cut.area, cut.censor.view(100, 100).mean() if cut.censor else 1
+    return round(float(1 - (area.right - area.left) * (area.bottom - area.top) * view_share), 3)

@@ -1,0 +1,55 @@
+"""Deciding, picture by picture, what a viewer or an export may show."""
+
+from collections import deque
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trocar.outside.cues import GLIMPSE_SIZE, cues_of
+from trocar.outside.detector import Detector
+from trocar.outside.stretches import says_inside, without
+from trocar.outside.view import View
+from trocar.timeline import Span, Timeline
+
+MARGIN_S = 0.5
+_ROUNDING_S = 1e-3
+
+
+class Censor:
+    """Hides what is known to be outside and, with a margin, whatever else looks it.
+
+    With no detector, as for a recording that is not endoscopic, it hides only the former.
+    """
+
+    glimpse_size = GLIMPSE_SIZE
+
+    def __init__(
+        self, view: View, *, known: Timeline, corrections: Timeline, detector: Detector | None
+    ) -> None:
+        self.view = view.mask
+        self.margin_s = MARGIN_S if detector else 0.0
+        self._known = np.array([(s.start_s, s.end_s) for s in known]).reshape(-1, 2)
+        self._cleared = [span for span in corrections if says_inside(span)]
+        self._detector, self._mask = detector, view.mask(GLIMPSE_SIZE, GLIMPSE_SIZE)
+        self._suspects: deque[Span] = deque()
+
+    def see(self, glimpse: NDArray[np.uint8], start_s: float, end_s: float) -> None:
+        if not self._detector or self._is_cleared(start_s, end_s):
+            return
+        if self._detector.looks_outside(cues_of(glimpse, self._mask)[None])[0]:
+            self._suspects.append(Span(start_s, end_s))
+
+    def hides(self, start_s: float, end_s: float) -> bool:
+        """To be asked in order of time."""
+        starts_s, ends_s = self._known.T
+        if ((starts_s < end_s - _ROUNDING_S) & (ends_s > start_s + _ROUNDING_S)).any():
+            return True
+        suspects, margin_s = self._suspects, self.margin_s
+        while suspects and suspects[0].end_s + margin_s <= start_s:
+            suspects.popleft()
+        is_near = bool(suspects) and suspects[0].start_s - margin_s < end_s
+        return is_near and not self._is_cleared(start_s, end_s)
+
+    def _is_cleared(self, start_s: float, end_s: float) -> bool:
+        rest = without([Span(start_s, end_s)], self._cleared)
+        return all(span.duration_s < _ROUNDING_S for span in rest) and bool(self._cleared)

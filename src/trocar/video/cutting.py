@@ -1,0 +1,107 @@
+"""Stretches of recordings, picture by picture, with what may not be seen blacked out."""
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import av
+
+from trocar.clock import format_time
+from trocar.errors import InputError
+from trocar.video.area import Mask, PictureArea
+from trocar.video.canvas import Canvas, Placement, Planes
+from trocar.video.frame import Pixels
+from trocar.video.recording import Recording
+
+_SLACK_S = 5e-4  # a picture's own time may come back rounded to a millisecond
+
+
+class Censor(Protocol):
+    """Sees every picture in order, and is asked about each `margin_s` later."""
+
+    margin_s: float
+    glimpse_size: int
+
+    def view(self, width: int, height: int) -> Mask:
+        """What may ever be seen of the picture area."""
+
+    def see(self, glimpse: Pixels, start_s: float, end_s: float) -> None: ...
+
+    def hides(self, start_s: float, end_s: float) -> bool: ...
+
+
+class Shot(NamedTuple):
+    """A picture, and when it is on screen in its recording."""
+
+    start_s: float
+    end_s: float
+    planes: Planes
+    is_hidden: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cut:
+    recording: Recording
+    area: PictureArea
+    start_s: float
+    end_s: float
+    censor: Censor | None
+
+    def shots(self, canvas: Canvas) -> Generator[Shot, None, None]:
+        """Every picture that is on screen during the cut. The first and last may reach past it."""
+        black, count = canvas.black(), 0
+        for count, shot in enumerate(self._judged(canvas), 1):  # noqa: B007
+            yield shot._replace(planes=black) if shot.is_hidden else shot
+        if not count:
+            raise InputError(f"the pictures at {format_time(self.start_s)} are damaged")
+
+    def _judged(self, canvas: Canvas) -> Iterator[Shot]:
+        recording, censor = self.recording, self.censor
+        placement = Placement(
+            canvas, width=recording.width, height=recording.height, area=self.area
+        )
+        if censor is None:
+            for start_s, end_s, picture in self._pictures(margin_s=0):
+                if self._holds(start_s, end_s):
+                    yield Shot(start_s, end_s, placement.place(picture))
+            return
+
+        placement.keep_only(censor.view(*placement.area_size))
+        waiting: deque[Shot] = deque()
+
+        def release(until_s: float) -> Iterator[Shot]:
+            while waiting and waiting[0].end_s <= until_s:
+                shot = waiting.popleft()
+                yield shot._replace(is_hidden=censor.hides(shot.start_s, shot.end_s))
+
+        for start_s, end_s, picture in self._pictures(margin_s=censor.margin_s):
+            planes = placement.place(picture)
+            censor.see(placement.glimpse(planes, size=censor.glimpse_size), start_s, end_s)
+            if self._holds(start_s, end_s):
+                waiting.append(Shot(start_s, end_s, planes))
+            yield from release(end_s - censor.margin_s)
+        yield from release(float("inf"))
+
+    def _holds(self, start_s: float, end_s: float) -> bool:
+        slack_s = min(_SLACK_S, (self.end_s - self.start_s) / 4)
+        return start_s < self.end_s - slack_s and end_s > self.start_s + slack_s
+
+    def _pictures(self, *, margin_s: float) -> Iterator[tuple[float, float, av.VideoFrame]]:
+        """Each lasts until the next, and so stands in for any that damage has destroyed."""
+        recording = self.recording
+        first_s = max(self.start_s - margin_s, 0)
+        # One picture more tells when the last one ends.
+        reach_s = margin_s + 2 / recording.frame_rate
+        last_s = min(self.end_s + reach_s, recording.duration_s)
+        held: tuple[float, av.VideoFrame] | None = None
+        with closing(recording.pictures(first_s, last_s)) as pictures:
+            for time_s, picture in pictures:
+                if held and time_s > held[0]:
+                    yield held[0], time_s, held[1]
+                    if time_s >= self.end_s + margin_s:
+                        return
+                held = time_s, picture
+        if held:
+            yield held[0], last_s, held[1]
