@@ -105,7 +105,7 @@ def encode(producers: Producers, weights: Path | None) -> np.ndarray:
     network = Network.of(stock_encoder(weights=weights)).to(
         device, memory_format=torch.channels_last
     )
-    torch.set_num_threads(max(core_count() // 2, 1))  # measured best: the decoders want the rest
+    torch.set_num_threads(max(core_count() // 2, 1))  # the decoders want the rest
     features = {}
     with torch.inference_mode(), torch.autocast("cuda", enabled=ON_GPU):
         for _ in producers:

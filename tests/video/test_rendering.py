@@ -51,6 +51,8 @@ def test_a_rotation_tag_is_applied_to_picture_and_area(tmp_path, degrees):
     assert (recording.width, recording.height) == (320, 180)
     assert recording.picture_area.in_pixels(320, 180) == pytest.approx((140, 10, 300, 150), abs=3)
     assert np.abs(colours_of(recording.frame_at(0.1)) - COLOURS).max() <= 5
+    ((_, whole),) = recording.pictures(0, 0.01)
+    assert np.abs(whole.to_ndarray(format="rgb24") - upright(0).astype(int)).mean() < 3
 
 
 @pytest.mark.parametrize(
@@ -100,18 +102,24 @@ def test_non_square_pixels_give_the_displayed_size(tmp_path):
 
 @pytest.mark.parametrize(("name", "size"), [("576i.mpg", (720, 576)), ("1080i.mts", (1440, 1080))])
 def test_interlaced_pictures_show_one_moment(tmp_path, name, size):
-    paint = counter(size)
+    def paint(time_s, size=size):  # a fast wipe
+        is_light = np.arange(size[0]) / size[0] < 2 * time_s
+        return np.full((size[1], size[0], 3), np.where(is_light, 220, 70)[:, None], np.uint8)
 
     def woven(time_s):
-        pixels = paint(time_s).copy()
-        pixels[1::2] = paint(time_s + 0.02)[1::2]
+        pixels = paint(time_s)
+        pixels[1::2] = paint(time_s - 0.02)[1::2]  # bottom field first
         return pixels
 
     options = {"flags": "+ildct+ilme"}
     recording = Recording(write_video(tmp_path / name, woven, duration_s=0.4, options=options))
     frame = recording.frame_at(0.24)
-    assert np.abs(frame.pixels() - counter((224, 224))(0.24).astype(int)).mean() < 4
+    assert np.abs(frame.pixels() - paint(0.24, (224, 224)).astype(int)).mean() < 2
     assert (recording.duration_s, recording.frame_rate, recording.damage) == (0.4, 25, [])
+    whole = dict(recording.pictures())
+    assert list(whole) == [number / 25 for number in range(10)]
+    lines = whole[0.24].to_ndarray(format="gray").astype(int)
+    assert np.abs(np.diff(lines, axis=0)).mean() < 1  # 6 as recorded
 
 
 def test_a_size_change_mid_stream(tmp_path):
@@ -122,6 +130,8 @@ def test_a_size_change_mid_stream(tmp_path):
     recording = Recording(tmp_path / "both.ts", threads=1)
     assert [(f.time_s, read_counter(f)) for f in recording.sample(1)] == [(t, t) for t in range(4)]
     assert recording.duration_s == 4
+    widths = {time_s: image.width for time_s, image in recording.pictures()}
+    assert (widths[1], widths[3]) == (96, 192)
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.JPG", "a.bmp", "a.tiff", "a.webp"])

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.footage import counter_clip, read_counter
+from tests.footage import counter, counter_clip, read_counter
 from trocar.errors import UsageError
 from trocar.video import Recording, packets
 
@@ -68,6 +68,11 @@ def test_a_seek_gives_the_picture_that_reading_from_the_start_gives(recording):
     for number in (149, 0, 29, 30, 31, 59, 58, 88, 119):
         assert recording.frame_at(number / 25 + 0.03) == every[number]
     assert recording.damage == []
+
+
+def test_a_stretch_gives_every_picture_on_screen_during_it(recording):
+    pictures = [(t, read_counter(image.to_image())) for t, image in recording.pictures(1.1, 2.5)]
+    assert pictures == [(number / 25, number / 25) for number in range(27, 63)]
 
 
 def test_frames_do_not_depend_on_the_number_of_threads(recording):
@@ -182,3 +187,30 @@ def test_wrong_calls_name_the_value_and_the_range(tmp_path):
         recording.sample(1, start_s=2, end_s=1)
     with pytest.raises(UsageError, match="0 Hz"):
         recording.sample(0)
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "options"),
+    [
+        ("paused.mkv", [*range(50), *range(75, 150)], {}),
+        ("paused.ts", [*range(50), *range(75, 150)], {}),
+        ("dropped.avi", [*range(50), *range(53, 150)], {"bf": "0"}),
+    ],
+)
+def test_a_pause_in_the_picture_while_sound_goes_on_is_no_damage(tmp_path, name, numbers, options):
+    with av.open(tmp_path / name, "w") as out:
+        video = out.add_stream("libx264", 25, options, width=96, height=80)
+        sound = out.add_stream("mp2", 48_000, layout="mono")
+        for number in range(150):
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 1920), np.int16), "s16", "mono")
+            silence.sample_rate, silence.pts = 48_000, number * 1920
+            out.mux(sound.encode(silence))
+            if number in numbers:
+                image = av.VideoFrame.from_ndarray(counter()(number / 25), "rgb24")
+                image.pts = number
+                out.mux(video.encode(image))
+        out.mux(video.encode(None))
+    recording = Recording(tmp_path / name)
+    frames = list(recording.sample(25))
+    assert_true_times(frames)
+    assert (len(frames), recording.damage) == (len(numbers), [])

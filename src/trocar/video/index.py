@@ -38,7 +38,7 @@ class PacketIndex:
     keyframes: Numbers
     """The packets at which decoding can begin."""
     corrupt: Numbers
-    """The packets that are visibly damaged, or that follow lost ones."""
+    """The packets that are visibly damaged, or that come just before lost ones."""
     start_offset_s: float
     period_s: float
     """The usual time from one picture to the next."""
@@ -78,17 +78,18 @@ class PacketIndex:
 
 
 def index_packets(container: InputContainer, stream: VideoStream, *, name: str) -> PacketIndex:
-    table, unit, format_name = (
-        list_packets(container, stream),
-        stream.time_base,
-        container.format.name,
-    )
+    table = list_packets(container, stream)
+    unit, format_name = stream.time_base, container.format.name
     if not len(table.sizes) or not unit:
         raise InputError(f"{name}: holds no pictures")
-    counts = format_name in timestamps.WITHOUT_DISPLAY_TIMES and stream.codec_context.has_b_frames
-    stamps = np.where(counts | (table.pts == MISSING), table.dts, table.pts)
+    by_decoding = format_name in timestamps.WITHOUT_DISPLAY_TIMES
+    counts = by_decoding and stream.codec_context.has_b_frames
+    stamps = np.where(by_decoding | (table.pts == MISSING), table.dts, table.pts)
     step = float(1 / (stream.guessed_rate or 25) / unit)
     ticks = timestamps.fill_in(stamps, step=step)
+    if counts:  # players date a picture by the packet that lets it out of the decoder
+        depth = stream.codec_context.reorder_depth
+        ticks = np.append(ticks, ticks[-1] + step * np.arange(1, depth + 1))[depth:]
     strays = timestamps.find_strays(ticks, tolerance=max(float(5 / unit), 64 * step))
     if format_name in timestamps.WITH_CLOCK_RESETS:
         decoding = timestamps.fill_in(np.where(strays, MISSING, table.dts), step=step)
@@ -104,18 +105,14 @@ def index_packets(container: InputContainer, stream: VideoStream, *, name: str) 
     ticks[hidden] = np.nan
     start, last = np.nanmin(ticks), np.nanargmax(ticks)
     period = _usual_step(np.diff(np.unique(ticks[~hidden]))) or step
-    duration_s = float(
-        (ticks[last] - start + max(table.durations[last], period))
-        * unit.numerator
-        / unit.denominator
-    )
+    duration_s = float((ticks[last] - start + max(table.durations[last], period)) * unit)
     if duration_s > MAX_HOURS * 3600:
         raise InputError(
             f"{name}: its timestamps span {duration_s / 3600:.0f} hours; the limit is {MAX_HOURS}"
         )
     corrupt = (table.flags & CORRUPT > 0) | strays
     if not format_name.startswith("mov,"):  # which lists every packet, so loses none
-        corrupt |= _follow_lost_packets(table, ticks, period=period)
+        corrupt |= _find_losses(table, ticks, period=period)
     return PacketIndex(
         format_name=format_name,
         times_s=(ticks - start) * unit.numerator / unit.denominator,
@@ -141,25 +138,26 @@ def _usual_step(steps: timestamps.Ticks) -> float:
     return float(steps[np.abs(steps - middle) <= middle / 8].mean())
 
 
-def _follow_lost_packets(
+def _find_losses(
     table: PacketTable, ticks: timestamps.Ticks, *, period: float
 ) -> NDArray[np.bool_]:
     """Where the demuxer passed over unusually many bytes, and pictures are gone."""
-    follows = np.zeros(len(ticks), bool)
+    losses = np.zeros(len(ticks), bool)
     ordered = np.unique(ticks[~np.isnan(ticks)])
     steps = np.diff(ordered)
     placed = np.flatnonzero(table.positions >= 0)
     if len(placed) < 2 or not (steps > 1.5 * period).any():
-        return follows
-    passed = np.diff(table.positions[placed]) - np.diff(
-        np.cumsum(table.sizes)[placed] - table.sizes[placed]
-    )
+        return losses
+    own_bytes_before = np.cumsum(table.sizes) - table.sizes
+    passed = np.diff((table.positions - own_bytes_before)[placed])
     gaps = np.flatnonzero(steps > 1.5 * period)
     usual_size = np.median(table.sizes)
     for place in np.flatnonzero(passed > 2 * np.percentile(passed, 95) + 32):
         number = placed[place + 1]
         nearby = gaps[np.abs(ordered[gaps + 1] - ticks[number]) <= 4 * period]
-        # Sound goes on through a pause, but takes far fewer bytes than the pictures would.
         lost = (steps[nearby] / period - 1).sum()
-        follows[number - 1] = 0 < lost * usual_size / 4 < passed[place]  # its end may be lost too
-    return follows
+        # Sound goes on through a mere pause, so only bytes beyond its share can be pictures.
+        sound = 2 * lost * (passed.sum() - passed[place]) / len(passed)
+        if lost > 0 and passed[place] - sound > lost * usual_size / 4:
+            losses[number - 1] = True  # the packet before may have lost its end
+    return losses

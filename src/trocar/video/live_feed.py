@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -97,8 +96,7 @@ class Feed:
         codec.thread_type = (
             "SLICE" if self._realtime else "AUTO"
         )  # frame threads hold pictures back
-        counts = container.format.name in WITHOUT_DISPLAY_TIMES and codec.has_b_frames
-        stamps: deque[int | None] = deque(maxlen=64)
+        by_decoding = container.format.name in WITHOUT_DISPLAY_TIMES
         arrived_s = time.perf_counter()
 
         def images(
@@ -106,7 +104,7 @@ class Feed:
         ) -> Iterator[tuple[int | None, float, av.VideoFrame]]:
             with suppress(av.FFmpegError):
                 for image in codec.decode(packet):
-                    yield stamps.popleft() if counts and stamps else image.pts, arrived_s, image
+                    yield image.dts if by_decoding else image.pts, arrived_s, image
 
         packets = read_packets(container, stream) if is_finite else _until_lost(container, stream)
         pace = _Pace(self.stop, is_finite=is_finite)
@@ -116,7 +114,6 @@ class Feed:
             due_s = pace.admit(packet) if self._realtime else time.perf_counter()
             if due_s is not None:
                 arrived_s = due_s
-                stamps.append(packet.dts)
                 yield from images(packet)
                 pace.asked_s = time.perf_counter()
         yield from images(None)

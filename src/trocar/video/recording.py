@@ -21,9 +21,10 @@ from trocar.video.index import index_packets
 from trocar.video.opening import open_video
 from trocar.video.packets import Numbers
 from trocar.video.plan import plan_samples, split_into_runs, spread
-from trocar.video.rendering import Renderer, quarter_turns, survey_renderer
+from trocar.video.rendering import Renderer, quarter_turns, survey_renderer, upright
 
 _FRAMES_AHEAD = 1024
+_PICTURES_AHEAD = 8
 _MOST_THREADS = 16
 
 
@@ -92,16 +93,30 @@ class Recording:
             return frames[0]
         raise InputError(f"{self.path}: the picture at {format_time(time_s)} is damaged")
 
-    def _check_within(self, time_s: float) -> None:
+    def pictures(
+        self, start_s: float = 0, end_s: float | None = None
+    ) -> Generator[tuple[float, av.VideoFrame], None, None]:
+        """Every picture on screen during a stretch, with its time: whole, upright, deinterlaced.
+
+        The first may date from before `start_s`. Size and pixel format are the file's own.
+        """
+        self._check_within(start_s, end_s)
+        index = self._index
+        times_s, first_s = index.times_s[index.shown], index.times_s[index.showing_at(start_s)]
+        wanted = index.shown[(times_s >= first_s) & (times_s < (end_s or np.inf))]
+        with closing(self._decode(wanted, workers=1, limit=_PICTURES_AHEAD)) as decoded:
+            yield from upright(((p.time_s, p.image) for p in decoded), turns=self._turns)
+
+    def _check_within(self, time_s: float, end_s: float | None = None) -> None:
+        if end_s is not None and not end_s > time_s:
+            raise UsageError(f"the end, {end_s:g} s, must come after the start, {time_s:g} s")
         if not 0 <= time_s <= self.duration_s:
             raise UsageError(
                 f"{time_s:g} s is outside {self.path}, which runs from 0 to {self.duration_s:g} s"
             )
 
     def _plan(self, rate_hz: float, start_s: float, end_s: float | None) -> Numbers:
-        self._check_within(start_s)
-        if end_s is not None and not end_s > start_s:
-            raise UsageError(f"the end, {end_s:g} s, must come after the start, {start_s:g} s")
+        self._check_within(start_s, end_s)
         wanted = plan_samples(self._index, rate_hz)
         times_s = self._index.times_s[wanted]
         wanted = wanted[(times_s >= start_s) & (times_s < (end_s or np.inf))]
@@ -137,7 +152,7 @@ class Recording:
         index, whole = self._index, survey_renderer(self._turns)
         # Keyframes are cheap, but a short clip's only one may belong to a black opening.
         for numbers in (index.shown[np.isin(index.shown, index.keyframes)], index.shown):
-            pictures = self._decode(spread(numbers, SURVEYED_PICTURES))
+            pictures = list(self._decode(spread(numbers, SURVEYED_PICTURES), workers=self._threads))
             views = [whole.pixels(picture.image) for picture in pictures]
             if any(map(is_lit, views)):
                 break
@@ -145,16 +160,12 @@ class Recording:
         renderer = Renderer(area, turns=self._turns)
         return area, {p.number: renderer.frame(p.time_s, p.image) for p in pictures}
 
-    def _decode(self, numbers: Numbers) -> list[Picture]:
+    def _decode(
+        self, numbers: Numbers, *, workers: int, limit: int = SURVEYED_PICTURES
+    ) -> Generator[Picture, None, None]:
         runs = split_into_runs(self._index, numbers)
-        return list(
-            work_ahead(
-                runs,
-                open_tool=self._open_decoder,
-                work=Decoder.pictures,
-                workers=self._threads,
-                limit=len(numbers),
-            )
+        return work_ahead(
+            runs, open_tool=self._open_decoder, work=Decoder.pictures, workers=workers, limit=limit
         )
 
     def _first_image(self) -> av.VideoFrame:
@@ -164,7 +175,7 @@ class Recording:
         for numbers in tries:
             for self._strict in (True, False):
                 self._faults: set[int] = set()
-                pictures = self._decode(numbers)
+                pictures = list(self._decode(numbers, workers=1))
                 if pictures and not (self._strict and self._faults - set(index.corrupt.tolist())):
                     return pictures[0].image
         raise InputError(f"{self.path}: none of its pictures can be decoded")
