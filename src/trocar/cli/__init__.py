@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trocar.cli import cases, evaluate, fields, labels, models, phases, score, search
+from trocar.cli import cases, clip, evaluate, fields, labels, models, phases, privacy, score, search
 from trocar.cli.options import LibraryOption, choose_library
 from trocar.cli.terminal import tell
 from trocar.errors import TrocarError
@@ -26,6 +26,8 @@ for commands in (
     phases,
     score,
     evaluate,
+    clip,
+    privacy,
 ):
     app.add_typer(commands.app)
 

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,6 @@ _GPU_BATCH = 64
 _GPU_WORTH_FRAMES = 2000  # fewer are done on the CPU before PyTorch has started
 
 Features = NDArray[np.float16]  # (frame, GRID, GRID, channel)
-_EncodePixels = Callable[[NDArray[np.uint8]], Features]
 
 
 class FeatureRows(Protocol):
@@ -49,6 +49,7 @@ class Encoder:
         self.channels: int = about["channels"]
         self._digests: dict[str, str] = about["sha256"]
         self._frames_asked = 0
+        self._loading = threading.Lock()  # the first batch loads the network, as decoding goes on
 
     def damaged_files(self) -> list[str]:
         return [
@@ -84,13 +85,22 @@ class Encoder:
             while running:
                 yield running.popleft().result()
 
-    @cached_property
-    def _on_cpu(self) -> _EncodePixels:
-        run = load_onnx((self.folder / GRAPH_FILE).read_bytes())
-        return lambda pixels: run(pixels)[0].astype(np.float16)
+    def _on_cpu(self, pixels: NDArray[np.uint8]) -> Features:
+        with self._loading:
+            run = self._graph
+        return run(pixels)[0].astype(np.float16)
+
+    def _on_gpu(self, pixels: NDArray[np.uint8]) -> Features:
+        with self._loading:
+            run = self._network
+        return run(pixels)
 
     @cached_property
-    def _on_gpu(self) -> _EncodePixels:
+    def _graph(self) -> Callable[..., list[NDArray[Any]]]:
+        return load_onnx((self.folder / GRAPH_FILE).read_bytes())
+
+    @cached_property
+    def _network(self) -> Callable[[NDArray[np.uint8]], Features]:
         from trocar.encoder.gpu import GpuEncoder
 
         return GpuEncoder(self, batch_size=_GPU_BATCH)

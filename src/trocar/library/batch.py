@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from trocar.errors import InputError
+from trocar.library import privacy_survey
 from trocar.library.deriving import apply_models, index_recording
 from trocar.library.workers import POLL_S, Job, Workers
 from trocar.progress import Progress
@@ -120,6 +121,7 @@ class Batch:
                     names = _names_for(source.path)
                     name = next(name for name in names if not store.cases.named(name))
                     case = store.cases.insert(name, footage, [source])
+                    privacy_survey.survey(store, case)
                     break
             apply_models(store, footage, models)  # a new model took over meanwhile
         notes = list(footage.damage)

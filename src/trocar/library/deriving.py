@@ -11,6 +11,7 @@ import numpy as np
 from trocar.encoder import GRID, Encoder
 from trocar.errors import InputError, LibraryError
 from trocar.learning import Model
+from trocar.library import privacy_survey
 from trocar.phases import recognise
 from trocar.retrieval import describe_case
 from trocar.store import Case, CaseFiles, Footage, Source, Store
@@ -54,6 +55,7 @@ def index_recording(
     recording = _open([source])
     files = store.files_at(source.fingerprint, rate_hz=rate_hz)
     _sample(recording, files, rate_hz=rate_hz, encoder=models[0].encoder, reached=reached)
+    privacy_survey.measure(files)
     if not source.is_untouched():
         raise InputError(f"{source.path}: it changed while it was read; add it once it is finished")
     footage = Footage(

@@ -26,6 +26,7 @@ class CaseFiles:
         self.folder = folder
         self._pictures = folder / "frames.mjpeg"
         self._frame_index = folder / "frames.safetensors"
+        self.cues_file = folder / "outside.safetensors"  # evidence of out-of-body views
 
     @cached_property
     def frames(self) -> "Frames":
@@ -85,7 +86,7 @@ class CaseFiles:
 
     def keep_only(self, *, encoders: Iterable[Encoder], models: Iterable[Model]) -> None:
         """Erase all but the frames and what these encoders and models made of them."""
-        kept = {self._pictures, self._frame_index}
+        kept = {self._pictures, self._frame_index, self.cues_file}
         kept.update(map(self.features_file, encoders), map(self.results_file, models))
         for path in set(self.folder.glob("*")) - kept:
             erase(path)
