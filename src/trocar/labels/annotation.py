@@ -43,6 +43,7 @@ class Annotation:
     fps: float | None = None  # at which frame numbers were counted
     row_s: float = 0  # in a file with a row for each sample, what one row lasts
     numbered: bool = False  # a model's phase numbers, with no names
+    unit_assumed: bool = False  # nothing said whether its times are seconds
     maybe_hours: bool = False  # read as m:ss from spreadsheet cells that hold h:mm
 
     @property
@@ -75,7 +76,7 @@ def at(path: Path, place: str) -> Iterator[None]:
     except UsageError as error:
         raise mistake(path, place, error) from error
     except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
-        raise mistake(path, place, f"this is not what the format holds here ({error})") from error
+        raise mistake(path, place, f"a value is empty or of the wrong kind ({error})") from error
 
 
 def until_next(path: Path, marks: Iterable[Entry]) -> list[Entry]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+from trocar.clock import parse_time
 from trocar.labels.annotation import Annotation, Entry, NotLabelsError, at, mistake
 from trocar.timeline import PHASE_TRACK
 
@@ -41,4 +42,5 @@ def read(path: Path) -> list[Annotation]:
 def _entry(path: Path, track: str, element: ElementTree.Element) -> Entry:
     with at(path, place := f"element {element.get('index')} of {track}"):
         label = element.findtext("attribute") or track
-        return Entry(place, float(element.attrib["start"]), float(element.attrib["end"]), label)
+        start_s, end_s = (parse_time(element.attrib[edge]) for edge in ("start", "end"))
+        return Entry(place, start_s, end_s, label)

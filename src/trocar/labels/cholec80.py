@@ -15,7 +15,12 @@ from trocar.workflows import CHOLEC80_PHASES, M2CAI_PHASES
 
 FPS = 25.0
 TOOLS_TRACK = "tools"
-_OPENING = re.compile(r"\s*(frame[ \t]+\S|\d+[ \t]+(\d+[ \t]*$|[^\W\d]))", re.I | re.M)
+_OPENING = re.compile(
+    r"\s*(frame[ \t]+\S|\d[\d.e+]*[ \t]+(\d[\d.e+]*[ \t]*$|[^\W\d]))", re.I | re.M
+)
+_NAMED_TRACK = re.compile(r"Frame \((.+)\)")
+# As numpy.savetxt and pandas write whole numbers.
+_FLOAT = re.compile(r"(?<!\S)(?:\d+\.0+|\d(?:\.\d+)?[eE]\+0\d)(?!\S)")
 _CHOLEC80_FILE = re.compile(r"video\d+.*|.*[-_]phase([-_].*)?", re.I)
 
 
@@ -30,6 +35,8 @@ def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:
         raise mistake(path, "row 1", "there is a header but no labels")
     if header and "\t" in (first_row := text.lstrip().partition("\n")[0].strip()):
         header = [name.strip() for name in first_row.split("\t")]
+    if not rows[0][1][0].isdecimal():
+        rows = [(number, [_FLOAT.sub(_as_whole, word) for word in words]) for number, words in rows]
     frames = _frames(path, rows)
     step = median_low(b - a for a, b in pairwise(frames)) if len(frames) > 1 else 1
     # A jump in the numbering is a gap in the labels.
@@ -49,8 +56,9 @@ def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:
             if labels[first]
         ]
 
-    if len(header) > 2 or (header and _names_one_tool(path, header)):
-        annotation.track = TOOLS_TRACK
+    named_track = _NAMED_TRACK.fullmatch(header[0]) if header else None
+    if len(header) > 2 or named_track:
+        annotation.track = named_track[1] if named_track else TOOLS_TRACK
         for number, words in rows:
             if len(words) != len(header) or not {"0", "1"}.issuperset(words[1:]):
                 cause = f"after the frame come {len(header) - 1} tools, each 0 or 1"
@@ -105,7 +113,11 @@ def write(labels: LabelSet) -> str:
         return "\n".join(["Frame\tPhase", *rows, ""])
     present = [_is_present(timeline, name, middles_s) for name in names]
     rows = ["\t".join(map(str, row)) for row in zip(frames.tolist(), *present, strict=True)]
-    return "\n".join(["\t".join(["Frame", *names]), *rows, ""])
+    # Columns are taken for tools, and a single one for phases, unless the heading names a track.
+    heading = (
+        "Frame" if labels.track == TOOLS_TRACK and len(names) > 1 else f"Frame ({labels.track})"
+    )
+    return "\n".join(["\t".join([heading, *names]), *rows, ""])
 
 
 def file_suffix(track: str) -> str:
@@ -116,8 +128,8 @@ def _is_present(timeline: Timeline, label: str, times_s: np.typing.ArrayLike) ->
     return list((timeline.sample(times_s, labels=[label]) != UNLABELLED).astype(int))
 
 
-def _names_one_tool(path: Path, header: list[str]) -> bool:
-    return path.stem.lower().endswith("-tool") and header[-1].casefold() != "phase"
+def _as_whole(number: re.Match[str]) -> str:
+    return f"{float(number[0]):.12g}"
 
 
 def _is_number(words: list[str]) -> bool:

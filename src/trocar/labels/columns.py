@@ -26,6 +26,7 @@ _UNIT_WORDS = {
     "s": r"s|secs?|seconds?",
 }
 _FULL_CLOCK = re.compile(r"\[?h{1,2}[: ]?\]?mm?[: ]?ss(?:[.,]\w+)?")
+_FILLERS = ("time", "timestamp", "timecode", "at", "t", "of", "phase", "step", "segment", "label")
 _TIME_ROLES = ("start", "end", "duration")
 
 
@@ -63,6 +64,6 @@ def _without_unit(heading: str) -> tuple[str, str | None]:
         unit = unit or (name if found else None)
     words = re.findall(r"[^\W_]+", text)
     if len(words) > 1:
-        words = [w for w in words if w not in ("time", "timestamp", "timecode", "at", "t")]
+        words = [w for w in words if w not in _FILLERS] or words[-1:]
     joined = " ".join(words)
     return joined.removesuffix("time") or joined, unit

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from trocar.clock import format_time
-from trocar.errors import InputError
+from trocar.errors import InputError, UsageError
 from trocar.labels.annotation import OPEN_END, OVERLAPS_TRACK, Annotation, Entry, at, mistake
 from trocar.labels.names import checked_name, name_key
 from trocar.timeline import PHASE_TRACK, Span, Timeline
@@ -13,6 +13,7 @@ from trocar.timeline import PHASE_TRACK, Span, Timeline
 MAX_TIME_S = 7 * 24 * 3600
 # Times typed to the second may run into the next phase by this much.
 _SLIP_S = 1.0
+_MOST_OVERLAPPING_LABELS = 100
 
 
 def to_tracks(
@@ -31,7 +32,8 @@ def to_tracks(
     timeline = Timeline(spans).within(0, duration_s or MAX_TIME_S)
     if annotation.track != PHASE_TRACK:
         return {annotation.track: timeline}
-    phases, overlaps = _one_at_a_time(timeline)
+    with at(annotation.path, f"from {annotation.entries[0].place}" if timeline else ""):
+        phases, overlaps = _one_at_a_time(timeline)
     if not overlaps:
         return {PHASE_TRACK: phases}
     moved = ", ".join(overlaps.labels)
@@ -94,13 +96,25 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
             f"{path}: the spreadsheet holds these times as h:mm, which is also what it makes of "
             f"m:ss, and both fit the recording; say which with --unit m:ss or --unit h:mm"
         )
+    many_labels = len({entry.label for entry in annotation.entries}) > 2
+    if annotation.unit_assumed and many_labels and 0.7 * duration_s < end_s * 60 <= limit_s:
+        raise InputError(
+            f"{path}: {lengths}, which they would fill as minutes; "
+            f"say which they are with --unit min, --unit h:mm or --unit s"
+        )
+    if annotation.unit_assumed and 0 < end_s * 24 * 3600 <= limit_s:
+        raise InputError(
+            f"{path}: these look like fractions of a day; give the cells a time format"
+        )
     if annotation.row_s and end_s < duration_s - slack_s(duration_s) - 2 * annotation.row_s:
         # Rows that fill the recording at a telling rate were surely counted at it.
         if any(math.isclose(fitting_fps, rate, rel_tol=0.02) for rate in (1, frame_rate or 1)):
             raise InputError(f"{path}: {rates}")
         if end_s < 0.9 * duration_s and annotation.track == PHASE_TRACK:
             annotation.notes.append(rates)
-    elif annotation.track == PHASE_TRACK and 0 < end_s * 30 < duration_s:
+    elif (
+        annotation.unit_assumed and annotation.track == PHASE_TRACK and 0 < end_s * 30 < duration_s
+    ):
         annotation.notes.append(f"{lengths}; if the times are minutes or h:mm, use --unit")
 
 
@@ -161,4 +175,6 @@ def _covered_s(spans: list[Span]) -> dict[str, float]:
             for label in (earlier.label, span.label):
                 covered_s[label] = covered_s.get(label, 0) + shared_s
         going_on.append(span)
+        if len(covered_s) > _MOST_OVERLAPPING_LABELS:
+            raise UsageError("so many labels overlap that they are no phases; give them a --track")
     return covered_s

@@ -64,7 +64,7 @@ def _work_on(task: Any) -> Iterator[tuple[str, dict[str, list[Any]]]]:
     for annotation in task.get("annotations", []):
         controls: dict[str, list[Any]] = {}
         for result in [] if annotation.get("was_cancelled") else annotation["result"]:
-            if result["type"] == "timelinelabels":
+            if "timelinelabels" in result.get("value", {}):
                 controls.setdefault(result["from_name"], []).append(result["value"])
         person = annotation.get("completed_by") or ""
         yield (
@@ -75,7 +75,9 @@ def _work_on(task: Any) -> Iterator[tuple[str, dict[str, list[Any]]]]:
 
 def _entries(place: str, value: Any, fps: float) -> list[Entry]:
     return [
-        Entry(place, max(frames["start"] - 1, 0) / fps, frames["end"] / fps, label.strip())
+        Entry(
+            place, max(int(frames["start"]) - 1, 0) / fps, int(frames["end"]) / fps, label.strip()
+        )
         for frames in value["ranges"]
         for label in value["timelinelabels"]
     ]

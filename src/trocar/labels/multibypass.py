@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from trocar.clock import parse_time
 from trocar.labels.annotation import OVERLAPS_TRACK, Annotation, Entry, at
 from trocar.timeline import PHASE_TRACK
 
@@ -20,7 +21,8 @@ def read(path: Path, document: Any) -> list[Annotation]:
         for number, item in enumerate(document.get(key, []), start=1):
             with at(path, place := f"item {number} of {key}"):
                 label = item["label_name"].strip()
-                entry = Entry(place, item["start"] / 1000, item["end"] / 1000, label)
+                start_ms, end_ms = parse_time(item["start"]), parse_time(item["end"])
+                entry = Entry(place, start_ms / 1000, end_ms / 1000, label)
             laid_over = track == PHASE_TRACK and label in _LAID_OVER
             tracks.setdefault(OVERLAPS_TRACK if laid_over else track, []).append(entry)
     return [

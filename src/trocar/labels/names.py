@@ -20,7 +20,7 @@ def tidy(text: str) -> str:
 
 def name_key(name: str) -> str:
     """What two names share when they differ only in letter case or spacing."""
-    return tidy(name).casefold().replace(" ", "")
+    return unicodedata.normalize("NFKC", tidy(name)).casefold().replace(" ", "")
 
 
 def checked_name(text: str, *, of: str) -> str:

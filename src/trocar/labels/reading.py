@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from trocar.clock import parse_time
 from trocar.errors import InputError, UsageError
 from trocar.labels import (
     anvil,
@@ -162,7 +163,7 @@ def _by_format(path: Path, fps: float | None, unit: str | None) -> list[Annotati
 
 def _from_json(path: Path, text: str, fps: float | None) -> list[Annotation]:
     try:
-        document = json.loads(text)
+        document = json.loads(text, parse_constant=parse_time)  # refuses NaN and Infinity
     except json.JSONDecodeError as error:
         raise mistake(path, f"row {error.lineno}", f"broken JSON ({error.msg})") from error
     except (RecursionError, ValueError) as error:

@@ -1,6 +1,8 @@
 """A person's own CSV or xlsx: a label with its start, and perhaps its end; one case or many."""
 
+import operator
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -73,6 +75,8 @@ class _Table:
         shared = next((c.unit for role, c in timed.items() if c.unit and role != "duration"), None)
         self._units = {role: unit or column.unit or shared for role, column in timed.items()}
         self._check_units(cells)
+        if len(timed) == 1:
+            self._check_for_an_unknown_end()
 
     def annotations(self) -> list[Annotation]:
         marks: dict[tuple[str, ...], list[Entry]] = {}
@@ -92,8 +96,8 @@ class _Table:
                     self._text(row, "track") or PHASE_TRACK,
                     self._text(row, "annotator"),
                 )
-                owner = spellings.setdefault(tuple(map(name_key, owner)), owner)
-                marks.setdefault(owner, []).append(self._mark(place, row))
+                spelled = spellings.setdefault(tuple(map(name_key, owner)), owner)
+                marks.setdefault(spelled, []).append(self._mark(place, row))
         annotations = [self._annotation(*owner, marks=found) for owner, found in marks.items()]
         if annotations and passed_over:
             listed = ", ".join(passed_over[:10]) + ", ..." * (len(passed_over) > 10)
@@ -107,6 +111,7 @@ class _Table:
         annotation = Annotation(path=self._path, format="table", entries=entries)
         annotation.case, annotation.track, annotation.annotator = owner[0] or None, *owner[1:]
         annotation.fps = self._fps if self._units["start"] == "frames" else None
+        annotation.unit_assumed = self._units["start"] is None
         if self._times.typed_as_minutes and self._units["start"] not in ("m:ss", "h:mm"):
             annotation.maybe_hours = True
             annotation.notes.append("times that the spreadsheet holds as h:mm were read as m:ss")
@@ -138,7 +143,7 @@ class _Table:
 
     def _is_remark(self, row: list[Cell]) -> bool:
         texts = [name_key(as_text(cell)) for cell in row if cell != ""]
-        if not texts or texts[0].rstrip(":") in _SUM_WORDS:
+        if not texts or (texts[0].rstrip(":") in _SUM_WORDS and not self._text(row, "source")):
             return True
         times = "".join(self._text(row, role) for role in _TIMES)
         if not times.strip("-\u2013\u2014") or times.casefold() in ("n/a", "n/an/a"):
@@ -158,6 +163,22 @@ class _Table:
                 f"frames; add --unit frames, or --unit s if these are seconds"
             )
 
+    def _check_for_an_unknown_end(self) -> None:
+        """Reading starts alone would fill the gaps that a column of ends leaves."""
+        rows = [row for _, row in self._sheet.rows if not self._is_remark(row)]
+        known = {column.index for column in self._columns.values()}
+        for index, heading in enumerate(self._sheet.header):
+            if index in known or len({row[index] for row in rows}) < max(len(rows), 2):
+                continue
+            with suppress(UsageError):
+                ends_s = (self._times.seconds(row[index], self._units["start"]) for row in rows)
+                starts_s = (self._seconds(row, "start") or 0 for row in rows)
+                if all(map(operator.gt, ends_s, starts_s)):
+                    raise InputError(
+                        f"{self._path}: the column {heading!r} looks like the labels' ends; "
+                        f"head it `end`, or take it out"
+                    )
+
     def _text(self, row: list[Cell], role: str) -> str:
         return as_text(row[self._columns[role].index]) if role in self._columns else ""
 
@@ -171,8 +192,10 @@ class _Table:
 
 
 def _only(path: Path, role: str, columns: list[Column]) -> Column:
-    # The same time in two units is no conflict; two columns alike may be two tables side by side.
-    if len({column.unit for column in columns}) < len(columns):
+    # The same time in two units is no conflict; two columns alike may be two tables side by side,
+    # and minutes beside seconds may be two parts of one time.
+    units = {column.unit for column in columns}
+    if len(units) < len(columns) or {"min", "s"} <= units:
         headings = " and ".join(repr(column.heading) for column in columns)
         raise InputError(f"{path}: the columns {headings} both give the {role}; rename one")
     return columns[0]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from trocar.clock import parse_time
 from trocar.errors import UsageError
@@ -10,6 +10,8 @@ from trocar.labels.sheets import Cell, TimeCell
 
 UNITS = ("s", "ms", "min", "frames", "m:ss", "h:mm")
 _SECONDS_IN = {"ms": 0.001, "min": 60.0}
+_DAY_S = 24 * 3600
+_FULL_CLOCK = re.compile(r"\d{1,3}:[0-5]\d:[0-5]\d")
 _NUMBER = re.compile(r"\+?(\d[\d.,]*|[.,]\d+)(e[-+]?\d{1,2})?", re.I)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 _GROUP_GAP = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
@@ -26,7 +28,7 @@ class TimeReader:
     delimiter: str
     fps: float | None
     decimal_mark: str | None = None
-    typed_as_minutes: bool = False
+    typed_as_minutes: set[TimeCell] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         texts = [_GROUP_GAP.sub("", cell) for cell in self.cells if isinstance(cell, str)]
@@ -39,37 +41,31 @@ class TimeReader:
         elif not marks and self.delimiter == "," and not any("," in text for text in numbers):
             self.decimal_mark = "."
         # Typed into a spreadsheet, 1:30 becomes an hour and a half, and 25:30 becomes 25:30:00.
-        clocks = [cell for cell in self.cells if isinstance(cell, TimeCell) and cell.seconds]
-        self.typed_as_minutes = any(map(_was_typed_in_two_parts, clocks))
+        clocks = {cell for cell in map(_as_clock, self.cells) if cell and cell.seconds}
+        short = {clock for clock in clocks if not clock.shows_seconds}
+        days = {clock for clock in clocks if clock.seconds >= _DAY_S}
+        if days and not short and all(clock.seconds % 60 == 0 for clock in clocks):
+            self.typed_as_minutes = clocks  # a whole column given one format
+        elif all(clock.seconds % 60 == 0 for clock in short | days):
+            self.typed_as_minutes = short | days
 
     def seconds(self, cell: Cell, unit: str | None) -> float:
-        if isinstance(cell, TimeCell):
-            as_minutes = unit == "m:ss" or (unit != "h:mm" and self.typed_as_minutes)
-            if as_minutes and (_was_typed_in_two_parts(cell) or self._all_on_the_minute()):
-                return cell.seconds / 60
-            return parse_time(cell.seconds)
+        if clock := _as_clock(cell):
+            as_minutes = unit != "h:mm" and clock in self.typed_as_minutes
+            if as_minutes or (unit == "m:ss" and clock.seconds % 60 == 0):
+                return clock.seconds / 60
+            return parse_time(clock.seconds)
+        cell = cell if isinstance(cell, float) else str(cell)
         if isinstance(cell, float):
             return self._from_number(cell, unit)
         if ":" in cell:
-            return self._from_clock(cell, unit)
+            return parse_time(cell) * (60 if unit == "h:mm" and cell.count(":") == 1 else 1)
         if _NUMBER.fullmatch(text := _GROUP_GAP.sub("", cell)):
             return self._from_number(self._number(text), unit)
         if cell and (spelled := _SPELLED_OUT.fullmatch(cell)):
             hours, minutes, seconds = (parse_time(part or 0) for part in spelled.groups())
             return hours * 3600 + minutes * 60 + seconds
         return parse_time(cell)
-
-    def _all_on_the_minute(self) -> bool:
-        return all(cell.seconds % 60 == 0 for cell in self.cells if isinstance(cell, TimeCell))
-
-    def _from_clock(self, text: str, unit: str | None) -> float:
-        if unit == "h:mm" and text.count(":") == 1:
-            return parse_time(text) * 60
-        if text.count(":") == 2 and text.endswith(":00"):
-            seconds = parse_time(text)
-            # What a spreadsheet saves to CSV of a typed m:ss.
-            return seconds / 60 if unit == "m:ss" else seconds
-        return parse_time(text)
 
     def _from_number(self, number: float, unit: str | None) -> float:
         if unit in ("m:ss", "h:mm") and number:
@@ -100,5 +96,8 @@ class TimeReader:
         return float(re.sub(r"[.,]", "", whole) + (f".{fraction}" if fraction else ""))
 
 
-def _was_typed_in_two_parts(cell: TimeCell) -> bool:
-    return cell.seconds % 60 == 0 and (not cell.shows_seconds or cell.seconds >= 24 * 3600)
+def _as_clock(cell: Cell) -> TimeCell | None:
+    """A time cell, or what a spreadsheet saves of one to CSV."""
+    if isinstance(cell, str) and _FULL_CLOCK.fullmatch(cell):
+        return TimeCell(parse_time(cell), shows_seconds=True)
+    return cell if isinstance(cell, TimeCell) else None

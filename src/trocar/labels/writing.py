@@ -36,7 +36,7 @@ def encode(sets: Sequence[LabelSet], *, format: str) -> bytes:
                 f"a {format} file holds one track of one case, and there are {len(sets)}; "
                 f"choose with --case and --track, or write to a folder"
             )
-        return (webvtt if format == "vtt" else cholec80).write(sets[0]).encode()
+        return (webvtt.write if format == "vtt" else cholec80.write)(sets[0]).encode()
     if format == "xlsx":
         return xlsx_bytes(table.rows(sets), title="labels")
     if format == "json":

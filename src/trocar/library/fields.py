@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from trocar.errors import UsageError
 from trocar.labels import field_table
 from trocar.labels.annotation import at, mistake
 from trocar.labels.names import name_key
@@ -37,23 +38,22 @@ class Fields(LibraryBase):
         rows = field_table.read(path)
         given: dict[str, dict[str, str]] = {}
         unpaired = []
-        with self.store.catalogue.writing():
-            pairing = Pairing(case.name for case in self.store.cases)
-            for place, name, fields in rows:
-                with at(path, place):
-                    try:
-                        case = self.store.cases[pairing.of_name(name)]
-                    except UnpairedError:
-                        unpaired.append(name)
-                        continue
-                    stored.write(self.store, case, fields)
+        cases = {case.name: case for case in self.store.cases}
+        pairing = Pairing(cases)
+        for place, name, fields in rows:
+            with at(path, place):
+                try:
+                    case = pairing.of_name(name)
+                except UnpairedError:
+                    unpaired.append(name)
+                    continue
                 for field, value in fields.items():
-                    earlier = given.setdefault(case.name, {}).setdefault(name_key(field), value)
+                    earlier = given.setdefault(case, {}).setdefault(stored.field_name(field), value)
                     if name_key(earlier) != name_key(value):
-                        cause = (
-                            f"the {field} of {case.name} is {value!r} here and {earlier!r} above"
+                        raise UsageError(
+                            f"the {field} of {case} is {value!r} here and {earlier!r} above"
                         )
-                        raise mistake(path, place, cause)
         if rows and not given:
             raise mistake(path, rows[0].place, f"no case fits {rows[0].case!r}, or any other row")
+        stored.write_all(self.store, ((cases[case], fields) for case, fields in given.items()))
         return FieldsReport(list(given), unpaired)

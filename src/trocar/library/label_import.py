@@ -1,6 +1,7 @@
 """Pairing label files with cases, and storing each wholly or not at all."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -56,10 +57,11 @@ class Importer:
         ]
         self._pairing = Pairing(self._cases, recordings)
         self._written: dict[tuple[int, str, str], tuple[Path, Timeline]] = {}
+        self._several_files = False
         self._report = ImportReport()
 
     def run(self, reading: Reading) -> ImportReport:
-        report = self._report
+        report, self._several_files = self._report, len(reading.files) > 1
         report.failures += reading.failures
         report.notes += [f"{path}: not a label file; passed over" for path in reading.passed_over]
         # Where two files claim one track, a data set's own comes before a stray table.
@@ -92,10 +94,17 @@ class Importer:
     def _paired(self, path: Path, annotations: list[Annotation]) -> list[tuple[Case, Annotation]]:
         many_cases = len({one.case for one in annotations}) > 1
         if self._case and not many_cases and annotations[0].format != class_folders.FORMAT:
+            with suppress(UsageError):
+                if (
+                    self._several_files
+                    and (other := self._pairing.of_file(path)) != self._case.name
+                ):
+                    raise InputError(f"{path}: its name says {other}; import it without --case")
             return [(self._case, one) for one in annotations]
         # A data set's table lists all its videos, of which people often hold only some.
         lenient = self._skip_unknown or self._case or annotations[0].format == cataract101.FORMAT
-        paired, unknown = [], {}
+        paired = []
+        unknown: dict[str, str] = {}  # with the place of each
         for one in annotations:
             try:
                 name = self._pairing.of_name(one.case) if one.case else self._pairing.of_file(path)
@@ -138,20 +147,32 @@ class Importer:
                 sets[owner] = (one, timeline)
             known = fields.of_case(self._store, case)
             fields.write(self._store, case, {k: v for k, v in one.fields.items() if k not in known})
-        imported = [self._store_set(*owner, *found) for owner, found in sets.items()]
+        firsts = set({owner[:2]: owner for owner in reversed(sets)}.values())
+        imported = [
+            self._store_set(*owner, *found, leads=owner in firsts) for owner, found in sets.items()
+        ]
         for name, track, annotator in sets:
             if track == PHASE_TRACK and (name, OVERLAPS_TRACK, annotator) not in sets:
                 self._drop_mended_overlaps(self._cases[name], annotator, path)
         return imported
 
     def _store_set(
-        self, name: str, track: str, annotator: str, one: Annotation, timeline: Timeline
+        self,
+        name: str,
+        track: str,
+        annotator: str,
+        one: Annotation,
+        timeline: Timeline,
+        *,
+        leads: bool,
     ) -> ImportedSet:
         store, case = self._store, self._cases[name]
         timeline = labels.spelled(store, timeline)
         annotator = self._free_annotator(case, track, annotator, one, timeline)
         reference = labels.find(store, case, track)
-        before = labels.find(store, case, track, annotator) if annotator else reference
+        # Labels with no name on them are the user's own: the reference, unless their file has one.
+        is_own = leads and not annotator
+        before = reference if is_own else labels.find(store, case, track, annotator)
         outcome: Literal["added", "replaced", "unchanged"] = "unchanged"
         if (
             before
@@ -162,8 +183,7 @@ class Importer:
         elif not before or before.timeline != timeline:
             origin = _IMPORTED + one.path.name
             written = labels.write(store, case, track, timeline, annotator=annotator, origin=origin)
-            # Labels with no name on them are the user's own, and so the reference.
-            if not annotator or not (reference and reference.timeline):
+            if is_own or not (reference and reference.timeline):
                 labels.choose_reference(store, case, written)
             outcome = "replaced" if before and before.timeline else "added"
             if before and before.timeline:

@@ -218,8 +218,8 @@ def _check_rates(truth: Annotation, predicted: Annotation) -> None:
     should_match = shorter.row_s and (longer.row_s or shorter is predicted)
     if should_match and longer.end_s > _MOST_LENGTH_RATIO * shorter.end_s + 2 * longer.row_s:
         raise InputError(
-            f"{shorter.path}: counted at {shorter.fps:g} fps it ends at {format_time(shorter.end_s)}"
-            f", but {longer.path} ends at {format_time(longer.end_s)}; if their frames were "
+            f"{shorter.path}: at {shorter.fps:g} fps it ends at {format_time(shorter.end_s)}, "
+            f"but {longer.path} ends at {format_time(longer.end_s)}; if their frames were "
             f"counted at different rates, give them with --fps and --predicted-fps"
         )
 

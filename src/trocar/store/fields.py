@@ -1,6 +1,6 @@
 """Free fields of cases, such as procedure, surgeon and date."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from trocar.errors import UsageError
 from trocar.labels.names import checked_name, name_key, tidy
@@ -38,18 +38,30 @@ def matching(store: Store, wanted: Mapping[str, str]) -> set[int]:
 
 def write(store: Store, case: Case, fields: Mapping[str, str]) -> None:
     """Set these fields and keep the others. An empty value takes its field away."""
+    write_all(store, [(case, fields)])
+
+
+def write_all(store: Store, changes: Iterable[tuple[Case, Mapping[str, str]]]) -> None:
+    # A surgeon spelled two ways would land on both sides of a split by surgeon.
+    spellings: dict[str, dict[str, str]] = {}
     with store.catalogue.writing() as db:
-        for typed_name, typed_value in fields.items():
-            name, value = field_name(typed_name), tidy(typed_value)
-            if len(value) > MAX_VALUE_LETTERS:
-                raise UsageError(f"the {name} of {case.name} is over {MAX_VALUE_LETTERS} letters")
-            db.execute("DELETE FROM case_fields WHERE case_id = ? AND name = ?", [case.id, name])
-            # A surgeon spelled two ways would land on both sides of a split by surgeon.
-            others = db.execute("SELECT DISTINCT value FROM case_fields WHERE name = ?", [name])
-            key = name_key(value)
-            value = next((other for (other,) in others.fetchall() if name_key(other) == key), value)
-            if value:
-                db.execute("INSERT INTO case_fields VALUES (?, ?, ?)", [case.id, name, value])
+        for case, fields in changes:
+            for typed_name, typed_value in fields.items():
+                name, value = field_name(typed_name), tidy(typed_value)
+                if len(value) > MAX_VALUE_LETTERS:
+                    raise UsageError(
+                        f"the {name} of {case.name} is over {MAX_VALUE_LETTERS} letters"
+                    )
+                db.execute(
+                    "DELETE FROM case_fields WHERE (case_id, name) = (?, ?)", [case.id, name]
+                )
+                if name not in spellings:
+                    used = db.execute(
+                        "SELECT DISTINCT value FROM case_fields WHERE name = ?", [name]
+                    )
+                    spellings[name] = {name_key(other): other for (other,) in used}
+                if value := spellings[name].setdefault(name_key(value), value):
+                    db.execute("INSERT INTO case_fields VALUES (?, ?, ?)", [case.id, name, value])
 
 
 def field_name(text: str) -> str:

@@ -1,0 +1,138 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.labelled import rows_of, saved
+from trocar.errors import InputError
+from trocar.labels import read_all, read_timeline, to_tracks
+from trocar.workflows import CHOLEC80_PHASES
+
+ANVIL = """<annotation><head><video src="op.mp4"/><info key="coder">AB</info></head><body>
+<track name="steps" type="primary"><el index="0" start="1" end="2.5"><attribute name="step">cut
+</attribute></el></track><track name="Smoke" type="primary"><el index="0" start="2" end="3"/>
+</track></body></annotation>"""
+RANGES = {"ranges": [{"start": 1, "end": 10}], "timelinelabels": ["a"]}
+RESULT = [{"type": "timelinelabels", "from_name": "labels", "value": RANGES}]
+SAMPLES = {
+    "video01-phase.txt": "Frame\tPhase\n0\ta\n25\ta\n50\tb\n75\tb\n200\tb\n",
+    "video01-tool.txt": "Frame\tHook\tSpecimen bag\n0\t1\t0\n25\t1\t1\n50\t0\t1\n",
+    "Suturing_B001.txt": "30 59 G1 \n60 89 G1 \n",
+    "op.anvil": ANVIL,
+    "op.vtt": "WEBVTT\n\nNOTE hello\n\nx\n00:01.000 --> 00:00:02.500 line:0\n<i>a</i> &amp;\nb\n",
+    "op.mp4.json": json.dumps({"phases": [{"start": 0, "end": 1500, "label_name": "a"}]}),
+    "op.json": json.dumps({"spans": [{"start_s": 0, "end_s": 1, "label": "a"}]}),
+    "op.csv": "label,start,end\na,0,1:30\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("video01-phase.txt", [(0, 2, "a"), (2, 4, "b"), (8, 9, "b")]),
+        ("video01-tool.txt", [(0, 2, "Hook"), (1, 3, "Specimen bag")]),
+        ("Suturing_B001.txt", [(1, 2, "G1"), (2, 3, "G1")]),
+        ("op.anvil", [(1, 2.5, "cut")]),
+        ("op.vtt", [(1, 2.5, "a & b")]),
+        ("op.mp4.json", [(0, 1.5, "a")]),
+        ("op.json", [(0, 1, "a")]),
+    ],
+)
+def test_each_format_is_told_and_read(tmp_path, name, expected):
+    assert rows_of(read_timeline(saved(tmp_path / name, SAMPLES[name]))) == expected
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@given(
+    st.integers(0, 300),
+    st.integers(0, 12),
+    st.sampled_from(["", "null", "-1", "[]", '"', "\n", "9" * 400]),
+)
+def test_a_damaged_file_is_read_or_explained(tmp_path_factory, name, at, length, filler):
+    text = SAMPLES[name]
+    at %= len(text)
+    file = saved(tmp_path_factory.getbasetemp() / name, text[:at] + filler + text[at + length :])
+    reading = read_all([file])
+    try:
+        tracks = [to_tracks(one, duration_s=100) for one in reading.annotations]
+    except InputError as error:
+        reading.failures.append(str(error))
+    assert str(file) in reading.failures[0] if reading.failures else tracks
+
+
+def test_numbered_phases_are_named_only_in_a_benchmarks_files(tmp_path):
+    def labels(name, text):
+        return read_timeline(saved(tmp_path / name, text)).labels
+
+    assert labels("video01-phase.txt", "0 0\n25 6\n") == (CHOLEC80_PHASES[0], CHOLEC80_PHASES[6])
+    assert labels("workflow_video_01.txt", "0 0\n25 1\n") == ("TrocarPlacement", "Preparation")
+    assert labels("video02-phase.txt", "0 1\n25 7\n") == ("1", "7")
+    assert labels("cataract.txt", "0 0\n25 1\n") == ("0", "1")
+
+
+def test_frames_out_of_order_are_refused(tmp_path):
+    with pytest.raises(InputError, match="row 4: frame 25 follows frame 25"):
+        read_timeline(saved(tmp_path / "op.txt", "Frame\tPhase\n0\ta\n25\ta\n25\tb\n"))
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"video": "/data/upload/3/0a1b2c3d-op%201.mp4", "annotator": 7, "labels": [RANGES]},
+        {
+            "data": {"video": "https://example.org/op%201.mp4?signature=x"},
+            "annotations": [
+                {"completed_by": 7, "result": RESULT},
+                {"completed_by": 8, "result": RESULT, "was_cancelled": True},
+            ],
+        },
+    ],
+)
+def test_label_studio_exports_need_their_rate(tmp_path, task):
+    file = saved(tmp_path / "project.json", json.dumps([task]))
+    assert "--fps" in read_all([file]).failures[0]
+    (found,) = read_all([file], fps=20).annotations
+    assert (found.case.rpartition("/")[2], found.annotator) == ("op 1.mp4", "7")
+    assert rows_of(to_tracks(found)["phase"]) == [(0, 0.5, "a")]
+
+
+def test_cataract_101_is_read_once_from_any_of_its_tables(tmp_path):
+    saved(tmp_path / "annotations.csv", "VideoID;FrameNo;Phase\n9;25;1\n9;50;2\n9;75;2\n")
+    saved(tmp_path / "videos.csv", "VideoID;Frames;FPS;Surgeon;Experience\n9;100;25;4;1\n")
+    names = saved(tmp_path / "phases.csv", "Phase;Meaning\n1;Incision\n2;Rhexis\n")
+    assert rows_of(read_timeline(names)) == [(1, 2, "Incision"), (2, 3, "Rhexis"), (3, 4, "Rhexis")]
+    (found,) = read_all([tmp_path]).annotations
+    assert (found.case, found.fields) == ("case_9", {"surgeon": "4", "experience": "1"})
+
+
+def test_a_folders_other_files_are_passed_over(tmp_path):
+    notes = saved(tmp_path / "README.txt", "Labels of 2026")
+    for name in ("op.csv", "._op.csv", "~$op.xlsx"):
+        saved(tmp_path / name, SAMPLES["op.csv"])
+    reading = read_all([tmp_path])
+    assert (len(reading.files), reading.passed_over, reading.failures) == (1, [notes], [])
+    assert (
+        read_all([notes, tmp_path / "missing.csv"])
+        .failures[1]
+        .endswith("No such file or directory")
+    )
+
+
+@pytest.mark.parametrize("video", [f"video0{number}" for number in range(1, 6)])
+def test_cholec80_agrees_with_the_arrays_at_every_second(real_data, video):
+    arrays = np.load(real_data / "cholec80/all80_tools_and_phases.npz")
+    seconds = np.arange(len(arrays[f"{video}_phase"]))
+    phases = read_timeline(real_data / f"cholec80/phase_annotations/{video}-phase.txt")
+    tool_file = real_data / f"cholec80/tool_annotations/{video}-tool.txt"
+    tools, names = read_timeline(tool_file), tool_file.read_text().split()[1:8]
+
+    assert np.array_equal(phases.sample(seconds, labels=CHOLEC80_PHASES), arrays[f"{video}_phase"])
+    present = [tools.sample(seconds, labels=[name]) == 0 for name in names]
+    assert np.array_equal(np.transpose(present), arrays[f"{video}_tools"])
+
+
+def test_a_prediction_as_numpy_saves_it(tmp_path):
+    np.savetxt(file := tmp_path / "model.txt", [(0, 0), (25, 0), (50, 3)])
+    assert rows_of(read_timeline(file)) == [(0, 2, "0"), (2, 3, "3")]

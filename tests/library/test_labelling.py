@@ -1,0 +1,167 @@
+import pytest
+
+from tests.footage import counter_clip
+from tests.labelled import catalogue, rows_of, saved, timeline
+from trocar.errors import UsageError
+from trocar.labels import read_all
+
+HEADER = "label,start,end\n"
+
+
+@pytest.fixture(autouse=True)
+def _two_cases(library):
+    for name in ("op1", "op2"):
+        catalogue(library, name, duration_s=60)
+
+
+def outcomes(report):
+    assert not report.failures
+    return [one.outcome for one in report.imported]
+
+
+def test_importing_twice_changes_nothing_and_undoes_no_correction(library, tmp_path):
+    file = saved(tmp_path / "op1.csv", HEADER + "a,0,10")
+    assert outcomes(library.import_labels(file)) == ["added"]
+    assert outcomes(library.import_labels(file)) == ["unchanged"]
+    assert len(library.label_history("op1")) == 1
+
+    library.set_labels("op1", corrected := timeline((0, 12, "a")))
+    assert outcomes(library.import_labels(file)) == ["unchanged"]
+    assert library.labels("op1") == {"phase": corrected}
+
+
+def test_replaced_and_cleared_labels_come_back(library, tmp_path):
+    library.import_labels(saved(tmp_path / "op1.csv", HEADER + "a,0,10"))
+    report = library.import_labels(saved(tmp_path / "op1.csv", HEADER + "b,0,20"))
+    assert outcomes(report) == ["replaced"]
+    assert "restore op1 --revision 1" in report.notes[0]
+    assert library.restore_labels("op1").timeline == timeline((0, 10, "a"))
+
+    library.clear_labels("op1")
+    assert library.labels("op1") == {}
+    library.restore_labels("op1", revision=2)
+    assert library.labels("op1") == {"phase": timeline((0, 20, "b"))}
+
+
+@pytest.mark.parametrize("bad_row", ["op2,a,0,900", "op2,a,x,1", "op3,a,0,1"])
+def test_a_file_imports_wholly_or_not_at_all_and_the_batch_goes_on(library, tmp_path, bad_row):
+    bad = saved(tmp_path / "all.csv", f"case,{HEADER}op1,a,0,10\n{bad_row}")
+    report = library.import_labels([bad, saved(tmp_path / "op2.csv", HEADER + "b,0,10")])
+    assert report.failures[0].startswith(f"{bad}, row 3: ")
+    assert [one.case for one in library.label_sets()] == ["op2"]
+
+
+@pytest.mark.parametrize("option", [{"skip_unknown": True}, {"case": "op1"}])
+def test_part_of_a_table_can_be_asked_for(library, tmp_path, option):
+    file = saved(tmp_path / "all.csv", f"case,{HEADER}op1,a,0,10\nop3,b,0,10")
+    assert outcomes(library.import_labels(file, **option)) == ["added"]
+    assert library.labels("op1")["phase"].labels == ("a",)
+
+
+def test_spellings_are_one_label_and_labels_are_renamed_and_merged(library):
+    library.set_labels("op1", timeline((0, 5, "ClippingCutting"), (5, 9, "Wash")))
+    library.set_labels("op2", timeline((0, 5, " clipping  cutting"), (5, 9, "Rinse")))
+    assert library.label_names()["phase"]["ClippingCutting"] == 2
+
+    assert library.rename_label("clippingcutting", to="Clipping cutting") == ["op1", "op2"]
+    assert library.rename_label("rinse", to="wash") == ["op2"]
+    assert library.label_names() == {"phase": {"Clipping cutting": 2, "Wash": 2}}
+    with pytest.raises(UsageError, match="the labels are: Clipping cutting, Wash"):
+        library.rename_label("Wash", "Rinse", to="x")
+
+
+def test_several_people_are_all_kept_with_one_reference(library, tmp_path):
+    for person, end_s in (("A", 10), ("B", 20)):
+        library.import_labels(saved(tmp_path / "op1.csv", f"{HEADER}a,0,{end_s}"), annotator=person)
+    assert library.labels("op1")["phase"].end_s == 10
+    library.choose_reference("op1", annotator="b")
+    assert [one.annotator for one in library.label_sets()] == ["B", "A"]
+
+
+def test_files_of_one_call_do_not_replace_each_other(library, tmp_path):
+    folder = tmp_path / "labels"
+    saved(folder / "a/op1.csv", HEADER + "a,0,10")
+    saved(folder / "b/op1.csv", HEADER + "a,0,20")
+    saved(folder / "c/op1.csv", HEADER + "smoke,0,20")
+    for expected in ("added", "unchanged"):
+        report = library.import_labels(folder)
+        assert [one.outcome for one in report.imported] == [expected] * 2
+        assert "--track" in report.failures[0]
+    assert [one.timeline.end_s for one in library.label_sets()] == [10, 20]
+
+
+def test_overlaps_have_a_track_until_the_file_is_mended(library, tmp_path):
+    file = saved(tmp_path / "op1.csv", HEADER + "a,0,30\nb,10,20")
+    library.import_labels(file)
+    assert rows_of(library.labels("op1")["overlaps"]) == [(10, 20, "b")]
+    library.import_labels(file, track="Events")
+    library.import_labels(saved(file, HEADER + "a,0,10\nb,10,20"))
+    assert {track: len(one) for track, one in library.labels("op1").items()} == {
+        "phase": 2,
+        "events": 2,
+    }
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "json", "vtt", "cholec80"])
+def test_an_export_imports_into_another_library(library, make_library, tmp_path, format):
+    library.set_labels("op1", timeline((0, 5, "=1+1"), (7, 60, "b")))
+    library.set_labels("op1", timeline((0, 5, "Hook"), (2, 9, "Bag")), track="tools")
+    library.set_labels("op2", timeline((1, 5, "Smoke")), track="my events")
+    library.set_labels("op2", timeline((1, 5, "b")))
+    if format in ("csv", "xlsx", "json"):
+        library.set_labels("op2", timeline((1, 6, "b", 0.5, "model")), annotator="B")
+        library.choose_reference("op2", annotator="B")
+    other = make_library(tmp_path / "other")
+    for name in ("op1", "op2"):
+        catalogue(other, name, duration_s=60)
+
+    files = library.export_labels(tmp_path / "out", format=format)
+
+    assert set(outcomes(other.import_labels(files))) == {"added"}
+    assert other.label_sets() == library.label_sets()
+    assert set(outcomes(library.import_labels(files))) == {"unchanged"}
+
+
+def test_a_folder_for_each_class(library, tmp_path):
+    for number, action in enumerate(["cutting", "knotting"]):
+        (tmp_path / "clips" / action).mkdir(parents=True)
+        counter_clip(tmp_path / "clips" / action / "clip.mp4", duration_s=2 + number)
+    library.add([tmp_path / "clips"])
+    assert outcomes(library.import_labels(tmp_path / "clips")) == ["added"] * 2
+    found = sorted(rows_of(one.timeline) for one in library.label_sets())
+    assert found == [[(0, 2, "cutting")], [(0, 3, "knotting")]]
+
+
+def test_every_public_label_file(library, real_data):
+    folder = real_data / "label-formats"
+    anvil_video = read_all([folder / "anvil"]).annotations[0].case.removesuffix(".mp4")
+    lengths_s = {anvil_video: 4400, "case_269": 589.36, "BBP09": 4704, "SBP05": 4406}
+    for name, duration_s in (lengths_s | {"opossum_snow_short": 2}).items():
+        catalogue(library, name, duration_s=duration_s)
+
+    report = library.import_labels(folder)
+
+    assert (report.failures, len(report.unpaired)) == ([], 100)
+    people = library.label_sets(cases=[anvil_video])
+    assert [one.annotator for one in people] == ["OM", "DAH", "tmw"]
+    assert rows_of(people[0].timeline)[0] == (726, 744, "submuc_inject")
+    cataract = rows_of(library.labels("case_269")["phase"])
+    assert (cataract[0], cataract[-1][:2]) == ((2.72, 41.72, "Incision"), (584.92, 589.36))
+    assert library.fields()["case_269"] == {"surgeon": "4", "experience": "1"}
+    bypass = library.labels("BBP09")
+    assert {track: len(one) for track, one in bypass.items()} == {
+        "phase": 10,
+        "overlaps": 14,
+        "steps": 42,
+    }
+    assert rows_of(bypass["phase"])[0] == (0, 713.274, "gastric_pouch_creation")
+    studio = sorted(
+        row for one in library.labels("opossum_snow_short").values() for row in rows_of(one)
+    )
+    assert studio == [(0, 0.4, "Car"), (0.16, 0.6, "croquet_ball")]
+
+
+def test_a_named_case_does_not_swallow_the_files_of_others(library, tmp_path):
+    files = [saved(tmp_path / f"op{n}.csv", f"{HEADER}a,0,{n}") for n in (1, 2)]
+    assert "its name says op1" in library.import_labels(files, case="op2").failures[0]
+    assert library.labels("op2") == {"phase": timeline((0, 2, "a"))}
