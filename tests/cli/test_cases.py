@@ -24,7 +24,7 @@ def test_exit_codes_tell_bad_input_from_a_wrong_call(trocar, library, video, tmp
     (tmp_path / "empty.mp4").touch()
     partly = trocar("add", tmp_path / "empty.mp4", video)
     assert (partly.code, partly.out) == (1, "1 added, 1 failed\n")
-    assert len(partly.err.splitlines()) == 1
+    assert partly.err.count("empty.mp4") == 1
     assert trocar("remove", "nobody").code == 2
     assert trocar("add").code == 2
     assert trocar("check").code == 0

@@ -62,7 +62,7 @@ def test_a_taken_name_gets_its_folders_in_front(library, tmp_path):
         scenes_clip(tmp_path / folder / "VID001.mp4", [scene])
     outcomes = library.add(tmp_path / "monday", tmp_path / "tuesday", tmp_path / "spare")
     assert [each.case for each in outcomes] == ["VID001", "tuesday-VID001", "tuesday-VID001-2"]
-    assert "is taken" in outcomes[1].notes[0]
+    assert "is taken" in outcomes[1].notes[-1]
 
 
 def test_a_recorder_reusing_a_file_name_overwrites_no_case(library, videos):

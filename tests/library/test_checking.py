@@ -20,7 +20,9 @@ def flip_a_bit(file):
 @pytest.mark.parametrize(
     "harm", [flip_a_bit, lambda file: file.write_bytes(b""), lambda file: file.unlink()]
 )
-@pytest.mark.parametrize("name", ["frames.mjpeg", "frames.safetensors", "features-*", "results-*"])
+@pytest.mark.parametrize(
+    "name", ["frames.mjpeg", "frames.safetensors", "features-*", "outside.*", "results-*"]
+)
 def test_any_damaged_derived_file_is_rebuilt_as_it_was(library, video, name, harm):
     sound = snapshot(library)
     harm(next(library.path.rglob(name)))

@@ -13,6 +13,7 @@ from typing import Literal
 from trocar.errors import InputError
 from trocar.library import privacy_survey
 from trocar.library.deriving import apply_models, index_recording
+from trocar.library.privacy import privacy_of
 from trocar.library.workers import POLL_S, Job, Workers
 from trocar.progress import Progress
 from trocar.store import Case, Footage, Source, Store
@@ -125,6 +126,12 @@ class Batch:
                     break
             apply_models(store, footage, models)  # a new model took over meanwhile
         notes = list(footage.damage)
+        if privacy_of(store, case).is_withheld:
+            notes.append(
+                f"{case.name} hardly shows the inside of a patient, so it is not exported or "
+                "shown to viewers; for bench or microscope footage, see "
+                "`trocar outside not-endoscopic`"
+            )
         if name != source.path.stem:
             notes.append(f"the name {source.path.stem} is taken, so {source.path} is {case.name}")
         return Outcome(source.path, "added", case.name, tuple(notes))

@@ -10,6 +10,7 @@ from trocar.encoder import Encoder
 from trocar.encoder.encoder import WEIGHTS_FILE
 from trocar.errors import InputError
 from trocar.files import atomically, erase
+from trocar.library import privacy_survey
 from trocar.library.base import LibraryBase
 from trocar.library.deriving import (
     complete,
@@ -19,6 +20,7 @@ from trocar.library.deriving import (
 )
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
+from trocar.store.arrays import arrays_are_sound
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +86,10 @@ def _check_case(store: Store, case: Case) -> Iterator[Finding]:
         erase(files.folder)
     else:
         problems = []
+        if not arrays_are_sound(files.cues_file):
+            problems.append("its evidence of out-of-body views is missing or damaged")
+            erase(files.cues_file)
+            privacy_survey.measure(files)
         for model in models:
             if not files.features_are_sound(model.encoder):
                 problems.append("its features are missing or damaged")

@@ -55,7 +55,6 @@ def index_recording(
     recording = _open([source])
     files = store.files_at(source.fingerprint, rate_hz=rate_hz)
     _sample(recording, files, rate_hz=rate_hz, encoder=models[0].encoder, reached=reached)
-    privacy_survey.measure(files)
     if not source.is_untouched():
         raise InputError(f"{source.path}: it changed while it was read; add it once it is finished")
     footage = Footage(
@@ -167,3 +166,4 @@ def _sample(
             rate_hz=rate_hz,
             reached=reached,
         )
+    privacy_survey.measure(files)

@@ -6,7 +6,7 @@ from pathlib import Path
 from trocar.errors import LibraryError, UsageError
 from trocar.files import erase
 from trocar.library.base import LibraryBase
-from trocar.store import Case
+from trocar.store import Case, notes
 from trocar.store.labels import is_labelled
 
 
@@ -35,9 +35,9 @@ class Listing(LibraryBase):
         found = store.cases[case]
         with store.case_lock(found.fingerprint):
             with store.catalogue.writing():
-                if not with_labels and is_labelled(store, found):
+                if not with_labels and (is_labelled(store, found) or notes.find(store, case=found)):
                     raise LabelledCaseError(
-                        f"{found.name} has a person's labels, which would be erased with it"
+                        f"{found.name} has a person's labels or notes, which would be erased with it"
                     )
                 store.cases.delete(found)
             store.erase_files(found.fingerprint)
