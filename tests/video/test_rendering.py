@@ -75,10 +75,10 @@ def test_a_rotation_tag_is_applied_to_picture_and_area(tmp_path, degrees):
 )
 def test_colours_survive_depth_range_and_matrix(tmp_path, size, settings):
     recording = Recording(
-        write_video(tmp_path / "a.mkv", quarters(size), duration_s=0.08, **settings)
+        write_video(tmp_path / "a.mkv", quarters(size), duration_s=0.12, **settings)
     )
     assert np.abs(colours_of(recording.frame_at(0)) - COLOURS).max() <= 5
-    assert (recording.width, recording.height, recording.duration_s) == (*size, 0.08)
+    assert (recording.width, recording.height, recording.duration_s) == (*size, 0.12)
 
 
 def test_untagged_hd_is_read_as_players_read_it(tmp_path):

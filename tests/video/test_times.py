@@ -168,15 +168,40 @@ def test_keyframes_are_preferred_and_a_stretch_is_part_of_the_whole(tmp_path):
     assert list(recording.sample(1, start_s=1.2, end_s=3)) == whole[1:3]
 
 
-@pytest.mark.parametrize("start_s", [0, 0.07, -0.6])
-def test_a_large_mp4_is_planned_from_its_table_alone(tmp_path, monkeypatch, start_s):
-    path = counter_clip(tmp_path / "a.mp4", start_s=start_s, keyframe_every=20, options={"bf": "0"})
-    expected = Recording(path)
+@pytest.mark.parametrize("options", [{"bf": "0"}, B_FRAMES, OPEN_GROUPS])
+@pytest.mark.parametrize(
+    ("start_s", "movflags", "is_read_through"),
+    [
+        (0, "faststart", False),
+        (0, "negative_cts_offsets", False),
+        (0.07, "faststart", False),
+        (-0.6, "faststart", False),
+        (-1.9, "faststart", None),
+        (0, "frag_keyframe", True),
+        (0, "frag_keyframe+empty_moov", True),
+    ],
+)
+def test_a_large_mp4_is_planned_from_its_tables(
+    tmp_path, monkeypatch, options, start_s, movflags, is_read_through
+):
+    path = counter_clip(
+        tmp_path / "a.mp4",
+        start_s=start_s,
+        keyframe_every=20,
+        options=options,
+        container_options={"movflags": movflags},
+    )
+    expected, read, read_packets = Recording(path), [], packets.read_packets
     monkeypatch.setattr(packets, "READ_THROUGH_BYTES", 0)
-    monkeypatch.delattr(packets, "_rows_by_reading")
+    monkeypatch.setattr(
+        packets, "read_packets", lambda *a: (read.append(p) or p for p in read_packets(*a))
+    )
     recording = Recording(path)
+    assert is_read_through in (None, len(read) == 100)
+    assert recording.sample_times(25) == expected.sample_times(25)
     assert list(recording.sample(3)) == list(expected.sample(3))
-    assert (recording.duration_s, recording.damage) == (expected.duration_s, [])
+    assert recording.duration_s == expected.duration_s
+    assert (recording.start_offset_s, recording.damage) == (expected.start_offset_s, [])
 
 
 def test_wrong_calls_name_the_value_and_the_range(tmp_path):

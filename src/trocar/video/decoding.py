@@ -38,7 +38,10 @@ class Decoder:
     the place, and decodes that run again with a lenient codec.
     """
 
-    def __init__(self, path: Path, index: PacketIndex, *, faults: set[int], strict: bool):
+    def __init__(
+        self, path: Path, index: PacketIndex, *, faults: set[int], strict: bool, threads: int = 1
+    ):
+        self._threads = threads  # where there are many runs, one each in parallel scales better
         self._path, self._index, self._faults, self._strict = path, index, faults, strict
         self._readers: dict[bool, PacketReader] = {}
         self._corrupt = set(index.corrupt.tolist())
@@ -161,6 +164,6 @@ class Decoder:
             codec.flush_buffers()
         else:
             codec.options = {"err_detect": "explode"} if strict else {}
-            codec.thread_count = 1  # whole runs in parallel scale better
+            codec.thread_type, codec.thread_count = "FRAME", self._threads
             codec.reorder_depth = self._index.reorder_depth
         return codec

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from av.container import InputContainer
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from trocar.errors import InputError
 from trocar.video import timestamps
+from trocar.video.opening import open_bytes
 from trocar.video.packets import (
     CORRUPT,
     HIDDEN,
@@ -77,11 +79,12 @@ class PacketIndex:
         return self.keyframes[np.maximum(group - (leading | self.counts_pictures), 0)]
 
 
-def index_packets(container: InputContainer, stream: VideoStream, *, name: str) -> PacketIndex:
-    table = list_packets(container, stream)
+def index_packets(container: InputContainer, stream: VideoStream, *, path: Path) -> PacketIndex:
+    with open_bytes(path) as file:
+        table = list_packets(container, stream, file)
     unit, format_name = stream.time_base, container.format.name
     if not len(table.sizes) or not unit:
-        raise InputError(f"{name}: holds no pictures")
+        raise InputError(f"{path}: holds no pictures")
     by_decoding = format_name in timestamps.WITHOUT_DISPLAY_TIMES
     counts = by_decoding and stream.codec_context.has_b_frames
     stamps = np.where(by_decoding | (table.pts == MISSING), table.dts, table.pts)
@@ -101,14 +104,14 @@ def index_packets(container: InputContainer, stream: VideoStream, *, name: str) 
     hidden = (table.flags & HIDDEN > 0) | strays | (ticks < ticks[keyframes[0]])
     hidden[: keyframes[0]] = True
     if hidden.all():
-        raise InputError(f"{name}: holds no pictures")
+        raise InputError(f"{path}: holds no pictures")
     ticks[hidden] = np.nan
     start, last = np.nanmin(ticks), np.nanargmax(ticks)
     period = _usual_step(np.diff(np.unique(ticks[~hidden]))) or step
     duration_s = float((ticks[last] - start + max(table.durations[last], period)) * unit)
     if duration_s > MAX_HOURS * 3600:
         raise InputError(
-            f"{name}: its timestamps span {duration_s / 3600:.0f} hours; the limit is {MAX_HOURS}"
+            f"{path}: its timestamps span {duration_s / 3600:.0f} hours; the limit is {MAX_HOURS}"
         )
     corrupt = (table.flags & CORRUPT > 0) | strays
     if not format_name.startswith("mov,"):  # which lists every packet, so loses none

@@ -39,7 +39,7 @@ def open_video(
     options = _NO_PROBING if known_format.startswith(_FULL_HEADERS) else {}
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(_open_bytes(path))
+            file = stack.enter_context(open_bytes(path))
             try:
                 container = av.open(
                     file, "r", options=options, container_options=_OPTIONS, metadata_errors="ignore"
@@ -72,7 +72,7 @@ def picture_stream(container: InputContainer, *, name: str) -> VideoStream:
     return chosen
 
 
-def _open_bytes(path: Path) -> BinaryIO:
+def open_bytes(path: Path) -> BinaryIO:
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         next(path.iterdir(), None)  # raises if the folder may not be read

@@ -2,14 +2,17 @@
 
 import re
 from array import array
-from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 import av
 import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
+
+from trocar.video.mp4 import display_delays
 
 VideoPacket: TypeAlias = "av.Packet[VideoStream]"
 Numbers = NDArray[np.int64]
@@ -19,6 +22,7 @@ KEYFRAME, HIDDEN, CORRUPT = 1, 2, 4
 # Reading a file through also finds damage in pictures that are never decoded. Past this size
 # that costs too much, above all on a network drive.
 READ_THROUGH_BYTES = 64_000_000
+_PACKETS_COMPARED = 32
 _IDR = 5
 
 
@@ -43,20 +47,15 @@ def read_packets(container: InputContainer, stream: VideoStream) -> Iterator[Vid
             continue
 
 
-def list_packets(container: InputContainer, stream: VideoStream) -> PacketTable:
-    """From a large MP4's own table where that says enough, else by reading the file through."""
+def list_packets(container: InputContainer, stream: VideoStream, file: BinaryIO) -> PacketTable:
+    """From a large MP4's own tables where they say enough, else by reading the file through."""
+    rows = _rows_by_reading(container, stream)
     size = container.size or 0
-    is_tabled = container.format.name.startswith("mov,") and size > READ_THROUGH_BYTES
-    # The table as FFmpeg offers it lacks the display times of reordered pictures, and
-    # fragmented files, which state no frame count, have only part of it.
-    if is_tabled and stream.frames and not stream.codec_context.has_b_frames:
-        rows = _rows_from_table(stream, file_size=size)
-    else:
-        rows = _rows_by_reading(container, stream)
-    cells = array("q")
-    for row in rows:
-        cells.extend(row)
-    return PacketTable(*np.frombuffer(cells, np.int64).reshape(-1, len(PacketTable._fields)).T)
+    if not container.format.name.startswith("mov,") or size <= READ_THROUGH_BYTES:
+        return _as_table(rows)
+    first_rows = list(islice(rows, _PACKETS_COMPARED))
+    listed = _listed_in_mp4(stream, file, first=_as_table(first_rows), file_size=size)
+    return listed or _as_table(chain(first_rows, rows))
 
 
 def is_clean_start(keyframe: VideoPacket) -> bool:
@@ -71,11 +70,32 @@ def is_clean_start(keyframe: VideoPacket) -> bool:
     return any(content[start] & 0x1F == _IDR for start in starts if start < len(content))
 
 
-def _rows_from_table(stream: VideoStream, *, file_size: int) -> Iterator[tuple[int, ...]]:
-    for entry in stream.index_entries:
-        if entry.size and entry.pos + entry.size <= file_size:
-            flags = entry.is_keyframe * KEYFRAME | entry.is_discard * HIDDEN
-            yield entry.timestamp, entry.timestamp, entry.pos, entry.size, 0, flags
+def _as_table(rows: Iterable[tuple[int, ...]]) -> PacketTable:
+    cells = array("q", chain.from_iterable(rows))
+    return PacketTable(*np.frombuffer(cells, np.int64).reshape(-1, len(PacketTable._fields)).T)
+
+
+def _listed_in_mp4(
+    stream: VideoStream, file: BinaryIO, *, first: PacketTable, file_size: int
+) -> PacketTable | None:
+    """None unless the tables are complete, and agree with the `first` packets as read."""
+    # A fragmented file states no count of frames, or only its first fragment's.
+    if len(first.pts) < _PACKETS_COMPARED or len(stream.index_entries) > stream.frames:
+        return None
+    table = _as_table(
+        (0, e.timestamp, e.pos, e.size, 0, e.is_keyframe * KEYFRAME | e.is_discard * HIDDEN)
+        for e in stream.index_entries
+    )
+    delays = display_delays(file, track=stream.index, count=stream.frames)
+    # Where an edit list has dropped or repeated packets, the delays no longer line up.
+    if delays is None or (delays.any() and len(delays) != len(table.dts)):
+        return None
+    pts = table.dts + (delays if delays.any() else 0)
+    if np.ptp(pts[:_PACKETS_COMPARED] - first.pts):
+        return None
+    is_there = (table.sizes > 0) & (table.positions + table.sizes <= file_size)
+    table = table._replace(pts=pts + first.pts[0] - pts[0])
+    return PacketTable(*(column[is_there] for column in table))
 
 
 def _rows_by_reading(container: InputContainer, stream: VideoStream) -> Iterator[tuple[int, ...]]:

@@ -24,7 +24,6 @@ from trocar.video.plan import plan_samples, split_into_runs, spread
 from trocar.video.rendering import Renderer, quarter_turns, survey_renderer, upright
 
 _FRAMES_AHEAD = 1024
-_PICTURES_AHEAD = 8
 _MOST_THREADS = 16
 
 
@@ -48,7 +47,7 @@ class Recording:
         self.path = Path(path)
         self._threads = threads or min(usable_cores(), _MOST_THREADS)
         with open_video(self.path) as (container, stream):
-            self._index = index = index_packets(container, stream, name=str(self.path))
+            self._index = index = index_packets(container, stream, path=self.path)
             self._shortfall = report_shortfall(container, stream, index)
             self.codec = stream.codec_context.codec.canonical_name
             pixel_aspect = float(stream.sample_aspect_ratio or 1)
@@ -104,8 +103,12 @@ class Recording:
         index = self._index
         times_s, first_s = index.times_s[index.shown], index.times_s[index.showing_at(start_s)]
         wanted = index.shown[(times_s >= first_s) & (times_s < (end_s or np.inf))]
-        with closing(self._decode(wanted, workers=1, limit=_PICTURES_AHEAD)) as decoded:
-            yield from upright(((p.time_s, p.image) for p in decoded), turns=self._turns)
+        decoder = Decoder(
+            self.path, index, faults=self._faults, strict=False, threads=self._threads
+        )
+        with closing(decoder):
+            timed = ((picture.time_s, picture.image) for picture in decoder.pictures(wanted))
+            yield from upright(timed, turns=self._turns)
 
     def _check_within(self, time_s: float, end_s: float | None = None) -> None:
         if end_s is not None and not end_s > time_s:
@@ -152,7 +155,7 @@ class Recording:
         index, whole = self._index, survey_renderer(self._turns)
         # Keyframes are cheap, but a short clip's only one may belong to a black opening.
         for numbers in (index.shown[np.isin(index.shown, index.keyframes)], index.shown):
-            pictures = list(self._decode(spread(numbers, SURVEYED_PICTURES), workers=self._threads))
+            pictures = self._decode(spread(numbers, SURVEYED_PICTURES))
             views = [whole.pixels(picture.image) for picture in pictures]
             if any(map(is_lit, views)):
                 break
@@ -160,13 +163,15 @@ class Recording:
         renderer = Renderer(area, turns=self._turns)
         return area, {p.number: renderer.frame(p.time_s, p.image) for p in pictures}
 
-    def _decode(
-        self, numbers: Numbers, *, workers: int, limit: int = SURVEYED_PICTURES
-    ) -> Generator[Picture, None, None]:
-        runs = split_into_runs(self._index, numbers)
-        return work_ahead(
-            runs, open_tool=self._open_decoder, work=Decoder.pictures, workers=workers, limit=limit
+    def _decode(self, numbers: Numbers) -> list[Picture]:
+        pictures = work_ahead(
+            split_into_runs(self._index, numbers),
+            open_tool=self._open_decoder,
+            work=Decoder.pictures,
+            workers=self._threads,
+            limit=len(numbers),
         )
+        return list(pictures)
 
     def _first_image(self) -> av.VideoFrame:
         """Also settles how strictly to decode: some recorders bend the standard all through."""
@@ -175,7 +180,7 @@ class Recording:
         for numbers in tries:
             for self._strict in (True, False):
                 self._faults: set[int] = set()
-                pictures = list(self._decode(numbers, workers=1))
+                pictures = self._decode(numbers)
                 if pictures and not (self._strict and self._faults - set(index.corrupt.tolist())):
                     return pictures[0].image
         raise InputError(f"{self.path}: none of its pictures can be decoded")

@@ -45,14 +45,15 @@ class Renderer:
         return cast(Pixels, self._graph.vpull().to_ndarray())
 
     def _build(self, picture: av.VideoFrame) -> Graph:
-        width, height = picture.width, picture.height
-        steps = []
-        scale = f"{self._size}:{self._size}:flags=area+full_chroma_int"
-        if picture.interlaced_frame:  # one field has no combing, and lines to spare at this size
+        area, lines = self._area.turned(-self._turns), picture.height
+        # One field has no combing. Leaving out lines is also quicker than averaging them, and
+        # loses nothing that shows while two or more are left for each row of the result.
+        steps = [("field", "top")] if picture.interlaced_frame else []
+        while (lines >> len(steps)) * (area.bottom - area.top) >= 4 * self._size:
             steps.append(("field", "top"))
-            height //= 2
-        left, top, right, bottom = self._area.turned(-self._turns).in_pixels(width, height)
-        steps += [("crop", f"{right - left}:{bottom - top}:{left}:{top}"), ("scale", scale)]
+        left, top, right, bottom = area.in_pixels(picture.width, lines >> len(steps))
+        steps.append(("crop", f"{right - left}:{bottom - top}:{left}:{top}"))
+        steps.append(("scale", f"{self._size}:{self._size}:flags=area+full_chroma_int"))
         return _graph_for(picture, [*steps, ("format", "rgb24"), *_UPRIGHTING[self._turns]])
 
 
