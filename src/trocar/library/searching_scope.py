@@ -9,6 +9,7 @@ from trocar.errors import UsageError
 from trocar.labels.names import name_key
 from trocar.learning import Model
 from trocar.library.phases import fill_gaps, predicted_phases
+from trocar.library.privacy import privacy_of_all
 from trocar.retrieval.scope import Scope, Stretches
 from trocar.store import Store, fields, labels
 from trocar.store.cases import printable
@@ -61,7 +62,11 @@ class Scopes:
     @cached_property
     def _never_hits(self) -> Stretches:
         """The one place to bar stretches of cases from every search, whatever its filters."""
-        return Stretches.of([])
+        return Stretches.of(
+            (case_id, span.start_s, span.end_s)
+            for case_id, privacy in privacy_of_all(self._store).items()
+            for span in privacy.hidden
+        )
 
     def _filled(self, case_id: int, tracks: Mapping[str, Timeline]) -> Timeline:
         labelled = tracks.get(PHASE_TRACK, Timeline())
@@ -106,7 +111,7 @@ class Scopes:
         return self._stretches[track, name_key(name)]
 
     def _within(self, globs: Sequence[str]) -> set[int]:
-        pattern = _pattern(globs)
+        pattern = name_pattern(globs)
         found = {case.id for case in self.snapshot.cases.values() if pattern.match(case.case.name)}
         if not found:
             listed = " or ".join(map(repr, globs))
@@ -114,7 +119,10 @@ class Scopes:
         return found
 
 
-def _pattern(globs: Sequence[str]) -> re.Pattern[str]:
+def name_pattern(globs: Sequence[str]) -> re.Pattern[str]:
     """A name such as `op [2]` matches itself too, though it reads as a glob."""
     typed = map(printable, globs)
     return re.compile("|".join(rf"{translate(g)}|{re.escape(g)}\Z" for g in typed), re.IGNORECASE)
+
+
+_pattern = name_pattern

@@ -10,6 +10,7 @@ from trocar.retrieval.sketch import sketch
 from trocar.retrieval.steps import Times, Vectors, reduced
 
 BLOCK_STEPS = 8
+WIDTHS = (1, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 45, 64, 128, 256)  # in blocks
 FIXED_POINT = 32767  # int16 is finer than float16 between -1 and 1, and quicker to convert
 
 
@@ -19,15 +20,22 @@ def describe_case(model: Model, features: FeatureRows, times_s: Times, duration_
 
 
 def pack_descriptors(descriptors: Vectors) -> Arrays:
-    """The descriptors, and a code for each block of steps: its mean, a byte a dimension."""
-    firsts = np.arange(0, len(descriptors), BLOCK_STEPS)
-    sizes = np.diff(firsts, append=len(descriptors)).astype(np.float32)
-    means = np.add.reduceat(descriptors, firsts) / sizes[:, None]
-    scales = np.maximum(np.abs(means).max(axis=1), 1e-12) / 127
+    """The descriptors, and a code for each block of steps: its sum, a byte a dimension.
+
+    With them go the norms of the sums of `WIDTHS` blocks, which turn dot products into cosines.
+    """
+    sums = np.add.reduceat(descriptors, np.arange(0, len(descriptors), BLOCK_STEPS))
+    scales = np.maximum(np.abs(sums).max(axis=1), 1e-12) / 127
+    codes = np.rint(sums / scales[:, None]).astype(np.int8)
+    running = np.zeros((len(codes) + 1, codes.shape[1]))
+    np.cumsum(codes * scales[:, None], axis=0, out=running[1:])
+    stops = np.minimum(np.arange(len(codes)) + np.array(WIDTHS)[:, None], len(codes))
+    norms = [np.linalg.norm(running[stop] - running[:-1], axis=1) for stop in stops]
     return {
         "descriptors": _fixed(descriptors),
-        "codes": np.rint(means / scales[:, None]).astype(np.int8),
+        "codes": codes,
         "code_scales": scales,
+        "code_norms": np.maximum(norms, 1e-12).astype(np.float32),
     }
 
 

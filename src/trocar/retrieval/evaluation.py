@@ -13,7 +13,7 @@ from trocar.learning import Model, Operation, Workshop
 from trocar.learning.splits import Fold
 from trocar.metrics import RankingScores, score_rankings
 from trocar.retrieval.recipes import describer, step_s
-from trocar.retrieval.steps import Vectors, nearest, steps_between
+from trocar.retrieval.steps import Vectors, nearest, steps_between, unit
 from trocar.retrieval.stock import stock_model
 from trocar.retrieval.training import train
 from trocar.timeline import Span
@@ -105,7 +105,9 @@ def score_model(
     apart = np.arange(len(owners)) if same_operation else np.array(owners)
     pairs = ((moments, moments), (clips, moments), (clips, clips))
     return {
-        mode: score_rankings(_rankings(queries, np.array(ranked), classes, apart), labels=labels)
+        mode: score_rankings(
+            _rankings(queries, unit(np.array(ranked)), classes, apart), labels=labels
+        )
         for mode, (queries, ranked) in zip(MODES, pairs, strict=True)
     }
 

@@ -1,22 +1,22 @@
 """From a query to distinct moments: scan the codes, then score the best windows exactly.
 
-A window's score is the mean, over its steps, of the query's dot product with the descriptor.
+A window's score is the cosine between the query and the mean of its steps' descriptors.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trocar.encoder.runtime import core_count
-from trocar.retrieval.describing import BLOCK_STEPS, FIXED_POINT
 from trocar.retrieval.scope import Scope, Sieve, places
-from trocar.retrieval.shelf import Described, Shelf
-from trocar.retrieval.steps import Times, Vectors, steps_between, unit
+from trocar.retrieval.shelf import Described, Run, Shelf, slack_steps
+from trocar.retrieval.steps import Vectors, steps_between, unit
 
 _FIRST_CANDIDATES = 512
 _CANDIDATES_A_HIT = 16
@@ -30,15 +30,6 @@ class Match:
     start_s: float
     end_s: float
     score: float
-
-
-@dataclass(slots=True)
-class _Run:
-    """Windows of a case that begin at consecutive steps."""
-
-    case: Described
-    first: int
-    stop: int
 
 
 def gap_s(length_s: float) -> float:
@@ -75,13 +66,12 @@ def rank(
     if not shelves:
         return []
     steps = max(1, round(length_s / step_s))
-    coarse = Sieve(scope, length_s=steps * step_s, slack_s=(BLOCK_STEPS / 2 + 1) * step_s)
+    coarse = Sieve(scope, length_s=steps * step_s, slack_s=slack_steps(steps) * step_s)
     with ThreadPoolExecutor(min(core_count(), 8)) as pool:
         by_shelf = list(
             pool.map(lambda s: s.estimate(query, steps=steps, scope=scope, sieve=coarse), shelves)
         )
     estimates = np.concatenate(by_shelf)
-    origins = np.cumsum([0, *map(len, by_shelf)])
     possible = int(np.count_nonzero(estimates > -np.inf))
     sieve = Sieve(scope, length_s=steps * step_s)
 
@@ -89,7 +79,7 @@ def rank(
     while possible:
         count = min(count, possible)
         cut = np.partition(estimates, -count)[-count]
-        runs = _runs(shelves, np.flatnonzero(estimates >= cut), origins=origins, steps=steps)
+        runs = _runs(shelves, (part >= cut for part in by_shelf), steps)
         windows = _Windows(runs, query, steps=steps, step_s=step_s)
         matches = windows.best(sieve, top=top, per_case=per_case or top, first=first)
         # A last hit that scores below the cut may have been beaten by a block that missed it.
@@ -99,47 +89,42 @@ def rank(
     return [first] if first else []
 
 
-def _runs(
-    shelves: Sequence[Shelf], blocks: NDArray[np.intp], *, origins: NDArray[np.intp], steps: int
-) -> list[_Run]:
-    """The windows that some blocks stand for. Runs that would read the same rows are joined."""
-    runs: list[_Run] = []
-    parts = np.split(blocks, blocks.searchsorted(origins[1:-1]))
-    for shelf, part, origin in zip(shelves, parts, origins, strict=False):
-        for case, middle in shelf.locate(part - origin) if len(part) else ():
-            length = min(steps, case.steps)
-            first = middle - length // 2
-            stop = min(first + BLOCK_STEPS, case.steps - length + 1)
-            if runs and runs[-1].case is case and first <= runs[-1].stop + length:
-                runs[-1].stop = stop
-            else:
-                runs.append(_Run(case, max(first, 0), stop))
-    return runs
+def _runs(shelves: Sequence[Shelf], chosen: Iterable[NDArray[np.bool_]], steps: int) -> list[Run]:
+    return [
+        run
+        for shelf, blocks in zip(shelves, map(np.flatnonzero, chosen), strict=True)
+        for run in shelf.runs(blocks, steps=steps)
+    ]
+
+
+def _cosines(run: Run, query: Vectors, *, length: int) -> Vectors:
+    """Each window's sum is the one before it, with a step added and a step taken away."""
+    rows = run.case.read("descriptors", run.first, run.stop - 1 + length).astype(np.float32)
+    sums = np.empty((run.stop - run.first, len(query)), np.float32)
+    np.add.reduce(rows[:length], out=sums[0])
+    np.subtract(rows[length:], rows[:-length], out=sums[1:])
+    np.add.accumulate(sums, out=sums)
+    cosines: Vectors = sums @ query / np.sqrt(np.vecdot(sums, sums) + 1)
+    return cosines
 
 
 class _Windows:
     """Every window of some runs, in order of place, with its exact score."""
 
-    def __init__(self, runs: Sequence[_Run], query: Vectors, *, steps: int, step_s: float) -> None:
-        sizes = np.array([run.stop - run.first for run in runs])
-        lengths = np.array([min(steps, run.case.steps) for run in runs])
-        products = [
-            run.case.read("descriptors", run.first, run.stop - 1 + length).astype(np.float32)
-            @ query
-            for run, length in zip(runs, lengths.tolist(), strict=True)
-        ]
-        running = np.cumsum(np.concatenate([[0.0], *products])) / FIXED_POINT
-        owners = np.repeat(np.arange(len(runs)), sizes)
-        offsets = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
-        rows = np.cumsum([0, *map(len, products)])[owners] + offsets
-        lengths = lengths[owners]
-        firsts = np.array([run.first for run in runs])[owners] + offsets
-        durations_s = np.array([run.case.duration_s for run in runs])[owners]
+    def __init__(self, runs: Sequence[Run], query: Vectors, *, steps: int, step_s: float) -> None:
+        scores = [_cosines(run, query, length=min(steps, run.case.steps)) for run in runs]
+        sizes = np.array([len(each) for each in scores])
 
-        self._scores = (running[rows + lengths] - running[rows]) / lengths
-        self._case_ids = np.array([run.case.id for run in runs])[owners]
-        self._starts_s: Times = firsts * step_s
-        self._ends_s: Times = np.minimum((firsts + lengths) * step_s, durations_s)
+        def each(by_run: Sequence[float] | NDArray[Any]) -> NDArray[Any]:
+            return np.repeat(by_run, sizes)
+
+        firsts = np.arange(sizes.sum()) + each([run.stop for run in runs] - np.cumsum(sizes))
+        lengths = each([min(steps, run.case.steps) for run in runs])
+        self._scores = np.concatenate(scores)
+        self._case_ids = each([run.case.id for run in runs])
+        self._starts_s = firsts * step_s
+        durations_s = each([run.case.duration_s for run in runs])
+        self._ends_s = np.minimum((firsts + lengths) * step_s, durations_s)
         self._middles = places(self._case_ids, (firsts + lengths / 2) * step_s)
         self._reach_s = steps * step_s / 2 + gap_s(steps * step_s) - step_s / 100
 

@@ -18,7 +18,7 @@ _DESCRIBERS = {
 
 
 class Describes(Protocol):
-    """A model at work. Two moments are as alike as the dot product of their mean descriptors."""
+    """A model at work. Two moments are as alike as the cosine of their mean descriptors."""
 
     def case(self, features: FeatureRows, times_s: Times, duration_s: float) -> Vectors:
         """A descriptor no longer than 1 for each of `step_count(duration_s, step_s(model))`."""

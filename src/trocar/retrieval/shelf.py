@@ -1,12 +1,14 @@
 """The compact codes of some cases, side by side in memory, and the scan over them."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.retrieval.describing import BLOCK_STEPS
+from trocar.retrieval.describing import BLOCK_STEPS, WIDTHS
 from trocar.retrieval.scope import Scope, Sieve, places
 from trocar.retrieval.steps import Vectors
 
@@ -27,49 +29,83 @@ class Described(Protocol):
         """Some rows of one array."""
 
 
+@dataclass(slots=True)
+class Run:
+    """Windows of a case that begin at consecutive steps."""
+
+    case: Described
+    first: int
+    stop: int
+
+
+def width_for(steps: int) -> int:
+    """The width in blocks that is most like a window of so many steps."""
+    return min(WIDTHS, key=lambda width: abs(math.log(width * BLOCK_STEPS / steps)))
+
+
+def slack_steps(steps: int) -> float:
+    """How far the middle of a window may be from that of the blocks that stand for it."""
+    return BLOCK_STEPS + abs(width_for(steps) * BLOCK_STEPS - steps) / 2
+
+
 class Shelf:
-    """Cases in order of id. A block stands for the windows whose middle step it holds."""
+    """Cases in order of id. Some blocks in a row stand for the windows that share their middle."""
 
     def __init__(self, cases: Sequence[Described], *, step_s: float) -> None:
         self.cases = cases
         self._codes = np.concatenate([case.read("codes") for case in cases])
-        self._case_steps = np.array([case.steps for case in cases])
-        self._case_origins = np.cumsum(self._case_steps) - self._case_steps
-        self._case_blocks = -(-self._case_steps // BLOCK_STEPS)
-        self._first_blocks = np.cumsum(self._case_blocks) - self._case_blocks
-        firsts = (np.arange(len(self._codes)) - self._each(self._first_blocks)) * BLOCK_STEPS
-        self._edges = np.append(firsts + self._each(self._case_origins), self._case_steps.sum())
-        self._edges = self._edges.astype(np.float64)
-        scales = np.concatenate([case.read("code_scales") for case in cases])
-        self._weights = (scales * np.diff(self._edges)).astype(np.float32)
-        case_ids = self._each(np.array([case.id for case in cases]))
-        self._middles = places(case_ids, (firsts + BLOCK_STEPS / 2) * step_s)
+        self._scales = np.concatenate([case.read("code_scales") for case in cases])
+        self._norms = np.concatenate([case.read("code_norms") for case in cases], axis=1)
+        case_steps = np.array([case.steps for case in cases])
+        self._case_blocks = -(-case_steps // BLOCK_STEPS)
+        self._case_stops = np.cumsum(self._case_blocks)
+        self._case_firsts = self._case_stops - self._case_blocks
+        firsts = (np.arange(len(self._codes)) - self._each(self._case_firsts)) * BLOCK_STEPS
+        case_ids = np.array([case.id for case in cases])
+        self._starts = places(self._each(case_ids), firsts * step_s)
+        self._case_lengths_s, self._block_s = case_steps * step_s, BLOCK_STEPS * step_s
 
     def estimate(self, query: Vectors, *, steps: int, scope: Scope, sieve: Sieve) -> Vectors:
         """For each block, about what its windows of `steps` score; -inf if none can be a hit."""
         held = np.array([scope.holds(case.id) for case in self.cases])
+        count, width = len(self._codes), width_for(steps)
         if not held.any():
-            return np.full(len(self._codes), -np.inf, np.float32)
-        running = np.zeros(len(self._edges))
-        np.cumsum(self._products(query) * self._weights, out=running[1:], dtype=np.float64)
+            return np.full(count, -np.inf, np.float32)
+        running = np.zeros(count + width)
+        running[1 : count + 1] = self._products(query) * self._scales
+        np.cumsum(running, out=running)
+        sums = running[width:] - running[:count]
+        # A case of fewer blocks than the width is one window, which stops where the case does.
+        short = self._case_blocks < width
+        firsts = self._case_firsts[short]
+        sums[firsts] = running[self._case_stops[short]] - running[firsts]
 
-        case_lengths = np.minimum(self._case_steps, steps)
-        lengths, earliest = self._each(case_lengths), self._each(self._case_origins)
-        latest = self._each(self._case_origins + self._case_steps - case_lengths)
-        owned = self._edges[:-1] - self._each(case_lengths // 2)
-        starts = np.minimum(np.maximum(owned + BLOCK_STEPS // 2, earliest), latest)
-        sums = np.interp(starts + lengths, self._edges, running)
-        sums -= np.interp(starts, self._edges, running)
+        windows = np.maximum(self._case_blocks - width + 1, 1) * held
+        possible = np.arange(count) < self._each(self._case_firsts + windows)
+        halves_s = np.minimum(self._case_lengths_s, width * self._block_s) / 2
+        possible &= sieve.passes(self._starts + self._each(halves_s))
+        scores = sums.astype(np.float32) / self._norms[WIDTHS.index(width)]
+        scores[~possible] = -np.inf
+        return scores
 
-        possible = (owned <= latest) & (owned + BLOCK_STEPS > earliest) & self._each(held)
-        possible &= sieve.passes(self._middles)
-        return np.where(possible, sums / lengths, -np.inf).astype(np.float32)
-
-    def locate(self, blocks: NDArray[np.intp]) -> list[tuple[Described, int]]:
-        """The case of each block, and the block's first step in it."""
-        owners = self._first_blocks.searchsorted(blocks, side="right") - 1
-        firsts = (blocks - self._first_blocks[owners]) * BLOCK_STEPS
-        return [(self.cases[at], first) for at, first in zip(owners, firsts.tolist(), strict=True)]
+    def runs(self, blocks: NDArray[np.intp], *, steps: int) -> list[Run]:
+        """The windows that some blocks stand for. Runs that would read the same rows are joined."""
+        width = width_for(steps)
+        owners = self._case_stops.searchsorted(blocks, side="right")
+        own_blocks = (blocks - self._case_firsts[owners]).tolist()
+        runs: list[Run] = []
+        for owner, block in zip(owners.tolist(), own_blocks, strict=True):
+            case = self.cases[owner]
+            windows = max(case.steps - steps, 0) + 1
+            first = block * BLOCK_STEPS + ((width - 1) * BLOCK_STEPS - steps) // 2
+            is_last = (block + width) * BLOCK_STEPS >= case.steps
+            stop = windows if is_last else min(max(first + BLOCK_STEPS, 1), windows)
+            first = min(max(first, 0), windows - 1) if block else 0
+            if runs and runs[-1].case is case and first <= runs[-1].stop + steps:
+                runs[-1].stop = stop
+            else:
+                runs.append(Run(case, first, stop))
+        return runs
 
     def _each(self, by_case: NDArray[Any]) -> NDArray[Any]:
         return np.repeat(by_case, self._case_blocks)
