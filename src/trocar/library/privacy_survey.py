@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from trocar.learning import Arrays
-from trocar.outside.cues import cues_of_jpegs
-from trocar.outside.detector import Detector, lessons_from
+from trocar.outside.cues import Gauge
+from trocar.outside.detector import Detector
+from trocar.outside.lessons import Example, Lessons, examples_from
 from trocar.outside.view import View, find_view
 from trocar.progress import Progress
 from trocar.store import Case, CaseFiles, Store, outside
@@ -17,13 +18,13 @@ def measure(files: CaseFiles) -> Arrays:
     """The outline of a case's view and the cues of its frames, kept once they are worked out."""
     if (arrays := outside.read_cues(files)) is None:
         view = find_view(files.frames)
-        arrays = {"outline": view.outline, "cues": cues_of_jpegs(files.frames, view)}
+        arrays = {"outline": view.outline, "cues": Gauge(view).of_jpegs(files.frames)}
         outside.write_cues(files, arrays)
     return arrays
 
 
 def detector_of(store: Store) -> Detector:
-    return Detector(outside.lessons(store))
+    return Detector(Lessons(outside.lessons(store)))
 
 
 def survey(store: Store, case: Case) -> outside.Survey:
@@ -43,10 +44,9 @@ def learn_and_survey(
 ) -> list[str]:
     cases, before = list(store.cases), outside.surveys(store)
     lessons = {
-        case.id: lessons_from(measure(files)["cues"], files.frames.times_s, corrections)
+        case.id: _examples(store.files(case), corrections)
         for case in cases
         if (corrections := labels_by_case.get(case.id))
-        for files in [store.files(case)]
     }
     outside.replace_lessons(store, lessons)
     detector, changed = detector_of(store), []
@@ -58,11 +58,18 @@ def learn_and_survey(
     return changed
 
 
+def _examples(files: CaseFiles, corrections: Timeline) -> list[Example]:
+    cues = measure(files)["cues"]
+    untaught = Detector().looks_outside(cues)
+    return examples_from(cues, files.frames.times_s, corrections, looked_outside=untaught)
+
+
 def _judge(store: Store, case: Case, detector: Detector) -> outside.Survey:
     files = store.files(case)
-    cues = measure(files)["cues"]
+    measured = measure(files)
+    cues, has_scope_mask = measured["cues"], not View(measured["outline"]).is_whole
     stretches_s = detector.stretches(cues, files.frames.times_s, duration_s=case.duration_s)
-    return outside.Survey(detector.share_outside(cues), stretches_s)
+    return outside.Survey(detector.share_outside(cues, has_scope_mask=has_scope_mask), stretches_s)
 
 
 def _record(store: Store, case: Case, found: outside.Survey) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.outside.cues import GLIMPSE_SIZE, cues_of
+from trocar.outside.cues import GLIMPSE_SIZE, Gauge
 from trocar.outside.detector import Detector
 from trocar.outside.stretches import says_inside, without
 from trocar.outside.view import View
@@ -30,13 +30,13 @@ class Censor:
         self.margin_s = MARGIN_S if detector else 0.0
         self._known = np.array([(s.start_s, s.end_s) for s in known]).reshape(-1, 2)
         self._cleared = [span for span in corrections if says_inside(span)]
-        self._detector, self._mask = detector, view.mask(GLIMPSE_SIZE, GLIMPSE_SIZE)
+        self._detector, self._gauge = detector, Gauge(view)
         self._suspects: deque[Span] = deque()
 
     def see(self, glimpse: NDArray[np.uint8], start_s: float, end_s: float) -> None:
         if not self._detector or self._is_cleared(start_s, end_s):
             return
-        if self._detector.looks_outside(cues_of(glimpse, self._mask)[None])[0]:
+        if self._detector.looks_outside(self._gauge.of(glimpse[None]))[0]:
             self._suspects.append(Span(start_s, end_s))
 
     def hides(self, start_s: float, end_s: float) -> bool:

@@ -10,7 +10,6 @@ from trocar.store.case_files import CaseFiles
 from trocar.store.cases import Case
 from trocar.store.store import Store
 
-CUES_FILE = "outside.safetensors"
 _IF_CASE_EXISTS = "FROM cases WHERE id = ?"  # it may have been removed meanwhile
 
 Rows = Sequence[Sequence[float]]
@@ -23,12 +22,11 @@ class Survey:
 
 
 def read_cues(files: CaseFiles) -> Arrays | None:
-    file = files.folder / CUES_FILE
-    return read_arrays(file) if arrays_are_sound(file) else None
+    return read_arrays(files.cues_file) if arrays_are_sound(files.cues_file) else None
 
 
 def write_cues(files: CaseFiles, arrays: Arrays) -> None:
-    write_arrays(files.folder / CUES_FILE, arrays)
+    write_arrays(files.cues_file, arrays)
 
 
 def surveys(store: Store, case: Case | None = None) -> dict[int, Survey]:

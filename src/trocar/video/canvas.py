@@ -5,6 +5,7 @@ from typing import Self, cast
 
 import av
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
@@ -97,12 +98,9 @@ class Placement:
         fills = (self._width, self._height) == (self._canvas.width, self._canvas.height)
         planes = np.empty_like(self._black) if fills else self._black.copy()
         targets = self._canvas.split(planes)
-        for source, target, step in zip(fitted.planes, targets, (1, 2, 2), strict=True):
-            rows = np.frombuffer(source, np.uint8)[: source.height * source.line_size]
-            place = target[self._top // step :, self._left // step :]
-            place[: source.height, : source.width] = rows.reshape(source.height, -1)[
-                :, : source.width
-            ]
+        for plane, target, step in zip(fitted.planes, targets, (1, 2, 2), strict=True):
+            top, left = self._top // step, self._left // step
+            target[top : top + plane.height, left : left + plane.width] = _numbers(plane)
         if self._kept is not None:
             planes &= self._kept
             planes |= self._surround
@@ -128,6 +126,11 @@ class Placement:
         # BT.601 goes by two numbers, and converting from one to the other is slow.
         is_601 = picture.colorspace in (Colorspace.ITU601, BT601) and not picture.format.is_rgb
         return None if is_601 else Colorspace.ITU601
+
+
+def _numbers(plane: VideoPlane) -> Planes:
+    padded = np.frombuffer(cast(memoryview, plane), np.uint8, plane.height * plane.line_size)
+    return padded.reshape(plane.height, -1)[:, : plane.width]
 
 
 def _even(length: float) -> int:

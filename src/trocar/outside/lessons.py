@@ -1,0 +1,75 @@
+"""Learning from corrections: a picture very like one that a person corrected goes the same way."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trocar.outside.cues import COOL, PALETTE, Cues
+from trocar.outside.stretches import INSIDE, OUTSIDE
+from trocar.timeline import Timeline
+
+Flags = NDArray[np.bool_]
+Example = Sequence[float]
+"""1 for outside or 0 for inside, and then a palette."""
+
+# Cosines of palettes. Showing takes the closer likeness.
+_ALIKE_TO_HIDE, _ALIKE_TO_SHOW, _REPEAT = 0.93, 0.95, 0.98
+_MOST_A_CASE = 24  # of each kind
+_TOO_COOL_TO_SHOW = 0.25
+_TOO_COMMON = 0.25
+
+
+class Lessons:
+    def __init__(self, examples: Sequence[Example] = ()) -> None:
+        self._palettes = [
+            np.array([palette for said, *palette in examples if said == kind], np.float32)
+            for kind in (1, 0)
+        ]
+
+    def recall(self, cues: Cues) -> tuple[Flags, Flags]:
+        """Which pictures are like one said to be outside, and which like one said to be inside.
+
+        No lesson shows the blue and green of a theatre: one careless mark must not open a library.
+        """
+        outside, inside = (
+            (cues[:, PALETTE] @ palettes.T).max(axis=1) if len(palettes) else np.zeros(len(cues))
+            for palettes in self._palettes
+        )
+        like_inside = (inside >= _ALIKE_TO_SHOW) & (cues[:, COOL] < _TOO_COOL_TO_SHOW)
+        return (outside >= _ALIKE_TO_HIDE) & (outside >= inside), like_inside & (inside > outside)
+
+
+def examples_from(
+    cues: Cues, times_s: NDArray[np.float64], corrections: Timeline, *, looked_outside: Flags
+) -> list[Example]:
+    """The frames of one case on which a person overruled the untaught detector."""
+    said_outside, said_inside = (
+        corrections.sample(times_s, labels=[s for s in corrections.labels if s.casefold() == label])
+        >= 0
+        for label in (OUTSIDE, INSIDE)
+    )
+    palettes = cues[:, PALETTE]
+    # People hide generously, and for other reasons. What looks like much of the rest of the
+    # operation says nothing about the room.
+    rest = palettes[~said_outside & ~looked_outside]
+    missed = palettes[said_outside & ~looked_outside]
+    rest = rest[:: len(rest) // 1000 + 1]
+    missed = missed[(missed @ rest.T >= _ALIKE_TO_HIDE).sum(axis=1) <= _TOO_COMMON * len(rest)]
+    false_alarms = palettes[said_inside & ~said_outside & looked_outside]
+    return [
+        [kind, *palette.astype(float).round(3).tolist()]
+        for kind, wrong in ((1, missed), (0, false_alarms))
+        for palette in _varied(wrong)
+    ]
+
+
+def _varied(palettes: Cues) -> list[Cues]:
+    """A few that stand for all: each is the one least like those before."""
+    chosen: list[Cues] = []
+    palettes = palettes[palettes.any(axis=1)]
+    likeness = np.zeros(len(palettes))
+    while len(chosen) < _MOST_A_CASE and (likeness < _REPEAT).any():
+        chosen.append(palettes[likeness.argmin()])
+        likeness = np.maximum(likeness, palettes @ chosen[-1])
+    return chosen
