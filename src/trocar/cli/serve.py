@@ -1,0 +1,74 @@
+"""`trocar serve`."""
+
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.terminal import print_json, tell
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FOLDER]...", help="Folders that the page may add recordings from."
+        ),
+    ] = None,
+    add: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FOLDER", help="Also index this one in the background. Repeatable."),
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    host: Annotated[
+        str, typer.Option(help="Beyond loopback, it needs --certificate or --proxy.")
+    ] = "127.0.0.1",
+    name: Annotated[
+        list[str] | None, typer.Option(help="A host name that browsers will use. Repeatable.")
+    ] = None,
+    certificate: Annotated[Path | None, typer.Option(metavar="PEM", help="Serve HTTPS.")] = None,
+    key: Annotated[Path | None, typer.Option(metavar="PEM", help="The certificate's key.")] = None,
+    proxy: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address of an HTTPS proxy in front.")
+    ] = None,
+    upload_limit_gb: Annotated[float, typer.Option(min=0, max=1e6, help="For each file.")] = 100,
+    new_tokens: Annotated[
+        bool, typer.Option("--new-tokens", help="Make all earlier addresses stop working.")
+    ] = False,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Start the web app, and print the address to open and a read-only one for trainees."""
+    from trocar.web.address import Address
+    from trocar.web.server import open_server
+
+    address = Address(
+        host=host, port=port, names=tuple(name or ()), certificate=certificate, key=key, proxy=proxy
+    )
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that jobs stop and exports go
+    with (
+        suppress(KeyboardInterrupt),
+        open_server(
+            open_library(library),
+            address=address,
+            folders=[*(folders or []), *(add or [])],
+            upload_limit_bytes=round(upload_limit_gb * 1e9),
+            new_tokens=new_tokens,
+        ) as server,
+    ):
+        if add:
+            server.desk.start_adding(add)
+        if as_json:
+            print_json({"url": server.owner_url, "read_only_url": server.viewer_url})
+        else:
+            print(f"Open Trocar at  {server.owner_url}")
+            print(f"Read-only       {server.viewer_url}", flush=True)
+        tell("Anyone with an address can use it. Ctrl-C stops the server.")
+        server.run()

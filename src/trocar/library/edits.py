@@ -1,0 +1,142 @@
+"""The ways in which a person changes a timeline: pure functions of the timeline that they see.
+
+Each gives the spans that the person now vouches for as theirs, and leaves the others as they were.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from trocar.clock import format_time
+from trocar.errors import UsageError
+from trocar.labels.names import name_key
+from trocar.timeline import Span, Timeline
+
+_SHORTEST_S = 0.001
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """`label` begins here, and holds until the next change. With no label, a gap begins."""
+
+    time_s: float
+    label: str | None = None
+    kind: Literal["mark"] = "mark"
+
+
+@dataclass(frozen=True, slots=True)
+class Paint:
+    """`label` holds over a stretch. With no label, the stretch is cleared."""
+
+    start_s: float
+    end_s: float
+    label: str | None = None
+    kind: Literal["paint"] = "paint"
+
+
+@dataclass(frozen=True, slots=True)
+class MoveBoundary:
+    """The boundary at `time_s` moves, but not past the far end of a span that it bounds."""
+
+    time_s: float
+    to_s: float
+    kind: Literal["move"] = "move"
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    time_s: float
+    kind: Literal["split"] = "split"
+
+
+@dataclass(frozen=True, slots=True)
+class Merge:
+    """The span at `time_s` takes in the next one."""
+
+    time_s: float
+    kind: Literal["merge"] = "merge"
+
+
+@dataclass(frozen=True, slots=True)
+class Rename:
+    """The span at `time_s` gets another label, or is confirmed with its own."""
+
+    time_s: float
+    label: str
+    kind: Literal["rename"] = "rename"
+
+
+Change = Mark | Paint | MoveBoundary | Split | Merge | Rename
+
+
+def changed(timeline: Timeline, change: Change, *, duration_s: float) -> Timeline:
+    """`timeline` must have one label at a time, and so has the result."""
+    match change:
+        case Mark(time_s, label):
+            if not 0 <= time_s < duration_s:
+                raise UsageError(f"the case runs from 0 to {duration_s:g} s, not to {time_s:g} s")
+            edges_s = (edge for span in timeline for edge in (span.start_s, span.end_s))
+            end_s = min((edge for edge in edges_s if edge > time_s), default=duration_s)
+            return _painted(timeline, time_s, end_s, label)
+        case Paint(start_s, end_s, label):
+            return _painted(timeline, start_s, min(end_s, duration_s), label)
+        case MoveBoundary(time_s, to_s):
+            return _moved(timeline, time_s, min(max(to_s, 0.0), duration_s))
+        case Split(time_s):
+            span = _span_at(timeline, time_s)
+            halves = _theirs(span, span.start_s, time_s) + _theirs(span, time_s, span.end_s)
+            return _swapped(timeline, [span], halves)
+        case Merge(time_s):
+            span = _span_at(timeline, time_s)
+            following = next((each for each in timeline if each.start_s >= span.end_s), None)
+            if following is None:
+                raise UsageError(f"nothing follows {span.label!r} to merge it with")
+            merged = _theirs(span, span.start_s, following.end_s)
+            return _swapped(timeline, [span, following], merged)
+        case Rename(time_s, label):
+            span = _span_at(timeline, time_s)
+            return _swapped(timeline, [span], [Span(span.start_s, span.end_s, label)])
+
+
+def _painted(timeline: Timeline, start_s: float, end_s: float, label: str | None) -> Timeline:
+    new = Span(start_s, end_s, label or "")
+    rest = [*timeline.within(0, start_s), *timeline.within(end_s, timeline.end_s)]
+    if label is None:
+        return Timeline(rest)
+    for span in rest.copy():
+        is_same = span.source == "person" and name_key(span.label) == name_key(label)
+        if is_same and (span.end_s == start_s or span.start_s == end_s):
+            rest.remove(span)
+            new = Span(min(new.start_s, span.start_s), max(new.end_s, span.end_s), span.label)
+    return Timeline([*rest, new])
+
+
+def _moved(timeline: Timeline, time_s: float, to_s: float) -> Timeline:
+    before = next((span for span in timeline if abs(span.end_s - time_s) < _SHORTEST_S / 2), None)
+    after = next((span for span in timeline if abs(span.start_s - time_s) < _SHORTEST_S / 2), None)
+    bounded = [span for span in (before, after) if span]
+    if not bounded:
+        raise UsageError(f"there is no boundary at {format_time(time_s, decimals=3)}")
+    earlier_s = [span.end_s for span in timeline if span.end_s <= bounded[0].start_s]
+    later_s = [span.start_s for span in timeline if span.start_s >= bounded[-1].end_s]
+    to_s = max(to_s, before.start_s if before else max(earlier_s, default=0.0))
+    to_s = min(to_s, after.end_s if after else min(later_s, default=to_s))
+    moved = _theirs(before, before.start_s, to_s) if before else []
+    moved += _theirs(after, to_s, after.end_s) if after else []
+    return _swapped(timeline, bounded, moved)
+
+
+def _span_at(timeline: Timeline, time_s: float) -> Span:
+    for span in timeline:
+        if span.start_s <= time_s < span.end_s:
+            return span
+    raise UsageError(f"nothing is labelled at {format_time(max(time_s, 0))}")
+
+
+def _theirs(span: Span, start_s: float, end_s: float) -> list[Span]:
+    if end_s <= start_s:
+        return []
+    return [replace(span, start_s=start_s, end_s=end_s, confidence=None, source="person")]
+
+
+def _swapped(timeline: Timeline, old: list[Span], new: list[Span]) -> Timeline:
+    return Timeline([*(span for span in timeline if span not in old), *new])

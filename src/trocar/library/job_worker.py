@@ -1,0 +1,131 @@
+"""The process that does one job. It reads the request, and reports in lines of JSON."""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from functools import partial
+from typing import Any
+
+from trocar.clock import format_time
+from trocar.errors import InputError, TrocarError
+from trocar.library import Library
+from trocar.library.batch import Outcome
+from trocar.store.cases import printable
+
+_REPORT_EVERY_S = 0.2
+_GRACE_S = 3
+
+
+class Reporter:
+    def __init__(self) -> None:
+        self._reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print too
+        self._lock = threading.Lock()
+        self._cancelled = threading.Event()
+        self._last = ("", 0.0)
+        threading.Thread(target=self._stop_when_input_closes, daemon=True).start()
+
+    def send(self, **report: object) -> None:
+        with self._lock:
+            print(json.dumps(report), file=self._reports, flush=True)
+
+    def note(self, note: str) -> None:
+        self.send(note=printable(note))
+
+    def progress(self, stage: str, done: float, total: float) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError
+        if stage != self._last[0] or time.monotonic() - self._last[1] > _REPORT_EVERY_S:
+            self._last = stage, time.monotonic()
+            self.send(stage=stage, share_done=min(float(done / total), 1.0) if total else 0.0)
+
+    def _stop_when_input_closes(self) -> None:
+        """Work that reports no progress is cut off, which every verb survives."""
+        os.read(sys.stdin.fileno(), 1)
+        self._cancelled.set()
+        time.sleep(_GRACE_S)
+        try:
+            self.send(state="cancelled")
+        finally:
+            os._exit(1)
+
+
+def add(library: Library, reporter: Reporter, *, paths: list[str], case: str | None) -> None:
+    counts: Counter[str] = Counter()
+
+    def tell(outcome: Outcome) -> None:
+        counts[outcome.status] += 1
+        for note in outcome.notes:
+            reporter.note(note)
+        reporter.send(result=counts)
+
+    if not library.exists:
+        reporter.progress("Preparing the encoder", 0, 1)
+    add = partial(library.add, paths, progress=reporter.progress, on_outcome=tell)
+    add(case=case) if case else add()
+    if counts["failed"]:
+        raise InputError(f"{counts['failed']} of {counts.total()} could not be read")
+
+
+def train(library: Library, reporter: Reporter, *, quick: bool) -> None:
+    library.train(quick=quick, progress=reporter.progress, on_note=reporter.note)
+
+
+def switch(library: Library, reporter: Reporter, *, number: int) -> None:
+    library.use_model(number, progress=reporter.progress)
+
+
+def outside(library: Library, reporter: Reporter) -> None:
+    changed = library.learn_outside(progress=reporter.progress)
+    reporter.note(f"What is hidden changed in {len(changed)} of {len(library.cases())} cases.")
+
+
+def export(
+    library: Library, reporter: Reporter, *, moments: list[tuple[str, float, float]], folder: str
+) -> None:
+    clip = library.reel(moments, output=folder, progress=reporter.progress)
+    hidden = ", ".join(
+        f"{format_time(one.start_s, decimals=1)} to {format_time(one.end_s, decimals=1)}"
+        for one in clip.hidden
+    )
+    for note in (
+        f"The clip lasts {format_time(clip.duration_s)}, and has no sound or metadata.",
+        f"Black where the view is outside the body: {hidden}."
+        if hidden
+        else "No view outside the body was found in it.",
+        f"{clip.masked_share:.0%} of the frame, around the view, is masked."
+        if clip.masked_share
+        else "Nothing is masked, since the view fills the frame.",
+        *clip.notes,
+    ):
+        reporter.note(note)
+    reporter.send(result={"video": str(clip.file), "sheet": str(clip.sheet)})
+
+
+_WORK: dict[str, Callable[..., None]] = {
+    work.__name__: work for work in (add, train, switch, outside, export)
+}
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C, and closes our input
+    request: dict[str, Any] = json.loads(sys.stdin.readline())
+    reporter = Reporter()
+    try:
+        _WORK[request["kind"]](Library(request["library"]), reporter, **request["arguments"])
+    except CancelledError:
+        reporter.send(state="cancelled")
+    except (TrocarError, OSError) as error:
+        reporter.send(state="failed", error=printable(str(error)))
+    else:
+        reporter.send(state="done")
+
+
+if __name__ == "__main__":
+    main()

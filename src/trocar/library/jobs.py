@@ -1,0 +1,136 @@
+"""Long work in processes of its own, at low priority, so that the caller stays quick."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal
+
+from trocar.errors import UsageError
+
+Kind = Literal["add", "train", "switch", "outside", "export"]
+State = Literal["waiting", "running", "done", "failed", "cancelled"]
+
+MOST_UNFINISHED = 1000
+_FINISHED_KEPT = 50
+_NOTES_KEPT = 200
+_LOWEST_PRIORITY = 19
+
+
+@dataclass(slots=True)
+class Job:
+    id: int
+    kind: Kind
+    title: str
+    state: State = "waiting"
+    stage: str = ""
+    share_done: float = 0.0  # of the stage
+    notes: list[str] = field(default_factory=list)
+    error: str | None = None
+    result: dict[str, Any] = field(default_factory=dict)  # grows while it runs
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in ("waiting", "running")
+
+
+class Jobs:
+    """Adding and training take turns. Exports queue apart, since somebody is waiting for each.
+
+    A worker stops when its input is closed: that cancels it, and it cannot outlive this process.
+    """
+
+    def __init__(self, library_folder: Path) -> None:
+        self._library_folder = library_folder
+        self._jobs: dict[int, Job] = {}
+        self._workers: dict[int, subprocess.Popen[str]] = {}
+        self._ids = count(1)
+        self._lock = threading.Lock()
+        self._learning, self._exporting = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+
+    def all(self) -> list[Job]:
+        with self._lock:
+            return list(self._jobs.values())
+
+    def get(self, job_id: int) -> Job:
+        if job := self._jobs.get(job_id):
+            return job
+        raise UsageError(f"there is no job {job_id}")
+
+    def start(self, kind: Kind, *, title: str, arguments: Mapping[str, Any]) -> Job:
+        """`arguments` are JSON values for the function of that kind in `job_worker`."""
+        with self._lock:
+            finished = [job for job in self._jobs.values() if job.is_finished]
+            if len(self._jobs) - len(finished) >= MOST_UNFINISHED:
+                raise UsageError(f"{MOST_UNFINISHED} jobs are waiting; let some finish first")
+            for old in finished[:-_FINISHED_KEPT]:
+                del self._jobs[old.id]
+            job = Job(next(self._ids), kind, title)
+            self._jobs[job.id] = job
+        request = {"library": str(self._library_folder), "kind": kind, "arguments": arguments}
+        lane = self._exporting if kind == "export" else self._learning
+        lane.submit(self._run, job, json.dumps(request))
+        return job
+
+    def cancel(self, job_id: int) -> Job:
+        job = self.get(job_id)
+        with self._lock:
+            if job.state == "waiting":
+                job.state = "cancelled"
+            elif (worker := self._workers.get(job_id)) and worker.stdin:
+                worker.stdin.close()
+        return job
+
+    def close(self) -> None:
+        """Cancel everything, and wait for the workers to stop."""
+        for job in reversed(self.all()):
+            self.cancel(job.id)
+        self._learning.shutdown()
+        self._exporting.shutdown()
+
+    def _run(self, job: Job, request: str) -> None:
+        try:
+            with self._lock:
+                if job.state != "waiting":
+                    return
+                job.state, job.stage = "running", "Starting"
+                worker = self._workers[job.id] = _start_worker(request)
+            with worker:
+                ending = _follow(worker, job)
+        except OSError as error:
+            ending = {"state": "failed", "error": f"its process could not run: {error}"}
+        with self._lock:
+            self._workers.pop(job.id, None)
+            job.error, job.state = ending.get("error"), ending["state"]
+
+
+def _start_worker(request: str) -> "subprocess.Popen[str]":
+    command = [sys.executable, "-P", "-m", "trocar.library.job_worker"]
+    worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    with suppress(AttributeError, OSError):
+        os.setpriority(os.PRIO_PROCESS, worker.pid, _LOWEST_PRIORITY)
+    print(request, file=worker.stdin, flush=True)
+    return worker
+
+
+def _follow(worker: "subprocess.Popen[str]", job: Job) -> dict[str, Any]:
+    """Copy the worker's reports into the job, and give the last one: how it ended."""
+    for line in worker.stdout or ():
+        report: dict[str, Any] = json.loads(line) if line.endswith("\n") else {}
+        if "stage" in report:
+            job.stage, job.share_done = report["stage"], report["share_done"]
+        if "note" in report:
+            job.notes = [*job.notes[1 - _NOTES_KEPT :], report["note"]]
+        if "result" in report:
+            job.result = report["result"]
+        if "state" in report:
+            return report
+    cause = f"it stopped with code {worker.wait()}; the server's terminal may say why"
+    return {"state": "failed", "error": cause}

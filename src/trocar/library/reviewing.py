@@ -1,0 +1,87 @@
+"""Where the model is unsure, and which cases most need a person's look."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from trocar.clock import format_time
+from trocar.library.comparing import Comparing
+from trocar.library.privacy import privacy_of_all
+from trocar.library.timelines import TimedCase
+from trocar.outside.stretches import without
+from trocar.store import labels
+from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline
+
+DOUBTFUL_BELOW = 0.6
+# People leave the ends of a recording unlabelled on purpose.
+_DONE_SHARE = 0.85
+
+Labelling = Literal["person", "partly", "accepted", "predicted", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    case: str
+    need: float  # the share of the case whose phases are expected to be wrong or missing
+    reason: str
+    look_at_s: float
+
+
+class Reviewing(Comparing):
+    def doubts(self, case: str) -> Timeline:
+        """The stretches where the model is unsure of the phase, and no person has labelled it."""
+        store = self.store
+        found = store.cases[case]
+        if (model := store.models.active().get("phases")) is None:
+            return Timeline()
+        results = store.files(found).results(model)
+        classes = UNLABELLED * (results["confidence"] >= DOUBTFUL_BELOW)
+        unsure = Timeline.from_samples(
+            results["starts_s"], classes, labels=["doubtful"], end_s=found.duration_s
+        )
+        return without(unsure, labels.truth(store, found).get(PHASE_TRACK, ()))
+
+    def review_queue(self) -> list[Waiting]:
+        """The cases that wait for a person, the neediest first."""
+        if not self.exists:
+            return []
+        cases, privacy = self.timelines().cases, privacy_of_all(self.store)
+        queue = []
+        for one in cases:
+            if labelling_of(one.labelled, one.timeline, one.case.duration_s) not in _DONE:
+                queue.append(_waiting(one))
+            elif one.case.id in privacy and privacy[one.case.id].is_withheld:
+                reason = (
+                    "It looks like no view from inside a patient. Say whether it is endoscopic."
+                )
+                queue.append(Waiting(one.case.name, 0.0, reason, 0.0))
+        return sorted(queue, key=lambda waiting: -waiting.need)
+
+
+_DONE = ("person", "accepted")
+
+
+def labelling_of(saved: Timeline, shown: Timeline, duration_s: float) -> Labelling:
+    if not saved:
+        return "predicted" if shown else "none"
+    if sum(span.duration_s for span in saved) < _DONE_SHARE * duration_s:
+        return "partly"
+    return "person" if all(span.source == "person" for span in saved) else "accepted"
+
+
+def _waiting(one: TimedCase) -> Waiting:
+    name, duration_s = one.case.name, one.case.duration_s
+    guessed = set(one.timeline) - set(one.labelled)
+    wrong_s = {span: span.duration_s * (1 - (span.confidence or 0)) for span in guessed}
+    if not wrong_s:
+        need = 1 - sum(span.duration_s for span in one.labelled) / duration_s
+        reason = f"{need:.0%} of it is not labelled." if one.labelled else "It has no phases yet."
+        return Waiting(name, need, reason, min(one.labelled.end_s, duration_s))
+    worst = max(wrong_s, key=lambda span: (wrong_s[span], -span.start_s))
+    need = sum(wrong_s.values()) / duration_s
+    reason = (
+        f"The model expects to be wrong for {need:.0%} of it, "
+        f"most of all in {worst.label} from {format_time(worst.start_s)}."
+        if need >= 0.005
+        else "The model is sure of it, but nobody has checked."
+    )
+    return Waiting(name, need, reason, worst.start_s)

@@ -1,0 +1,146 @@
+"""Watching and searching, which completes what an audience can do."""
+
+import io
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from trocar.errors import InputError
+from trocar.library.clipping import PIECE_TYPE
+from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
+from trocar.library.showing import shapes
+from trocar.library.showing.browsing import Browsing, shown_note
+from trocar.library.showing.roster import NotShownError, PlainError, shown_spans
+from trocar.outside.stretches import without
+from trocar.store import Case, labels
+from trocar.store.cases import printable
+from trocar.timeline import PHASE_TRACK, Span
+
+PIECE_S = 2.0
+# Any other track may have come from a file of free text.
+_VIEWERS_TRACKS = ("tools",)
+
+
+class Audience(Browsing):
+    def case(self, case_id: str) -> shapes.CaseDetail:
+        library, case = self._library, self._case(case_id)
+        # Read before the labels, so that a change in between makes an edit stale, not wrong.
+        owners = self._for_the_owner(case) if self.is_owner else {}
+        shown, privacy = self._shown(case), privacy_of(library.store, case)
+        summary = shown.summary()
+        others = [
+            shapes.Track(name, shown_spans(timeline), is_editable=False)
+            for name, timeline in labels.current(library.store, case).items()
+            if name not in (PHASE_TRACK, OUTSIDE_TRACK)
+            if self.is_owner or name in _VIEWERS_TRACKS
+        ]
+        return shapes.CaseDetail(
+            **summary,
+            **owners,
+            tracks=[
+                shapes.Track(PHASE_TRACK, summary["phases"], is_editable=self.is_owner),
+                shapes.Track(OUTSIDE_TRACK, shown_spans(privacy.outside), self.is_owner),
+                *others,
+            ],
+            doubts=[shapes.Stretch(one.start_s, one.end_s) for one in library.doubts(case.name)],
+            notes=[shown_note(n, shown) for n in library.notes(case=case.name) if self._sees(n)],
+            is_endoscopic=privacy.is_endoscopic,
+        )
+
+    def picture(self, case_id: str, *, time_s: float | None = None) -> bytes:
+        """The stored JPEG nearest a time, or black where that is hidden.
+
+        With no time, the middle of the longest stretch that is not hidden.
+        """
+        case = self._case(case_id)
+        if time_s is None:
+            hidden = privacy_of(self._library.store, case).hidden
+            stretches = without([Span(0, case.duration_s)], hidden)
+            time_s = max(stretches, key=lambda span: span.duration_s, default=Span(0, 1)).middle_s
+        return self._library.thumbnail(case.name, time_s, safe=not self.is_owner) or _black()
+
+    def playback(self, case_id: str) -> shapes.Playback:
+        case = self._case(case_id)
+        return shapes.Playback(
+            has_original=self.is_owner and self._library.playable_file(case.name) is not None,
+            frame_rate=case.frame_rate,
+            piece_type=PIECE_TYPE,
+            piece_s=PIECE_S,
+            piece_count=_piece_count(case),
+        )
+
+    def piece(self, case_id: str, *, number: int) -> bytes:
+        case = self._case(case_id)
+        if not 0 <= number < (count := _piece_count(case)):
+            raise NotShownError(f"the pieces are numbered from 0 to {count - 1}, not {number}")
+        end_s = (number + 1) * PIECE_S if number < count - 1 else case.duration_s
+        return self._library.piece(case.name, number * PIECE_S, end_s, safe=not self.is_owner)
+
+    def search(self, query: shapes.Moment | Path, options: shapes.SearchOptions) -> shapes.Found:
+        """Moments like one of a case, or like a clip or a still."""
+        roster = self._roster()
+
+        def real(moment: shapes.Moment) -> tuple[str, float, float]:
+            return roster[moment.case_id].timed.case.name, moment.start_s, moment.end_s
+
+        source, start_s, end_s = (query, None, None) if isinstance(query, Path) else real(query)
+        if unknown := set(options.phases) - roster.phases:
+            raise PlainError(f"there is no phase {min(unknown)!r}")
+        if not roster.cases:
+            return shapes.Found([], None)
+        try:
+            hits = self._library.search(
+                source,
+                start=start_s,
+                end=end_s,
+                top=options.top,
+                case_ids=[
+                    one.timed.case.id
+                    for one in roster.matching(shapes.CaseFilter(fields=options.fields))
+                ],
+                same_case=options.same_case,
+                per_case=options.per_case,
+                phases=options.phases,
+                right=[real(moment) for moment in options.right],
+                wrong=[real(moment) for moment in options.wrong],
+            )
+        except InputError as error:
+            if not isinstance(query, Path) or not str(error).startswith(str(query)):
+                raise
+            raise PlainError(str(error).replace(str(query), query.name)) from error
+        shown = [
+            shapes.ShownHit(
+                **one.moment(hit.start_s, hit.end_s), score=hit.score, same_footage=hit.same_footage
+            )
+            for hit in hits
+            if (one := roster.by_real_name.get(hit.case))
+        ]
+        if isinstance(query, Path):
+            return shapes.Found(shown, None)
+        asked = roster[query.case_id].moment(query.start_s, query.end_s)
+        return shapes.Found(shown, shapes.ShownMoment(**asked))
+
+    def _for_the_owner(self, case: Case) -> dict[str, Any]:
+        recording = shapes.RecordingFacts(
+            paths=[printable(str(path)) for path in self._library.recordings(case.name)],
+            codec=case.codec,
+            width=case.width,
+            height=case.height,
+            frame_rate=case.frame_rate,
+            damage=list(map(printable, case.damage)),
+        )
+        return {"recording": recording, **asdict(self._library.edit_state(case.name))}
+
+
+def _piece_count(case: Case) -> int:
+    return max(round(case.duration_s / PIECE_S), 1)
+
+
+@cache
+def _black() -> bytes:
+    jpeg = io.BytesIO()
+    Image.new("RGB", (16, 16)).save(jpeg, "JPEG")
+    return jpeg.getvalue()

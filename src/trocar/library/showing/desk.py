@@ -1,0 +1,162 @@
+"""What the owner does from the web app, beyond what a viewer can."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from trocar.errors import TrocarError
+from trocar.library import Library
+from trocar.library.jobs import Job, Jobs
+from trocar.library.offered import OfferedFolders, Place
+from trocar.library.privacy import ENDOSCOPIC
+from trocar.library.showing import shapes
+from trocar.library.showing.audience import Audience
+from trocar.library.showing.roster import NotShownError
+from trocar.store.cases import printable
+from trocar.store.served_files import ServedFiles
+
+_MOST_QUEUED = 50
+
+
+@dataclass(frozen=True, slots=True)
+class QueuedCase:
+    case: shapes.CaseSummary
+    reason: str
+    look_at_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Queue:
+    cases: list[QueuedCase]  # the neediest
+    total: int
+    labelled: int  # how many cases have phases that a person marked
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ShownModel:
+    number: int
+    task: str
+    origin: str
+    active: bool
+    scores: dict[str, float]  # in percent, on operations that training held out
+    notes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedLabels:
+    cases: list[str]
+    notes: list[str]
+    failures: list[str]
+
+
+class Desk(Audience):
+    def __init__(self, library: Library, *, folders: Sequence[Path] = ()) -> None:
+        """Recordings may be added from `folders`, and from among the uploads."""
+        super().__init__(library, is_owner=True)
+        self.library = library
+        self.files = ServedFiles(library.path)
+        self.files.erase_abandoned_scratch()
+        self.folders = OfferedFolders([*folders, self.files.recordings])
+        self.jobs = Jobs(library.path)
+
+    def close(self) -> None:
+        self.jobs.close()
+        self.files.erase_scratch()
+
+    def warm_up(self) -> None:
+        """Load what the first search and the first playback would wait for."""
+        import trocar.video.cutting_mp4  # noqa: F401
+
+        with suppress(TrocarError):
+            for one in self._roster().cases[:1]:
+                self.library.search(one.timed.case.name, start=0, top=1)
+
+    def name_of(self, case_id: str) -> str:
+        return self._case(case_id).name
+
+    def moments(self, moments: Sequence[shapes.Moment]) -> list[tuple[str, float, float]]:
+        return [(self.name_of(one.case_id), one.start_s, one.end_s) for one in moments]
+
+    def original(self, case_id: str) -> Path:
+        if file := self.library.playable_file(self.name_of(case_id)):
+            return file
+        raise NotShownError("a browser cannot play this recording as it is; ask for its pieces")
+
+    def is_endoscopic(self) -> bool:
+        library = self.library
+        return not library.exists or bool(library.store.catalogue.setting(ENDOSCOPIC, True))
+
+    def collection(self, collection_id: int) -> shapes.ShownCollection:
+        for collection in self.collections():
+            if collection.id == collection_id:
+                return collection
+        raise NotShownError("the collection has been deleted")
+
+    def queue(self) -> Queue:
+        waiting, roster = self.library.review_queue(), self._roster()
+        cases = [
+            QueuedCase(shapes.CaseSummary(**one.summary()), each.reason, each.look_at_s)
+            for each in waiting[:_MOST_QUEUED]
+            if (one := roster.by_real_name.get(each.case))
+        ]
+        labelled = sum(
+            any(span.source == "person" for span in one.timed.labelled) for one in roster.cases
+        )
+        return Queue(cases, total=len(waiting), labelled=labelled)
+
+    def models(self) -> list[ShownModel]:
+        return [
+            ShownModel(
+                number=model.number,
+                task=model.task,
+                origin=model.origin,
+                active=model.active,
+                scores={k: v for k, v in (model.estimate or {}).items() if isinstance(v, float)},
+                notes=model.notes,
+            )
+            for model in (self.library.models() if self.library.exists else [])
+        ]
+
+    def import_labels(self, file: Path) -> ImportedLabels:
+        report = self.library.import_labels(file)
+        unpaired = [f"No case fits {name}." for name in report.unpaired]
+        notes, failures = (
+            [printable(line.replace(str(file), file.name)) for line in lines]
+            for lines in (report.notes + unpaired, report.failures)
+        )
+        return ImportedLabels(sorted({one.case for one in report.imported}), notes, failures)
+
+    def report(self, wanted: shapes.CaseFilter, *, format: Literal["html", "csv"]) -> bytes:
+        rows = [one.timed.case.id for one in self._roster().matching(wanted)]
+        return self.library.encode_report(format=format, case_ids=rows)
+
+    def start_adding(self, paths: Sequence[Path], *, case: str | None = None) -> Job:
+        what = case or (paths[0].name if len(paths) == 1 else f"{len(paths):,} recordings")
+        arguments = {"paths": [str(path.absolute()) for path in paths], "case": case}
+        return self.jobs.start("add", title=printable(f"Adding {what}"), arguments=arguments)
+
+    def start_adding_from(self, places: Sequence[Place], *, case: str | None = None) -> Job:
+        return self.start_adding(self.folders.recordings(places), case=case)
+
+    def start_training(self, *, quick: bool) -> Job:
+        return self.jobs.start("train", title="Training", arguments={"quick": quick})
+
+    def start_switching(self, number: int) -> Job:
+        title = f"Switching to model {number}"
+        return self.jobs.start("switch", title=title, arguments={"number": number})
+
+    def start_learning_outside(self) -> Job:
+        return self.jobs.start("outside", title="Teaching the out-of-body detector", arguments={})
+
+    def start_export(self, moments: Sequence[shapes.Moment]) -> Job:
+        named = self.moments(moments)
+        arguments = {"moments": named, "folder": str(self.files.new_scratch_folder())}
+        return self.jobs.start("export", title="Exporting a clip", arguments=arguments)
+
+    def exported(self, job_id: int, part: Literal["video", "sheet"]) -> Path:
+        job = self.jobs.get(job_id)
+        if (job.kind, job.state) != ("export", "done"):
+            raise NotShownError(f"job {job_id} is not a finished export")
+        return Path(job.result[part])

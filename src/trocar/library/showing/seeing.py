@@ -1,0 +1,53 @@
+"""Finding the cases of an audience: all of them, or one."""
+
+import threading
+
+from trocar.library import Library
+from trocar.library.editing import phases_of
+from trocar.library.privacy import privacy_of, privacy_of_all
+from trocar.library.showing.roster import Roster, Shown, no_case
+from trocar.library.timelines import TimedCase, Timelines
+from trocar.store import Case, fields
+
+
+class Seeing:
+    def __init__(self, library: Library, *, is_owner: bool) -> None:
+        self.is_owner = is_owner
+        self._library = library
+        self._built_from: Timelines | None = None
+        self._latest = Roster()
+        self._building = threading.Lock()
+
+    def _roster(self) -> Roster:
+        if not self._library.exists:
+            return self._latest
+        with self._building:
+            if (timelines := self._library.timelines()) is not self._built_from:
+                privacy, earlier = privacy_of_all(self._library.store), self._latest.by_row
+                cases = []
+                for timed in timelines.cases:
+                    # A case that has been removed since the timelines were read is in neither.
+                    is_withheld = timed.case.id not in privacy or privacy[timed.case.id].is_withheld
+                    one = earlier.get(timed.case.id)
+                    if not (one and one.timed is timed and one.is_withheld == is_withheld):
+                        one = Shown(timed, is_withheld, to_owner=self.is_owner)
+                    if self.is_owner or not is_withheld:
+                        cases.append(one)
+                self._latest = Roster(cases, phase_order=timelines.phases)
+                self._built_from = timelines
+            return self._latest
+
+    def _case(self, case_id: str) -> Case:
+        """One case as it is now, without going through the whole library after each edit."""
+        for roster in (lambda: self._latest, self._roster):
+            if known := roster().by_id.get(case_id):
+                store = self._library.store
+                case = store.cases.with_id(known.timed.case.id)
+                if case and (self.is_owner or not privacy_of(store, case).is_withheld):
+                    return case
+        raise no_case(case_id)
+
+    def _shown(self, case: Case) -> Shown:
+        store = self._library.store
+        timed = TimedCase(case, fields.of_case(store, case), *phases_of(store, case))
+        return Shown(timed, privacy_of(store, case).is_withheld, to_owner=self.is_owner)

@@ -1,0 +1,95 @@
+"""Notes pinned to moments of cases."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from trocar.errors import UsageError
+from trocar.labels.names import tidy
+from trocar.store.cases import Case
+from trocar.store.store import Store
+
+MAX_NOTE_LETTERS = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    id: int
+    case_id: int
+    time_s: float
+    text: str
+    shared: bool  # with read-only viewers
+
+
+def find(store: Store, *, case: Case | None = None, words: str = "") -> list[Note]:
+    """The notes that hold all the words, whatever their letter case and accents."""
+    notes = _where(store, "case_id = ?", case.id) if case else _where(store, "1")
+    wanted = _plain(words).split()
+    return [note for note in notes if all(word in _plain(note.text) for word in wanted)]
+
+
+def with_id(store: Store, note_id: int) -> Note:
+    if found := _where(store, "id = ?", note_id):
+        return found[0]
+    raise UsageError(f"there is no note {note_id}; it may have been deleted")
+
+
+def insert(store: Store, case: Case, *, time_s: float, text: str, shared: bool) -> Note:
+    if not 0 <= time_s <= case.duration_s:
+        raise UsageError(f"{case.name} runs from 0 to {case.duration_s:g} s, not to {time_s:g} s")
+    with store.catalogue.writing() as db:
+        values = [case.id, time_s, _checked(text), shared]
+        note_id = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?)", values).lastrowid
+        return with_id(store, note_id or 0)
+
+
+def set_shared(store: Store, note: Note, shared: bool) -> None:
+    with store.catalogue.writing() as db:
+        db.execute("UPDATE notes SET shared = ? WHERE id = ?", [shared, note.id])
+
+
+def delete(store: Store, note: Note) -> None:
+    with store.catalogue.writing() as db:
+        db.execute("DELETE FROM notes WHERE id = ?", [note.id])
+
+
+def dump(store: Store) -> list[dict[str, Any]]:
+    """Every note as JSON values, with its case named by fingerprint."""
+    query = """
+        SELECT fingerprint, time_s, text, shared FROM notes JOIN cases ON cases.id = case_id
+        ORDER BY notes.id
+    """
+    return [dict(row) for row in store.catalogue.query(query)]
+
+
+def load(store: Store, dumped: Iterable[Mapping[str, Any]]) -> None:
+    """Add the dumped notes of the cases that this library has, but none twice."""
+    with store.catalogue.writing():
+        cases = {case.fingerprint: case for case in store.cases}
+        known = {(note.case_id, note.time_s, note.text) for note in find(store)}
+        for one in dumped:
+            case, time_s, text = cases.get(one["fingerprint"]), one["time_s"], one["text"]
+            if case and (case.id, time_s, text) not in known:
+                insert(store, case, time_s=time_s, text=text, shared=bool(one["shared"]))
+
+
+def _where(store: Store, condition: str, *values: object) -> list[Note]:
+    query = f"SELECT * FROM notes WHERE {condition} ORDER BY case_id, time_s, id"
+    rows = store.catalogue.query(query, values)
+    return [Note(**dict(row) | {"shared": bool(row["shared"])}) for row in rows]
+
+
+def _checked(typed: str) -> str:
+    if not 0 < len(text := tidy(typed)) <= MAX_NOTE_LETTERS:
+        raise UsageError(f"a note has from 1 to {MAX_NOTE_LETTERS} letters, not {len(text)}")
+    return text
+
+
+def _plain(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return letters if letters.isascii() else "".join(c for c in letters if _is_base(c))
+
+
+def _is_base(letter: str) -> bool:
+    return not unicodedata.combining(letter)

@@ -1,0 +1,104 @@
+"""The files that the web app keeps in a library's folder, which may not hold a library yet."""
+
+import json
+import os
+import re
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import date
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+from filelock import FileLock
+
+from trocar.errors import LibraryError, UsageError
+from trocar.files import atomically, erase
+from trocar.store.cases import printable
+from trocar.store.store import Store, try_to_take
+
+_LONGEST_NAME_BYTES = 240
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    owner: str
+    viewer: str
+
+
+class ServedFiles:
+    def __init__(self, library_folder: Path) -> None:
+        Store.claim(library_folder)
+        self.recordings = library_folder / "recordings"
+        """Uploads. They may be the only copies, so nothing erases them."""
+        self.recordings.mkdir(exist_ok=True)
+        self._tokens_file = library_folder / "access.json"
+        self._outboxes = library_folder / "outbox"
+        self._outbox = self._outboxes / secrets.token_hex(6)
+        self._outbox.mkdir(parents=True)
+        self._outbox_lock = FileLock(self._outbox / "lock", thread_local=False)
+        self._outbox_lock.acquire()
+
+    def tokens(self, *, renew: bool = False) -> Tokens:
+        """They are kept, so that bookmarks and trainees' addresses outlast a restart."""
+        if renew or not self._tokens_file.exists():
+            made = Tokens(secrets.token_urlsafe(24), secrets.token_urlsafe(24))
+            with atomically(self._tokens_file) as draft:
+                draft.touch(mode=0o600)
+                draft.write_text(json.dumps(asdict(made)), encoding="utf-8")
+        try:
+            return Tokens(**json.loads(self._tokens_file.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise LibraryError(f"{self._tokens_file} is damaged; give --new-tokens") from error
+
+    def new_scratch_folder(self) -> Path:
+        """For exports and files on their way in. It lasts until `erase_scratch`."""
+        return Path(tempfile.mkdtemp(dir=self._outbox))
+
+    def erase_scratch(self) -> None:
+        self._outbox_lock.release()
+        erase(self._outbox)
+
+    def erase_abandoned_scratch(self) -> None:
+        """What a killed server left. One that is still running holds its lock."""
+        for folder in set(self._outboxes.glob("*/")) - {self._outbox}:
+            if try_to_take(lock := FileLock(folder / "lock")):
+                lock.release()
+                erase(folder)
+
+    @contextmanager
+    def receiving(self, typed_name: str) -> Iterator[tuple[Path, BinaryIO]]:
+        """A file to write an upload into. It is erased afterwards, unless `keep` has moved it."""
+        name = file_name(typed_name)
+        folder = self.new_scratch_folder()
+        try:
+            with (folder / name).open("wb") as file:
+                yield folder / name, file
+        finally:
+            erase(folder)
+
+    def keep(self, received: Path) -> Path:
+        """Move an upload among the recordings, under the day's date, never over another."""
+        with received.open("rb+") as file:
+            os.fsync(file.fileno())
+        today = date.today().isoformat()
+        for number in count(1):
+            target = self.recordings / (today + f"-{number}" * (number > 1)) / received.name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                target.touch(exist_ok=False)  # takes the name, even against a second upload
+            except FileExistsError:
+                continue
+            return received.replace(target)
+        raise AssertionError
+
+
+def file_name(typed: str) -> str:
+    """A name that stays inside its folder, is not hidden, and that any file system takes."""
+    name = re.sub(r'[<>:"/\\|?*]', "_", printable(typed)).strip(". ")
+    if not 0 < len(name.encode()) <= _LONGEST_NAME_BYTES:
+        raise UsageError(f"a file's name has from 1 to {_LONGEST_NAME_BYTES} bytes: {typed[:40]!r}")
+    return name

@@ -1,0 +1,1 @@
+"""The web app: an HTTP API over the library, and the page that uses it."""

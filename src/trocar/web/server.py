@@ -1,0 +1,88 @@
+"""Running the web app."""
+
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import uvicorn
+
+from trocar.errors import UsageError
+from trocar.library import Library
+from trocar.library.showing.desk import Desk
+from trocar.web.address import Address
+from trocar.web.app import create_app
+
+_SHUTDOWN_S = 2  # a paused player keeps its download open for ever
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    desk: Desk
+    owner_url: str
+    viewer_url: str
+    _uvicorn: uvicorn.Server
+    _socket: socket.socket
+
+    def run(self) -> None:
+        """Answer requests until `stop`, or a signal."""
+        threading.Thread(target=self.desk.warm_up, daemon=True).start()
+        self._uvicorn.run([self._socket])
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+
+@contextmanager
+def open_server(
+    library: Library,
+    *,
+    address: Address,
+    folders: Sequence[Path] = (),
+    upload_limit_bytes: int,
+    new_tokens: bool = False,
+) -> Iterator[Server]:
+    """A server that is listening already, so its addresses work as soon as they are printed."""
+    with ExitStack() as stack:
+        listening = stack.enter_context(_listen(address))
+        address = replace(address, port=listening.getsockname()[1])
+        desk = Desk(library, folders=folders)
+        stack.callback(desk.close)
+        tokens = desk.files.tokens(renew=new_tokens)
+        config = uvicorn.Config(
+            create_app(desk, tokens=tokens, address=address, upload_limit_bytes=upload_limit_bytes),
+            ssl_certfile=address.certificate,
+            ssl_keyfile=address.key,
+            log_level="warning",
+            access_log=False,  # addresses hold tokens and the words searched for
+            server_header=False,
+            proxy_headers=False,
+            lifespan="off",
+            ws="none",
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=_SHUTDOWN_S,
+        )
+        try:
+            config.load()
+        except OSError as error:
+            raise UsageError(
+                f"cannot use the certificate {address.certificate}: {error}"
+            ) from error
+        urls = (f"{address.url}?token={token}" for token in (tokens.owner, tokens.viewer))
+        yield Server(desk, next(urls), next(urls), uvicorn.Server(config), listening)
+
+
+def _listen(address: Address) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        listening = socket.create_server((address.host, address.port), family=family, backlog=512)
+    except OSError as error:
+        raise UsageError(
+            f"cannot listen on {address.host}, port {address.port}: {error.strerror}; "
+            "--port chooses another"
+        ) from error
+    # Connections inherit this. Without it, each small answer waits 40 ms for an acknowledgement.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening

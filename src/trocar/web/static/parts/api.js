@@ -1,0 +1,67 @@
+// Calls to the server. A refusal becomes an error whose message is fit to show.
+
+export class Refusal extends Error {
+  isExpected = true;
+
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const UNREACHABLE = "Trocar's server does not answer. Is `trocar serve` still running?";
+
+export function queryOf(values) {
+  const pairs = Object.entries(values).flatMap(([name, value]) =>
+    [value].flat().filter((each) => each != null && each !== "" && each !== false)
+      .map((each) => [name, each]));
+  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
+}
+
+export const apiUrl = (path, query = {}) => `api/${path}${queryOf(query)}`;
+
+export async function request(path, { method = "GET", query, json, body, signal } = {}) {
+  const headers = json ? { "Content-Type": "application/json" } : {};
+  const options = { method, headers, signal, body: json ? JSON.stringify(json) : body };
+  const response = await fetch(apiUrl(path, query), options).catch((error) => {
+    throw signal?.aborted ? error : new Refusal(UNREACHABLE, 0);
+  });
+  if (!response.ok) throw refusalOf(response.status, await response.text());
+  return response;
+}
+
+export async function api(path, options) {
+  const response = await request(path, options);
+  return response.status === 204 ? null : response.json();
+}
+
+export const send = (method, path, json) => api(path, { method, json });
+
+/** Unlike `fetch`, this can tell how far an upload has come. */
+export function upload(path, file, { onprogress, signal }) {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const xhr = new XMLHttpRequest();
+    xhr.open("POST", apiUrl(path, { name: file.name }));
+    xhr.upload.onprogress = (event) => onprogress(event.loaded);
+    xhr.onload = () =>
+      xhr.status < 300
+        ? resolve(JSON.parse(xhr.responseText))
+        : reject(refusalOf(xhr.status, xhr.responseText));
+    xhr.onerror = () => reject(new Refusal(`${file.name} could not be sent.`, 0));
+    xhr.onabort = () => reject(signal.reason);
+    signal.addEventListener("abort", () => xhr.abort());
+    xhr.send(file);
+  });
+}
+
+function refusalOf(status, text) {
+  const detail = text.startsWith("{") ? JSON.parse(text).detail : text;
+  const message = String(detail || `the server answered ${status}`);
+  return new Refusal(message, status);
+}
+
+export const linkTo = (path, query = {}) => `#/${path}${queryOf(query)}`;
+
+/** Keeps the address in step with the view, without showing the view anew. */
+export const remember = (path, query) => history.replaceState(null, "", linkTo(path, query));

@@ -1,0 +1,144 @@
+// Building elements. Text only ever becomes text nodes: nothing here parses HTML.
+
+import { ICONS } from "./icons.js";
+
+/** `h("a.button", { href }, "Text")`. A list of children may hold nulls and other lists. */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  const props = children[0]?.constructor === Object ? children.shift() : {};
+  fill(element, children);
+  for (const [name, value] of Object.entries(props)) {
+    if (value == null) continue;
+    if (name === "style") {
+      for (const [property, setting] of Object.entries(value)) {
+        element.style.setProperty(property, setting);
+      }
+    } else if (name.includes("-") || name === "list") element.setAttribute(name, value);
+    else element[name] = value;
+  }
+  return element;
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export function icon(name) {
+  const make = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+  const [svg, path] = [make("svg"), make("path")];
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("aria-hidden", "true");
+  svg.classList.add("icon", `icon-${name}`);
+  path.setAttribute("d", ICONS[name]);
+  svg.append(path);
+  return svg;
+}
+
+/** `look` holds classes; `key` is the key that does the same. */
+export function button(label, onclick, { icon: name, look, key, ...props } = {}) {
+  const title = key ? `${label} (${key})` : null;
+  return h(`button.button${look ? `.${look}` : ""}`, { type: "button", onclick, title, ...props },
+    name && icon(name), h("span", label));
+}
+
+export function iconButton(name, label, onclick, { key, ...props } = {}) {
+  const title = key ? `${label} (${key})` : label;
+  return h("button.button.quiet.square",
+    { type: "button", onclick, title, "aria-label": label, ...props }, icon(name));
+}
+
+/** `options` are [value, text] pairs. */
+export function select(label, options, value, onchange) {
+  const chosen = options.some(([each]) => String(each) === String(value)) ? value : options[0]?.[0];
+  return h("select",
+    { "aria-label": label, value: chosen, onchange: (event) => onchange?.(event.target.value) },
+    options.map(([each, text]) => h("option", { value: each }, text)));
+}
+
+export function checkbox(label, checked, onchange) {
+  return h("label.check",
+    h("input", { type: "checkbox", checked, onchange: (event) => onchange?.(event.target.checked) }),
+    label);
+}
+
+export function searchBox(label, value, oninput) {
+  return h("label.search-box", icon("search"),
+    h("input", { type: "search", placeholder: label, "aria-label": label, value: value ?? "",
+      oninput: (event) => oninput(event.target.value) }));
+}
+
+export function toast(message, { isError = false } = {}) {
+  const toasts = document.getElementById("toasts");
+  const note = h(isError ? "div.toast.error" : "div.toast", message);
+  toasts.append(note);
+  toasts.hidePopover(); // shown again, it lies above a dialog that has opened since
+  toasts.showPopover();
+  setTimeout(() => note.remove(), isError ? 8000 : 3000);
+}
+
+export function openDialog(title, ...body) {
+  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() },
+    h("div.dialog-body", body),
+    // Last in the document, so that a field of the body has the focus first.
+    h("header", h("h2", title), iconButton("close", "Close", () => dialog.close())));
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/** A dialog that closes once `onsubmit` has succeeded. */
+export function openForm(title, body, { action, look = "primary", onsubmit }) {
+  const submit = h(`button.button.${look}`, action);
+  const form = h("form.stack", body,
+    h("footer", button("Cancel", () => dialog.close(), { look: "quiet" }), submit));
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    submit.disabled = true;
+    try {
+      await onsubmit();
+      dialog.close();
+    } finally {
+      submit.disabled = false;
+    }
+  };
+  const dialog = openDialog(title, form);
+  return dialog;
+}
+
+/** A dialog that asks for one line of text. */
+export function askText(title, { label, value = "", suggestions = [], extra, action, onsubmit }) {
+  const input = h("input", { value, required: true, list: "suggestions", autocomplete: "off" });
+  const choices = h("datalist", { id: "suggestions" },
+    suggestions.map((each) => h("option", { value: each })));
+  openForm(title, [h("label.field", label, input), choices, extra],
+    { action, onsubmit: () => onsubmit(input.value) });
+  input.select();
+}
+
+export function chooseFiles(onfiles, props = {}) {
+  const onchange = (event) => event.target.files.length && onfiles([...event.target.files]);
+  h("input", { type: "file", onchange, ...props }).click();
+}
+
+export function acceptDrops(element, onfiles) {
+  element.ondragover = (event) =>
+    element.classList.toggle("dropping", event.dataTransfer.types.includes("Files"));
+  element.ondragleave = () => element.classList.remove("dropping");
+  element.ondrop = (event) => {
+    element.classList.remove("dropping");
+    if (event.dataTransfer.files.length) onfiles([...event.dataTransfer.files]);
+  };
+}
+
+/** Wraps `task(signal)` so that each call aborts the one before: old answers never land last. */
+export function latestOnly(signal, task) {
+  let current;
+  return () => {
+    current?.abort();
+    current = new AbortController();
+    return task(AbortSignal.any([signal, current.signal]));
+  };
+}

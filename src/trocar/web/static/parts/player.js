@@ -1,0 +1,184 @@
+// A video that keeps a case's time, whether the browser reads the file or converted pieces.
+
+import { api, apiUrl } from "./api.js";
+import { h, iconButton, icon, select } from "./dom.js";
+import { clamp, clock } from "./format.js";
+import { feedPieces } from "./pieces.js";
+
+export const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 4, 8];
+// Browsers round times, and one that lands a hair early shows the frame before.
+const INTO_FRAME_S = 0.001;
+
+/** Fires `time` as it moves, and `state` when it plays, pauses or changes speed. */
+export class Player extends EventTarget {
+  video = h("video", { muted: true, playsInline: true, disablePictureInPicture: true });
+  notice = h("div.notice");
+  element = h("div.screen", { onclick: () => this.toggle() }, this.video, this.notice);
+  duration_s = 0;
+  /** A stretch to play over and over. */
+  loop = null;
+  #frame_s = 0.04;
+  #shown_s = null;
+  #wanted_s = 0;
+  #source = new AbortController();
+
+  constructor(signal) {
+    super();
+    const { video } = this;
+    for (const type of ["play", "pause", "ratechange", "volumechange"]) {
+      video.addEventListener(type, () => this.dispatchEvent(new Event("state")));
+    }
+    for (const type of ["loadstart", "seeking", "seeked", "waiting", "canplay", "playing"]) {
+      video.addEventListener(type, () =>
+        this.element.classList.toggle("waiting", video.seeking || video.readyState < 2 || type === "waiting"));
+    }
+    video.onloadedmetadata = () => {
+      this.duration_s ||= video.duration;
+      this.seek(this.#wanted_s);
+    };
+    video.onplay = () => this.#follow();
+    video.onended = () => this.loop && (this.seek(this.loop.start_s), this.play());
+    const noteFrame = (_, frame) => {
+      this.#shown_s = frame && !video.seeking ? frame.mediaTime : null;
+      video.requestVideoFrameCallback?.(noteFrame);
+    };
+    noteFrame();
+    signal.addEventListener("abort", () => this.#unload());
+  }
+
+  async open(case_, time_s = 0) {
+    const signal = this.#unload();
+    this.duration_s = case_.duration_s;
+    this.seek(time_s);
+    this.element.classList.add("waiting");
+    const fail = (error) => signal.aborted || this.fail(error.message);
+    const playback = await api(`cases/${case_.id}/playback`, { signal }).catch(fail);
+    if (signal.aborted || typeof playback !== "object") return;
+    this.#frame_s = 1 / playback.frame_rate;
+    const convert = () => {
+      this.video.onerror = () => fail(new Error("This browser cannot play H.264 video."));
+      feedPieces(this.video, { case_, playback, timeNow: () => this.time_s, signal }).catch(fail);
+    };
+    if (playback.has_original) {
+      this.video.onerror = () => {
+        const wasPlaying = !this.video.paused;
+        this.#wanted_s = this.time_s;
+        convert();
+        if (wasPlaying) this.play();
+      };
+      this.video.src = apiUrl(`cases/${case_.id}/recording`);
+    } else convert();
+  }
+
+  openFile(file) {
+    const signal = this.#unload();
+    const url = URL.createObjectURL(file);
+    signal.addEventListener("abort", () => URL.revokeObjectURL(url));
+    this.duration_s = this.#wanted_s = 0;
+    this.video.onerror = () => this.fail("The browser cannot play this clip, but Trocar can search with it.");
+    this.video.src = url;
+  }
+
+  fail(message) {
+    this.element.classList.remove("waiting");
+    this.notice.textContent = message;
+  }
+
+  get time_s() {
+    if (!this.video.readyState) return this.#wanted_s;
+    return clamp(this.video.currentTime - INTO_FRAME_S, 0, this.duration_s);
+  }
+
+  get isPlaying() {
+    return !this.video.paused;
+  }
+
+  seek(time_s) {
+    this.#wanted_s = clamp(time_s, 0, Math.max(this.duration_s - 3 * INTO_FRAME_S, 0));
+    this.#shown_s = null;
+    if (this.video.readyState) this.video.currentTime = this.#wanted_s + INTO_FRAME_S;
+    this.dispatchEvent(new Event("time"));
+  }
+
+  play() {
+    this.video.play().catch(() => {}); // a pause or a new source came first, or `onerror` has it
+  }
+
+  toggle() {
+    if (this.isPlaying) this.video.pause();
+    else this.play();
+  }
+
+  step(frames) {
+    this.video.pause();
+    // From the start of the frame on screen, a little past the next one's, for uneven rates.
+    const from_s = this.#shown_s == null ? this.time_s : this.#shown_s + this.#frame_s / 10;
+    const to_s = from_s + frames * this.#frame_s;
+    this.seek(frames > 0 && to_s <= this.time_s + INTO_FRAME_S ? this.time_s + this.#frame_s : to_s);
+  }
+
+  setSpeed(speed) {
+    this.video.defaultPlaybackRate = this.video.playbackRate = speed;
+  }
+
+  changeSpeed(steps) {
+    const at = SPEEDS.findIndex((speed) => speed >= this.video.playbackRate);
+    this.setSpeed(SPEEDS[clamp(at + steps, 0, SPEEDS.length - 1)]);
+  }
+
+  /** Calls `listener` now and at each event of that type. */
+  on(type, listener) {
+    this.addEventListener(type, listener);
+    listener();
+  }
+
+  #follow() {
+    if (this.loop && this.time_s >= this.loop.end_s) this.seek(this.loop.start_s);
+    this.dispatchEvent(new Event("time"));
+    if (this.isPlaying) requestAnimationFrame(() => this.#follow());
+  }
+
+  #unload() {
+    this.#source.abort();
+    this.video.onerror = null;
+    this.video.pause();
+    this.video.removeAttribute("src");
+    this.video.load();
+    this.notice.textContent = "";
+    return (this.#source = new AbortController()).signal;
+  }
+}
+
+export function playButton(player) {
+  const element = iconButton("play", "Play", () => player.toggle(), { key: "Space" });
+  player.on("state", () => {
+    element.replaceChildren(icon(player.isPlaying ? "pause" : "play"));
+    element.ariaLabel = player.isPlaying ? "Pause" : "Play";
+  });
+  return element;
+}
+
+export function speedMenu(player) {
+  const options = SPEEDS.map((speed) => [speed, `${speed}×`]);
+  const element = select("Speed", options, 1, (speed) => player.setSpeed(Number(speed)));
+  element.classList.add("quiet");
+  player.on("state", () => (element.value = player.video.playbackRate));
+  return element;
+}
+
+export function timeReadout(player, decimals = 0) {
+  const element = h("output.time");
+  player.on("time", () => {
+    const text = clock(player.time_s, decimals);
+    if (element.value !== text) element.value = text;
+  });
+  return element;
+}
+
+export const playerKeys = (player) => [
+  [[" ", "k"], "Play or pause", () => player.toggle()],
+  [["j", "l"], "Slower, faster", (key) => player.changeSpeed(key === "l" ? 1 : -1)],
+  [["ArrowLeft", "ArrowRight"], "Five seconds back, on",
+    (key) => player.seek(player.time_s + (key === "ArrowRight" ? 5 : -5))],
+  [[",", "."], "One frame back, on", (key) => player.step(key === "." ? 1 : -1)],
+];

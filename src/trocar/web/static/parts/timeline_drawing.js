@@ -1,0 +1,155 @@
+// Paints a timeline: the ruler, a strip of frames, and the tracks.
+
+import { capitalised, clock, tickStep } from "./format.js";
+import { colourOf } from "./library.js";
+
+export const PHASE_TRACK = "phase";
+export const OUTSIDE_TRACK = "out-of-body";
+const MOST_ROWS_A_TRACK = 12;
+const INK_ON_COLOUR = "#0c0e10";
+
+/** The rows from top to bottom. A track whose spans overlap gets a row for each label. */
+export function layOut({ tracks }) {
+  const rows = [{ name: "", height: 22, paint: ruler }, { name: "", height: 46, paint: frames }];
+  for (const track of tracks) {
+    const { name, spans } = track;
+    const labels = [...new Set(spans.map((span) => span.label))];
+    const overlaps = spans.some((span, at) => at && span.start_s < spans[at - 1].end_s);
+    if (name === PHASE_TRACK) rows.push({ name: "Phases", height: 40, track, spans, paint: bars });
+    else if (name === OUTSIDE_TRACK) rows.push({ name: "Out of body", height: 22, track, spans, paint: bars });
+    else if (!overlaps || labels.length > MOST_ROWS_A_TRACK) {
+      rows.push({ name: capitalised(name), height: 22, spans, paint: bars });
+    } else {
+      rows.push(...labels.map((label) =>
+        ({ name: label, label, height: 13, spans: spans.filter((span) => span.label === label), paint: bars })));
+    }
+  }
+  rows.reduce((top, row) => (row.top = top) + row.height, 0);
+  return rows;
+}
+
+export function drawTimeline(canvas, view) {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  const pen = canvas.getContext("2d");
+  const style = getComputedStyle(canvas);
+  const theme = (name) => style.getPropertyValue(`--${name}`);
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = `11.5px ${style.fontFamily}`;
+  pen.textBaseline = "middle";
+  for (const row of view.rows) row.paint(pen, view, row, theme);
+  marks(pen, view, height, theme);
+}
+
+function ruler(pen, view, { height }, theme) {
+  const step_s = tickStep((view.length_s / view.width) * 72);
+  for (let tick = Math.floor(view.start_s / step_s); view.xOf(tick * step_s) < view.width; tick++) {
+    const x = Math.round(view.xOf(tick * step_s));
+    const text = clock(tick * step_s, step_s < 1 ? 1 : 0);
+    pen.fillStyle = theme("line-strong");
+    pen.fillRect(x, 6, 1, height - 6);
+    pen.fillStyle = theme("muted");
+    if (x + 5 + pen.measureText(text).width < view.width) pen.fillText(text, x + 5, 11);
+  }
+  pen.fillStyle = theme("text");
+  for (const x of view.case.notes.map((note) => view.xOf(note.time_s))) {
+    pen.fill(new Path2D(`M${x} ${height}l-5 -7h10z`));
+  }
+}
+
+function frames(pen, view, { top, height }, theme) {
+  const tileWidth = (height - 2) * view.case.aspect;
+  // Tiles sit on a grid of powers of two, so that zooming and panning reuse their pictures.
+  const step_s = 2 ** Math.round(Math.log2((tileWidth / view.width) * view.length_s));
+  pen.fillStyle = theme("raised");
+  pen.fillRect(0, top, view.width, height - 2);
+  for (let tile = Math.floor(view.start_s / step_s); view.xOf(tile * step_s) < view.width; tile++) {
+    const image = view.still(Math.min((tile + 0.5) * step_s, view.case.duration_s));
+    if (!image) continue;
+    const [x, width] = [view.xOf(tile * step_s), (step_s / view.length_s) * view.width];
+    const side = image.naturalWidth;
+    const [cropWidth, cropHeight] = [Math.min(width / tileWidth, 1) * side, Math.min(tileWidth / width, 1) * side];
+    pen.drawImage(image, (side - cropWidth) / 2, (side - cropHeight) / 2, cropWidth, cropHeight,
+      x, top, width - 1, height - 2);
+  }
+}
+
+function bars(pen, view, row, theme) {
+  const margin = row.label ? 1 : 2;
+  const [top, height] = [row.top + margin, row.height - 2 * margin];
+  const { dragged } = view;
+  const isDragged = (time_s) => dragged?.track.name === row.track?.name && dragged?.time_s === time_s;
+  const xOf = (time_s) => Math.min(Math.max(view.xOf(isDragged(time_s) ? dragged.to_s : time_s), -4), view.width + 4);
+  const shown = row.spans.map((span) => [span, xOf(span.start_s), xOf(span.end_s)])
+    .filter(([, left, right]) => right > 0 && left < view.width && right > left);
+  const isPhases = row.track?.name === PHASE_TRACK;
+  const plain = theme(row.track ? "danger" : "track");
+  pen.fillStyle = theme("raised");
+  pen.fillRect(0, top, view.width, height);
+  for (const [span, left, right] of shown) {
+    const width = Math.max(right - left - (row.label ? 0 : 1), 1.5);
+    pen.fillStyle = isPhases ? colourOf(span.label) : plain;
+    if (span.source === "model") {
+      pen.fillRect(left, top + height - 4, width, 4);
+      if (span.is_accepted) pen.fillRect(left, top, width, 4);
+      pen.globalAlpha = isPhases ? 0.32 : 0.5;
+    }
+    pen.fillRect(left, top, width, height);
+    pen.globalAlpha = 1;
+  }
+  for (const doubt of isPhases ? view.case.doubts : []) {
+    hatch(pen, xOf(doubt.start_s), xOf(doubt.end_s), top, height - 4, theme("text"));
+  }
+  for (const [span, left, right] of row.label || (row.track && !isPhases) ? [] : shown) {
+    const x = Math.max(left, 0) + 6;
+    const text = fitted(pen, span.label, right - x - 4);
+    if (span.source === "model" && text) {
+      pen.fillStyle = theme("panel"); // keeps the name clear of the hatching
+      pen.globalAlpha = 0.6;
+      pen.fillRect(x - 3, top + height / 2 - 8, pen.measureText(text).width + 6, 16);
+      pen.globalAlpha = 1;
+    }
+    pen.fillStyle = span.source === "model" ? theme("text") : isDark(colourOf(span.label)) ? "#fff" : INK_ON_COLOUR;
+    pen.fillText(text, x, top + height / 2 + 0.5);
+  }
+}
+
+function hatch(pen, left, right, top, height, colour) {
+  pen.save();
+  pen.beginPath();
+  pen.rect(left, top, Math.max(right - left, 2), height);
+  pen.clip();
+  pen.beginPath();
+  for (let x = Math.floor((left - height) / 5) * 5; x < right; x += 5) {
+    pen.moveTo(x, top + height);
+    pen.lineTo(x + height, top);
+  }
+  Object.assign(pen, { strokeStyle: colour, globalAlpha: 0.65 }).stroke();
+  pen.restore();
+}
+
+function marks(pen, view, height, theme) {
+  const { in_s, out_s } = view.marks;
+  pen.fillStyle = theme("accent");
+  for (const time_s of [in_s, out_s]) {
+    if (time_s != null) pen.fillRect(view.xOf(time_s) - 1, 0, 2, height);
+  }
+  if (in_s == null || out_s == null) return;
+  const [left, width] = [view.xOf(in_s), view.xOf(out_s) - view.xOf(in_s)];
+  pen.fillRect(left, 0, width, 3);
+  pen.globalAlpha = 0.2;
+  pen.fillRect(left, 0, width, height);
+}
+
+function fitted(pen, text, width) {
+  if (width < 16) return "";
+  const needed = pen.measureText(text).width;
+  if (needed <= width) return text;
+  const letters = Math.floor((text.length * width) / needed) - 2;
+  return letters < 3 ? "" : `${text.slice(0, letters)}…`;
+}
+
+function isDark(hex) {
+  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+  return 0.3 * red + 0.59 * green + 0.11 * blue < 110;
+}

@@ -1,0 +1,119 @@
+// The case on screen, its marks, and the edits on their way to the server.
+
+import { api, send } from "../parts/api.js";
+import { toast } from "../parts/dom.js";
+import { clamp, rounded } from "../parts/format.js";
+import { library, refreshLibrary } from "../parts/library.js";
+import { PHASE_TRACK } from "../parts/timeline_drawing.js";
+
+const USUAL_MOMENT_S = 10;
+const CONFLICT = 409;
+
+/** Fires `case` when the case has changed, and `marks` when the marks have. */
+export class OpenCase extends EventTarget {
+  marks = { in_s: null, out_s: null };
+  #saving = Promise.resolve();
+  #conflicts = 0;
+
+  constructor(case_, player, signal) {
+    super();
+    Object.assign(this, { case: case_, player, signal });
+  }
+
+  /** Calls `listener` now and at each event of that type. */
+  on(type, listener) {
+    this.addEventListener(type, listener);
+    listener();
+  }
+
+  /** Calls `listener` whenever what lies under the playhead may have changed. */
+  onMove(listener) {
+    this.addEventListener("case", listener);
+    this.player.on("time", listener);
+  }
+
+  spansOf(track) {
+    return this.case.tracks.find(({ name }) => name === track)?.spans ?? [];
+  }
+
+  spanAt(track = PHASE_TRACK) {
+    const time_s = this.player.time_s + 0.0005;
+    return this.spansOf(track).find((span) => span.start_s <= time_s && time_s < span.end_s);
+  }
+
+  mark(changes) {
+    const marks = { ...this.marks };
+    for (const [name, time_s] of Object.entries(changes)) {
+      marks[name] = time_s == null ? null : rounded(clamp(time_s, 0, this.case.duration_s));
+    }
+    if (marks.in_s != null && marks.out_s != null && marks.out_s <= marks.in_s) {
+      marks["in_s" in changes ? "out_s" : "in_s"] = null;
+    }
+    this.marks = marks;
+    this.dispatchEvent(new Event("marks"));
+  }
+
+  /** The stretch between the marks, once both are set. */
+  get marked() {
+    const { in_s, out_s } = this.marks;
+    return in_s != null && out_s != null ? { start_s: in_s, end_s: out_s } : null;
+  }
+
+  /** What "this moment" means: the marks, the in mark up to now, or a stretch around now. */
+  moment() {
+    const { duration_s } = this.case;
+    const { time_s } = this.player;
+    if (this.marked) return this.marked;
+    const { in_s } = this.marks;
+    if (in_s != null && time_s > in_s + 0.1) return { start_s: in_s, end_s: rounded(time_s) };
+    const start_s = clamp(time_s - USUAL_MOMENT_S / 2, 0, Math.max(duration_s - USUAL_MOMENT_S, 0));
+    return { start_s: rounded(start_s), end_s: rounded(Math.min(start_s + USUAL_MOMENT_S, duration_s)) };
+  }
+
+  /** Edits are sent one at a time, each naming the version that the one before it made. */
+  edit(change, track = PHASE_TRACK) {
+    const conflictsSeen = this.#conflicts;
+    return this.#inTurn(async () => {
+      if (conflictsSeen !== this.#conflicts) return; // it too was meant for the old timeline
+      try {
+        const { id, version } = this.case;
+        await this.#show(await send("POST", `cases/${id}/edits`, { track, change, version }));
+      } catch (error) {
+        if (error.status !== CONFLICT) throw error;
+        await this.#fetch();
+        this.#conflicts += 1;
+        toast("This case was changed elsewhere, so your edit was not saved. This is how it stands now.", { isError: true });
+      }
+    });
+  }
+
+  /** A change of something other than labels. */
+  change(method, path, json) {
+    return this.#inTurn(async () => {
+      await send(method, path, json);
+      await this.#fetch();
+    });
+  }
+
+  reload() {
+    return this.#inTurn(() => this.#fetch());
+  }
+
+  #inTurn(task) {
+    const done = this.#saving.then(task);
+    this.#saving = done.catch(() => {});
+    return done;
+  }
+
+  async #fetch() {
+    if (!this.signal.aborted) await this.#show(await api(`cases/${this.case.id}`, { signal: this.signal }));
+  }
+
+  async #show(case_) {
+    if (JSON.stringify(case_) === JSON.stringify(this.case)) return;
+    const known = new Set(library.phases.map(({ label }) => label));
+    if (case_.phases.some(({ label }) => !known.has(label))) await refreshLibrary();
+    this.case = case_;
+    this.dispatchEvent(new Event("case"));
+  }
+}
