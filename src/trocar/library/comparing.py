@@ -10,11 +10,10 @@ from dataclasses import replace
 from trocar.cohort import Cohort, InStep, Standing, in_step, summarise
 from trocar.cohort.summary import count_of_cases
 from trocar.errors import UsageError
-from trocar.library.aliases import alias_of
 from trocar.library.base import LibraryBase
-from trocar.library.searching_scope import _pattern as name_pattern
+from trocar.library.searching_scope import name_pattern
 from trocar.library.timelines import TimedCase, Timelines
-from trocar.store import Case
+from trocar.store import Store
 from trocar.store import fields as stored_fields
 
 _reading = threading.Lock()
@@ -31,12 +30,11 @@ class Comparing(LibraryBase):
                 self._timelines = Timelines(self.store, earlier=self._timelines)
             return self._timelines
 
-    def alias(self, case: str) -> str:
-        """The neutral name under which reports and read-only viewers show a case."""
-        return alias_of(self.store.cases[case])
-
-    def case_with_alias(self, alias: str) -> Case:
-        return self.timelines().with_alias(alias).case
+    def aliases(self, *aliases: str) -> dict[str, str]:
+        """By alias, the name of the case: for the aliases given, or else for every case."""
+        timelines = self.timelines()
+        found = map(timelines.with_alias, aliases) if aliases else timelines.cases
+        return {one.alias: one.case.name for one in found}
 
     def cohort(
         self,
@@ -47,7 +45,11 @@ class Comparing(LibraryBase):
         aliased: bool = False,
     ) -> Cohort:
         """Phase durations and unusual cases, among those that match any glob and every field."""
-        return self._cohort(self.timelines(), within, fields, case_ids, aliased=aliased)
+        timelines = self.timelines()
+        chosen = selected(
+            self.store, timelines, within=within, fields=fields, case_ids=case_ids, aliased=aliased
+        )
+        return self._cohort(timelines, chosen, aliased=aliased)
 
     def compare(
         self,
@@ -59,9 +61,9 @@ class Comparing(LibraryBase):
         aliased: bool = False,
     ) -> Standing:
         """A case against a cohort, to which it need not belong."""
-        timelines = self.timelines()
-        figures = self._timed(timelines, case, aliased=aliased).figures(aliased=aliased)
-        return self._cohort(timelines, within, fields, case_ids, aliased=aliased).standing(figures)
+        figures = self._timed(self.timelines(), case, aliased=aliased).figures(aliased=aliased)
+        cohort = self.cohort(within=within, fields=fields, case_ids=case_ids, aliased=aliased)
+        return cohort.standing(figures)
 
     def in_step(self, first: str, second: str, *, aliased: bool = False) -> InStep:
         """The moments of two cases that belong together, by phase."""
@@ -77,30 +79,12 @@ class Comparing(LibraryBase):
             return found
         raise UsageError(f"{case} was added just now; try again")
 
-    def _cohort(
-        self,
-        timelines: Timelines,
-        within: str | Sequence[str],
-        fields: Mapping[str, str] | None,
-        case_ids: Collection[int] | None,
-        *,
-        aliased: bool,
-    ) -> Cohort:
-        globs = [within] if isinstance(within, str) else list(within)
-        wanted = set(timelines.by_id if case_ids is None else case_ids)
-        if fields:
-            wanted &= stored_fields.matching(self.store, fields)
-        asked = (timelines, globs, wanted, aliased)
+    def _cohort(self, timelines: Timelines, chosen: list[TimedCase], *, aliased: bool) -> Cohort:
+        asked = (timelines, [one.case.id for one in chosen], aliased)
         if (last := self._last_cohort) and last[0] == asked:
             return last[1]
-        pattern = name_pattern(globs or ["*"])
-        chosen = [
-            one
-            for one in timelines.cases
-            if one.case.id in wanted and pattern.match(one.alias if aliased else one.case.name)
-        ]
         if aliased:
-            chosen.sort(key=lambda one: one.alias)
+            chosen = sorted(chosen, key=lambda one: one.alias)
         figures = (one.figures(aliased=aliased) for one in chosen)
         cohort = summarise(figures, phase_order=timelines.phases)
         if timelines.damaged:
@@ -111,3 +95,23 @@ class Comparing(LibraryBase):
             cohort = replace(cohort, notes=(*cohort.notes, note))
         self._last_cohort = (asked, cohort)
         return cohort
+
+
+def selected(
+    store: Store,
+    timelines: Timelines,
+    *,
+    within: str | Sequence[str],
+    fields: Mapping[str, str] | None,
+    case_ids: Collection[int] | None,
+    aliased: bool = False,
+) -> list[TimedCase]:
+    wanted = set(timelines.by_id if case_ids is None else case_ids)
+    if fields:
+        wanted &= stored_fields.matching(store, fields)
+    pattern = name_pattern([within] if isinstance(within, str) else within or ["*"])
+    return [
+        one
+        for one in timelines.cases
+        if one.case.id in wanted and pattern.match(one.alias if aliased else one.case.name)
+    ]

@@ -1,0 +1,81 @@
+"""A cohort's figures, to hand to others."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from trocar.cohort.report import Report
+from trocar.demo.scripts import DRAWN_FIELD
+from trocar.errors import UsageError
+from trocar.files import atomically
+from trocar.labels.names import checked_name
+from trocar.labels.sheets import csv_text
+from trocar.library.base import PathLike
+from trocar.library.comparing import Comparing, selected
+
+
+class Reporting(Comparing):
+    def report(
+        self,
+        *targets: PathLike,
+        within: str | Sequence[str] = (),
+        fields: Mapping[str, str] | None = None,
+        case_ids: Collection[int] | None = None,
+        cases: str | Iterable[str] = (),
+        title: str = "Phase report",
+    ) -> Report:
+        """The figures of `cohort` under aliases, written to each .html or .csv file named.
+
+        Each of `cases` is set against the cohort, and two are also set side by side. Neither
+        the filters nor any field is printed, since they may name people.
+        """
+        for target in map(Path, targets):
+            if target.suffix.lower() not in (".html", ".csv") or target.is_dir():
+                raise UsageError(f"a report is a file ending in .html or .csv, not {target}")
+        timelines = self.timelines()
+        chosen = selected(self.store, timelines, within=within, fields=fields, case_ids=case_ids)
+        if not chosen:
+            raise UsageError("no case matches; `trocar cases` and `trocar fields list` show them")
+        cohort = self._cohort(timelines, chosen, aliased=True)
+        if not cohort.cases:
+            raise UsageError(
+                "none of these cases has phases yet; `trocar labels import` some, "
+                "and `trocar train` finds the rest"
+            )
+        notes = list(cohort.notes)
+        if len(chosen) < len(timelines.cases):
+            notes.insert(0, f"A filter chose {len(chosen):,} of {len(timelines.cases):,} cases.")
+        if any(DRAWN_FIELD.items() <= one.fields.items() for one in chosen):
+            notes.insert(0, "This report includes drawn operations, which are not real.")
+        names = [cases] if isinstance(cases, str) else dict.fromkeys(cases)
+        singled_out = [self._timed(timelines, name, aliased=False) for name in names]
+        report = Report(
+            checked_name(title, of="report"),
+            made_on=date.today(),
+            cohort=replace(cohort, notes=tuple(notes)),
+            standings=tuple(cohort.standing(one.figures(aliased=True)) for one in singled_out),
+            timelines={one.alias: one.timeline for one in (*chosen, *singled_out)},
+            phase_order=timelines.phases,
+        )
+        for target in map(Path, targets):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with atomically(target) as draft:
+                draft.write_bytes(_encoded(report, target.suffix.lower().lstrip(".")))
+        return report
+
+    def encode_report(
+        self, *, format: str = "html", case_ids: Collection[int] | None = None
+    ) -> bytes:
+        """What `report` would write to a file."""
+        return _encoded(self.report(case_ids=case_ids), format)
+
+
+def _encoded(report: Report, format: str) -> bytes:
+    from trocar.cohort.page import page
+
+    if format == "html":
+        return page(report).encode()
+    if format == "csv":
+        return csv_text(report.rows()).encode("utf-8-sig")  # the mark tells Excel the encoding
+    raise UsageError(f"a report's format is html or csv, not {format!r}")
