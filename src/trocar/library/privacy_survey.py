@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from trocar.errors import LibraryError
 from trocar.learning import Arrays
 from trocar.outside.cues import Gauge
 from trocar.outside.detector import Detector
@@ -52,7 +53,13 @@ def learn_and_survey(
     detector, changed = detector_of(store), []
     for done, case in enumerate(cases):
         progress("Looking for out-of-body views", done, len(cases))
-        if (found := _judge(store, case, detector)) != before.get(case.id):
+        try:
+            found = _judge(store, case, detector)
+        except (LibraryError, FileNotFoundError):
+            if store.cases.with_id(case.id):
+                raise
+            continue  # it was removed meanwhile
+        if found != before.get(case.id):
             _record(store, case, found)
             changed.append(case.name)
     return changed

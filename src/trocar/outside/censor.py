@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.outside.cues import GLIMPSE_SIZE, Gauge
+from trocar.outside.cues import GLIMPSE_SIZE, PALETTE, Cues, Gauge
 from trocar.outside.detector import Detector
 from trocar.outside.stretches import says_inside, without
 from trocar.outside.view import View
@@ -13,6 +13,8 @@ from trocar.timeline import Span, Timeline
 
 MARGIN_S = 0.5
 _ROUNDING_S = 1e-3
+# A jump in colour to or from a doubtful picture is suspect: a cosine of palettes below this.
+_UNLIKE = 0.8
 
 
 class Censor:
@@ -32,11 +34,18 @@ class Censor:
         self._cleared = [span for span in corrections if says_inside(span)]
         self._detector, self._gauge = detector, Gauge(view)
         self._suspects: deque[Span] = deque()
+        self._previous: Cues | None = None
 
     def see(self, glimpse: NDArray[np.uint8], start_s: float, end_s: float) -> None:
-        if not self._detector or self._is_cleared(start_s, end_s):
+        if not (detector := self._detector):
             return
-        if self._detector.looks_outside(self._gauge.of(glimpse[None]))[0]:
+        cues, before = self._gauge.of(glimpse[None]), self._previous
+        self._previous = cues
+        is_suspect = detector.looks_outside(cues)[0]
+        if not is_suspect and before is not None and end_s - start_s < MARGIN_S:
+            is_jump = cues[0, PALETTE] @ before[0, PALETTE] < _UNLIKE
+            is_suspect = is_jump and detector.looks_doubtful(np.concatenate([before, cues])).any()
+        if is_suspect and not self._is_cleared(start_s, end_s):
             self._suspects.append(Span(start_s, end_s))
 
     def hides(self, start_s: float, end_s: float) -> bool:

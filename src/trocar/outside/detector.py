@@ -33,6 +33,10 @@ class Detector:
         """Each picture judged alone."""
         return self._below(self.outside_below, cues)
 
+    def looks_doubtful(self, cues: Cues) -> Flags:
+        """Those with so little tissue that they are hidden if their neighbours give cause."""
+        return self._below(self.doubtful_below, cues)
+
     def share_outside(self, cues: Cues, *, has_scope_mask: bool) -> float:
         """Of the pictures that are not blank. It tells a bench or a room from an operation."""
         cues = cues[cues[:, LIT] > _BLANK]
@@ -42,7 +46,7 @@ class Detector:
 
     def stretches(self, cues: Cues, times_s: Times, *, duration_s: float) -> list[list[float]]:
         """Starts and ends. The scope goes out and in through a port, so doubt spreads in time."""
-        is_outside, is_doubtful = self.looks_outside(cues), self._below(self.doubtful_below, cues)
+        is_outside, is_doubtful = self.looks_outside(cues), self.looks_doubtful(cues)
         until_s = np.append(times_s[1:], duration_s)
         stretches: list[list[float]] = []
         for first, last in _runs(is_outside):

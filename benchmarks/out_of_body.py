@@ -1,0 +1,246 @@
+"""How much of what is outside the patient is hidden, and how much else.
+
+    python -m benchmarks.out_of_body                    # every part
+    python -m benchmarks.out_of_body operations glimpses
+
+Reads $TROCAR_DATA. Libraries are kept in --keep for the next run.
+"""
+
+import argparse
+import csv
+import os
+import tempfile
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from tests.footage import write_video
+from trocar import Library
+from trocar.library.privacy_survey import measure
+from trocar.outside.detector import Detector
+from trocar.outside.lessons import Lessons, examples_from
+from trocar.timeline import UNLABELLED, Span, Timeline
+
+DATA = Path(os.environ.get("TROCAR_DATA", "."))
+GRID = list(product((0.05, 0.1, 0.15, 0.2, 0.25, 0.3), (0.3, 0.4, 0.5, 0.6)))
+# A fifth of what is allowed: the rest is room for cameras that look different.
+FALSE_ALARM_BUDGET = 0.006
+NAME = "DOE, Jane"
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A case's cues with the truth of each frame."""
+
+    name: str
+    cues: np.ndarray
+    times_s: np.ndarray
+    duration_s: float
+    is_outside: np.ndarray
+    is_inside: np.ndarray
+
+    def counts(self, detector):
+        """Outside frames hidden, outside frames, inside frames hidden, inside frames."""
+        edges_s = np.ravel(detector.stretches(self.cues, self.times_s, duration_s=self.duration_s))
+        hidden = edges_s.searchsorted(self.times_s, side="right") % 2 == 1
+        parts = hidden & self.is_outside, self.is_outside, hidden & self.is_inside, self.is_inside
+        return np.sum(parts, axis=1)
+
+    def examples(self, *, until_s=np.inf):
+        """What a person teaches who corrects every frame up to a time."""
+        classes = np.where(self.is_outside, 0, np.where(self.is_inside, 1, UNLABELLED))
+        said = Timeline.from_samples(
+            self.times_s, classes, labels=["outside", "inside"], end_s=self.duration_s
+        )
+        untaught = Detector().looks_outside(self.cues)
+        return examples_from(
+            self.cues, self.times_s, said.within(0, until_s), looked_outside=untaught
+        )
+
+
+@cache
+def library_of(keep, name):
+    sources = {
+        "cholec80": [DATA / "cholec80/videos"],
+        "patients": [DATA / "actions", *(DATA / "full-rate").glob("*.mp4")],
+        "suturing": [DATA / "suturing/video"],
+    }
+    library = Library(keep / name)
+    library.add(sources[name])
+    library.learn_outside()
+    return library
+
+
+def scored_cases(library):
+    with (DATA / "cholec80/out_of_body.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    for case in library.cases():
+        files, own = library.store.files(case), (row for row in rows if row["case"] == case.name)
+        truth = Timeline(Span(float(r["start_s"]), float(r["end_s"]), r["label"]) for r in own)
+        times_s = files.frames.times_s
+        classes = truth.sample(times_s, labels=["outside", "unsure"])
+        cues = measure(files)["cues"]
+        yield Scored(case.name, cues, times_s, case.duration_s, classes == 0, classes == UNLABELLED)
+
+
+def choose(cases):
+    """Within the budget, the settings that miss least, and of those the ones that hide most."""
+
+    def merit(detector):
+        found, _, alarms, inside = sum(case.counts(detector) for case in cases)
+        within = alarms <= FALSE_ALARM_BUDGET * inside
+        return within, found, detector.outside_below, detector.doubtful_below
+
+    return max((Detector(outside_below=low, doubtful_below=high) for low, high in GRID), key=merit)
+
+
+def describe(counts):
+    found, outside, alarms, inside = counts
+    missed = f"outside hidden {found}/{outside} ({found / outside:.1%}), " if outside else ""
+    return f"{missed}inside hidden {alarms}/{inside} ({alarms / inside:.2%})"
+
+
+def operations(keep):
+    cases, total = list(scored_cases(library_of(keep, "cholec80"))), 0
+    for case in cases:
+        detector = choose([other for other in cases if other is not case])
+        total += (counts := case.counts(detector))
+        print(case.name, detector.outside_below, detector.doubtful_below, describe(counts))
+    print("Each left out in turn:", describe(total))
+    chosen = choose(cases)
+    print("Chosen on all five:", chosen.outside_below, chosen.doubtful_below)
+    print("As shipped:", describe(sum(case.counts(Detector()) for case in cases)))
+    alone = np.concatenate([Detector().looks_outside(c.cues[c.is_outside]) for c in cases])
+    print(f"Each picture alone: outside hidden {alone.sum()}/{len(alone)}")
+
+
+def patients(keep):
+    """All of this footage is inside. A withheld clip counts as wholly hidden."""
+    library, totals = library_of(keep, "patients"), {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in library.cases():
+            privacy, on_track, exported = library.privacy(case.name), *[case.duration_s] * 2
+            if not privacy.is_withheld:
+                on_track = sum(span.duration_s for span in privacy.hidden)
+                hidden = library.clip(case.name, output=scratch).hidden
+                exported = sum(blackout.end_s - blackout.start_s for blackout in hidden)
+            if exported:
+                print(f"{case.name}: {on_track:.1f} s on the track, {exported:.1f} s in an export")
+            for group in ("actions" if case.name.endswith("_web") else "full-rate", "both"):
+                totals[group] = totals.get(group, 0) + np.array(
+                    [on_track, exported, case.duration_s]
+                )
+    for group, (on_track, exported, whole) in totals.items():
+        print(
+            f"{group}, {whole:.0f} s: {on_track / whole:.2%} hidden, {exported / whole:.2%} in exports"
+        )
+
+
+def suturing(keep):
+    found = library_of(keep, "suturing").privacy_of_all().values()
+    barred_s = sum(span.duration_s for privacy in found for span in privacy.hidden)
+    withheld = sum(privacy.is_withheld for privacy in found)
+    print(f"{withheld} of {len(found)} trials withheld; {barred_s:g} s left out of search")
+
+
+def corrections(keep):
+    cases, clips = (list(scored_cases(library_of(keep, n))) for n in ("cholec80", "patients"))
+
+    def taught(teachers):
+        return Detector(Lessons([example for one in teachers for example in one.examples()]))
+
+    counts = sum(c.counts(taught([o for o in cases + clips if o is not c])) for c in cases)
+    print("Each operation, with all else corrected:", describe(counts))
+    for clip in (clip for clip in clips if clip.counts(Detector())[2]):
+        first_s = clip.times_s[Detector().looks_outside(clip.cues)][0]
+        detector = Detector(Lessons(clip.examples(until_s=first_s + 2)))
+        rest = replace(clip, is_inside=clip.times_s >= first_s + 2)
+        print(f"{clip.name}, after its first false alarm and 2 s corrected:")
+        print(f"  {describe(rest.counts(Detector()))} -> {describe(rest.counts(detector))}")
+    # The detector misses too little to show the other direction, so blind it.
+    blind = Detector(outside_below=-1, doubtful_below=-1)
+    total = 0
+    for case in cases:
+        examples = [
+            example
+            for other in cases
+            if other is not case
+            for said in [
+                Timeline(Span(t, t + 1, "outside") for t in other.times_s[other.is_outside])
+            ]
+            for example in examples_from(
+                other.cues, other.times_s, said, looked_outside=blind.looks_outside(other.cues)
+            )
+        ]
+        total += case.counts(replace(blind, lessons=Lessons(examples)))
+    print("From the other operations' corrections alone:", describe(total))
+
+
+def glimpses(keep):
+    """Every outside frame, shown for 0.4 s between two samples of its own operation."""
+    source, blank, shown, lettering, tags = library_of(keep, "cholec80"), 0, 0, 0, 0
+    for case in scored_cases(source):
+        frames = source.store.files(source.case(case.name)).frames
+        with av.open(source.recordings(case.name)[0]) as video:
+            pictures = [frame.to_image() for frame in video.decode(video=0)]
+        assert len(pictures) == len(frames)
+        outside = [pictures[index] for index in np.flatnonzero(case.is_outside)]
+        inside = pictures[len(pictures) // 3]
+
+        def is_glimpse(time_s):
+            return 1.3 <= time_s % 3 < 1.7
+
+        def paint(time_s, outside=outside, inside=inside):
+            screen = Image.new("RGB", (480, 270))
+            picture = outside[int(time_s / 3)] if is_glimpse(time_s) else inside
+            screen.paste(picture.resize((384, 270)), (80, 0))
+            ImageDraw.Draw(screen).text((6, 2), NAME, "white", ImageFont.load_default(18))
+            return np.asarray(screen)
+
+        with tempfile.TemporaryDirectory() as scratch:
+            path = write_video(
+                Path(scratch, "theatre.mp4"),
+                paint,
+                duration_s=3 * len(outside),
+                keyframe_every=25,
+                options={"sc_threshold": "0"},
+                prepare=lambda stream: stream.container.metadata.update(title=NAME),
+            )
+            library = Library(Path(scratch, "library"))
+            library.add(path)
+            sampled_s = library.store.files(library.case("theatre")).frames.times_s
+            assert not any(map(is_glimpse, sampled_s))
+            file, brightest = library.clip("theatre", output=scratch).file, np.zeros(len(outside))
+            with av.open(file) as video:
+                for frame in video.decode(video=0):
+                    pixels = frame.to_ndarray(format="gray")
+                    lettering = max(lettering, pixels[:22, :95].max())
+                    if is_glimpse(frame.time):
+                        number = int(frame.time / 3)
+                        brightest[number] = max(brightest[number], pixels.max())
+            blank, shown = blank + (brightest <= 8).sum(), shown + len(outside)
+            tags += NAME.encode() in file.read_bytes()
+    print(f"{blank} of {shown} glimpses blank; brightest pixel under the name {lettering} of 255")
+    print(f"exports with the name in their bytes: {tags}")
+
+
+def main():
+    parts = {
+        part.__name__: part for part in (operations, patients, suturing, corrections, glimpses)
+    }
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("--keep", type=Path, default=Path(tempfile.gettempdir(), "trocar-outside"))
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        print(f"\n{name}")
+        parts[name](arguments.keep)
+
+
+if __name__ == "__main__":
+    main()
