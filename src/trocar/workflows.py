@@ -1,4 +1,4 @@
-"""The phases of the public benchmarks, in the order in which they are numbered."""
+"""The phases and tools of the public benchmarks, in the order in which they are numbered."""
 
 CHOLEC80_PHASES = (
     "Preparation",
@@ -10,3 +10,4 @@ CHOLEC80_PHASES = (
     "GallbladderRetraction",
 )
 M2CAI_PHASES = ("TrocarPlacement", *CHOLEC80_PHASES)
+CHOLEC80_TOOLS = ("Grasper", "Bipolar", "Hook", "Scissors", "Clipper", "Irrigator", "SpecimenBag")

@@ -86,7 +86,9 @@ def test_the_cholec80_test_set(trocar, real_data, protocol, published):
 
 
 def test_three_peoples_agreement(trocar, real_data):
-    pairs = trocar("score", real_data / "label-formats/anvil", "--json").json["operations"]
-    accuracy = {name.partition(": ")[2]: row["accuracy"] for name, row in pairs.items()}
-    assert list(accuracy) == ["OM / DAH", "OM / tmw", "DAH / tmw"]
-    assert accuracy["OM / DAH"] == pytest.approx(100 * (3080 - 4) / 3080)
+    result = trocar("score", real_data / "label-formats/anvil", "--json").json
+    first, *_ = pairs = list(result["agreement"])
+    assert [pair.partition(": ")[2] for pair in pairs] == ["OM / DAH", "OM / tmw", "DAH / tmw"]
+    # The first labelled 3080 s and the second 3373 s, of which 3076 s alike.
+    assert result["operations"][first]["accuracy"] == pytest.approx(100 * 3076 / 3080)
+    assert result["agreement"][first] == pytest.approx(100 * 3076 / (3080 + 3373 - 3076))

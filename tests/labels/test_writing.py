@@ -51,7 +51,7 @@ def test_what_is_written_reads_back_the_same(tmp_path_factory, suffix, labels, n
         ("phase", timeline((1, 2.04, "=1+1"), (3, 4, "Clip and cut"), (5, 6, "Clip and cut"))),
         ("phase", timeline((0, 1, "1"), (1, 2, "2"))),
         ("tools", timeline((0, 3, "Hook"), (2, 5, "Specimen bag"))),
-        ("tools", timeline((0.2, 3, "Hook"))),
+        ("tools", timeline((0.2, 3, "Needle"))),
         ("events", timeline((2, 3, "Smoke"), (7, 9, "Smoke"))),
         ("steps", timeline((2, 3, "a"), (3, 9, "b"))),
     ],

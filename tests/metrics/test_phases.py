@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.labelled import timeline
 from trocar.errors import UsageError
-from trocar.metrics import compare_models, phase_order, score_phases
+from trocar.metrics import agreement, compare_models, phase_order, score_phases
 from trocar.timeline import Timeline
 from trocar.workflows import CHOLEC80_PHASES
 
@@ -99,6 +99,11 @@ def test_other_procedures_are_forgiven_one_step_in_their_own_order():
     assert phase_order([truth]) == ("open", "cut", "close")
     late = timeline((0, 58, "open"), (58, 100, "cut"), (100, 103, "open"), (103, 150, "close"))
     assert score_phases(truth, late, protocol="relaxed").accuracy == 98
+
+
+def test_agreement_counts_what_either_person_labelled():
+    first, second = timeline((10, 20, "a"), (50, 60, "b")), timeline((0, 20, "a"), (50, 60, "c"))
+    assert agreement(first, second) == agreement(second, first) == pytest.approx(100 / 3)
 
 
 def test_spread_is_over_operations():

@@ -89,6 +89,9 @@ def export(
     case: Annotated[list[str] | None, typer.Option(help="Only this case. Repeatable.")] = None,
     track: AnyTrackOption = None,
     annotator: AnnotatorOption = None,
+    predicted: Annotated[
+        bool, typer.Option("--predicted", help="The phase model's timelines, not people's labels.")
+    ] = False,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
@@ -96,7 +99,7 @@ def export(
     opened = open_library(library)
     if output is not None:
         files = opened.export_labels(
-            output, format=format, cases=case, track=track, annotator=annotator
+            output, format=format, cases=case, track=track, annotator=annotator, predicted=predicted
         )
         if as_json:
             print_json({"files": list(map(str, files))})
@@ -106,7 +109,9 @@ def export(
         raise UsageError("a workbook cannot be printed; name a file with -o")
     else:
         format = format or ("json" if as_json else "csv")
-        content = opened.encode_labels(format=format, cases=case, track=track, annotator=annotator)
+        content = opened.encode_labels(
+            format=format, cases=case, track=track, annotator=annotator, predicted=predicted
+        )
         sys.stdout.buffer.write(content)
 
 

@@ -65,14 +65,18 @@ def score(
         tell(note)
     if as_json:
         extra: dict[str, object] = {"unpredicted": scoring.unpredicted}
+        if scoring.agreement:
+            extra["agreement"] = scoring.agreement
         if scoring.difference:
             extra["difference"] = {name: asdict(one) for name, one in scoring.difference.items()}
         print_json(scoring.scores.to_dict() | extra)
     else:
-        print_scores(scoring.scores, of="pair" if scoring.is_agreement else "operation")
-        if details or scoring.is_agreement:
-            print_operations(scoring.scores)
+        print_scores(scoring.scores, of="pair" if scoring.agreement else "operation")
+        if scoring.agreement:
+            pairs = [[pair, _figure(share)] for pair, share in scoring.agreement.items()]
+            _print_block(["of the time that either labelled", "agreement"], pairs)
         if details:
+            print_operations(scoring.scores)
             print_confusion(scoring.scores)
         if scoring.difference:
             _print_difference(scoring.difference)

@@ -11,7 +11,7 @@ import numpy as np
 from trocar.labels.annotation import OPEN_END, Annotation, Entry, LabelSet, mistake
 from trocar.labels.text import words_by_row
 from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline
-from trocar.workflows import CHOLEC80_PHASES, M2CAI_PHASES
+from trocar.workflows import CHOLEC80_PHASES, CHOLEC80_TOOLS, M2CAI_PHASES
 
 FPS = 25.0
 TOOLS_TRACK = "tools"
@@ -111,6 +111,8 @@ def write(labels: LabelSet) -> str:
         phases = zip(frames, timeline.sample(middles_s, labels=names), strict=True)
         rows = [f"{frame}\t{names[phase]}" for frame, phase in phases if phase != UNLABELLED]
         return "\n".join(["Frame\tPhase", *rows, ""])
+    if labels.track == TOOLS_TRACK and set(names) <= set(CHOLEC80_TOOLS):
+        names = CHOLEC80_TOOLS  # scripts find these columns by position
     present = [_is_present(timeline, name, middles_s) for name in names]
     rows = ["\t".join(map(str, row)) for row in zip(frames.tolist(), *present, strict=True)]
     # Columns are taken for tools, and a single one for phases, unless the heading names a track.

@@ -1,14 +1,14 @@
-"""Importing, editing and exporting people's labels."""
+"""Importing and editing people's labels."""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from trocar.errors import UsageError
-from trocar.labels import LabelSet, read_all, writing
+from trocar.labels import read_all
 from trocar.labels.names import checked_name, name_key, track_name
 from trocar.library.base import PathLike
 from trocar.library.fields import Fields
+from trocar.library.label_export import LabelExport
 from trocar.library.label_import import Importer, ImportReport
 from trocar.store import Case
 from trocar.store import labels as stored
@@ -16,7 +16,7 @@ from trocar.store.labels import Revision
 from trocar.timeline import PHASE_TRACK, Timeline
 
 
-class Labelling(Fields):
+class Labelling(Fields, LabelExport):
     def import_labels(
         self,
         paths: PathLike | Iterable[PathLike],
@@ -43,60 +43,12 @@ class Labelling(Fields):
         """By track, the reference labels of a case, accepted predictions included."""
         return stored.current(self.store, self.store.cases[case])
 
-    def label_sets(
-        self,
-        *,
-        cases: Iterable[str] | None = None,
-        track: str | None = None,
-        annotator: str | None = None,
-        reference_only: bool = False,
-    ) -> list[LabelSet]:
-        """Everybody's labels, each track's reference first."""
-        chosen = self.store.cases if cases is None else [self.store.cases[name] for name in cases]
-        return [
-            LabelSet(case.name, one.track, one.annotator, one.timeline)
-            for case in {case.id: case for case in chosen}.values()
-            for one in stored.sets(self.store, case)
-            if one.timeline
-            and (one.is_reference or not reference_only)
-            and (track is None or name_key(one.track) == name_key(track))
-            and (annotator is None or name_key(one.annotator) == name_key(annotator))
-        ]
-
     def label_names(self) -> dict[str, dict[str, int]]:
         """By track and label, how many cases use it."""
         return {
             track: {label: len(case_ids) for label, case_ids in labels.items()}
             for track, labels in stored.names(self.store).items()
         }
-
-    def export_labels(
-        self,
-        target: PathLike,
-        *,
-        format: str | None = None,
-        cases: Iterable[str] | None = None,
-        track: str | None = None,
-        annotator: str | None = None,
-    ) -> list[Path]:
-        """Write a file, or into a folder; the format follows the file's ending unless named."""
-        format = writing.choose_format(Path(target), format)
-        one_file = Path(target).suffix.lower() == writing.SUFFIXES[format]
-        sets = self._to_export(format, cases, track, annotator, one_file=one_file)
-        return writing.write(sets, Path(target), format=format)
-
-    def encode_labels(
-        self,
-        *,
-        format: str = "csv",
-        cases: Iterable[str] | None = None,
-        track: str | None = None,
-        annotator: str | None = None,
-    ) -> bytes:
-        """What `export_labels` would write to one file."""
-        format = writing.choose_format(None, format)
-        sets = self._to_export(format, cases, track, annotator, one_file=True)
-        return writing.encode(sets, format=format)
 
     def set_labels(
         self,
@@ -222,27 +174,3 @@ class Labelling(Fields):
         ]
         wanted = f"{track} labels" + f" by {annotator!r}" * (annotator is not None)
         raise UsageError(f"{case.name} has no {wanted}; it has: {', '.join(sets) or 'none'}")
-
-    def _to_export(
-        self,
-        format: str,
-        cases: Iterable[str] | None,
-        track: str | None,
-        annotator: str | None,
-        *,
-        one_file: bool,
-    ) -> list[LabelSet]:
-        single = format in writing.ONE_SET_A_FILE
-        sets = self.label_sets(
-            cases=cases,
-            track=track,
-            annotator=annotator,
-            reference_only=single and annotator is None,
-        )
-        if single and one_file:
-            sets = [one for one in sets if one.track == PHASE_TRACK] or sets
-        if format == "cholec80" and sets and not (sets := writing.people_only(sets)):
-            raise UsageError("Cholec80 text cannot mark labels as a model's; choose another format")
-        if not sets:
-            raise UsageError("there are no such labels to export; `trocar labels list` shows all")
-        return sets

@@ -13,7 +13,7 @@ from trocar.labels.fitting import slack_s
 from trocar.labels.names import name_key, track_name
 from trocar.labels.pairing import Pairing, UnpairedError, bare_name
 from trocar.labels.reading import PathLike
-from trocar.metrics import Difference, PhaseScores, compare_models, score_phases
+from trocar.metrics import Difference, PhaseScores, agreement, compare_models, score_phases
 from trocar.timeline import PHASE_TRACK, Timeline
 from trocar.workflows import CHOLEC80_PHASES, M2CAI_PHASES
 
@@ -26,7 +26,7 @@ _MOST_LENGTH_RATIO = 1.15
 @dataclass(slots=True)
 class Scoring:
     scores: PhaseScores
-    is_agreement: bool = False  # the "operations" are pairs of people
+    agreement: dict[str, float] | None = None  # where the "operations" are pairs of people
     difference: dict[str, Difference] | None = None  # the prediction less the baseline
     unpredicted: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -67,7 +67,9 @@ def score_files(
     if background is not None and (background := spellings.get(name_key(background))) is None:
         raise UsageError(f"the background must be one of: {', '.join(spellings.values())}")
     scores = score_phases(true_timelines, predictions, protocol=protocol, background=background)
-    scoring = Scoring(scores, is_agreement=not pairs.keys() <= truths.keys(), notes=notes)
+    scoring = Scoring(scores, notes=notes)
+    if pairs.keys() - truths.keys() or all(a.annotator and b.annotator for a, b in pairs.values()):
+        scoring.agreement = {n: agreement(true_timelines[n], predictions[n]) for n in pairs}
     if predicted and Path(predicted).is_dir():
         scored = {id(pair[0]) for pair in pairs.values()}
         scoring.unpredicted = [case for case, sets in truths.items() if id(sets[0]) not in scored]
@@ -92,7 +94,8 @@ def score_agreement(sets: Iterable[LabelSet], *, protocol: str = "strict") -> Sc
     if not pairs:
         raise UsageError("no two people have labelled this; `trocar labels list` shows who has")
     firsts, seconds = ({name: pair[side] for name, pair in pairs.items()} for side in (0, 1))
-    return Scoring(score_phases(firsts, seconds, protocol=protocol), is_agreement=True)
+    agreements = {name: agreement(*pair) for name, pair in pairs.items()}
+    return Scoring(score_phases(firsts, seconds, protocol=protocol), agreements)
 
 
 def _read(path: PathLike, fps: float | None, unit: str | None, track: str) -> _ByCase:

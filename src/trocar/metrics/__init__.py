@@ -1,5 +1,6 @@
 """Pure functions of timelines and rankings. Every score is in percent."""
 
+from trocar.metrics.alignment import agreement
 from trocar.metrics.phases import compare_models, score_phases
 from trocar.metrics.protocols import phase_order
 from trocar.metrics.rankings import RankingScores, average_precision, precision_at, score_rankings
@@ -10,6 +11,7 @@ __all__ = [
     "PhaseScores",
     "RankingScores",
     "Spread",
+    "agreement",
     "average_precision",
     "compare_models",
     "phase_order",

@@ -4,6 +4,7 @@ Scores are sums of durations rather than counts of frames, so no sampling rate e
 Whole milliseconds keep those sums exact.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -45,9 +46,7 @@ class Segments:
 
 def align(truth: Timeline, predicted: Timeline, labels: Sequence[str]) -> tuple[Segments, Segments]:
     """Both timelines as segments that tile the time which `truth` labels."""
-    times_s = [time_s for span in (*truth, *predicted) for time_s in (span.start_s, span.end_s)]
-    edges_ms = np.unique(np.rint(np.multiply(times_s, 1000)).astype(np.int64))
-    middles_s = (edges_ms[:-1] + edges_ms[1:]) / 2000
+    edges_ms, middles_s = _cuts(truth, predicted)
     true_classes = truth.sample(middles_s, labels=labels)
     labelled = true_classes != UNLABELLED
     edges_ms = np.append(0, np.diff(edges_ms)[labelled].cumsum())
@@ -55,3 +54,21 @@ def align(truth: Timeline, predicted: Timeline, labels: Sequence[str]) -> tuple[
         Segments.of_pieces(edges_ms, true_classes[labelled]),
         Segments.of_pieces(edges_ms, predicted.sample(middles_s[labelled], labels=labels)),
     )
+
+
+def agreement(first: Timeline, second: Timeline) -> float:
+    """Of the time that either of two people labelled, the percentage that both labelled alike."""
+    labels = list({*first.labels, *second.labels})
+    edges_ms, middles_s = _cuts(first, second)
+    firsts, seconds = (timeline.sample(middles_s, labels=labels) for timeline in (first, second))
+    labelled_ms = np.diff(edges_ms) * ((firsts != UNLABELLED) | (seconds != UNLABELLED))
+    if not labelled_ms.any():
+        return math.nan
+    return float(100 * labelled_ms[firsts == seconds].sum() / labelled_ms.sum())
+
+
+def _cuts(first: Timeline, second: Timeline) -> tuple[Integers, NDArray[np.float64]]:
+    """Every time at which either timeline changes, and the middles between those times."""
+    times_s = [time_s for span in (*first, *second) for time_s in (span.start_s, span.end_s)]
+    edges_ms = np.unique(np.rint(np.multiply(times_s, 1000)).astype(np.int64))
+    return edges_ms, (edges_ms[:-1] + edges_ms[1:]) / 2000
