@@ -50,6 +50,7 @@ def make_library(tiny_weights):
     def make(path, *, rate_hz=1):
         library = Library(path)
         library.init(rate_hz=rate_hz, encoder=TINY_ENCODER, weights=tiny_weights)
+        library.set_endoscopic(False)  # or most drawn scenes would be hidden as out-of-body
         return library
 
     return make

@@ -1,11 +1,26 @@
 """The `trocar` command. Its modules import heavy things late, so that it starts quickly."""
 
+import io
 import sys
 from typing import Annotated
 
 import typer
 
-from trocar.cli import cases, clip, evaluate, fields, labels, models, phases, privacy, score, search
+from trocar.cli import (
+    cases,
+    clip,
+    demo,
+    evaluate,
+    fields,
+    labels,
+    models,
+    phases,
+    privacy,
+    report,
+    score,
+    search,
+    serve,
+)
 from trocar.cli.options import LibraryOption, choose_library
 from trocar.cli.terminal import tell
 from trocar.errors import TrocarError
@@ -28,6 +43,9 @@ for commands in (
     evaluate,
     clip,
     privacy,
+    report,
+    demo,
+    serve,
 ):
     app.add_typer(commands.app)
 
@@ -52,6 +70,8 @@ def trocar(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # any name can be printed in any locale
     try:
         app(arguments, prog_name="trocar")
     except TrocarError as error:

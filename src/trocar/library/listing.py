@@ -37,7 +37,7 @@ class Listing(LibraryBase):
             with store.catalogue.writing():
                 if not with_labels and (is_labelled(store, found) or notes.find(store, case=found)):
                     raise LabelledCaseError(
-                        f"{found.name} has a person's labels or notes, which would be erased with it"
+                        f"{found.name} has a person's labels or notes, which would go with it"
                     )
                 store.cases.delete(found)
             store.erase_files(found.fingerprint)
