@@ -90,7 +90,10 @@ def search(
         rows = zip(*shown.values(), strict=True)
         print_table(list(shown), rows, right=["#", "Start", "End", "Score"])
     if not hits:
-        tell("No hits." if same_case else "No hits. --same-case searches a query's own case too.")
+        tell(
+            "No hits. Left out are the query's own case (see --same-case), what the filters "
+            "exclude, and views outside the body (see `trocar outside`)."
+        )
 
 
 def _parse_moment(moment: str) -> tuple[str, str, str]:

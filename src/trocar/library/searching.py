@@ -1,6 +1,6 @@
 """Finding moments like a given one."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +45,7 @@ class Searching(LibraryBase):
         end: Time | None = None,
         top: int = 10,
         within: Iterable[str] = (),
+        case_ids: Collection[int] | None = None,
         same_case: bool = False,
         per_case: int | None = None,
         phases: Iterable[str] = (),
@@ -56,10 +57,10 @@ class Searching(LibraryBase):
     ) -> list[Hit]:
         """Distinct moments like a moment of a case, a clip file or a still, the best first.
 
-        A hit's case matches a glob of `within` and has all the `fields`. Its middle lies in one of
-        the `phases`, and under each of the `labels`. Moments marked `right` draw the search
-        towards them; those marked `wrong` push it away and are left out. `sheet` names a picture
-        to draw of the query and its hits.
+        A hit's case matches a glob of `within`, is one of `case_ids` and has all the `fields`. Its
+        middle lies in one of the `phases`, and under each of the `labels`. Moments marked `right`
+        draw the search towards them; those marked `wrong` push it away and are left out. `sheet`
+        names a picture to draw of the query and its hits.
         """
         _check_count("top", top)
         _check_count("per_case", top if per_case is None else per_case)
@@ -77,6 +78,7 @@ class Searching(LibraryBase):
             good, bad = ([self._marked(snapshot, one) for one in marks] for marks in (right, wrong))
             scope = scopes.scope(
                 within=within,
+                only=case_ids,
                 case_fields=fields or {},
                 phases=phases,
                 labelled=labels,

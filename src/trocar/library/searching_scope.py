@@ -1,7 +1,7 @@
 """A search's filters, turned into the cases and stretches in which hits may lie."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import translate
 from functools import cached_property
 
@@ -39,6 +39,7 @@ class Scopes:
         self,
         *,
         within: Sequence[str],
+        only: Collection[int] | None,
         case_fields: Mapping[str, str],
         phases: Sequence[str],
         labelled: Sequence[str],
@@ -46,6 +47,8 @@ class Scopes:
         barred: Stretches,
     ) -> Scope:
         case_ids = self._within(within) if within else set(self.snapshot.cases)
+        if only is not None:
+            case_ids &= set(only)
         if case_fields:
             case_ids &= fields.matching(self._store, case_fields)
         wanted = [self._named(label, track=None) for label in labelled]
@@ -123,6 +126,3 @@ def name_pattern(globs: Sequence[str]) -> re.Pattern[str]:
     """A name such as `op [2]` matches itself too, though it reads as a glob."""
     typed = map(printable, globs)
     return re.compile("|".join(rf"{translate(g)}|{re.escape(g)}\Z" for g in typed), re.IGNORECASE)
-
-
-_pattern = name_pattern

@@ -66,11 +66,7 @@ def rank(
     if not shelves:
         return []
     steps = max(1, round(length_s / step_s))
-    coarse = Sieve(scope, length_s=steps * step_s, slack_s=slack_steps(steps) * step_s)
-    with ThreadPoolExecutor(min(core_count(), 8)) as pool:
-        by_shelf = list(
-            pool.map(lambda s: s.estimate(query, steps=steps, scope=scope, sieve=coarse), shelves)
-        )
+    by_shelf = scan(shelves, query, steps=steps, step_s=step_s, scope=scope)
     estimates = np.concatenate(by_shelf)
     possible = int(np.count_nonzero(estimates > -np.inf))
     sieve = Sieve(scope, length_s=steps * step_s)
@@ -87,6 +83,17 @@ def rank(
             return matches
         count *= 4
     return [first] if first else []
+
+
+def scan(
+    shelves: Sequence[Shelf], query: Vectors, *, steps: int, step_s: float, scope: Scope
+) -> list[Vectors]:
+    """By shelf, an estimate for every block."""
+    sieve = Sieve(scope, length_s=steps * step_s, slack_s=slack_steps(steps) * step_s)
+    with ThreadPoolExecutor(min(core_count(), 8)) as pool:
+        return list(
+            pool.map(lambda s: s.estimate(query, steps=steps, scope=scope, sieve=sieve), shelves)
+        )
 
 
 def _runs(shelves: Sequence[Shelf], chosen: Iterable[NDArray[np.bool_]], steps: int) -> list[Run]:

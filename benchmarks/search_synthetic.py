@@ -1,0 +1,67 @@
+"""A large synthetic library: the descriptors of real operations, mixed and perturbed.
+
+It holds only what search reads. A made-up case blends two real ones, each played from a random
+place at a random speed, and adds a patient of its own and noise that drifts.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from trocar import Library, Span, Timeline
+from trocar.retrieval.describing import FIXED_POINT, pack_descriptors, pack_fingerprints
+from trocar.retrieval.steps import unit
+from trocar.store import Footage, Store, labels, outside
+
+PHASES = [f"Phase {number}" for number in range(7)]
+
+
+def build(real: Library, folder: Path, *, hours: float) -> None:
+    """The library's model is that of `real`, so descriptors have that model's size and shape."""
+    model = real.store.models.active()["search"]
+    results = [real.store.files(case).results(model) for case in real.cases()]
+    descriptors, fingerprints = (
+        [(arrays[name] / FIXED_POINT).astype(np.float32) for arrays in results]
+        for name in ("descriptors", "fingerprints")
+    )
+    Store.create(folder, search_model=model)
+    store, chance, left_s = Store(folder), np.random.default_rng(0), round(hours * 3600)
+    with store.catalogue.writing():
+        while left_s:
+            length_s = min(int(chance.uniform(20, 72) * 60), left_s)
+            left_s -= length_s
+            times_s = np.arange(length_s, dtype=float)
+            arrays = pack_descriptors(_blend(descriptors, length_s, chance))
+            arrays |= pack_fingerprints(_blend(fingerprints, length_s, chance), times_s)
+            case = store.cases.insert(f"case{left_s}", _footage(f"{left_s:024}", length_s), [])
+            store.files(case).folder.mkdir(parents=True)
+            store.files(case).write_results(model, arrays)
+            _annotate(store, case, chance)
+
+
+def _footage(fingerprint: str, length_s: int) -> Footage:
+    picture = {"width": 1920, "height": 1080, "frame_rate": 25, "codec": "h264", "picture_area": {}}
+    return Footage(fingerprint=fingerprint, rate_hz=1.0, duration_s=length_s, damage=[], **picture)
+
+
+def _annotate(store: Store, case, chance: np.random.Generator) -> None:
+    """Phases to filter by, and views outside the body to keep out of hits."""
+    edges_s = np.linspace(0, case.duration_s, len(PHASES) + 1).tolist()
+    labels.write(store, case, "phase", Timeline(map(Span, edges_s, edges_s[1:], PHASES)))
+    starts_s = np.sort(chance.uniform(0, max(case.duration_s - 20, 0), 3)).round().tolist()
+    survey = outside.Survey(0.02, [[start_s, start_s + 20] for start_s in starts_s])
+    outside.write_survey(store, case, survey, outline=[])
+
+
+def _blend(real: list[np.ndarray], steps: int, chance: np.random.Generator) -> np.ndarray:
+    def played(rows: np.ndarray, speed: float) -> np.ndarray:
+        places = (chance.uniform(0, len(rows)) + speed * np.arange(steps)) % (len(rows) - 1)
+        before, shares = places.astype(int), (places % 1).astype(np.float32)[:, None]
+        return (1 - shares) * rows[before] + shares * rows[before + 1]
+
+    first, second = (real[at] for at in chance.choice(len(real), 2, replace=False))
+    share = float(chance.uniform(0, 0.4))
+    mixed = (1 - share) * played(first, chance.uniform(0.7, 1.5))
+    mixed += share * played(second, chance.uniform(0.7, 1.5))
+    noise = chance.standard_normal((steps // 2 + 3, first.shape[1]), np.float32)
+    return unit(mixed + 0.3 * first.std(axis=0) * (noise[0] + played(noise[1:], 0.5)))

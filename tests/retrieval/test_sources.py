@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from tests.retrieval.made_up import InMemory, drifting
+from trocar.retrieval.describing import pack_fingerprints
+from trocar.retrieval.sketch import SKETCH_SIZE, sketch
+from trocar.retrieval.sources import find_source
+from trocar.retrieval.steps import unit
+
+
+@pytest.fixture(scope="module")
+def footage():
+    """More cases than are compared exactly, of 1 to 119 frames, one every 4 s."""
+    chance = np.random.default_rng(0)
+    shared = drifting(chance, 1, size=SKETCH_SIZE)
+    return [unit(shared + drifting(chance, 1 + 2 * n, size=SKETCH_SIZE)) for n in range(60)]
+
+
+@pytest.fixture(scope="module")
+def cases(footage):
+    return [
+        InMemory(n, pack_fingerprints(rows, 4.0 * np.arange(len(rows))), 0, 4.0 * len(rows))
+        for n, rows in enumerate(footage)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("case", "first", "count"), [(0, 0, 1), (1, 0, 3), (40, 17, 1), (59, 50, 40)]
+)
+def test_a_noisy_copy_finds_its_place(footage, cases, case, first, count):
+    noise = 0.2 * drifting(np.random.default_rng(1), count, size=SKETCH_SIZE, memory=0)
+    copy = unit(footage[case][first : first + count] + noise)
+    found = find_source(cases, copy, 4.0 * np.arange(count), length_s=4.0 * count)
+    assert (found.case_id, found.start_s, found.end_s) == (case, 4 * first, 4 * (first + count))
+
+
+def test_footage_from_elsewhere_has_no_source(footage, cases):
+    assert find_source(cases[:59], footage[59][:3], np.arange(3.0), length_s=3) is None
+
+
+def test_a_sketch_keeps_angles():
+    features = np.random.default_rng(0).exponential(size=(8, 3, 3, 100)).astype(np.float16)
+    whole, folded = unit(features.reshape(8, -1).astype(np.float32)), sketch(features)
+    assert folded @ folded.T == pytest.approx(whole @ whole.T, abs=0.15)
