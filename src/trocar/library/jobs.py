@@ -21,7 +21,7 @@ State = Literal["waiting", "running", "done", "failed", "cancelled"]
 MOST_UNFINISHED = 1000
 _FINISHED_KEPT = 50
 _NOTES_KEPT = 200
-_LOWEST_PRIORITY = 19
+NICENESS = 10
 
 
 @dataclass(slots=True)
@@ -115,7 +115,7 @@ def _start_worker(request: str) -> "subprocess.Popen[str]":
     command = [sys.executable, "-P", "-m", "trocar.library.job_worker"]
     worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     with suppress(AttributeError, OSError):
-        os.setpriority(os.PRIO_PROCESS, worker.pid, _LOWEST_PRIORITY)
+        os.setpriority(os.PRIO_PROCESS, worker.pid, NICENESS)
     print(request, file=worker.stdin, flush=True)
     return worker
 

@@ -27,7 +27,7 @@ class Address:
             raise UsageError(f"--proxy takes the proxy's https:// address, not {self.proxy!r}")
         if not (_is_loopback(self.host) or self.is_secure):
             raise UsageError(
-                f"listening on {self.host!r} would send patient video over the network unencrypted; "
+                f"listening on {self.host!r} would send patient video unencrypted; "
                 "give --certificate and --key, or --proxy with the address of an HTTPS proxy"
             )
 

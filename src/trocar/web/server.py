@@ -26,6 +26,10 @@ class Server:
     _uvicorn: uvicorn.Server
     _socket: socket.socket
 
+    @property
+    def port(self) -> int:
+        return int(self._socket.getsockname()[1])
+
     def run(self) -> None:
         """Answer requests until `stop`, or a signal."""
         threading.Thread(target=self.desk.warm_up, daemon=True).start()

@@ -1,9 +1,9 @@
 // Numbers as people read them.
 
-/** `m:ss`, or `h:mm:ss` from an hour on. */
+/** `m:ss`, or `h:mm:ss` from an hour on, rounded as the command line rounds it. */
 export function clock(seconds, decimals = 0) {
   const scale = 10 ** decimals;
-  const units = Math.floor(Math.max(seconds, 0) * scale + 1e-3);
+  const units = Math.round(Math.max(seconds, 0) * scale);
   const whole = Math.floor(units / scale);
   const [hour, minute] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
   const two = (number) => String(number).padStart(2, "0");

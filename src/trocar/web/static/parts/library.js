@@ -62,7 +62,7 @@ export function flipbook(case_, { start_s, end_s }, trigger, ...overlays) {
   return element;
 }
 
-/** A person's labels are solid, and the model's are striped. */
+/** A person's labels are solid, and the model's are a thin bar under a tint. */
 export function ribbon({ phases, duration_s }) {
   const share = (seconds) => `${(100 * seconds) / duration_s}%`;
   return h("div.ribbon", phases.map((span) =>

@@ -3,7 +3,7 @@
 import { fill, h } from "./dom.js";
 import { clamp, clock, percent } from "./format.js";
 import { picture, pictureUrl, library } from "./library.js";
-import { drawTimeline, layOut } from "./timeline_drawing.js";
+import { OUTSIDE_TRACK, drawTimeline, layOut } from "./timeline_drawing.js";
 
 const CLOSEST_VIEW_S = 4;
 const GRIP_PX = { mouse: 6, pen: 8, touch: 16 };
@@ -39,9 +39,10 @@ export class TimelineView {
   }
 
   show(case_) {
+    const hiddenOf = (each) => JSON.stringify([each?.is_withheld, each?.tracks.find(({ name }) => name === OUTSIDE_TRACK)]);
+    if (hiddenOf(case_) !== hiddenOf(this.case)) this.#stills.clear();
     this.case = case_;
     this.rows = layOut(case_);
-    this.#stills.clear(); // which frames are hidden may have changed
     fill(this.#names, this.rows.map((row) =>
       h(row.label ? "div.minor" : "div", { title: row.name, style: { height: `${row.height}px` } }, h("span", row.name))));
     this.#canvas.style.height = `${this.rows.reduce((sum, row) => sum + row.height, 0)}px`;

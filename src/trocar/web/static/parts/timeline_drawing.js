@@ -6,6 +6,7 @@ import { colourOf } from "./library.js";
 export const PHASE_TRACK = "phase";
 export const OUTSIDE_TRACK = "out-of-body";
 const MOST_ROWS_A_TRACK = 12;
+const MODEL_BAR_PX = 7;
 const INK_ON_COLOUR = "#0c0e10";
 
 /** The rows from top to bottom. A track whose spans overlap gets a row for each label. */
@@ -13,7 +14,7 @@ export function layOut({ tracks }) {
   const rows = [{ name: "", height: 22, paint: ruler }, { name: "", height: 46, paint: frames }];
   for (const track of tracks) {
     const { name, spans } = track;
-    const labels = [...new Set(spans.map((span) => span.label))];
+    const labels = [...new Set(spans.map((span) => span.label))].sort();
     const overlaps = spans.some((span, at) => at && span.start_s < spans[at - 1].end_s);
     if (name === PHASE_TRACK) rows.push({ name: "Phases", height: 40, track, spans, paint: bars });
     else if (name === OUTSIDE_TRACK) rows.push({ name: "Out of body", height: 22, track, spans, paint: bars });
@@ -90,27 +91,28 @@ function bars(pen, view, row, theme) {
     const width = Math.max(right - left - (row.label ? 0 : 1), 1.5);
     pen.fillStyle = isPhases ? colourOf(span.label) : plain;
     if (span.source === "model") {
-      pen.fillRect(left, top + height - 4, width, 4);
-      if (span.is_accepted) pen.fillRect(left, top, width, 4);
-      pen.globalAlpha = isPhases ? 0.32 : 0.5;
+      pen.fillRect(left, top + height - MODEL_BAR_PX, width, MODEL_BAR_PX);
+      if (span.is_accepted) pen.fillRect(left, top, width, 3);
+      pen.globalAlpha = isPhases ? 0.2 : 0.45;
     }
     pen.fillRect(left, top, width, height);
     pen.globalAlpha = 1;
   }
   for (const doubt of isPhases ? view.case.doubts : []) {
-    hatch(pen, xOf(doubt.start_s), xOf(doubt.end_s), top, height - 4, theme("text"));
+    hatch(pen, xOf(doubt.start_s), xOf(doubt.end_s), top, height - MODEL_BAR_PX, theme("text"));
   }
   for (const [span, left, right] of row.label || (row.track && !isPhases) ? [] : shown) {
     const x = Math.max(left, 0) + 6;
     const text = fitted(pen, span.label, right - x - 4);
-    if (span.source === "model" && text) {
+    const y = top + (height - (span.source === "model" ? MODEL_BAR_PX - 2 : 0)) / 2;
+    if (span.source === "model" && text && view.case.doubts.some((each) => xOf(each.end_s) > x && xOf(each.start_s) < x + pen.measureText(text).width)) {
       pen.fillStyle = theme("panel"); // keeps the name clear of the hatching
-      pen.globalAlpha = 0.6;
-      pen.fillRect(x - 3, top + height / 2 - 8, pen.measureText(text).width + 6, 16);
+      pen.globalAlpha = 0.8;
+      pen.fillRect(x - 3, y - 8, pen.measureText(text).width + 6, 16);
       pen.globalAlpha = 1;
     }
     pen.fillStyle = span.source === "model" ? theme("text") : isDark(colourOf(span.label)) ? "#fff" : INK_ON_COLOUR;
-    pen.fillText(text, x, top + height / 2 + 0.5);
+    pen.fillText(text, x, y + 0.5);
   }
 }
 

@@ -44,7 +44,7 @@ function editFields(open) {
 }
 
 function remove({ id, case: name }) {
-  const withLabels = checkbox("Even if a person has labelled it");
+  const withLabels = checkbox("Even if it has labels or notes");
   openForm(`Remove ${name}?`, [h("p", "Its frames, labels and notes are erased from the library. The recording stays where it is."), withLabels], {
     action: "Remove", look: "danger",
     async onsubmit() {

@@ -40,5 +40,6 @@ export function outsidePanel(open, signal) {
     h("div.row", button("Hide marked", () => sayOfMarked("outside"), { icon: "hidden", key: "H" }),
       button("Show marked", () => sayOfMarked("inside"), { key: "U" })),
     list, notEndoscopic,
-    button("Teach the detector my corrections", () => startJob("outside", {}), { look: "quiet" }));
+    button("Teach the detector my corrections", () => startJob("outside", {}),
+      { title: "Judges every case again, in the light of what you have corrected." }));
 }

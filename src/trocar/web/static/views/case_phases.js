@@ -21,7 +21,10 @@ export function phasesPanel(open, signal) {
     if (current?.ariaCurrent) return;
     list.querySelector("[aria-current]")?.removeAttribute("aria-current");
     current?.setAttribute("aria-current", "true");
-    if (current && list.scrollHeight > list.clientHeight) list.scrollTop = current.offsetTop - list.clientHeight / 2;
+    requestAnimationFrame(() => {
+      const top = current?.offsetTop - list.scrollTop;
+      if (top < 0 || top > list.clientHeight - 30) list.scrollTop += top - list.clientHeight / 3;
+    });
   });
   return h("section.panel.phases-panel", isOwner() && tools(open, signal), hint, list,
     h("ul.legend.key", h("li", h("span.sample.by-person"), "Person"), h("li", h("span.sample.by-model"), "Model"),

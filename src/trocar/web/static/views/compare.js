@@ -12,9 +12,9 @@ export async function showCompare(root, { params, signal }) {
     const figures = await api("compare", { query: filter, signal });
     total.textContent = count(figures.length?.cases ?? 0, "case");
     fill(reports, isOwner() && figures.length && ["html", "csv"].map((format) =>
-      h("a.button.quiet", { href: apiUrl("report", { ...filter, case: null, format }), download: "" }, icon("export"), `${format === "csv" ? "CSV" : "Report"}`)));
+      h("a.button.quiet", { href: apiUrl("report", { ...filter, case: null, format }), download: "" }, icon("export"), format === "csv" ? "CSV" : "Report")));
     const focused = document.activeElement?.dataset.case;
-    fill(body, figures.length ? [durations(figures, change), h("div.columns", caseList(figures, change), unusual(figures))]
+    fill(body, figures.length ? [durations(figures, change), h("div.columns", caseList(figures, change), unusual(figures, filter))]
       : h("div.empty", h("h2", "Nothing to compare yet"), h("p", "No case here has phases. Label some, or train a model to."),
         figures.notes.map((note) => h("p.muted", note))));
     if (focused) body.querySelector(`[data-case="${focused}"]`)?.focus({ preventScroll: true });
@@ -86,11 +86,15 @@ function caseList({ cases, length, chosen }, change) {
     })));
 }
 
-function unusual({ findings, finding_count }) {
+function unusual({ findings, finding_count }, filter) {
   return h("section.card.stack", h("h2", "Unusual cases"),
-    findings.map(({ case_id, case: name, text, model_share }) =>
-      h("div.lines", h("div.row", h("a.clipped", { href: linkTo("compare", { case: case_id }) }, name),
-        model_share > 0.5 && h("span.chip", "By the model")), h("span.muted", text))),
+    [...new Set(findings.map(({ case_id }) => case_id))].map((id) => {
+      const found = findings.filter(({ case_id }) => case_id === id);
+      return h("div.lines",
+        h("div.row", h("a.clipped", { href: linkTo("compare", { ...filter, case: id }) }, found[0].case),
+          found.some(({ model_share }) => model_share > 0.5) && h("span.chip", "By the model")),
+        found.map(({ text }) => h("span.muted", text)));
+    }),
     finding_count > findings.length && h("p.muted", `And ${finding_count - findings.length} more, in the report.`),
-    !findings.length && h("p.muted", "None stands out by its length or by the order of its phases."));
+    !findings.length && h("p.muted", "None is flagged for its length or for the order of its phases."));
 }

@@ -1,0 +1,70 @@
+import shutil
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from tests.serving import Ward, client_of, launch_chromium, serving, stock_ward
+from trocar import Library
+
+
+@pytest.fixture(autouse=True)
+def _jobs_at_full_priority(monkeypatch):
+    """Otherwise they starve beside the tests of other processes."""
+    monkeypatch.setattr("trocar.library.jobs.NICENESS", 0)
+
+
+@pytest.fixture(scope="session")
+def _stocked(make_library, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ward")
+    return stock_ward(make_library(folder / "library"), folder / "Roe-folder")
+
+
+@pytest.fixture
+def ward(_stocked, tmp_path):
+    """A served copy of a library that is full of things that viewers must not learn."""
+    library = Library(shutil.copytree(_stocked.path, tmp_path / "library"))
+    offered = tmp_path / "offered"
+    offered.mkdir()
+    with (
+        serving(library, folders=[offered], upload_limit_bytes=2_000_000) as server,
+        client_of(server.owner_url) as owner,
+        client_of(server.viewer_url) as viewer,
+        httpx.Client(base_url=owner.base_url, verify=False, trust_env=False) as stranger,
+    ):
+        yield Ward(library, server, offered, owner, viewer, stranger)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import Error, sync_playwright
+
+    with sync_playwright() as playwright:
+        try:
+            launched = launch_chromium(playwright)
+        except Error:
+            if shutil.which("chromium"):
+                raise
+            pytest.skip("there is no Chromium; `playwright install chromium` fetches one")
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page that fails its test on any console error, or a request to another origin."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    context.set_default_timeout(60_000)
+    faults, origins = [], set()
+    context.on("weberror", lambda error: faults.append(error.error.stack))
+    context.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    context.on("request", lambda sent: origins.add(urlsplit(sent.url.removeprefix("blob:")).netloc))
+    opened = context.new_page()
+    opened.faults = faults
+    yield opened
+    context.close()
+    assert faults == []
+    assert len(origins) == 1

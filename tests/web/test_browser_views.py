@@ -1,0 +1,112 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.footage import write_still
+from tests.serving import JANE, RICHARD, SECRETS, on_screen
+from tests.theatre import operation
+from trocar import Span, Timeline
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def page(ward, page):
+    """Closed before the server is, so that no request finds it gone."""
+    return page
+
+
+def every_view(ward):
+    jane, richard = ward.alias(JANE), ward.alias(RICHARD)
+    return {
+        "library": ".case-card",
+        f"case/{jane}": ".span-list li",
+        f"search?case={jane}&start=8&end=12": ".moment",
+        "collections": ".case-card",
+        "collections/2": ".moment",
+        "notes": ".case-row",
+        f"compare?case={jane}": ".cohort li",
+        f"side?first={jane}&second={richard}": ".ribbon-slider",
+    }
+
+
+def test_a_viewer_can_open_every_view_on_a_tablet_and_meets_no_name(ward, page):
+    page.set_viewport_size({"width": 768, "height": 1024})
+    page.goto(ward.server.viewer_url)
+    for view, content in every_view(ward).items():
+        page.evaluate("view => location.hash = `#/${view}`", view)
+        expect(page.locator(content).first).to_be_visible()
+        assert not [secret for secret in SECRETS if secret in page.content()]
+        assert page.locator(".view").evaluate("view => view.scrollWidth <= innerWidth"), view
+    expect(page.get_by_role("link", name="Review")).to_have_count(0)
+
+
+def test_markup_in_labels_fields_and_notes_stays_text(ward, page):
+    ward.library.rename_label("Close", to=MARKUP)
+    ward.library.set_fields(JANE, {"procedure": MARKUP})
+    ward.library.add_note(JANE, time=1, text=MARKUP)
+    ward.library.change_collection("Closing", name=MARKUP)
+    page.goto(ward.server.owner_url)
+    for view, content in every_view(ward).items():
+        page.evaluate("view => location.hash = `#/${view}`", view)
+        expect(page.locator(content).first).to_be_visible()
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        expect(page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_an_edit_over_another_tabs_is_refused_and_theirs_is_shown(ward, page):
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}?t=4")
+    expect(page.locator(".span-list li")).to_have_count(2)
+    theirs = Timeline([Span(0, 16, "Theirs")])
+    ward.library.set_labels(RICHARD, theirs)
+    page.keyboard.press("c")
+    expect(page.get_by_text("your edit was not saved")).to_be_visible()
+    expect(page.locator(".span-list li")).to_have_text([re.compile("Theirs")])
+    assert ward.library.phases(RICHARD) == theirs
+    assert "409" in page.faults.pop()
+
+
+def test_keys_split_merge_pin_a_note_and_hide_a_stretch(ward, page):
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}?t=4")
+    rows = page.locator(".span-list li")
+    expect(rows).to_have_count(2)
+    for key, count in (("c", 3), ("m", 2), ("Control+z", 3), ("Control+Shift+z", 2)):
+        page.keyboard.press(key)
+        expect(rows).to_have_count(count)
+    assert ward.library.phases(RICHARD).labels == ("Open",)
+    for key in ("i", "ArrowRight", "o", "h", "n"):
+        page.keyboard.press(key)
+    page.keyboard.type("Fogged lens\n")
+    expect(page.locator(".note-list").first).to_contain_text("0:09Fogged lens")
+    assert ward.library.privacy(RICHARD).hidden == Timeline([Span(4, 9, "outside")])
+    page.get_by_role("link", name="Notes").click()
+    page.get_by_label("Search the notes").fill("fogged")
+    expect(page.locator(".case-row")).to_have_count(1)
+
+
+def test_side_by_side_keeps_the_same_phase(ward, page):
+    ward.library.set_labels(JANE, Timeline([Span(0, 12, "Open"), Span(12, 20, "Close")]))
+    first, second = ward.alias(RICHARD), ward.alias(JANE)
+    page.goto(f"{ward.server.owner_url}#/side?first={first}&second={second}")
+    for video in (page.locator("video").first, page.locator("video").last):
+        on_screen(video)
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("output")).to_have_text(["0:08", "0:12"])
+
+
+def test_a_still_finds_moments_and_a_phase_exports(ward, page, tmp_path):
+    page.goto(f"{ward.server.owner_url}#/search")
+    with page.expect_file_chooser() as choosing:
+        page.get_by_role("button", name="Choose a file").click()
+    choosing.value.set_files(write_still(tmp_path / "still.png", operation()(11)))
+    page.locator(".moment", has_text=RICHARD).first.locator(".face").click()
+    page.get_by_role("region", name="Hit").get_by_text("Open case").click()
+    page.get_by_role("button", name="Export").click()
+    page.get_by_label("The phase").check()
+    page.get_by_role("dialog").get_by_role("button", name="Export").click()
+    expect(page.get_by_text("The clip lasts 0:08")).to_be_visible()
+    expect(page.get_by_alt_text("Contact sheet")).not_to_have_js_property("naturalWidth", 0)
+    with page.expect_download() as downloading:
+        page.get_by_text("Download the clip").click()
+    assert downloading.value.path().read_bytes()[4:8] == b"ftyp"

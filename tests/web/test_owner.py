@@ -1,0 +1,135 @@
+import io
+import time
+
+import av
+import pytest
+
+from tests.serving import BENCH, JANE, RICHARD, finished
+from tests.theatre import operation_clip
+
+
+def test_cases_are_filtered_sorted_and_paged(ward):
+    def names(**params):
+        return [
+            case["case"] for case in ward.owner.get("/api/cases", params=params).json()["cases"]
+        ]
+
+    assert names() == [JANE, BENCH, RICHARD]
+    assert names(sort="duration", descending=True, offset=1, limit=1) == [RICHARD]
+    assert names(field="surgeon=halsted", text="JANE drawn") == names(labelling="partly") == [JANE]
+
+
+def test_the_original_is_served_in_ranges(ward):
+    answer = ward.owner.get(ward.url(JANE, "/recording"), headers={"Range": "bytes=4-99"})
+    assert answer.content == ward.library.recordings(JANE)[0].read_bytes()[4:100]
+
+
+def test_an_edit_from_a_stale_tab_is_refused(ward):
+    version = ward.owner.get(ward.url(RICHARD)).json()["version"]
+
+    def rename(label):
+        change = {"kind": "rename", "time_s": 1, "label": label}
+        return ward.owner.post(
+            ward.url(RICHARD, "/edits"), json={"change": change, "version": version}
+        )
+
+    assert (rename("First").status_code, rename("Second").status_code) == (200, 409)
+    assert ward.library.phases(RICHARD).labels == ("First", "Close")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        '{"kind": "move", "time_s": 8, "to_s": NaN}',
+        '{"kind": "mark", "time_s": 99, "label": "x"}',
+        '{"kind": "rename", "time_s": 1, "label": " "}',
+        '{"kind": "rename", "time_s": 1, "label": "\\ud800"}',
+        '{"kind": "accept"}',
+        '{"kind": "shred"}',
+    ],
+)
+def test_a_bad_edit_is_explained_and_changes_nothing(ward, change):
+    before = ward.owner.get(ward.url(RICHARD)).json()
+    body = f'{{"version": "{before["version"]}", "change": {change}}}'
+    headers = {"Content-Type": "application/json"}
+    answer = ward.owner.post(ward.url(RICHARD, "/edits"), content=body, headers=headers)
+    assert answer.is_client_error
+    assert isinstance(answer.json()["detail"], str)
+    assert ward.owner.get(ward.url(RICHARD)).json() == before
+
+
+def test_uploads_stay_in_their_folder_and_never_replace_each_other(ward):
+    for content in (b"first", b"second"):
+        answer = ward.owner.post("/api/uploads", params={"name": "../../x.mp4"}, content=content)
+        assert answer.status_code == 201
+    kept = sorted((ward.library.path / "recordings").glob("*/*"))
+    assert [file.read_bytes() for file in kept] == [b"first", b"second"]
+    assert ward.owner.post("/api/uploads?name=..", content=b"x").status_code == 400
+
+
+def test_nothing_outside_the_named_folders_is_listed_or_added(ward, tmp_path):
+    private = operation_clip(tmp_path / "private" / "other.mp4", duration_s=1)
+    (ward.offered / "link").symlink_to(private.parent)
+    (ward.offered / "link.mp4").symlink_to(private)
+    assert ward.owner.get("/api/folders?folder=0").json() == {"entries": []}
+    for path in ("", "link", "link.mp4", "../private", str(private), "\0"):
+        order = {"places": [{"folder": 0, "path": path}]}
+        assert ward.owner.post("/api/jobs/add", json=order).status_code == 400, path
+    for params in ({"folder": 0, "path": ".."}, {"folder": 0, "path": "link"}, {"folder": -1}):
+        assert ward.owner.get("/api/folders", params=params).status_code == 400
+
+
+def test_adding_a_folder_goes_past_a_broken_file_and_names_it(ward):
+    operation_clip(ward.offered / "week" / "good.mp4", duration_s=3)
+    (ward.offered / "week" / "broken.mp4").write_bytes(b"not a video")
+    (week,) = ward.owner.get("/api/folders?folder=0").json()["entries"]
+    started = ward.owner.post("/api/jobs/add", json={"places": [week["place"]]}).json()
+    job = finished(ward.owner, started)
+    assert (job["state"], job["error"]) == ("failed", "1 of 2 could not be read")
+    assert "broken.mp4" in job["notes"][0]
+    assert ward.owner.get("/api/cases?text=good").json()["total"] == 1
+
+
+def test_cancelled_training_leaves_the_models_as_they_were(ward):
+    before = ward.owner.get("/api/models").json()
+    running, waiting = (ward.owner.post("/api/jobs/train", json={}).json() for _ in range(2))
+    while ward.owner.get("/api/jobs").json()["jobs"][0]["state"] == "waiting":
+        time.sleep(0.01)
+    for job in (waiting, running):
+        cancelled = ward.owner.delete(f"/api/jobs/{job['id']}").json()
+        assert finished(ward.owner, cancelled)["state"] == "cancelled"
+    assert ward.owner.get("/api/models").json() == before
+
+
+def test_an_export_says_what_it_hid_and_has_a_neutral_name(ward):
+    order = {"moments": [ward.moment(JANE, 2, 10), ward.moment(RICHARD, 0, 2)]}
+    job = finished(ward.owner, ward.owner.post("/api/jobs/export", json=order).json())
+    assert "Black where the view is outside the body" in job["notes"][1]
+    video = ward.owner.get(f"/api/exports/{job['id']}/video")
+    assert "Doe" not in video.headers["content-disposition"]
+    with av.open(io.BytesIO(video.content)) as clip:
+        assert clip.duration / av.time_base == pytest.approx(10, abs=0.1)
+    assert ward.owner.get(f"/api/exports/{job['id']}/sheet").headers["content-type"][:5] == "image"
+
+
+def test_labels_go_out_and_come_back(ward):
+    before = ward.library.phases(RICHARD)
+    exported = ward.owner.get("/api/labels").content
+    ward.library.clear_labels(RICHARD)
+    report = ward.owner.post("/api/labels?name=labels.csv", content=exported).json()
+    assert RICHARD in report["cases"]
+    assert ward.library.phases(RICHARD) == before
+
+
+def test_the_report_holds_the_filtered_cases_by_alias(ward):
+    report = ward.owner.get("/api/report?format=csv&text=richard").text
+    assert ward.alias(RICHARD) in report
+    assert "Richard" not in report
+    assert ward.alias(BENCH) not in report
+
+
+def test_a_labelled_case_is_removed_only_when_that_is_confirmed(ward):
+    url = ward.url(RICHARD)
+    assert ward.owner.delete(url).status_code == 400
+    assert ward.owner.delete(url, params={"with_labels": True}).status_code == 204
+    assert ward.owner.get(url).status_code == ward.viewer.get(f"{url}/picture").status_code == 404
