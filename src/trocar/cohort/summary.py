@@ -49,7 +49,9 @@ class Cohort:
         notes, findings = list(self.notes), []
         if not case.phases_s:
             notes.insert(0, "This case has no phases yet.")
-        elif _is_unfinished(case, _usual_gap_share(self.cases)):
+        elif case.case in self.partly_labelled or (
+            len(others) == len(self.cases) and _is_unfinished(case, _usual_gap_share(others))
+        ):
             notes.insert(0, "This case is only partly labelled, so its phases may seem short.")
         elif len(self.cases) >= FEWEST_TO_JUDGE:
             findings = Norms(self.cases).findings(case)

@@ -95,7 +95,7 @@ def _uses(script: Script) -> list[tuple[Span, _Hand]]:
     for span in script.phases:
         for hand in _SHOTS[Phase(span.label)].hands:
             if hand.tool == Tool.CLIPPER:
-                change_s = span.start_s + round(0.7 * span.duration_s)
+                change_s = round(span.start_s + 0.7 * span.duration_s, 1)
                 uses.append((replace(span, end_s=change_s), hand))
                 uses.append((replace(span, start_s=change_s), replace(hand, tool=Tool.SCISSORS)))
             else:
