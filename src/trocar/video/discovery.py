@@ -24,6 +24,11 @@ def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     return list(found.values())
 
 
+def is_recording(path: Path) -> bool:
+    """Whether a file of this name would be taken from a folder."""
+    return path.suffix.lower() in _VIDEO_SUFFIXES and not path.name.startswith(_JUNK_PREFIXES)
+
+
 def is_still(path: str | os.PathLike[str]) -> bool:
     return Path(path).suffix.lower() in _STILL_SUFFIXES
 
@@ -48,5 +53,5 @@ def _walk(folder: Path, walked: set[str]) -> Iterator[Path]:
             continue
         if os.path.isdir(entry):  # noqa: PTH112 (Path.is_dir raises where it may not look)
             yield from _walk(entry, walked)
-        elif entry.suffix.lower() in _VIDEO_SUFFIXES:
+        elif is_recording(entry):
             yield entry
