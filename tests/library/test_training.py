@@ -3,6 +3,7 @@ import pytest
 from tests.operations import PHASES, operation
 from tests.snapshots import snapshot
 from trocar import Library, LibraryError, Span, Timeline, UsageError
+from trocar.library.operations import operations
 
 
 def active(library):
@@ -115,3 +116,9 @@ def test_resampling_keeps_labels_and_models(trained):
     assert middles(trained.phases("unlabelled")) == PHASES
     assert len(list(trained.path.glob("cases/*/*"))) == 4
     assert trained.check() == []
+
+
+def test_resampling_does_not_make_tuned_on_operations_look_unseen(trained):
+    trained.resample(2)
+    labelled = [each for each in operations(trained.store, trained.cases()) if each.phases]
+    assert {each.key for each in labelled} == trained.store.models.tuned_encoders["final"].seen

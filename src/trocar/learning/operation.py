@@ -13,7 +13,7 @@ from trocar.timeline import PHASE_TRACK, Timeline
 @dataclass(frozen=True, eq=False)
 class Operation:
     name: str
-    key: str  # follows from the frames, so it outlives a change of name or labels
+    key: str  # follows from the recording, so it outlives a change of name, labels or rate
     duration_s: float
     times_s: NDArray[np.float64]  # of each frame; ascending, and not always evenly spaced
     frames: Sequence[bytes]

@@ -42,7 +42,8 @@ class Workshop:
             (operation.key, sorted((name, repr(spans)) for name, spans in operation.tracks.items()))
             for operation in operations
         ]
-        work = json.dumps([method, self.stock.id, self.seed, sorted(lessons)], sort_keys=True)
+        footing = [self.stock.id, self.rate_hz, self.seed]
+        work = json.dumps([method, footing, sorted(lessons)], sort_keys=True)
         self.folder.mkdir(parents=True, exist_ok=True)
         return self.folder / hashlib.sha256(work.encode()).hexdigest()[:16]
 

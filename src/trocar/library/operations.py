@@ -22,7 +22,7 @@ def operations(store: Store, cases: Iterable[Case]) -> list[Operation]:
     return [
         Operation(
             name=case.name,
-            key=f"{case.fingerprint}@{case.rate_hz:g}",
+            key=case.fingerprint,
             duration_s=case.duration_s,
             times_s=(frames := store.files(case).frames).times_s,
             frames=frames,
