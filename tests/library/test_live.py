@@ -9,8 +9,8 @@ def said(events):
 
 
 def record(path, paint, duration_s):
-    # Every picture stands alone, so that the encoder itself cannot carry the future back.
-    return write_video(path, paint, duration_s=duration_s, fps=2, codec="mjpeg")
+    # Lossless, so that the codec itself cannot carry the future back.
+    return write_video(path, paint, duration_s=duration_s, fps=2, codec="ffv1")
 
 
 def test_later_frames_never_change_an_online_answer(trained, tmp_path):

@@ -45,7 +45,7 @@ def test_a_person_outranks_the_model_which_fills_only_long_gaps(trained):
 
 def test_a_quick_refit_learns_corrections_and_keeps_the_encoder(trained):
     before = trained.store.models.active()["phases"]
-    trained.rename_label("Close", "Finish")
+    trained.rename_label("Close", to="Finish")
     trained.train("phases", quick=True)
     assert trained.store.models.active()["phases"].encoder.id == before.encoder.id
     assert trained.phases("unlabelled").label_at(24) == "Finish"
@@ -61,7 +61,7 @@ def test_tuning_refits_the_other_model_and_ignores_excluded_cases(trained):
 
 def test_the_old_models_serve_until_the_new_are_complete(trained):
     before, timeline = active(trained), trained.phases("unlabelled")
-    trained.rename_label("Close", "Finish")
+    trained.rename_label("Close", to="Finish")
 
     def stop_half_way(stage, done, total):
         if stage == "Applying" and done > total / 2:
@@ -77,7 +77,7 @@ def test_the_old_models_serve_until_the_new_are_complete(trained):
 
 def test_a_case_added_during_a_switch_gets_the_new_model(trained, tmp_path):
     operation(tmp_path / "meanwhile.mp4", seed=9)
-    trained.rename_label("Close", "Finish")
+    trained.rename_label("Close", to="Finish")
 
     def add_once(stage, done, total):
         if stage == "Applying" and len(trained.cases()) == 4:
