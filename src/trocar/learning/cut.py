@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from trocar.encoder.network import INPUT_SIZE, Network
 
 
-class _ReachedCut(Exception):  # noqa: N818
+class _ReachedCut(Exception):
     pass
 
 
@@ -26,7 +26,7 @@ class Cut:
         device = network.mean.device
         seeded = torch.Generator().manual_seed(0)
         probe = torch.randint(256, (2, INPUT_SIZE, INPUT_SIZE, 3), generator=seeded).to(device)
-        self._blank = torch.zeros_like(probe[:1])
+        self.blank = torch.zeros_like(probe[:1])
         with torch.no_grad():
             whole = network(probe)
             for self._first, self.tail_weights in _candidates(network, probe, tail_share):
@@ -51,7 +51,7 @@ class Cut:
     def tail(self, activations: Tensor) -> Tensor:
         """The network's features, from what `stem` gave."""
         with self._first.register_forward_pre_hook(lambda _, inputs: (activations, *inputs[1:])):
-            features: Tensor = self.network(self._blank)
+            features: Tensor = self.network(self.blank)
         return features
 
 

@@ -1,12 +1,38 @@
-"""Training the default phase model."""
+"""Training the default phase model: rehearse on held-out operations, then learn from them all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
-from trocar.learning import Operation, Workshop
+from trocar.encoder import Encoder
+from trocar.learning import Operation, Tuned, Workshop
+from trocar.learning.settings import with_settings
+from trocar.learning.targets import tool_names
+from trocar.learning.tuning import Tuning, held_out_encoders, tuned_encoder
+from trocar.metrics import score_phases
+from trocar.phases.choosing import Choice, Trial, choose, guess
+from trocar.phases.lessons import Lesson
+from trocar.phases.order import Order
+from trocar.phases.projection import Floats, fit_projection, project
+from trocar.phases.readers import Scales
+from trocar.phases.readers_training import Readers, fit_readers
 from trocar.phases.recipe import Fitted
+from trocar.phases.recognising import starts_between
+from trocar.timeline import Timeline
+
+_MODES = ("offline", "online")
+_FEWEST_FOR_ESTIMATE = 3
+_REHEARSALS = 5  # at most, and each holds out about this share of the operations
+_FEWEST_SPANS_FOR_CONTEXT = 0
+
+
+@dataclass(frozen=True)
+class Settings:
+    tuning_steps: int = Tuning.steps  # 0 keeps the encoder as published
+    context_steps: int = 1000  # 0 does without the context network
 
 
 def fit(
@@ -16,12 +42,142 @@ def fit(
     labels: Sequence[str],
     settings: Mapping[str, str],
 ) -> Fitted:
-    encoder = workshop.stock
-    x = np.concatenate([op.features(encoder).mean((1, 2), dtype=np.float32) for op in operations])
-    y = np.concatenate([op.phases.sample(op.times_s, labels=labels) for op in operations])
-    x, y = x[y >= 0], y[y >= 0]
-    means = np.stack([x[y == index].mean(0) for index in range(len(labels))])
-    scatter = np.cov((x - means[y]).T, bias=True)
-    weight = np.linalg.solve(scatter + (x.var(0).mean() + 1e-6) * np.eye(len(scatter)), means.T)
-    linear = {"weight": np.ascontiguousarray(weight), "bias": -(means.T * weight).sum(0) / 2}
-    return Fitted(encoder, {"linear.safetensors": safetensors.numpy.save(linear)})
+    chosen = with_settings(Settings(), settings)
+    tuning = Tuning(steps=chosen.tuning_steps)
+    encoder = tuned_encoder(operations, workshop, tuning=tuning).encoder
+    apart = held_out_encoders(operations, workshop, tuning=tuning)
+    course = _Course(operations, labels, workshop, chosen.context_steps)
+
+    tested, trials = course.rehearse(apart)
+    order = Order.counted((operation.phases for operation in operations), labels=labels)
+    projection, lessons = course.lessons(encoder)
+    files = {
+        "projection.safetensors": safetensors.numpy.save(projection),
+        "order.safetensors": safetensors.numpy.save(asdict(order)),
+    }
+    choices = {}
+    for done, mode in enumerate(_MODES):
+        workshop.progress("Learning the phases", done, len(_MODES))
+        choices[mode] = choice = (
+            choose(
+                trials[mode],
+                period_s=course.scales.period_s,
+                online=mode == "online",
+                context=course.steps > 0,
+            )
+            if len(tested) > 1
+            else guess(order, course.scales)
+        )
+        readers = course.readers(list(lessons.values()), mode, context=choice.trust.readers[-1] > 0)
+        weights = readers.weights | {"calibration": choice.calibration}
+        files[f"{mode}.safetensors"] = safetensors.numpy.save(weights)
+        if readers.network:
+            files[f"{mode}.onnx"] = readers.network.exported()
+    about = {
+        "settings": asdict(chosen),
+        "scales": asdict(course.scales),
+        "trust": {mode: asdict(choice.trust) for mode, choice in choices.items()},
+    }
+    return Fitted(encoder, files, about | _estimate(tested, choices, labels))
+
+
+class _Course:
+    """The labelled operations, and what every fit to some of them has in common."""
+
+    def __init__(
+        self, operations: Sequence[Operation], labels: Sequence[str], workshop: Workshop, steps: int
+    ) -> None:
+        self._operations, self._labels, self._workshop = operations, labels, workshop
+        self._tools = tool_names(operations)
+        spans_s = [span.duration_s for op in operations for span in op.phases.joined()]
+        self.steps = steps if len(spans_s) >= _FEWEST_SPANS_FOR_CONTEXT else 0
+        self.scales = Scales(
+            period_s=float(np.median([op.duration_s / len(op.times_s) for op in operations])),
+            span_s=float(np.median(spans_s)),
+            operation_s=float(np.median([op.duration_s for op in operations])),
+        )
+        self._lessons: dict[str, tuple[dict[str, Floats], dict[Operation, Lesson]]] = {}
+
+    def lessons(self, encoder: Encoder) -> tuple[dict[str, Floats], dict[Operation, Lesson]]:
+        if encoder.id not in self._lessons:
+            features, done_s = {}, 0.0
+            total_s = sum(operation.duration_s for operation in self._operations)
+            for operation in self._operations:
+                self._workshop.progress(f"Encoding, pass {len(self._lessons) + 1}", done_s, total_s)
+                features[operation] = operation.features(encoder)
+                done_s += operation.duration_s
+            projection = fit_projection(list(features.values()))
+            self._lessons[encoder.id] = (
+                projection,
+                {
+                    op: Lesson.of(
+                        op, project(rows, projection), labels=self._labels, tools=self._tools
+                    )
+                    for op, rows in features.items()
+                },
+            )
+        return self._lessons[encoder.id]
+
+    def readers(self, lessons: Sequence[Lesson], mode: str, *, context: bool) -> Readers:
+        return fit_readers(
+            lessons,
+            scales=self.scales,
+            phases=len(self._labels),
+            online=mode == "online",
+            steps=self.steps * context,
+            seed=self._workshop.seed,
+        )
+
+    def rehearse(self, encoders: Sequence[Tuned]) -> tuple[list[Operation], dict[str, list[Trial]]]:
+        """The operations that some encoder has not seen, and how each looks in both modes."""
+        folds = [(self.lessons(encoder)[1], held) for encoder, held in self._folds(encoders)]
+        trials: dict[str, list[Trial]] = {mode: [] for mode in _MODES}
+        for done, (lessons, held) in enumerate(folds):
+            self._workshop.progress("Trying held-out operations", done, len(folds))
+            taught = [operation for operation in self._operations if operation not in held]
+            order = Order.counted((operation.phases for operation in taught), labels=self._labels)
+            for mode in _MODES:
+                readers = self.readers([lessons[op] for op in taught], mode, context=True)
+                trials[mode] += [
+                    Trial(op.times_s, lessons[op].classes, readers.evidence(lessons[op]), order)
+                    for op in held
+                ]
+        return [operation for _, held in folds for operation in held], trials
+
+    def _folds(self, encoders: Sequence[Tuned]) -> Iterator[tuple[Encoder, list[Operation]]]:
+        waiting = list(self._operations) if len(self._operations) > 1 else []
+        for tuned in encoders:
+            unseen = [operation for operation in waiting if operation.key not in tuned.seen]
+            waiting = [operation for operation in waiting if operation.key in tuned.seen]
+            count = min(
+                max(round(_REHEARSALS * len(unseen) / len(self._operations)), 1), len(unseen)
+            )
+            yield from ((tuned.encoder, unseen[first::count]) for first in range(count))
+
+
+def _estimate(
+    tested: Sequence[Operation], choices: Mapping[str, Choice], labels: Sequence[str]
+) -> dict[str, Any]:
+    if len(tested) < _FEWEST_FOR_ESTIMATE:
+        unsure = "" if len(tested) > 1 else ", and the confidences are not calibrated"
+        note = (
+            f"An estimate of accuracy needs {_FEWEST_FOR_ESTIMATE} labelled operations to hold "
+            f"out, so there is none{unsure}."
+        )
+        return {"notes": [note]}
+    estimate: dict[str, float] = {}
+    for mode, choice in choices.items():
+        predicted = [
+            Timeline.from_samples(
+                starts_between(op.times_s) if mode == "offline" else op.times_s,
+                classes,
+                labels=labels,
+                end_s=op.duration_s,
+            )
+            for op, classes in zip(tested, choice.predictions, strict=True)
+        ]
+        scores = score_phases([operation.phases for operation in tested], predicted)
+        prefix = "" if mode == "offline" else "online "
+        estimate[f"{prefix}accuracy"] = round(scores.accuracy, 1)
+        estimate[f"{prefix}jaccard"] = round(scores.jaccard, 1)
+    return {"estimate": estimate | {"operations": len(tested)}}

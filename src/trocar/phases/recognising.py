@@ -32,9 +32,8 @@ def recognise(
 ) -> Arrays:
     """Each frame's class and confidence, in the light of the whole case."""
     classes, probabilities = runner(model.recipe).offline(model, features, times_s)
-    # A phase began at some time between the last frame without it and the first with it.
-    starts_s = np.concatenate([[0.0], (times_s[:-1] + times_s[1:]) / 2])
-    return _arrays(starts_s, classes, probabilities[np.arange(len(classes)), classes])
+    confidence = probabilities[np.arange(len(classes)), classes]
+    return _arrays(starts_between(times_s), classes, confidence)
 
 
 def recognise_online(
@@ -58,6 +57,11 @@ def to_timeline(model: Model, arrays: Arrays, duration_s: float) -> Timeline:
         for span in spans
         for first, stop in [starts_s.searchsorted((span.start_s, span.end_s))]
     )
+
+
+def starts_between(times_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A phase began at some time between the last frame without it and the first with it."""
+    return np.concatenate([[0.0], (times_s[:-1] + times_s[1:]) / 2])
 
 
 def slices(features: FeatureRows) -> Iterator[Features]:

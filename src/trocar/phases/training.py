@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Workshop
+from trocar.learning.rate_notes import rate_notes
+from trocar.learning.targets import labels_with_frames
 from trocar.phases.recipe import trainer
 
 
@@ -16,7 +18,7 @@ def train(
 ) -> Model:
     """A model learnt from the operations that have phase labels."""
     fit = trainer(recipe).fit
-    shown = {operation: _labels_with_frames(operation) for operation in operations}
+    shown = {operation: labels_with_frames(operation) for operation in operations}
     labelled = [operation for operation in operations if shown[operation]]
     labels = list(dict.fromkeys(label for operation in labelled for label in shown[operation]))
     if len(labels) < 2:
@@ -27,15 +29,5 @@ def train(
         )
     fitted = fit(labelled, workshop, labels=labels, settings=settings or {})
     about = {"labels": labels, "estimate": None, **fitted.about}
-    about["notes"] = [*_rate_notes(labelled, workshop.rate_hz), *about.get("notes", [])]
+    about["notes"] = [*rate_notes(labelled, workshop.rate_hz), *about.get("notes", [])]
     return Model("phases", recipe, fitted.encoder, workshop.rate_hz, about, fitted.files)
-
-
-def _labels_with_frames(operation: Operation) -> list[str]:
-    labels = operation.phases.labels
-    classes = set(operation.phases.sample(operation.times_s, labels=labels).tolist())
-    return [label for index, label in enumerate(labels) if index in classes]
-
-
-def _rate_notes(operations: Sequence[Operation], rate_hz: float) -> list[str]:
-    return []
