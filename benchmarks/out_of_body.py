@@ -136,9 +136,8 @@ def patients(keep):
                     [on_track, exported, case.duration_s]
                 )
     for group, (on_track, exported, whole) in totals.items():
-        print(
-            f"{group}, {whole:.0f} s: {on_track / whole:.2%} hidden, {exported / whole:.2%} in exports"
-        )
+        shares = f"{on_track / whole:.2%} hidden, {exported / whole:.2%} in exports"
+        print(f"{group}, {whole:.0f} s: {shares}")
 
 
 def suturing(keep):

@@ -1,7 +1,5 @@
 """Clips that are safe to show, and pieces of video for a browser to play."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -10,22 +8,21 @@ from typing import TYPE_CHECKING
 from trocar.errors import UsageError
 from trocar.labels.names import name_key
 from trocar.library.base import PathLike
-from trocar.library.deriving import missing_recording, open_recording
+from trocar.library.clipping_open import OpenedRecordings, PausedConversions
+from trocar.library.deriving import missing_recording
 from trocar.library.phases import Phases
 from trocar.library.privacy import WithheldError, privacy_of, span_of
 from trocar.progress import Progress, silent
-from trocar.store import Case, Source, Store, collections
+from trocar.store import Case, Source, collections
 from trocar.timeline import Span
 
 if TYPE_CHECKING:
     from trocar.library.clipping_export import Clip
-    from trocar.video import Recording
     from trocar.video.cutting import Cut
 
 PIECE_TYPE = 'video/mp4; codecs="avc1.42C028"'
 LONGEST_PIECE_S = 30
 MOST_MOMENTS = 1000
-_KEPT_OPEN = 16
 
 Time = float | str | None
 
@@ -89,13 +86,24 @@ class Clipping(Phases):
 
         A `safe` piece hides all that an export would.
         """
-        from trocar.video.cutting_mp4 import encode_piece
+        from trocar.video.cutting_mp4 import Conversion
 
         found = self.store.cases[case]
         span = span_of(found, start_s, end_s)
         if span.duration_s > LONGEST_PIECE_S:
             raise UsageError(f"a piece lasts {LONGEST_PIECE_S} s at most, not {span.duration_s:g}")
-        return encode_piece(self._cut(found, span, safe=safe))
+        # What is hidden may have changed with any change to the catalogue.
+        kind = found.id, safe, self.store.catalogue.revision if safe else None
+        conversion = self._paused.take(kind, span.start_s) or Conversion(
+            self._cut(found, Span(span.start_s, found.duration_s), safe=safe)
+        )
+        try:
+            piece = conversion.piece(span.end_s)
+        except BaseException:
+            conversion.close()
+            raise
+        self._paused.keep(kind, conversion, is_finished=span.end_s >= found.duration_s)
+        return piece
 
     def playable_file(self, case: str) -> Path | None:
         """The case's recording, if a browser plays it as it is. For its owner alone."""
@@ -108,8 +116,12 @@ class Clipping(Phases):
         return first.path if plays_as_it_is(first.path) else None
 
     @cached_property
-    def _opened(self) -> "_OpenedRecordings":
-        return _OpenedRecordings(self.store)
+    def _opened(self) -> OpenedRecordings:
+        return OpenedRecordings(self.store)
+
+    @cached_property
+    def _paused(self) -> PausedConversions:
+        return PausedConversions()
 
     def _cut(self, case: Case, span: Span, *, safe: bool) -> "Cut":
         from trocar.library.privacy_survey import detector_of, view_of
@@ -145,29 +157,3 @@ class Clipping(Phases):
             return spans
         listed = ", ".join(timeline.labels) or "none"
         raise UsageError(f"{case} has no phase {phase!r} there; it has: {listed}")
-
-
-class _OpenedRecordings:
-    """The recordings last played, since opening a long one takes longer than a piece of it."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._recent: OrderedDict[tuple[Source, ...], _Slot] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def recording(self, case: Case) -> "Recording":
-        sources = tuple(self._store.cases.sources(case))
-        with self._lock:
-            slot = self._recent[sources] = self._recent.pop(sources, None) or _Slot()
-            if len(self._recent) > _KEPT_OPEN:
-                self._recent.popitem(last=False)
-        with slot.lock:
-            if slot.recording is None or missing_recording(sources):
-                slot.recording = open_recording(self._store, case)
-            return slot.recording
-
-
-class _Slot:
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.recording: Recording | None = None

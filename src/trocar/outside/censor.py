@@ -40,8 +40,8 @@ class Censor:
         if not (detector := self._detector):
             return
         cues, before = self._gauge.of(glimpse[None]), self._previous
-        self._previous = cues
         is_suspect = detector.looks_outside(cues)[0]
+        self._previous = None if is_suspect else cues
         if not is_suspect and before is not None and end_s - start_s < MARGIN_S:
             is_jump = cues[0, PALETTE] @ before[0, PALETTE] < _UNLIKE
             is_suspect = is_jump and detector.looks_doubtful(np.concatenate([before, cues])).any()
@@ -53,7 +53,7 @@ class Censor:
         starts_s, ends_s = self._known.T
         if ((starts_s < end_s - _ROUNDING_S) & (ends_s > start_s + _ROUNDING_S)).any():
             return True
-        suspects, margin_s = self._suspects, self.margin_s
+        suspects, margin_s = self._suspects, self.margin_s - _ROUNDING_S
         while suspects and suspects[0].end_s + margin_s <= start_s:
             suspects.popleft()
         is_near = bool(suspects) and suspects[0].start_s - margin_s < end_s

@@ -18,14 +18,14 @@ GLIMPSE_SIZE = 56  # a quarter of a stored frame, which JPEG decodes cheaply
 
 Cues = NDArray[np.float32]
 """A row a picture. Columns are shares of its lit pixels, but for LIT, a share of the view."""
-TISSUE, BLOOD, COOL, LIT = range(4)
-"""Blood-coloured with fine detail; deep red without it; blue or green; neither black nor white."""
-PALETTE = slice(4, None)
+TISSUE, FAT, BLOOD, COOL, LIT = range(5)
+"""Blood-coloured with detail; yellow with detail; deep red; blue or green; not black or white."""
+PALETTE = slice(5, None)
 """A unit vector of the picture's colours, smooth and detailed apart, for comparing pictures."""
 
 _DARK, _BURNT, _NOISE_FLOOR = 24, 240, 12  # grey levels
 # Differences of natural logarithms: 0.1 is about a tenth more light.
-_REDDISH, _DEEP_RED, _COOLISH, _DETAIL = 0.1, 0.45, 0.05, 0.02
+_REDDISH, _DEEP_RED, _YELLOW, _COOLISH, _DETAIL = 0.1, 0.45, 0.35, 0.05, 0.02
 _ORANGE = 0.6  # blue falls short of green by this much of what green falls short of red
 _BRIGHT_RED = 80
 _REDNESS_BINS, _YELLOWNESS_BINS, _BIN = 8, 5, 0.12
@@ -59,7 +59,8 @@ class Gauge:
         is_bloody = (redness > _REDDISH) & (yellowness < _ORANGE * redness) & (red > blue) & is_lit
         is_deep = (redness - np.abs(yellowness) > _DEEP_RED) & (levels[0] > _BRIGHT_RED)
         is_cool = (np.maximum(green, blue) - red > _COOLISH) & is_lit
-        kinds = [is_bloody & has_detail, is_bloody & is_deep & ~has_detail, is_cool, is_lit]
+        is_fat = (redness > _REDDISH) & (yellowness > _YELLOW) & has_detail & is_lit & ~is_bloody
+        kinds = [is_bloody & has_detail, is_fat, is_bloody & is_deep & ~has_detail, is_cool, is_lit]
         counts = np.array(kinds).view(np.uint8).sum(axis=2, dtype=np.uint16).T
         # A few lit pixels in a dark picture prove nothing.
         in_view = max(int(self._within.sum()), 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.outside.cues import BLOOD, COOL, LIT, TISSUE, Cues
+from trocar.outside.cues import BLOOD, COOL, FAT, LIT, TISSUE, Cues
 from trocar.outside.lessons import Lessons
 
 Flags = NDArray[np.bool_]
@@ -17,8 +17,11 @@ _BLANK = 0.05  # of the view lit
 
 
 def evidence_of_inside(cues: Cues) -> Cues:
-    """About 0.7 for a usual view of an operation, and 0 or less for one of the room."""
-    return cues[:, TISSUE] + cues[:, BLOOD] - cues[:, COOL] / 2
+    """About 0.7 for a usual view of an operation, and 0 or less for one of the room.
+
+    Hair and iodine can pass for fat, and steel for the room, so those count half.
+    """
+    return cues[:, TISSUE] + cues[:, BLOOD] + (cues[:, FAT] - cues[:, COOL]) / 2
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ Example = Sequence[float]
 """1 for outside or 0 for inside, and then a palette."""
 
 # Cosines of palettes. Showing takes the closer likeness.
-_ALIKE_TO_HIDE, _ALIKE_TO_SHOW, _REPEAT = 0.93, 0.95, 0.98
+_ALIKE_TO_HIDE, _ALIKE_TO_SHOW, _REPEAT = 0.85, 0.9, 0.97
 _MOST_A_CASE = 24  # of each kind
 _TOO_COOL_TO_SHOW = 0.25
-_TOO_COMMON = 0.25
+_TOO_COMMON = 0.1
 
 
 class Lessons:

@@ -21,6 +21,7 @@ _PALEST_BLACK, _NOISE, _EDGE_STEP = 36, 10, 10  # grey levels
 _STROKE = 5  # pixels; lettering is thinner than this
 _RAYS, _TRIES = 360, 256
 _TOLERANCE = 0.007  # of the frame's side: how near the outline a point of the edge lies
+_INSET = 0.015  # light bleeds past the true edge in a small JPEG
 _FEWEST_ON_ELLIPSE, _FEWEST_ON_CUT = 40, 10  # rays
 _MOSTLY = 0.6
 
@@ -77,7 +78,7 @@ def find_view(jpegs: Sequence[bytes]) -> View:
         if not cuts:
             return WHOLE
         radii = np.min(cuts, axis=0)
-    radii = np.minimum(radii - _TOLERANCE, 1)[::2]
+    radii = np.minimum(radii - _INSET, 1)[::2]
     return View((0.5 + radii[:, None] * _DIRECTIONS[::2]).round(4))
 
 

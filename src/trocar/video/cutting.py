@@ -15,7 +15,7 @@ from trocar.video.canvas import Canvas, Placement, Planes
 from trocar.video.frame import Pixels
 from trocar.video.recording import Recording
 
-_SLACK_S = 5e-4  # a picture's own time may come back rounded to a millisecond
+SLACK_S = 5e-4  # a picture's own time may come back rounded to a millisecond
 
 
 class Censor(Protocol):
@@ -51,10 +51,10 @@ class Cut:
 
     def shots(self, canvas: Canvas) -> Generator[Shot, None, None]:
         """Every picture that is on screen during the cut. The first and last may reach past it."""
-        black, count = canvas.black(), 0
-        for count, shot in enumerate(self._judged(canvas), 1):  # noqa: B007
+        black, shot = canvas.black(), None
+        for shot in self._judged(canvas):
             yield shot._replace(planes=black) if shot.is_hidden else shot
-        if not count:
+        if shot is None:
             raise InputError(f"the pictures at {format_time(self.start_s)} are damaged")
 
     def _judged(self, canvas: Canvas) -> Iterator[Shot]:
@@ -85,13 +85,13 @@ class Cut:
         yield from release(float("inf"))
 
     def _holds(self, start_s: float, end_s: float) -> bool:
-        slack_s = min(_SLACK_S, (self.end_s - self.start_s) / 4)
+        slack_s = min(SLACK_S, (self.end_s - self.start_s) / 4)
         return start_s < self.end_s - slack_s and end_s > self.start_s + slack_s
 
     def _pictures(self, *, margin_s: float) -> Iterator[tuple[float, float, av.VideoFrame]]:
         """Each lasts until the next, and so stands in for any that damage has destroyed."""
         recording = self.recording
-        first_s = max(self.start_s - margin_s, 0)
+        first_s = max(self.start_s - margin_s, 0.0)
         # One picture more tells when the last one ends.
         reach_s = margin_s + 2 / recording.frame_rate
         last_s = min(self.end_s + reach_s, recording.duration_s)

@@ -3,7 +3,6 @@
 import io
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 from av.video.reformatter import ColorRange
 
 from trocar.video.canvas import BT709, Canvas, Planes
-from trocar.video.cutting import Cut
+from trocar.video.cutting import SLACK_S, Cut, Shot
 from trocar.video.opening import open_video
 
 FILE_SETTINGS = {"preset": "veryfast", "crf": "20"}
@@ -38,23 +37,37 @@ def write_file(file: Path, pictures: Iterable[Timed], *, canvas: Canvas, rate: f
     _encode(f"file:{file}", pictures, canvas, rate, FILE_SETTINGS, {"movflags": "faststart"})
 
 
-def encode_piece(cut: Cut) -> bytes:
-    """A header and a fragment that cover exactly the cut, at the recording's own times."""
-    recording, piece = cut.recording, io.BytesIO()
-    canvas = Canvas.fitting(recording.width, recording.height, most_pixels=_PIECE_PIXELS)
+class Conversion:
+    """A cut, encoded a piece at a time. Going on is cheaper than seeking. It must be closed."""
 
-    def pictures() -> Iterator[Timed]:
-        reached_s = cut.start_s
-        with closing(cut.shots(canvas)) as shots:
-            for shot in shots:
-                end_s = cut.end_s if shot.end_s > cut.end_s - 1e-3 else shot.end_s
-                repeats = math.ceil((end_s - reached_s) / _LONGEST_PIECE_PICTURE_S)
-                edges_s = np.linspace(reached_s, end_s, repeats + 1).tolist()
-                yield from ((*times_s, shot.planes) for times_s in pairwise(edges_s))
-                reached_s = end_s
+    def __init__(self, cut: Cut) -> None:
+        recording = cut.recording
+        self.reached_s, self._rate = cut.start_s, recording.frame_rate
+        self._canvas = Canvas.fitting(recording.width, recording.height, most_pixels=_PIECE_PIXELS)
+        self._shots = cut.shots(self._canvas)
+        self._showing: Shot | None = None
 
-    _encode(piece, pictures(), canvas, recording.frame_rate, _PIECE_SETTINGS, _FRAGMENTED)
-    return piece.getvalue()
+    def piece(self, end_s: float) -> bytes:
+        """A header and a fragment from `reached_s` to `end_s`, at the recording's own times."""
+        piece, pictures = io.BytesIO(), self._pictures(end_s)
+        _encode(piece, pictures, self._canvas, self._rate, _PIECE_SETTINGS, _FRAGMENTED)
+        return piece.getvalue()
+
+    def close(self) -> None:
+        self._shots.close()
+
+    def _pictures(self, end_s: float) -> Iterator[Timed]:
+        while self.reached_s < end_s:
+            shot = self._showing
+            if shot is None or shot.end_s <= self.reached_s + SLACK_S:
+                last = shot and shot._replace(end_s=end_s)
+                shot = self._showing = next(self._shots, last)
+            assert shot  # a cut has a picture, or has raised
+            until_s = end_s if shot.end_s >= end_s - SLACK_S else shot.end_s
+            repeats = math.ceil((until_s - self.reached_s) / _LONGEST_PIECE_PICTURE_S)
+            edges_s = np.linspace(self.reached_s, until_s, repeats + 1).tolist()
+            yield from ((start_s, stop_s, shot.planes) for start_s, stop_s in pairwise(edges_s))
+            self.reached_s = until_s
 
 
 def plays_as_it_is(path: Path) -> bool:
