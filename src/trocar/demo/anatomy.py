@@ -37,8 +37,12 @@ class Anatomy:
         duct = [(47, 50), (52, 50), (49, 63), (47, 82), (42, 82), (45.5, 63)]
         artery = [(51, 48), (53, 48), (54.5, 62), (58, 82), (55, 82), (52.5, 62)]
         fat = [(-20, 62), (14, 60), (32, 69), (54, 69), (68, 76), (116, 88), (116, 120), (-20, 120)]
-        for outline, look in ((duct, _DUCT), (artery, _ARTERY), (fat, _FAT)):
-            organ(outline, look, variety=0.2).lay_on(self._background)
+        for layer in (
+            organ(duct, _DUCT, variety=0.2),
+            organ(artery, _ARTERY, variety=0.2),
+            organ(fat, _FAT, variety=0.2),
+        ):
+            layer.lay_on(self._background)
         self._bed = organ(_PEAR, _BED)
         self._gallbladder = organ(_PEAR, _GALLBLADDER, variety=0.9)
         self._veil = organ(

@@ -114,7 +114,9 @@ def _rounded(corners: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _blurred(shape: Image.Image, radius_px: float) -> _Field:
-    return np.asarray(shape.filter(ImageFilter.GaussianBlur(radius_px)), np.float32) / 255
+    levels = np.array(shape.filter(ImageFilter.GaussianBlur(radius_px)), np.float32)
+    levels /= 255
+    return levels
 
 
 def _smoothed(field: _Field) -> _Field:
