@@ -22,9 +22,12 @@ from PIL import Image, ImageDraw, ImageFont
 from tests.footage import write_video
 from trocar import Library
 from trocar.library.privacy_survey import measure
+from trocar.outside.cues import Gauge
 from trocar.outside.detector import Detector
 from trocar.outside.lessons import Lessons, examples_from
+from trocar.outside.view import find_view
 from trocar.timeline import UNLABELLED, Span, Timeline
+from trocar.video import Frame
 
 DATA = Path(os.environ.get("TROCAR_DATA", "."))
 GRID = list(product((0.05, 0.1, 0.15, 0.2, 0.25, 0.3), (0.3, 0.4, 0.5, 0.6)))
@@ -119,6 +122,27 @@ def operations(keep):
     print(f"Each picture alone: outside hidden {alone.sum()}/{len(alone)}")
 
 
+def cameras(keep):
+    """The same five operations, as other cameras might have shown them."""
+    library = library_of(keep, "cholec80")
+    looks = {
+        "warmer": lambda pixels: pixels * (1.1, 1, 0.9),
+        "cooler": lambda pixels: pixels * (0.9, 1, 1.1),
+        "more magenta": lambda pixels: pixels * (1, 0.9, 1),
+        "greener": lambda pixels: pixels * (1, 1.1, 1),
+        "half as bright": lambda pixels: pixels / 2,
+        "a third paler": lambda pixels: (2 * pixels + pixels.mean(axis=2, keepdims=True)) / 3,
+    }
+    for name, look in looks.items():
+        total = 0
+        for case in scored_cases(library):
+            files = library.store.files(library.case(case.name))
+            seen = (look(Frame(0, jpeg).pixels().astype(np.float32)) for jpeg in files.frames)
+            jpegs = [Frame.from_pixels(0, p.clip(0, 255).astype(np.uint8)).jpeg for p in seen]
+            total += replace(case, cues=Gauge(find_view(jpegs)).of_jpegs(jpegs)).counts(Detector())
+        print(f"{name}: {describe(total)}")
+
+
 def patients(keep):
     """All of this footage is inside. A withheld clip counts as wholly hidden."""
     library, totals = library_of(keep, "patients"), {}
@@ -180,6 +204,18 @@ def corrections(keep):
     print("From the other operations' corrections alone:", describe(total))
 
 
+def is_glimpse(time_s):
+    return 1.3 <= time_s % 3 < 1.7
+
+
+def on_screen(picture):
+    """As a recorder shows it, with a name that runs from the border into the black corner."""
+    screen = Image.new("RGB", (480, 270))
+    screen.paste(picture.resize((384, 270)), (80, 0))
+    ImageDraw.Draw(screen).text((6, 2), NAME, "white", ImageFont.load_default(18))
+    return np.asarray(screen)
+
+
 def glimpses(keep):
     """Every outside frame, shown for 0.4 s between two samples of its own operation."""
     source, blank, shown, lettering, tags = library_of(keep, "cholec80"), 0, 0, 0, 0
@@ -188,18 +224,11 @@ def glimpses(keep):
         with av.open(source.recordings(case.name)[0]) as video:
             pictures = [frame.to_image() for frame in video.decode(video=0)]
         assert len(pictures) == len(frames)
-        outside = [pictures[index] for index in np.flatnonzero(case.is_outside)]
-        inside = pictures[len(pictures) // 3]
-
-        def is_glimpse(time_s):
-            return 1.3 <= time_s % 3 < 1.7
+        outside = [on_screen(pictures[index]) for index in np.flatnonzero(case.is_outside)]
+        inside = on_screen(pictures[len(pictures) // 3])
 
         def paint(time_s, outside=outside, inside=inside):
-            screen = Image.new("RGB", (480, 270))
-            picture = outside[int(time_s / 3)] if is_glimpse(time_s) else inside
-            screen.paste(picture.resize((384, 270)), (80, 0))
-            ImageDraw.Draw(screen).text((6, 2), NAME, "white", ImageFont.load_default(18))
-            return np.asarray(screen)
+            return outside[int(time_s / 3)] if is_glimpse(time_s) else inside
 
         with tempfile.TemporaryDirectory() as scratch:
             path = write_video(
@@ -230,7 +259,8 @@ def glimpses(keep):
 
 def main():
     parts = {
-        part.__name__: part for part in (operations, patients, suturing, corrections, glimpses)
+        part.__name__: part
+        for part in (operations, cameras, patients, suturing, corrections, glimpses)
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

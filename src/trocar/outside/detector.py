@@ -30,7 +30,7 @@ class Detector:
 
     lessons: Lessons = field(default_factory=Lessons)
     outside_below: float = 0.15
-    doubtful_below: float = 0.5
+    doubtful_below: float = 0.6
 
     def looks_outside(self, cues: Cues) -> Flags:
         """Each picture judged alone."""
