@@ -97,6 +97,7 @@ def test_one_training_at_a_time(trained):
     [
         ({"task": "tools"}, "phases or search"),
         ({"exclude": ["nobody"]}, "no case 'nobody'"),
+        ({"exclude": ["patient-one"], "quick": True}, "has learnt from patient-one"),
         ({"settings": {"a": "1"}}, "name phases or search"),
         ({"task": "phases", "recipe": "other"}, "other"),
     ],
@@ -122,3 +123,14 @@ def test_resampling_does_not_make_tuned_on_operations_look_unseen(trained):
     trained.resample(2)
     labelled = [each for each in operations(trained.store, trained.cases()) if each.phases]
     assert {each.key for each in labelled} == trained.store.models.tuned_encoders["final"].seen
+
+
+def test_drawn_cases_are_never_learnt_from_beside_real_ones(trained):
+    def learnt_from():
+        return {each.name for each in operations(trained.store, trained.cases())}
+
+    trained.set_fields("patient-one", {"footage": "drawn"})
+    assert learnt_from() == {"patient-two", "patient-three", "unlabelled"}
+    for name in ("patient-two", "patient-three"):
+        trained.set_fields(name, {"footage": "drawn"})
+    assert len(learnt_from()) == 4

@@ -9,7 +9,6 @@ from trocar.library.evaluating_search import EvaluatingSearch
 from trocar.library.labelling import Labelling
 from trocar.library.listing import Listing
 from trocar.library.live import Live
-from trocar.library.privacy import Hiding
 from trocar.library.reporting import Reporting
 from trocar.library.reviewing import Reviewing
 from trocar.library.searching import Searching
@@ -26,7 +25,6 @@ class Library(
     Editing,
     EvaluatingPhases,
     EvaluatingSearch,
-    Hiding,
     Labelling,
     Listing,
     Live,

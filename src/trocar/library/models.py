@@ -10,8 +10,9 @@ from trocar.errors import InputError, UsageError
 from trocar.learning import Model, Task
 from trocar.learning.model_file import read_model, write_model
 from trocar.library.adding import checked_rate
-from trocar.library.base import LibraryBase, PathLike
+from trocar.library.base import PathLike
 from trocar.library.deriving import explaining_full_disk, missing_recording, try_out
+from trocar.library.privacy import Hiding
 from trocar.library.switching import switch
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
@@ -29,7 +30,7 @@ class ModelSummary(ModelEntry):
     notes: list[str]
 
 
-class Models(LibraryBase):
+class Models(Hiding):
     def models(self) -> list[ModelSummary]:
         """Every model that the library has had, oldest first."""
         return [self._summary(entry) for entry in self.store.models.entries()]
@@ -91,6 +92,7 @@ class Models(LibraryBase):
                 at_new_rate = stock_model(search.encoder, rate_hz)
                 new["search"] = store.models.save(at_new_rate, origin="stock")
             self._switch(new, rate_hz=rate_hz, cluster=cluster, progress=progress)
+            self.learn_outside(progress=progress)
 
     def _switch(
         self,

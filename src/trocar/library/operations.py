@@ -18,8 +18,9 @@ from trocar.store.labels import truth
 
 
 def operations(store: Store, cases: Iterable[Case]) -> list[Operation]:
+    """The demo's drawn cases are left out as soon as a real one has phase labels."""
     fields = of_all(store)
-    return [
+    found = [
         Operation(
             name=case.name,
             key=case.fingerprint,
@@ -32,6 +33,8 @@ def operations(store: Store, cases: Iterable[Case]) -> list[Operation]:
         )
         for case in cases
     ]
+    real = [operation for operation in found if operation.fields.get("footage") != "drawn"]
+    return real if any(operation.phases for operation in real) else found
 
 
 @contextmanager

@@ -57,7 +57,7 @@ class Training(Models):
             raise UsageError(f"a quick refit is of the default recipe, not of {recipe!r}")
         store = self.store
         with store.models_lock(), explaining_full_disk(self.path):
-            examples = _examples(store, exclude=exclude, seed=seed)
+            examples = _examples(store, exclude=exclude, seed=seed, quick=quick)
             tasks: list[Task] = [each for each in get_args(Task) if task in (None, each)]
             if not any(example.phases for example in examples):
                 if task is None:
@@ -86,10 +86,15 @@ class Training(Models):
         return [Trained(active[each], previous.get(each)) for each in new]
 
 
-def _examples(store: Store, *, exclude: Iterable[str], seed: int) -> list[Operation]:
-    left_out = {
-        store.cases[name].id for name in ([exclude] if isinstance(exclude, str) else exclude)
-    }
+def _examples(store: Store, *, exclude: Iterable[str], seed: int, quick: bool) -> list[Operation]:
+    excluded = [store.cases[name] for name in ([exclude] if isinstance(exclude, str) else exclude)]
+    tuned = store.models.tuned_encoders.values()
+    for case in excluded if quick else ():
+        if any(case.fingerprint in each.seen for each in tuned):
+            raise UsageError(
+                f"the encoder has learnt from {case.name}; only full training undoes that"
+            )
+    left_out = {case.id for case in excluded}
     cases = [case for case in store.cases if case.id not in left_out]
     if not cases:
         raise UsageError("there is no case to learn from; `trocar add` some")
