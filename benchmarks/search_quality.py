@@ -1,9 +1,10 @@
 """How well search finds the same action in other operations: stock features and a recipe.
 
-    python -m benchmarks.search_quality cholec FOLDER [--splits 10]
-    python -m benchmarks.search_quality suturing FOLDER
+    python -m benchmarks.search_quality gestures FOLDER
+    python -m benchmarks.search_quality uncut FOLDER
+    python -m benchmarks.search_quality cholec FOLDER
 
-Both take --recipe and --set KEY=VALUE. Libraries are made in FOLDER, and kept for the next run.
+Each takes --recipe and --set KEY=VALUE. Libraries are made in FOLDER, and kept for the next run.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from statistics import fmean
 
@@ -21,43 +23,44 @@ from trocar.encoder.runtime import core_count
 from trocar.library.operations import operations
 from trocar.retrieval.evaluation import MODES, score_model
 
-TESTED_SURGEONS = "FGHI"
+TESTED = "Suturing_[F-I]*"
 
 
-def cholec(folder: Path, *, splits: int, **recipe) -> None:
-    """Windows of 20 s; trained on three operations, searched between the other two."""
-    result = public_library("cholec", folder).evaluate_search(splits=splits, **recipe).to_dict()
+def cholec(folder: Path, **recipe) -> None:
+    """Windows of 20 s; trained on three, searched between the other two: ten splits."""
+    result = public_library("cholec", folder).evaluate_search(splits=10, **recipe).to_dict()
+    show(result, "map_over_classes")
+
+
+def gestures(folder: Path, **recipe) -> None:
+    """Whole gestures; trained on surgeons B to E, with F to I never seen."""
+    library = public_library("suturing", folder)
+    show(library.evaluate_search(test=[TESTED], window_s=0, **recipe).to_dict(), "map")
+
+
+def show(result: dict, figure: str) -> None:
     for name, modes in [("stock", result["stock"]), (result["recipe"], result["modes"])]:
-        print(name, {mode: round(modes[mode]["map_over_classes"], 1) for mode in MODES})
+        print(name, figure, {mode: round(modes[mode][figure], 1) for mode in MODES})
     print({label: round(score, 1) for label, score in result["per_class_ap"].items()})
 
 
-def suturing(folder: Path, **recipe) -> None:
-    """Surgeons B to E are labelled. F to I are in the library with their labels taken away."""
+def uncut(folder: Path, **recipe) -> None:
+    """As a user would: F to I are in the library with no labels, and `search` finds the hits."""
     labelled = public_library("suturing", folder)
-    tested = [c for c in labelled.cases() if c.name.partition("_")[2][0] in TESTED_SURGEONS]
-    truth = {case.name: labelled.phases(case.name) for case in tested}
+    tested = [case for case in labelled.cases() if fnmatch(case.name, TESTED)]
+    truth = {case.name: labelled.labels(case.name)["phase"] for case in tested}
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         library = Library(shutil.copytree(labelled.path, Path(scratch, "library")))
         for name in truth:
             library.set_labels(name, Timeline())
-
-        def report(name: str) -> None:
-            model = library.store.models.active()["search"]
-            known = [
-                replace(operation, tracks={"phase": truth[operation.name]})
-                for operation in operations(library.store, tested)
-            ]
-            scores = score_model(model, known, window_s=None)
-            print(name, "mAP", {mode: round(scores[mode].map, 1) for mode in MODES}, flush=True)
-            print(name, "precision@10", searched(library, truth, folder / "gestures"), flush=True)
-
-        report("stock")
         library.train("search", **recipe)
-        report("trained")
-        if recipe["recipe"] == "default":
-            library.train("search", exclude=truth, quick=True, **recipe)
-            report("trained without seeing F to I")
+        known = [
+            replace(operation, tracks={"phase": truth[operation.name]})
+            for operation in operations(library.store, tested)
+        ]
+        scores = score_model(library.store.models.active()["search"], known, window_s=None)
+        print("map", {mode: round(scores[mode].map, 1) for mode in MODES}, flush=True)
+        print("precision@10", searched(library, truth, folder / "gestures"))
 
 
 def searched(library: Library, truth: dict[str, Timeline], clips: Path) -> dict[str, float]:
@@ -78,25 +81,21 @@ def searched(library: Library, truth: dict[str, Timeline], clips: Path) -> dict[
         ]
 
     clips.mkdir(exist_ok=True)
-    gestures = [(name, span) for name, timeline in truth.items() for span in timeline]
+    spans = [(name, span) for name, timeline in truth.items() for span in timeline]
     with ThreadPoolExecutor(core_count()) as pool:
-        moments, files = zip(*pool.map(precisions, *zip(*gestures, strict=True)), strict=True)
+        moments, files = zip(*pool.map(precisions, *zip(*spans, strict=True)), strict=True)
     return {"moment": round(fmean(moments), 3), "file": round(fmean(files), 3), "of": len(files)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", choices=["cholec", "suturing"])
+    trials = {trial.__name__: trial for trial in (gestures, uncut, cholec)}
+    parser.add_argument("trial", choices=trials)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--recipe", default="default")
     parser.add_argument("--set", action="append", metavar="KEY=VALUE")
     options = parser.parse_args()
-    recipe = {"recipe": options.recipe, "settings": parse_pairs(options.set)}
-    if options.data == "cholec":
-        cholec(options.folder, splits=options.splits, **recipe)
-    else:
-        suturing(options.folder, **recipe)
+    trials[options.trial](options.folder, recipe=options.recipe, settings=parse_pairs(options.set))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@
 
 The library, at 1 Hz, holds the five operations, the full-rate clips and the action clips. A try
 succeeds when the first hit starts within two indexed frames of the truth. Each is repeated with
-the source's case left out, to count how often other footage is then called the same.
+the source's case absent, to count how often other footage is then called the same.
+A source that is judged to be outside the body is never a hit, and counts as a failure.
 """
 
 import argparse
@@ -17,6 +18,9 @@ import numpy as np
 
 from benchmarks.search_footage import data, pictures, public_library, write_excerpt, write_still
 from trocar import Library
+from trocar.library.searching_query import make_query
+from trocar.retrieval.sources import find_source
+from trocar.store.index import Index
 
 EXCERPT_S = 10
 FOOTAGE = {"operations": "cholec80/videos", "full-rate": "full-rate"}
@@ -50,22 +54,23 @@ def main() -> None:
     if options.train:
         library.import_labels(data("cholec80/phase_annotations"))
         library.train("search")
-    names = [case.name for case in library.cases()]
+    snapshot, privacy = Index(library.store).snapshot(), library.privacy_of_all()
     print(f"Model: {library.store.models.active()['search'].recipe}. Tries: {options.tries}.")
-    print("| Footage | Query | Source first | Marked as the same | Marked in error |")
+    print("| Footage | Query | Source first | Source outside the body | Marked in error |")
     for footage in FOOTAGE:
         for kind in KINDS:
-            found = marked = mistaken = 0
+            found = hidden = mistaken = 0
             drawn = {"footage": footage, "kind": kind, "tries": options.tries, "seed": options.seed}
             for file, case, time_s in queries(library, options.folder, **drawn):
                 frames = library.store.files(library.store.cases[case]).frames
                 near_s = 2 * np.median(np.diff(frames.times_s))
                 hit = library.search(file, top=1)[0]
                 found += hit.case == case and abs(hit.start_s - time_s) <= near_s
-                marked += hit.same_footage
-                others = [name for name in names if name != case]
-                mistaken += library.search(file, top=1, within=others)[0].same_footage
-            print(f"| {footage} | {kind} | {found} | {marked} | {mistaken} |", flush=True)
+                hidden += privacy[case].hides(time_s + (EXCERPT_S / 2 if kind == "excerpt" else 0))
+                others = [each for each in snapshot.cases.values() if each.case.name != case]
+                query = make_query(library.store, snapshot, file, start=None, end=None)
+                mistaken += find_source(others, *query.fingerprints) is not None
+            print(f"| {footage} | {kind} | {found} | {hidden} | {mistaken} |", flush=True)
 
 
 if __name__ == "__main__":

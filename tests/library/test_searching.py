@@ -86,6 +86,18 @@ def test_an_excerpt_and_a_still_find_their_source_before_and_after_training(
         copy.train("search", settings={"tune": "off", "members": "1", "updates": "20"})
 
 
+def test_a_still_from_between_frames_is_looked_for_in_the_recording(library, tmp_path):
+    def paint(time_s):  # every kept frame is the same, and one stretch between them is not
+        return scenes([0])(0.6 if 6.3 < time_s < 6.7 else 0)
+
+    library.set_endoscopic(False)
+    library.add(recording := write_video(tmp_path / "calm.mp4", paint, fps=10, duration_s=10))
+    still = write_still(tmp_path / "still.png", paint(6.5))
+    assert library.search(still)[0].start_s == pytest.approx(6.5, abs=0.2)
+    recording.unlink()
+    assert library.search(still)[0].same_footage
+
+
 def test_a_source_obeys_the_filters(three, excerpt):
     assert {hit.case for hit in three.search(excerpt, within="a")} == {"a"}
     assert {hit.phase for hit in three.search(excerpt, phases="P1")} == {"P1"}
@@ -131,6 +143,11 @@ def test_a_stretch_outside_the_body_is_never_part_of_a_hit(copy, excerpt):
     copy.correct_outside("b", start=0, end=25, outside=True)
     hits = copy.search(**SCENE_2, within="b") + copy.search(excerpt, within="b")
     assert min(hit.start_s for hit in hits) >= 25
+    assert not any(hit.same_footage for hit in hits)
+
+    copy.correct_outside("b", start=22, end=25, outside=False)
+    first = copy.search(excerpt)[0]
+    assert (first.case, first.start_s, first.same_footage) == ("b", 22, True)
 
 
 def test_a_sheet_shows_the_query_beside_its_hits(three, tmp_path):

@@ -6,9 +6,9 @@ import torch
 
 from tests.retrieval.made_up import acted
 from trocar.errors import UsageError
-from trocar.learning import Workshop
+from trocar.learning import Tuned, Workshop
 from trocar.learning.rate_notes import rate_notes
-from trocar.retrieval import default_training, describe_case, stock_model
+from trocar.retrieval import default_learning, default_training, describe_case, stock_model
 from trocar.retrieval.default_network import StepNetwork
 from trocar.retrieval.default_windows import Windows
 from trocar.retrieval.evaluation import score_model
@@ -47,12 +47,29 @@ def test_unlabelled_operations_are_learnt_from(trained, monkeypatch):
     labelled, unlabelled = [acted(0), acted(1)], [replace(op, tracks={}) for op in UNSEEN]
     taught = []
     monkeypatch.setattr(
-        default_training, "Windows", lambda some: taught.append(some) or Windows(some)
+        default_learning, "Windows", lambda some: taught.append(some) or Windows(some)
     )
     trained(labelled + unlabelled, updates="40")
     guesses = [lesson.classes for lesson in taught[-1] if lesson.guessed]
     truth = [op.phases.sample(op.times_s, labels=["in", "out", "rest"]) for op in UNSEEN]
     assert np.mean(np.array(guesses) == truth) > 0.75
+
+
+def test_the_estimate_is_of_operations_that_a_tuned_encoder_has_not_seen(
+    encoder, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(default_training, "tuned_encoder", lambda *_: Tuned(encoder))
+    operations = [acted(number) for number in range(5)]
+
+    def estimate(seen):
+        workshop = Workshop(tmp_path, encoder, 1.0)
+        workshop.tuned["trial"] = Tuned(encoder, frozenset(op.key for op in operations[:seen]))
+        return train(operations, workshop, settings={"members": "1", "updates": "2"}).about[
+            "estimate"
+        ]
+
+    assert estimate(seen=3)["operations"] == 2
+    assert estimate(seen=4) is None
 
 
 def test_one_labelled_operation_is_enough(trained):

@@ -30,12 +30,18 @@ def cases(footage):
 def test_a_noisy_copy_finds_its_place(footage, cases, case, first, count):
     noise = 0.2 * drifting(np.random.default_rng(1), count, size=SKETCH_SIZE, memory=0)
     copy = unit(footage[case][first : first + count] + noise)
-    found = find_source(cases, copy, 4.0 * np.arange(count), length_s=4.0 * count)
-    assert (found.case_id, found.start_s, found.end_s) == (case, 4 * first, 4 * (first + count))
+    found = find_source(cases, copy, 4.0 * np.arange(count))
+    assert (found.case_id, found.starts_s[0]) == (case, 4 * first)
 
 
 def test_footage_from_elsewhere_has_no_source(footage, cases):
-    assert find_source(cases[:59], footage[59][:3], np.arange(3.0), length_s=3) is None
+    assert find_source(cases[:59], footage[59][:3], np.arange(3.0)) is None
+
+
+def test_footage_that_is_in_two_cases_is_still_found(footage, cases):
+    twin = InMemory(99, cases[30].arrays, 0, cases[30].duration_s)
+    copy = unit(footage[30][5:6] + 0.2 * drifting(np.random.default_rng(1), 1, size=SKETCH_SIZE))
+    assert find_source([*cases, twin], copy, np.zeros(1)).starts_s[0] == 20
 
 
 def test_a_sketch_keeps_angles():

@@ -10,10 +10,10 @@ from trocar.errors import LibraryError, UsageError
 from trocar.library.base import LibraryBase, PathLike
 from trocar.library.searching_query import Query, Time, case_pictures, make_query, moment_query
 from trocar.library.searching_scope import Scopes
+from trocar.library.searching_source import own_footage
 from trocar.retrieval.ranking import Match, rank, refined
 from trocar.retrieval.recipes import step_s
-from trocar.retrieval.scope import Scope, Stretches
-from trocar.retrieval.sources import find_source
+from trocar.retrieval.scope import Stretches
 from trocar.store.index import Index, Snapshot
 
 MOST_HITS = 1000
@@ -90,7 +90,7 @@ class Searching(LibraryBase):
                 right=[mark.descriptor for mark in good],
                 wrong=[mark.descriptor for mark in bad],
             )
-            source = _source(snapshot, asked, scope)
+            source = own_footage(self.store, snapshot, asked, scope)
             matches = rank(
                 snapshot.shelves,
                 descriptor,
@@ -151,17 +151,6 @@ class Searching(LibraryBase):
         ]
         title = f"Query: {query.case.name}" if query.case else "Query"
         draw_sheet(file, query=strip(title, query, query.picture_at), hits=strips)
-
-
-def _source(snapshot: Snapshot, query: Query, scope: Scope) -> Match | None:
-    """Where the query's own footage is, if that may be a hit."""
-    found = None
-    if query.case:
-        found = Match(query.case.id, query.start_s, query.end_s, 1.0)
-    elif query.fingerprints:
-        cases = [case for case in snapshot.cases.values() if scope.holds(case.id)]
-        found = find_source(cases, *query.fingerprints, length_s=query.length_s)
-    return found if found and scope.admits(found.case_id, found.start_s, found.end_s) else None
 
 
 def _hit(scopes: Scopes, match: Match) -> Hit:

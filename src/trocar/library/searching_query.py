@@ -32,6 +32,7 @@ class Query:
     end_s: float
     picture_at: Callable[[float], bytes]  # the JPEG nearest to a time
     case: Case | None = None
+    is_still: bool = False
     fingerprints: tuple[Vectors, Times] | None = None  # a file's, with times from `start_s`
 
     @property
@@ -105,6 +106,7 @@ def _file_query(model: Model, path: Path, *, start: Time | None, end: Time | Non
         start_s=start_s,
         end_s=end_s,
         picture_at=lambda time_s: frames[np.abs(times_s + start_s - time_s).argmin()].jpeg,
+        is_still=is_still(path),
         fingerprints=(reduced(features, sketch), times_s),
     )
 

@@ -3,37 +3,31 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from statistics import median
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 import torch
-from torch import Tensor
-from torch.nn import functional
 
-from trocar.encoder import Features
+from trocar.encoder import Encoder, Features
 from trocar.encoder.export import to_onnx
+from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Workshop
 from trocar.learning.epochs import require_positive
 from trocar.learning.rate_notes import frame_gap_s, rate_notes, typical_span_s
 from trocar.learning.settings import with_settings
 from trocar.learning.tuning import tuned_encoder
-from trocar.retrieval.default import GRAPH_FILE, PROJECTION_FILE, alone, in_context
-from trocar.retrieval.default_network import PARTS, Ensemble, StepNetwork
-from trocar.retrieval.default_windows import Batch, Lesson, Windows
-from trocar.retrieval.losses import supervised_contrastive
+from trocar.retrieval.default import GRAPH_FILE, PROJECTION_FILE, alone
+from trocar.retrieval.default_learning import learn
+from trocar.retrieval.default_windows import Lesson
+from trocar.retrieval.evaluation import score_model
 from trocar.retrieval.projection import Projection
 from trocar.retrieval.steps import at_steps
-from trocar.timeline import UNLABELLED
 
 _STEPS_IN_A_SPAN = 48
-_UPDATES_PER_ROOT_STEP, _MOST_UPDATES = 7, 1500
-_LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.05
-_TEMPERATURE, _CONTRASTIVE_WEIGHT = 0.15, 0.3
-_TEACHERS = 2
-_GUESS_SMOOTHING = 7  # steps
 _WHOLE_SHARE = 1 / 3  # of a typical operation's length, from which a case counts as one
 
 
@@ -44,23 +38,50 @@ class Settings:
     guess: bool = True  # learn from unlabelled cases too, under the labels that a first model gives
     members: int = 4
     updates: int = 0  # of each member; 0 lets the amount of labelled footage decide
-    look: float = 0.3  # the weight of appearance beside action
+    look: float = 0.5  # the weight of appearance beside action
 
 
 def train(operations: Sequence[Operation], workshop: Workshop, typed: Mapping[str, str]) -> Model:
     settings = with_settings(Settings(), typed)
     require_positive(settings, "members")
     operations = sorted(operations, key=lambda operation: operation.key)
-    labelled = [operation for operation in operations if operation.phases and settings.labels]
-    labels, notes, pace_s = [], [], 1 / workshop.rate_hz
-    if labelled:
-        gap_s = frame_gap_s(labelled, workshop.rate_hz)
-        pace_s = gap_s * max(round(typical_span_s(labelled) / _STEPS_IN_A_SPAN / gap_s), 1)
-        labels, notes = _labels(labelled, pace_s), rate_notes(labelled, workshop.rate_hz)
-    supervised = len(labels) > 1
-    tune = supervised and settings.tune
+    if not settings.labels:
+        operations = [replace(operation, tracks={}) for operation in operations]
+    labelled = [operation for operation in operations if operation.phases]
+    tune = labelled and settings.tune
     encoder = tuned_encoder(operations, workshop).encoder if tune else workshop.stock
+    model = _fit(operations, encoder, settings, workshop)
 
+    notes = rate_notes(labelled, workshop.rate_hz) if labelled else []
+    if settings.labels and not model.about["labels"]:
+        notes.append("With fewer than two phases labelled, search learnt only how cases look.")
+    estimate = _estimate(labelled, settings, workshop) if tune and not workshop.quick else None
+    return replace(model, about={**model.about, "estimate": estimate, "notes": notes})
+
+
+def _estimate(
+    labelled: Sequence[Operation], settings: Settings, workshop: Workshop
+) -> dict[str, float] | None:
+    """From a smaller model, on an encoder that the phase model's training has left and that has
+    not seen two operations or more. Tuning one for the purpose would double the time."""
+    for tuned in sorted(workshop.tuned.values(), key=lambda tuned: -len(tuned.seen)):
+        seen = [operation for operation in labelled if operation.key in tuned.seen]
+        unseen = [operation for operation in labelled if operation.key not in tuned.seen]
+        if seen and len(unseen) > 1:
+            trial = _fit(seen, tuned.encoder, replace(settings, members=1), workshop)
+            with suppress(UsageError):  # they may have no label in common
+                scores = score_model(trial, unseen)["moments"]
+                return {
+                    "mAP": round(scores.map, 1),
+                    "precision@10": round(scores.precision_at[10], 1),
+                    "operations": len(unseen),
+                }
+    return None
+
+
+def _fit(
+    operations: Sequence[Operation], encoder: Encoder, settings: Settings, workshop: Workshop
+) -> Model:
     def encoded() -> Iterator[Features]:  # one at a time: each holds a file open
         for done, operation in enumerate(operations):
             workshop.progress("Encoding frames", done, len(operations))
@@ -70,15 +91,10 @@ def train(operations: Sequence[Operation], workshop: Workshop, typed: Mapping[st
     projection = Projection.principal(encoded(), frame_count=frame_count, seed=workshop.seed)
     projected = [projection.project(operation.features(encoder)) for operation in operations]
     files = {PROJECTION_FILE: safetensors.numpy.save(asdict(projection.with_look(projected)))}
-    about: dict[str, Any] = {
-        "labels": [],
-        "estimate": None,
-        "notes": notes,
-        "settings": asdict(settings),
-    }
-    if not supervised:
-        if settings.labels:
-            notes.append("With fewer than two phases labelled, search learnt only how cases look.")
+    about: dict[str, Any] = {"labels": [], "settings": asdict(settings)}
+    labelled = [operation for operation in operations if operation.phases]
+    pace_s = _pace_s(labelled, workshop.rate_hz) if labelled else 0.0
+    if len(labels := _labels(labelled, pace_s)) < 2:
         return Model("search", "default", encoder, workshop.rate_hz, about, files)
 
     wholes_s = [operation.duration_s for operation in labelled if _is_whole(operation)]
@@ -91,12 +107,25 @@ def train(operations: Sequence[Operation], workshop: Workshop, typed: Mapping[st
         )
         for op, frames in zip(operations, projected, strict=True)
     ]
-    network = _learn(lessons, len(labels), settings, workshop)
+    network = learn(
+        lessons,
+        workshop,
+        classes=len(labels),
+        members=settings.members,
+        updates=settings.updates,
+        guess=settings.guess and not workshop.quick,
+    )
     example = [torch.from_numpy(part) for part in alone(lessons[0].steps[[0, 0]])]
     files[GRAPH_FILE] = to_onnx(network, inputs=example, free_axes={0: [0], 1: [0]})
     about |= {"labels": labels, "pace_s": pace_s}
     about["whole_operation_s"] = whole_s if wholes_s else None
     return Model("search", "default", encoder, workshop.rate_hz, about, files)
+
+
+def _pace_s(labelled: Sequence[Operation], rate_hz: float) -> float:
+    """The time between the network's steps: a whole number of frames."""
+    gap_s = frame_gap_s(labelled, rate_hz)
+    return gap_s * max(round(typical_span_s(labelled) / _STEPS_IN_A_SPAN / gap_s), 1)
 
 
 def _labels(labelled: Sequence[Operation], pace_s: float) -> list[str]:
@@ -117,66 +146,3 @@ def _is_whole(operation: Operation) -> bool:
     for span in operation.phases:
         seconds[span.label] += span.duration_s
     return max(seconds.values()) < 0.8 * operation.duration_s
-
-
-def _learn(
-    lessons: Sequence[Lesson], classes: int, settings: Settings, workshop: Workshop
-) -> Ensemble:
-    taught = [lesson for lesson in lessons if (lesson.classes != UNLABELLED).any()]
-    untaught = [lesson for lesson in lessons if (lesson.classes == UNLABELLED).all()]
-    labelled_steps = sum(int((lesson.classes != UNLABELLED).sum()) for lesson in taught)
-    updates = settings.updates or min(
-        round(_UPDATES_PER_ROOT_STEP * math.sqrt(labelled_steps)), _MOST_UPDATES
-    )
-    teachers = _TEACHERS if untaught and settings.guess and not workshop.quick else 0
-
-    def ensemble(numbers: range, windows: Windows) -> Ensemble:
-        members = []
-        for number in numbers:
-            chance = np.random.default_rng([workshop.seed, number])
-            torch.manual_seed(int(chance.integers(2**31)))
-            members.append(network := StepNetwork(lessons[0].steps.shape[1], classes=classes))
-            optimiser = torch.optim.AdamW(
-                network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True
-            )
-            for done in range(updates):
-                total = (teachers + settings.members) * updates
-                workshop.progress("Training search", number * updates + done, total)
-                ramp = min((done + 1) / (0.1 * updates), (updates - done) / (0.9 * updates), 1)
-                optimiser.param_groups[0]["lr"] = _LEARNING_RATE * ramp
-                optimiser.zero_grad()
-                _loss(network, windows.batch(chance)).backward()  # type: ignore[no-untyped-call]
-                optimiser.step()
-        return Ensemble(members).eval()
-
-    if teachers:
-        teacher = ensemble(range(teachers), Windows(taught))
-        taught += [_guessed(teacher, lesson) for lesson in untaught]
-    return ensemble(range(teachers, teachers + settings.members), Windows(taught))
-
-
-def _loss(network: StepNetwork, batch: Batch) -> Tensor:
-    """Each step's class and part, and Kumar et al.'s eq. 12 on the windows' mean embeddings."""
-    steps, cues, classes, progress, pooled, windows, window_classes, positives = map(
-        torch.from_numpy, batch
-    )
-    embeddings, scores = network(steps, cues, windows + 1)
-    known = classes != UNLABELLED
-    parts = (-2 * (progress[known, None] * PARTS - 0.5 - torch.arange(PARTS)) ** 2).softmax(1)
-    wanted = (
-        functional.one_hot(classes[known], scores.shape[1] // PARTS)[..., None] * parts[:, None]
-    )
-    by_step = functional.cross_entropy(scores[known], wanted.flatten(1), label_smoothing=0.1)
-    sums = ((windows == torch.arange(len(window_classes))[:, None]) & pooled).float() @ embeddings
-    return by_step + _CONTRASTIVE_WEIGHT * supervised_contrastive(
-        sums, window_classes, temperature=_TEMPERATURE, positives=positives
-    )
-
-
-def _guessed(teacher: Ensemble, lesson: Lesson) -> Lesson:
-    """The teacher sees an operation whole, so its guesses teach what a clip alone cannot show."""
-    inputs = (in_context if lesson.whole else alone)(lesson.steps)
-    with torch.no_grad():
-        probabilities = teacher.probabilities(*map(torch.from_numpy, inputs))
-    smooth = functional.avg_pool1d(probabilities.T, _GUESS_SMOOTHING, 1, _GUESS_SMOOTHING // 2)
-    return Lesson(lesson.steps, smooth.argmax(0).numpy(), lesson.whole, guessed=True)

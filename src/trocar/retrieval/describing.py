@@ -15,8 +15,8 @@ FIXED_POINT = 32767  # int16 is finer than float16 between -1 and 1, and quicker
 
 
 def describe_case(model: Model, features: FeatureRows, times_s: Times, duration_s: float) -> Arrays:
-    descriptors = describer(model).case(features, times_s, duration_s)
-    return pack_descriptors(descriptors) | pack_fingerprints(reduced(features, sketch), times_s)
+    arrays = pack_descriptors(describer(model).case(features, times_s, duration_s))
+    return arrays | pack_fingerprints(reduced(features, sketch), times_s)
 
 
 def pack_descriptors(descriptors: Vectors) -> Arrays:
@@ -55,4 +55,6 @@ def to_bits(fingerprints: Vectors, centre: Vectors) -> NDArray[np.uint64]:
 
 
 def _fixed(vectors: Vectors) -> NDArray[np.int16]:
-    return np.rint(np.clip(vectors, -1, 1) * FIXED_POINT).astype(np.int16)
+    scaled = np.clip(vectors, -1, 1)
+    scaled *= FIXED_POINT
+    return np.rint(scaled, out=scaled).astype(np.int16)

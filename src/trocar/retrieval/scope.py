@@ -42,6 +42,12 @@ class Stretches:
     def widened(self, margin_s: float) -> Self:
         return type(self)(self._pairs + np.array([-margin_s, margin_s]))
 
+    def gap_at(self, place: float) -> tuple[float, float] | None:
+        """The bounds of the gap between stretches in which a place lies, if it is in none."""
+        bounds = np.concatenate([[-np.inf], self._pairs.ravel(), [np.inf]])
+        after = int(bounds.searchsorted(place, side="right"))
+        return (float(bounds[after - 1]), float(bounds[after])) if after % 2 else None
+
     def cover(self, ascending: Times) -> NDArray[np.bool_]:
         """Which of some ascending places lie in a stretch."""
         bounds = self._pairs.ravel()
@@ -59,9 +65,14 @@ class Scope:
     def holds(self, case_id: int) -> bool:
         return self.case_ids is None or case_id in self.case_ids
 
-    def admits(self, case_id: int, start_s: float, end_s: float) -> bool:
-        middle = places(case_id, [(start_s + end_s) / 2])
-        return self.holds(case_id) and bool(Sieve(self, length_s=end_s - start_s).passes(middle)[0])
+    def trim(self, case_id: int, start_s: float, end_s: float) -> tuple[float, float] | None:
+        """As much of a moment around its middle as may be a hit."""
+        origin, middle = places(case_id, [0, (start_s + end_s) / 2]).tolist()
+        if not self.holds(case_id) or (gap := self.barred.gap_at(middle)) is None:
+            return None
+        start_s, end_s = max(start_s, gap[0] - origin), min(end_s, gap[1] - origin)
+        middles = places(case_id, [(start_s + end_s) / 2])
+        return (start_s, end_s) if all(each.cover(middles)[0] for each in self.wanted) else None
 
 
 class Sieve:

@@ -11,7 +11,7 @@ from trocar.encoder import FeatureRows, Features
 Vectors = NDArray[np.float32]  # the last axis is the vector
 Times = NDArray[np.float64]
 
-_SLICE_FRAMES = 256
+_SLICE_FRAMES = 64
 
 
 def step_count(duration_s: float, step_s: float) -> int:
@@ -36,7 +36,9 @@ def at_steps(vectors: Vectors, times_s: Times, *, duration_s: float, step_s: flo
     steps, firsts, sizes = np.unique(
         nearest(steps_s, times_s), return_index=True, return_counts=True
     )
-    stepped[steps] = np.add.reduceat(vectors, firsts) / sizes[:, None]
+    sums = np.add.reduceat(vectors, firsts)
+    sums /= sizes[:, None]
+    stepped[steps] = sums
     return stepped
 
 
