@@ -48,9 +48,11 @@ class Scored:
     is_inside: np.ndarray
 
     def counts(self, detector):
-        """Outside frames hidden, outside frames, inside frames hidden, inside frames."""
         edges_s = np.ravel(detector.stretches(self.cues, self.times_s, duration_s=self.duration_s))
-        hidden = edges_s.searchsorted(self.times_s, side="right") % 2 == 1
+        return self.tally(edges_s.searchsorted(self.times_s, side="right") % 2 == 1)
+
+    def tally(self, hidden):
+        """Outside frames hidden, outside frames, inside frames hidden, inside frames."""
         parts = hidden & self.is_outside, self.is_outside, hidden & self.is_inside, self.is_inside
         return np.sum(parts, axis=1)
 
@@ -120,6 +122,17 @@ def operations(keep):
     print("As shipped:", describe(sum(case.counts(Detector()) for case in cases)))
     alone = np.concatenate([Detector().looks_outside(c.cues[c.is_outside]) for c in cases])
     print(f"Each picture alone: outside hidden {alone.sum()}/{len(alone)}")
+
+
+def exports(keep):
+    """The five operations exported whole, and scored by which pictures of the files are black."""
+    library, total = library_of(keep, "cholec80"), 0
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in scored_cases(library):
+            with av.open(library.clip(case.name, output=scratch).file) as video:
+                pictures = (frame.to_ndarray(format="gray") for frame in video.decode(video=0))
+                total += case.tally(np.array([pixels.max() <= 8 for pixels in pictures]))
+    print(describe(total))
 
 
 def cameras(keep):
@@ -260,7 +273,7 @@ def glimpses(keep):
 def main():
     parts = {
         part.__name__: part
-        for part in (operations, cameras, patients, suturing, corrections, glimpses)
+        for part in (operations, exports, cameras, patients, suturing, corrections, glimpses)
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

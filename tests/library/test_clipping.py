@@ -142,6 +142,17 @@ def test_a_correction_takes_effect_in_the_very_next_piece(theatre, tmp_path):
     assert black_times(theatre.piece("case", 2, 6)) == [2, 2.1, 2.2]
 
 
+def test_the_mask_follows_a_view_that_is_round_for_one_minute_only(theatre, tmp_path):
+    def paint(time_s):
+        zoomed_in = np.asarray(Image.fromarray(tissue(time_s)).resize((320, 180)))
+        return operation(name=NAME)(time_s) if time_s >= 60 else zoomed_in
+
+    theatre.add(write_video(tmp_path / "case.mp4", paint, duration_s=70, fps=0.5))
+    pictures = decoded(theatre.clip("case", start=56, end=64, output=tmp_path).file)
+    assert [bool(pixels[:20, :75].max() > 6) for _, pixels in pictures] == [True] * 2 + [False] * 2
+    assert all(pixels[90, 160, 0] > 90 for _, pixels in pictures)
+
+
 def test_names_in_the_corner_the_tags_and_the_sound_are_gone(theatre, tmp_path):
     def tag(stream):
         stream.container.metadata["title"] = stream.metadata["handler_name"] = NAME

@@ -124,7 +124,7 @@ class Clipping(Phases):
         return PausedConversions()
 
     def _cut(self, case: Case, span: Span, *, safe: bool) -> "Cut":
-        from trocar.library.privacy_survey import detector_of, view_of
+        from trocar.library.privacy_survey import detector_of, views_of
         from trocar.outside.censor import Censor
         from trocar.video import PictureArea
         from trocar.video.cutting import Cut
@@ -138,7 +138,7 @@ class Clipping(Phases):
                     "a bench or microscope recording, say so with `trocar outside not-endoscopic`"
                 )
             censor = Censor(
-                view_of(self.store, case),
+                views_of(self.store, case),
                 known=privacy.outside,
                 corrections=privacy.corrections,
                 detector=detector_of(self.store) if privacy.is_endoscopic else None,

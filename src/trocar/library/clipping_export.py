@@ -103,5 +103,6 @@ def _trimmed(shot: Shot, cut: Cut) -> Shot:
 
 
 def _masked_share(cut: Cut) -> float:
-    area, view_share = cut.area, cut.censor.view(100, 100).mean() if cut.censor else 1
+    area, middle_s = cut.area, (cut.start_s + cut.end_s) / 2
+    view_share = cut.censor.view_at(middle_s).mask(100, 100).mean() if cut.censor else 1
     return round(float(1 - (area.right - area.left) * (area.bottom - area.top) * view_share), 3)

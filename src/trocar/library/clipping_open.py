@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from trocar.library.deriving import missing_recording, open_recording
-from trocar.store import Case, Source, Store
+from trocar.store import Case, Store
 
 if TYPE_CHECKING:
     from trocar.video import Recording
@@ -27,7 +27,7 @@ class OpenedRecordings:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._recent: dict[tuple[int | Source, ...], _Slot] = {}
+        self._recent: dict[Hashable, _Slot] = {}
         self._lock = threading.Lock()
 
     def recording(self, case: Case) -> "Recording":

@@ -108,14 +108,15 @@ class Hiding(LibraryBase):
 
         A `safe` one, for a viewer, is masked to the view, and None for a withheld case.
         """
-        from trocar.library.privacy_survey import view_of
+        from trocar.library.privacy_survey import views_of
 
         found = self.store.cases[case]
         privacy, frames = privacy_of(self.store, found), self.store.files(found).frames
         nearest = frames.nearest(time_s)
-        if (safe and privacy.is_withheld) or privacy.hides(float(frames.times_s[nearest])):
+        jpeg, taken_s = frames[nearest], float(frames.times_s[nearest])
+        if (safe and privacy.is_withheld) or privacy.hides(taken_s):
             return None
-        return view_of(self.store, found).masked(frames[nearest]) if safe else frames[nearest]
+        return views_of(self.store, found)(taken_s).masked(jpeg) if safe else jpeg
 
 
 def privacy_of(store: Store, case: Case) -> Privacy:

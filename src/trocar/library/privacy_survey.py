@@ -1,6 +1,8 @@
 """Running the detector over a case's stored frames."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -9,10 +11,12 @@ from trocar.learning import Arrays
 from trocar.outside.cues import Gauge
 from trocar.outside.detector import Detector
 from trocar.outside.lessons import Example, Lessons, examples_from
-from trocar.outside.view import View, find_view
+from trocar.outside.view import SURVEYED_FRAMES, WHOLE, View, find_view
 from trocar.progress import Progress
 from trocar.store import Case, CaseFiles, Store, outside
 from trocar.timeline import Timeline
+
+_MINUTE_S = 60
 
 
 def measure(files: CaseFiles) -> Arrays:
@@ -35,9 +39,24 @@ def survey(store: Store, case: Case) -> outside.Survey:
     return found
 
 
-def view_of(store: Store, case: Case) -> View:
-    outline = outside.outline(store, case)
-    return View(measure(store.files(case))["outline"] if outline is None else np.array(outline))
+def views_of(store: Store, case: Case) -> Callable[[float], View]:
+    """The outline at a time: the case's, narrowed for a minute in which the scope zooms out."""
+    files, outline = store.files(case), outside.outline(store, case)
+    usual = View(measure(files)["outline"] if outline is None else np.array(outline))
+
+    @cache
+    def in_minute(minute: int) -> View:
+        return usual.narrowed(_view_in(files.folder, minute))
+
+    return lambda time_s: in_minute(int(time_s // _MINUTE_S))
+
+
+@lru_cache(maxsize=1024)  # a case's folder is named after its content
+def _view_in(folder: Path, minute: int) -> View:
+    frames = CaseFiles(folder).frames
+    first, stop = frames.times_s.searchsorted(np.array([minute, minute + 1]) * _MINUTE_S).tolist()
+    step = max((stop - first) // SURVEYED_FRAMES, 1)
+    return find_view(frames[first:stop:step]) if stop > first else WHOLE
 
 
 def learn_and_survey(

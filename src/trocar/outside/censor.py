@@ -1,6 +1,8 @@
 """Deciding, picture by picture, what a viewer or an export may show."""
 
 from collections import deque
+from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,20 +28,25 @@ class Censor:
     glimpse_size = GLIMPSE_SIZE
 
     def __init__(
-        self, view: View, *, known: Timeline, corrections: Timeline, detector: Detector | None
+        self,
+        view_at: Callable[[float], View],
+        *,
+        known: Timeline,
+        corrections: Timeline,
+        detector: Detector | None,
     ) -> None:
-        self.view = view.mask
+        self.view_at = view_at
         self.margin_s = MARGIN_S if detector else 0.0
         self._known = np.array([(s.start_s, s.end_s) for s in known]).reshape(-1, 2)
         self._cleared = [span for span in corrections if says_inside(span)]
-        self._detector, self._gauge = detector, Gauge(view)
+        self._detector, self._gauge_for = detector, lru_cache(1)(Gauge)
         self._suspects: deque[Span] = deque()
         self._previous: Cues | None = None
 
     def see(self, glimpse: NDArray[np.uint8], start_s: float, end_s: float) -> None:
         if not (detector := self._detector):
             return
-        cues, before = self._gauge.of(glimpse[None]), self._previous
+        cues, before = self._gauge_for(self.view_at(start_s)).of(glimpse[None]), self._previous
         is_suspect = detector.looks_outside(cues)[0]
         self._previous = None if is_suspect else cues
         if not is_suspect and before is not None and end_s - start_s < MARGIN_S:

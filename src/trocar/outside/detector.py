@@ -21,7 +21,7 @@ def evidence_of_inside(cues: Cues) -> Cues:
 
     Hair and iodine can pass for fat, and steel for the room, so those count half.
     """
-    return cues[:, TISSUE] + cues[:, BLOOD] + (cues[:, FAT] - cues[:, COOL]) / 2
+    return np.asarray(cues[:, TISSUE] + cues[:, BLOOD] + (cues[:, FAT] - cues[:, COOL]) / 2)
 
 
 @dataclass(frozen=True)

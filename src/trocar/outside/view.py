@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-_SURVEYED_FRAMES = 16
+SURVEYED_FRAMES = 16
 _PALEST_BLACK, _NOISE, _EDGE_STEP = 36, 10, 10  # grey levels
 _STROKE = 5  # pixels; lettering is thinner than this
 _RAYS, _TRIES = 360, 256
@@ -24,6 +24,7 @@ _TOLERANCE = 0.007  # of the frame's side: how near the outline a point of the e
 _INSET = 0.015  # light bleeds past the true edge in a small JPEG
 _FEWEST_ON_ELLIPSE, _FEWEST_ON_CUT = 40, 10  # rays
 _MOSTLY = 0.6
+_NOTABLE_SHARE = 0.015
 
 _ANGLES = np.linspace(0, 2 * np.pi, _RAYS, endpoint=False)
 _DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
@@ -32,7 +33,7 @@ _TO_FRAME = 0.5 / np.abs(_DIRECTIONS).max(axis=1)
 _IN_FRAME = _TO_FRAME[:, None] > _STEPS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class View:
     outline: Floats
     """The corners of a polygon, in fractions of the picture area. It may reach past the area."""
@@ -47,6 +48,16 @@ class View:
         ImageDraw.Draw(image).polygon(corners.ravel().tolist(), fill=1)
         return np.array(image)
 
+    def narrowed(self, other: "View") -> "View":
+        """What both show; but this very view if that is much the same, so that it stays steady."""
+        mine, theirs = self.mask(64, 64), other.mask(64, 64)
+        if (mine & ~theirs).mean() < _NOTABLE_SHARE:
+            return self
+        if self.is_whole:
+            return other
+        is_nearer = np.hypot(*(other.outline - 0.5).T) < np.hypot(*(self.outline - 0.5).T)
+        return View(np.where(is_nearer[:, None], other.outline, self.outline))
+
     def masked(self, jpeg: bytes) -> bytes:
         image, saved = Image.open(io.BytesIO(jpeg)), io.BytesIO()
         pixels = np.asarray(image) * self.mask(*image.size)[..., None]
@@ -58,7 +69,7 @@ WHOLE = View(np.array([[-1.0, -1], [2, -1], [2, 2], [-1, 2]]))
 
 
 def find_view(jpegs: Sequence[bytes]) -> View:
-    """One outline for a whole recording, from its stored frames. In doubt, all of the area."""
+    """One outline for some stored frames. In doubt, all of the area."""
     levels = _levels_along_rays(jpegs)
     is_black = levels <= _NOISE
     # An edge is a sharp fall into black. A dark scene fades.
@@ -84,7 +95,7 @@ def find_view(jpegs: Sequence[bytes]) -> View:
 
 def _levels_along_rays(jpegs: Sequence[bytes]) -> NDArray[np.int16]:
     """How much brighter than black the recording usually is, outwards from its middle."""
-    count = min(len(jpegs), _SURVEYED_FRAMES)
+    count = min(len(jpegs), SURVEYED_FRAMES)
     chosen = (2 * np.arange(count) + 1) * len(jpegs) // (2 * count)
     images = (Image.open(io.BytesIO(jpegs[index])) for index in chosen.tolist())
     frames = [np.maximum.reduce([np.asarray(band) for band in image.split()]) for image in images]
@@ -111,7 +122,7 @@ class _Edge:
 
     @property
     def points(self) -> Floats:
-        return self.radii[:, None] * _DIRECTIONS[self.rays]
+        return np.asarray(self.radii[:, None] * _DIRECTIONS[self.rays])
 
     def picks(self, size: int) -> Floats:
         if not len(self.rays):

@@ -18,14 +18,18 @@ from trocar.video.recording import Recording
 SLACK_S = 5e-4  # a picture's own time may come back rounded to a millisecond
 
 
+class Outline(Protocol):
+    def mask(self, width: int, height: int) -> Mask: ...
+
+
 class Censor(Protocol):
     """Sees every picture in order, and is asked about each `margin_s` later."""
 
     margin_s: float
     glimpse_size: int
 
-    def view(self, width: int, height: int) -> Mask:
-        """What may ever be seen of the picture area."""
+    def view_at(self, time_s: float, /) -> Outline:
+        """What may be seen of the picture area: the same object for as long as that is the same."""
 
     def see(self, glimpse: Pixels, start_s: float, end_s: float) -> None: ...
 
@@ -68,7 +72,7 @@ class Cut:
                     yield Shot(start_s, end_s, placement.place(picture))
             return
 
-        placement.keep_only(censor.view(*placement.area_size))
+        view: Outline | None = None
         waiting: deque[Shot] = deque()
 
         def release(until_s: float) -> Iterator[Shot]:
@@ -77,6 +81,8 @@ class Cut:
                 yield shot._replace(is_hidden=censor.hides(shot.start_s, shot.end_s))
 
         for start_s, end_s, picture in self._pictures(margin_s=censor.margin_s):
+            if view is not (view := censor.view_at(start_s)):
+                placement.keep_only(view.mask(*placement.area_size))
             planes = placement.place(picture)
             censor.see(placement.glimpse(planes, size=censor.glimpse_size), start_s, end_s)
             if self._holds(start_s, end_s):
