@@ -43,7 +43,7 @@ def serving(library, *, address=None, upload_limit_bytes=50_000_000, **options):
 def client_of(url):
     base, token = url.split("/?token=")
     headers = {"Authorization": f"Bearer {token}"}
-    # These speak plain HTTP, and loading certificates takes longer than most tests.
+    # Loading the authorities' certificates takes longer than most tests.
     return httpx.Client(base_url=base, headers=headers, timeout=60, verify=False, trust_env=False)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.theatre import operation_clip
@@ -57,9 +59,18 @@ def test_undo_and_redo_walk_through_both_tracks(trained):
         trained.edit_labels(CASE, edit=Redo())
 
 
+def test_undo_stops_at_an_import(trained, tmp_path):
+    trained.edit_labels(CASE, edit=Mark(3, "Other"))
+    (tmp_path / "labels.csv").write_text("start,end,label\n0:00,0:20,Open\n")
+    assert trained.import_labels(tmp_path / "labels.csv", case=CASE).imported
+    assert not trained.edit_state(CASE).can_undo
+
+
 def test_a_prediction_that_was_never_seen_cannot_be_accepted(trained):
     seen = trained.edit_state(CASE).version
-    trained.train("phases", exclude=["patient-one"], quick=True)
+    model = trained.store.models.active()["phases"]
+    newer = replace(model, about={**model.about, "notes": ["Another model."]})
+    trained.use_model(trained.store.models.save(newer, origin="trained").id)
     with pytest.raises(StaleLabelsError):
         trained.edit_labels(CASE, edit=Accept(), version=seen)
 

@@ -24,7 +24,10 @@ def point_at(page, time_s, *, y):
 def test_add_label_train_correct_search_and_play(library, page, tmp_path):
     library.set_endoscopic(False)
     names = ["first", "second", "third"]
-    truth = [operation(tmp_path / f"{name}.mp4", seed=seed) for seed, name in enumerate(names)]
+    truth = [
+        operation(tmp_path / f"{name}.mp4", seed=seed, lengths_s=(6, 11, 11))
+        for seed, name in enumerate(names)
+    ]
     rows = page.locator(".span-list li")
     with serving(library) as server:
         page.goto(server.owner_url)
@@ -59,18 +62,18 @@ def test_add_label_train_correct_search_and_play(library, page, tmp_path):
         expect(rows).to_contain_text([re.compile(f"{phase}.*%") for phase in PHASES])
         page.mouse.move(*point_at(page, library.phases("third").spans[1].start_s, y=88))
         page.mouse.down()
-        page.mouse.move(*point_at(page, 11, y=88), steps=3)
+        page.mouse.move(*point_at(page, 9, y=88), steps=3)
         page.mouse.up()
-        expect(rows.nth(1)).to_contain_text("0:11")
+        expect(rows.nth(1)).to_contain_text("0:09")
         page.get_by_role("button", name="Accept the prediction").click()
         expect(rows.last).to_contain_text("accepted")
         saved = library.labels("third")["phase"].spans
         assert [span.source for span in saved] == ["person", "person", "model"]
-        assert saved[1].start_s == pytest.approx(11, abs=0.1)
+        assert saved[1].start_s == pytest.approx(9, abs=0.1)
         page.keyboard.press("Control+z")
         expect(rows.last).not_to_contain_text("accepted")
 
-        for time_s, key in ((12, "i"), (17, "o")):
+        for time_s, key in ((10, "i"), (15, "o")):
             page.mouse.click(*point_at(page, time_s, y=10))
             page.keyboard.press(key)
         page.keyboard.press("s")
@@ -80,7 +83,7 @@ def test_add_label_train_correct_search_and_play(library, page, tmp_path):
         playing = page.get_by_role("region", name="Hit").locator("video")
         expect(playing).to_have_js_property("paused", False)
         assert on_screen(playing).std() > 10
-        assert 8 <= playing.evaluate("video => video.currentTime") <= 20
+        assert 4 <= playing.evaluate("video => video.currentTime") <= 19
 
         rejected = hits.first.get_by_role("button", name="Play").get_attribute("aria-label")
         page.keyboard.press("w")

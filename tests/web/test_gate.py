@@ -1,8 +1,10 @@
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -70,6 +72,22 @@ def test_behind_a_proxy_its_name_is_trusted_and_the_cookie_is_secure(library):
         welcome = httpx.get(direct, headers=headers, trust_env=False)
     assert public == "https://ward.example/trocar/"
     assert "Secure" in welcome.headers["set-cookie"]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_with_a_certificate_it_speaks_https(library, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=x"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True)
+    address = Address(port=0, certificate=certificate, key=key)
+    with serving(library, address=address) as server, client_of(server.owner_url) as owner:
+        assert owner.base_url.scheme == "https"
+        assert owner.get("/api/cases").is_success
+    with (
+        pytest.raises(UsageError, match="certificate"),
+        serving(library, address=replace(address, key=None)),
+    ):
+        pass
 
 
 def test_addresses_outlast_a_restart_until_renewed(tmp_path):

@@ -13,7 +13,7 @@ from trocar.store import Case, Store, labels
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 EDITABLE_TRACKS = (PHASE_TRACK, OUTSIDE_TRACK)
-_UNDONE, _REDONE = "undone", "redone"
+_EDITED, _ACCEPTED, _UNDONE, _REDONE = "edited", "accepted", "undone", "redone"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,9 +71,9 @@ class Editing(LibraryBase):
                 track, timeline, origin = _stepped(store, found, edit)
             elif track == PHASE_TRACK:
                 timeline = _edited_phases(store, found, edit)
-                origin = "accepted" if isinstance(edit, Accept) else "edited"
+                origin = _ACCEPTED if isinstance(edit, Accept) else _EDITED
             else:
-                timeline, origin = _edited_corrections(store, found, edit), "edited"
+                timeline, origin = _edited_corrections(store, found, edit), _EDITED
             labels.write(store, found, track, timeline, origin=origin)
 
 
@@ -141,9 +141,11 @@ def _steps(store: Store, case: Case) -> tuple[list[_Step], list[_Step]]:
             undone.append(done.pop())
         elif one.origin == _REDONE and undone:
             done.append(undone.pop())
-        else:
+        elif one.origin in (_EDITED, _ACCEPTED):
             done.append((one.track, latest.get(one.track, Timeline()), one.timeline))
             undone.clear()
+        else:  # one key too many must not take back a whole import
+            done, undone = [], []
         latest[one.track] = one.timeline
     return done, undone
 

@@ -1,6 +1,7 @@
 // Shows the view that the address names. A view's `signal` aborts when it is left.
 
 import { h, toast } from "./parts/dom.js";
+import { capitalised } from "./parts/format.js";
 import { watchJobs } from "./parts/jobs.js";
 import { isOwner, refreshLibrary } from "./parts/library.js";
 import { drawBar, markSection } from "./parts/shell.js";
@@ -24,6 +25,9 @@ const VIEWS = {
   side: [showSideBySide, "compare"],
 };
 
+// These show the whole library, which a terminal may have changed meanwhile.
+const OVERVIEWS = [showCases, showCompare, showReview];
+
 let leaving = new AbortController();
 
 async function route() {
@@ -36,7 +40,9 @@ async function route() {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   document.getElementById("view").replaceChildren(root);
   markSection(section);
+  document.title = `${capitalised(section)} · Trocar`; // never a case's name: histories keep titles
   try {
+    if (OVERVIEWS.includes(show)) await refreshLibrary();
     await show(root, { id, params: address.searchParams, signal });
   } catch (error) {
     if (signal.aborted) return;

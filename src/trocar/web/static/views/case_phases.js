@@ -14,7 +14,7 @@ export function phasesPanel(open, signal) {
   open.on("case", () => {
     fill(list, open.case.phases.map((span) => spanRow(open, span)));
     hint.textContent = open.case.phases.length ? ""
-      : isOwner() ? "Play the recording, and press a phase's number where it begins." : "This case has no phases yet.";
+      : isOwner() ? "Play the recording, and mark each phase where it begins. If you stop part-way, press 0 there." : "This case has no phases yet.";
   });
   open.onMove(() => {
     const current = list.children[open.case.phases.indexOf(open.spanAt())];
@@ -91,6 +91,8 @@ function tools(open, signal) {
       fill(palette, labels.map((name, at) =>
         h("button.button", { onclick: () => label(name), title: `${name} begins here` },
           DIGITS[at] && h("kbd", DIGITS[at]), swatch(name), h("span.clipped", name))),
+        labels.length > 0 && h("button.button", { onclick: () => label(null), title: "Unlabelled from here: press it where you stop" },
+          h("kbd", "0"), h("span.clipped.muted", "Unlabelled")),
         button("New phase", newPhase, { icon: "add", look: "quiet", key: "A" }));
     }
     [undo.disabled, redo.disabled] = [!open.case.can_undo, !open.case.can_redo];
