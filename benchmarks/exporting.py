@@ -10,6 +10,7 @@ import argparse
 import statistics
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.indexing import TROCAR, measure
@@ -18,6 +19,15 @@ from trocar import Library
 from trocar.video.cutting_mp4 import FILE_SETTINGS
 
 PIECE_S = 2
+FORMATS["hevc-long"] = replace(
+    FORMATS["hevc"],
+    description="1080p HEVC, a keyframe every 10 s",
+    options={
+        "preset": "ultrafast",
+        "x265-params": "keyint=250:scenecut=0:open-gop=0:log-level=none",
+    },
+    seconds_a_clip=3,
+)
 
 
 def indexed(name, minutes, folder):
@@ -53,12 +63,18 @@ def export(folder, repeats):
 
 
 def pieces(folder, repeats):
-    path, library_path = indexed("hevc", 61, folder)
-    print(f"{FORMATS['hevc'].description}, an hour in, pieces of {PIECE_S} s")
+    for name in ("hevc", "hevc-long"):
+        pieces_of(name, folder, repeats)
+
+
+def pieces_of(name, folder, repeats):
+    """The seek lands a second before the next keyframe, which is nearly the worst place."""
+    path, library_path = indexed(name, 61, folder)
+    print(f"{FORMATS[name].description}, an hour in, pieces of {PIECE_S} s")
     for safe in (False, True) * repeats:
         library, seconds = Library(library_path), []  # anew, so that opening the file is timed
         for number in range(5):
-            began, start_s = time.perf_counter(), 3601 + number * PIECE_S
+            began, start_s = time.perf_counter(), 3609 + number * PIECE_S
             library.piece(path.stem, start_s, start_s + PIECE_S, safe=safe)
             seconds.append(time.perf_counter() - began)
         speed = PIECE_S / statistics.mean(seconds[1:])

@@ -14,6 +14,7 @@ from av.video.reformatter import ColorRange
 
 from trocar.video.canvas import BT709, Canvas, Planes
 from trocar.video.cutting import SLACK_S, Cut, Shot
+from trocar.video.dicom import is_dicom
 from trocar.video.opening import open_video
 
 FILE_SETTINGS = {"preset": "veryfast", "crf": "20"}
@@ -72,7 +73,7 @@ class Conversion:
 
 def plays_as_it_is(path: Path) -> bool:
     """Whether every browser shows this file, and at the times that Trocar gives it."""
-    if path.suffix.lower() not in (".mp4", ".m4v", ".mov") or not path.is_file():
+    if path.suffix.lower() not in (".mp4", ".m4v", ".mov") or not path.is_file() or is_dicom(path):
         return False
     with open_video(path) as (container, stream):
         codec, sounds = stream.codec_context, container.streams.audio
