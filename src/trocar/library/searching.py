@@ -111,7 +111,7 @@ class Searching(LibraryBase):
         return self._on_a_steady_library(attempt)
 
     @cached_property
-    def _index(self) -> Index:
+    def _search_index(self) -> Index:
         return Index(self.store)
 
     def _on_a_steady_library(self, attempt: Callable[[Scopes], list[Hit]]) -> list[Hit]:
@@ -119,7 +119,7 @@ class Searching(LibraryBase):
         for attempts_left in reversed(range(_ATTEMPTS)):
             revision = self.store.catalogue.revision
             try:
-                snapshot, scopes = self._index.snapshot(), self._scopes
+                snapshot, scopes = self._search_index.snapshot(), self._scopes
                 if scopes is None or scopes.snapshot is not snapshot:
                     scopes = self._scopes = Scopes(self.store, snapshot, earlier=scopes)
                 return attempt(scopes)
