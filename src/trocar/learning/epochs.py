@@ -30,6 +30,7 @@ class Schedule:
     examples: int
     batch: int
     one_in: int = 1  # an epoch draws this share of the examples
+    decay: bool = False  # whether learning rates fall to 0 along half a cosine
 
     @property
     def drawn(self) -> int:
@@ -60,6 +61,7 @@ def run_epochs(
     """Train `learner`. What `before_epoch` works out for the epoch belongs in its buffers."""
     learner.to(best_device())
     total = schedule.epochs * schedule.steps
+    rates = [group["lr"] for group in optimiser.param_groups]
     first = _restore(learner, optimiser, state) if state.is_file() else 0
     saved_at = time.monotonic()
     for done in range(first, total):
@@ -70,6 +72,9 @@ def run_epochs(
         if step == 0 or done == first:
             order = np.random.default_rng([workshop.seed, 0, epoch]).permutation(schedule.examples)
             batches = np.array_split(order[: schedule.drawn], schedule.steps)
+        if schedule.decay:
+            for group, rate in zip(optimiser.param_groups, rates, strict=True):
+                group["lr"] = rate * (1 + math.cos(math.pi * done / total)) / 2
         optimiser.zero_grad()
         cost = loss(batches[step], np.random.default_rng([workshop.seed, 1, done]))
         cost.backward()  # type: ignore[no-untyped-call]

@@ -43,7 +43,8 @@ class Settings:
     batch: int = 32
     learning_rate: float = 0.0025
     encoder_learning_rate: float = 1e-4
-    lag_weight: float = 0.5
+    decay: bool = True  # of the learning rates, while the LSTM learns
+    lag_weight: float = 2.0
 
     def __post_init__(self) -> None:
         require_positive(self, "window", "batch")
@@ -166,7 +167,12 @@ def _fit_lstm(
         loss=loss,
         optimiser=settings.optimiser(features, heads),
         schedule=Schedule(
-            stage, settings.epochs, len(course.labelled), settings.batch, one_in=settings.window
+            stage,
+            settings.epochs,
+            len(course.labelled),
+            settings.batch,
+            one_in=settings.window,
+            decay=settings.decay,
         ),
         workshop=workshop,
         state=state,

@@ -1,0 +1,77 @@
+"""The search recipe of Kumar et al., and its ablations.
+
+suturing: train on surgeons B-E; each gesture of F-I, as a cut clip, against those of other trials.
+cholec: 20 s windows; train on three operations and search between the other two, in all ten ways.
+"""
+
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks.paper_trials import Trial, filmed, mean_and_range, parse, print_table, run, settings
+from trocar.learning import Workshop
+from trocar.learning.model_file import write_model
+from trocar.learning.splits import fixed_split
+from trocar.metrics import RankingScores
+from trocar.retrieval.evaluation import WINDOW_S, score_model
+from trocar.retrieval.halves import halves_by_group
+from trocar.retrieval.training import train
+
+VARIANTS = {
+    "whole": "",
+    "mean": "pooling=mean",
+    "max": "pooling=max",
+    "triplet": "loss=triplet",
+    "cross-entropy": "loss=cross-entropy",
+    "lstm": "temporal=lstm",
+    "t8": "frames=8",
+    "t16": "frames=16",
+    "t32": "frames=32",
+    "resnet-alone": "temporal=none frames=1",
+    "untrained": "weights=untrained",
+    "stock": "weights=frozen temporal=none epochs=0",
+}
+MODEL_FILE = "suturing-paper.trocar"  # the whole method, for paper_uncut
+FOLDS = {"suturing": 1, "cholec": 10}
+
+
+def carry_out(trial: Trial, folder: Path, workshop: Workshop) -> RankingScores:
+    operations = filmed(trial.dataset, folder)
+    if trial.dataset == "suturing":
+        fold, window_s, mode = fixed_split(operations, test=["[F-I]*"]), None, "clips"
+    else:
+        halves = halves_by_group(operations, by=None, repeats=FOLDS["cholec"], seed=0)
+        fold, window_s, mode = halves[trial.fold], WINDOW_S, "moments"
+    model = train(fold.train, workshop, recipe="paper", settings=trial.settings)
+    if (trial.dataset, trial.variant, trial.settings.get("weights")) == ("suturing", "whole", None):
+        write_model(model, folder / MODEL_FILE)
+    return score_model(model, fold.test, window_s=window_s)[mode]
+
+
+def main() -> None:
+    arguments = parse(__doc__, list(FOLDS))
+    trials = [
+        Trial(arguments.table, fold, seed, variant, "paper", arguments.set | settings(own))
+        for seed in range(arguments.seeds)
+        for fold in range(FOLDS[arguments.table])
+        for variant, own in VARIANTS.items()
+    ]
+    found: dict[str, dict[int, list[RankingScores]]] = {}
+    for trial, scores in run(trials, carry_out, arguments):
+        found.setdefault(trial.variant, {}).setdefault(trial.seed, []).append(scores)
+
+    rows = []
+    for variant, by_seed in found.items():
+        every = [scores for splits in by_seed.values() for scores in splits]
+        rows.append([
+            variant,
+            len(every),
+            mean_and_range([fmean(each.map for each in splits) for splits in by_seed.values()]),
+            fmean(scores.map_kumar for scores in every),
+            fmean(scores.map_over_classes for scores in every),
+            fmean(scores.precision_at[10] for scores in every),
+        ])  # fmt: skip
+    print_table(["Model", "Runs", "mAP", "Eq. 16", "mAP over classes", "Precision@10"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,161 @@
+"""What the benchmarks of the paper recipes share: the data, and trials run side by side.
+
+Each trial's result is kept in `--folder`, so a run can be stopped and taken up again, and tables
+are printed from whatever is finished.
+"""
+
+import argparse
+import hashlib
+import multiprocessing
+import pickle
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.search_footage import data
+from trocar.cli.terminal import showing_progress
+from trocar.encoder import Encoder, Features, stock_encoder
+from trocar.files import atomically
+from trocar.labels import read_timeline
+from trocar.learning import Operation, Workshop
+from trocar.timeline import PHASE_TRACK
+
+RESNET = "resnet18.tv_in1k"
+RATES_HZ = {"cholec": 1, "suturing": 5, "tools": 1}
+
+
+@dataclass(frozen=True)
+class Trial:
+    dataset: str
+    fold: int
+    seed: int
+    variant: str
+    recipe: str
+    settings: Mapping[str, str]
+
+    def file(self, folder: Path) -> Path:
+        what = self.dataset, self.fold, self.seed, self.recipe, sorted(self.settings.items())
+        return folder / "results" / hashlib.sha256(repr(what).encode()).hexdigest()[:16]
+
+
+CarryOut = Callable[[Trial, Path, Workshop], Any]
+
+
+def parse(description: str | None, tables: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("--folder", type=Path, required=True, help="for frames and results")
+    parser.add_argument("--set", nargs="*", default=[], metavar="KEY=VALUE", help="of every row")
+    parser.add_argument("--only", nargs="*", metavar="ROW")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--workers", type=int, default=1, help="0 prints what is finished")
+    arguments = parser.parse_args()
+    arguments.set = settings(" ".join(arguments.set))
+    return arguments
+
+
+def settings(text: str) -> dict[str, str]:
+    return dict(pair.split("=") for pair in text.split())
+
+
+def run(
+    trials: Sequence[Trial], carry_out: CarryOut, arguments: argparse.Namespace
+) -> Iterator[tuple[Trial, Any]]:
+    """The finished trials with their results. One fold's variants share a process and its work."""
+    trials = [trial for trial in trials if not arguments.only or trial.variant in arguments.only]
+    folder = arguments.folder
+    waiting = [trial for trial in trials if not trial.file(folder).exists()]
+    if waiting and arguments.workers:
+        (folder / "results").mkdir(parents=True, exist_ok=True)
+        by_fold = len({trial.fold for trial in trials}) > 1
+        jobs: dict[object, list[Trial]] = {}
+        for number, trial in enumerate(waiting):
+            jobs.setdefault((trial.seed, trial.fold) if by_fold else number, []).append(trial)
+        with ProcessPoolExecutor(arguments.workers, multiprocessing.get_context("spawn")) as pool:
+            list(pool.map(partial(_run_job, carry_out, folder), jobs.values()))
+    for trial in trials:
+        if trial.file(folder).exists():
+            yield trial, pickle.loads(trial.file(folder).read_bytes())
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        cells = [f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row]
+        print("|", " | ".join(cells), "|")
+
+
+def mean_and_range(values: Sequence[float]) -> str:
+    over_seeds = f" ({min(values):.1f}-{max(values):.1f})" if len(values) > 1 else ""
+    return f"{np.mean(values):.1f}{over_seeds}"
+
+
+@cache
+def filmed(dataset: str, folder: Path) -> list[Operation]:
+    """The operations of "cholec" or "suturing", sampled as a library would, and only once."""
+    file = folder / f"{dataset}.frames"
+    if not file.exists():
+        videos = data("cholec80/videos" if dataset == "cholec" else "suturing/video")
+        with ThreadPoolExecutor() as pool:
+            _save(list(pool.map(partial(_sample, dataset), sorted(videos.iterdir()))), file)
+    sampled = pickle.loads(file.read_bytes())
+    frames = sum(len(fields["frames"]) for fields in sampled)
+    return [
+        Operation(**fields, features=partial(_features, folder, fields, frames))
+        for fields in sampled
+    ]
+
+
+def _sample(dataset: str, video: Path) -> dict[str, Any]:
+    from trocar.video import Recording
+
+    recording = Recording(video)
+    frames = list(recording.sample(RATES_HZ[dataset]))
+    if dataset == "cholec":
+        name, labels = video.stem, data("cholec80/phase_annotations", f"{video.stem}-phase.txt")
+    else:
+        name = video.stem.split("_")[1]
+        labels = data("suturing/transcriptions", f"Suturing_{name}.txt")
+    return {
+        "name": name,
+        "key": name,
+        "duration_s": recording.duration_s,
+        "times_s": np.array([frame.time_s for frame in frames]),
+        "frames": [frame.jpeg for frame in frames],
+        "tracks": {PHASE_TRACK: read_timeline(labels)},
+        "fields": {"surgeon": name[0]} if dataset == "suturing" else {},
+    }
+
+
+def _features(folder: Path, fields: Mapping[str, Any], frames: int, encoder: Encoder) -> Features:
+    """Pooled over the grid at once, as these recipes pool them, so that all can be kept."""
+    file = folder / "features" / f"{encoder.id}-{fields['key']}"
+    if not file.exists():
+        grids = np.concatenate(list(encoder.stream(fields["frames"], expected=frames)))
+        _save(grids.mean((1, 2), dtype=np.float32, keepdims=True), file)
+    return pickle.loads(file.read_bytes())
+
+
+def _run_job(carry_out: CarryOut, folder: Path, trials: list[Trial]) -> None:
+    for trial in trials:
+        began = time.monotonic()
+        with showing_progress() as progress:
+            rate_hz = RATES_HZ[trial.dataset]
+            workshop = Workshop(
+                folder / "work", stock_encoder(RESNET), rate_hz, trial.seed, progress
+            )
+            _save(carry_out(trial, folder, workshop), trial.file(folder))
+        what = f"{trial.dataset}, {trial.variant}, fold {trial.fold}, seed {trial.seed}"
+        print(f"{what}: {time.monotonic() - began:.0f} s", file=sys.stderr, flush=True)
+
+
+def _save(value: object, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with atomically(file) as draft:
+        draft.write_bytes(pickle.dumps(value))
