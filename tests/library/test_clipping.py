@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from tests.footage import counter_clip, read_counter, write_video
+from tests.footage import counter, counter_clip, read_counter, write_video
 from tests.theatre import NAME, operation, operation_clip, room, tissue
 from trocar.errors import InputError, UsageError
 from trocar.store import collections
@@ -211,6 +211,19 @@ def test_colours_survive(library, tmp_path, size, pix_fmt, matrix, full_range):
     _, pixels = decoded(library.clip("plain", output=tmp_path).file)[0]
     assert pixels.shape[1::-1] == (size[0] // 2 * 2, size[1] // 2 * 2)
     assert np.abs(pixels - np.array([200, 60, 90])).max() <= 7  # a wrong matrix or range: over 10
+
+
+def test_clips_and_pieces_cross_the_joins_of_a_case_in_parts(library, tmp_path):
+    parts = [
+        write_video(tmp_path / name, lambda time_s, by=by: counter()(time_s + by), duration_s=2)
+        for name, by in (("1.mp4", 0), ("2.mp4", 2))
+    ]
+    library.add(parts, case="whole")
+    library.set_endoscopic(False)
+    clip = library.clip("whole", start=1, end=3, output=tmp_path)
+    assert counts(clip.file) == list(zip(steps(0, 2), steps(1, 3), strict=True))
+    assert counts(library.piece("whole", 1, 3)) == [(time_s, time_s) for time_s in steps(1, 3)]
+    assert library.playable_file("whole") is None
 
 
 def test_a_phase_is_all_its_stretches(counters, tmp_path):

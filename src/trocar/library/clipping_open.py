@@ -34,7 +34,7 @@ class OpenedRecordings:
         sources = self._store.cases.sources(case)
         key = (case.id, *sources)
         with self._lock:
-            slot = self._recent[key] = self._recent.pop(key, None) or _Slot()
+            slot = self._recent[key] = self._recent.pop(key, _Slot())
             if len(self._recent) > _MOST_OPENED:
                 del self._recent[next(iter(self._recent))]
         with slot.lock:
