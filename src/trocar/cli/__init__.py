@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from trocar.cli import (
+    backup,
     cases,
     clip,
     demo,
@@ -46,6 +47,7 @@ for commands in (
     report,
     demo,
     serve,
+    backup,
 ):
     app.add_typer(commands.app)
 

@@ -1,5 +1,6 @@
 """The public verbs, one module each, behind one class."""
 
+from trocar.library.backup import Backup
 from trocar.library.checking import Checking
 from trocar.library.clipping import Clipping
 from trocar.library.demo import Demo
@@ -19,6 +20,7 @@ __all__ = ["Library"]
 
 
 class Library(
+    Backup,
     Checking,
     Clipping,
     Demo,

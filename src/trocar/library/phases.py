@@ -77,13 +77,13 @@ def fill_gaps(labelled: Timeline, predicted: Timeline) -> Timeline:
 
 
 def _online_phases(store: Store, case: Case, progress: Progress) -> Timeline:
-    from trocar.video import follow
+    from trocar.video import replay
 
     model, files = phase_model(store), store.online_files(case)
     with store.case_lock(case.fingerprint):
         if not files.has_frames():
             recording = open_recording(store, case)
-            with closing(follow(recording.path, case.rate_hz, realtime=False)) as frames:
+            with closing(replay(recording, case.rate_hz)) as frames:
                 store_frames(
                     frames,
                     files,
