@@ -4,7 +4,7 @@ A window's score is the cosine between the query and the mean of its steps' desc
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.encoder.runtime import core_count
+from trocar.retrieval.describing import BLOCK_STEPS
 from trocar.retrieval.scope import Scope, Sieve, places
-from trocar.retrieval.shelf import Described, Run, Shelf, slack_steps
+from trocar.retrieval.shelf import RUN_WINDOWS, Described, Run, Shelf, slack_steps
 from trocar.retrieval.steps import Vectors, steps_between, unit
 
-_FIRST_CANDIDATES = 512
+_FIRST_CANDIDATES = 384
 _CANDIDATES_A_HIT = 16
 _LEAST_GAP_S, _MOST_GAP_S = 5.0, 60.0
 _WEIGHT_OF_WRONG = 0.5
@@ -67,11 +68,12 @@ def rank(
         return []
     steps = max(1, round(length_s / step_s))
     by_shelf = scan(shelves, query, steps=steps, step_s=step_s, scope=scope)
-    estimates = np.concatenate(by_shelf)
-    possible = int(np.count_nonzero(estimates > -np.inf))
+    estimates = np.concatenate([part[part > -np.inf] for part in by_shelf])
+    possible = len(estimates)
     sieve = Sieve(scope, length_s=steps * step_s)
 
     count = max(_FIRST_CANDIDATES, _CANDIDATES_A_HIT * top)
+    count = round(count * max(BLOCK_STEPS / steps, 1) ** 0.5)  # a block says less of a part of it
     while possible:
         count = min(count, possible)
         cut = np.partition(estimates, -count)[-count]
@@ -104,22 +106,21 @@ def _runs(shelves: Sequence[Shelf], chosen: Iterable[NDArray[np.bool_]], steps: 
     ]
 
 
-def _cosines(run: Run, query: Vectors, *, length: int) -> Vectors:
-    """Each window's sum is the one before it, with a step added and a step taken away."""
-    rows = run.case.read("descriptors", run.first, run.stop - 1 + length).astype(np.float32)
-    sums = np.empty((run.stop - run.first, len(query)), np.float32)
-    np.add.reduce(rows[:length], out=sums[0])
-    np.subtract(rows[length:], rows[:-length], out=sums[1:])
-    np.add.accumulate(sums, out=sums)
-    cosines: Vectors = sums @ query / np.sqrt(np.vecdot(sums, sums) + 1)
-    return cosines
+def _cosines(runs: Sequence[Run], query: Vectors, *, steps: int) -> Iterator[Vectors]:
+    # Row i of the band adds up the window that begins at step i.
+    lags = np.arange(RUN_WINDOWS - 1 + steps) - np.arange(RUN_WINDOWS)[:, None]
+    band = ((lags >= 0) & (lags < steps)).astype(np.float32)
+    for run in runs:
+        rows = run.case.read("descriptors", run.first, min(run.stop - 1 + steps, run.case.steps))
+        sums = band[: run.stop - run.first, : len(rows)] @ rows.astype(np.float32)
+        yield sums @ query / np.sqrt(np.vecdot(sums, sums) + 1)
 
 
 class _Windows:
     """Every window of some runs, in order of place, with its exact score."""
 
     def __init__(self, runs: Sequence[Run], query: Vectors, *, steps: int, step_s: float) -> None:
-        scores = [_cosines(run, query, length=min(steps, run.case.steps)) for run in runs]
+        scores = list(_cosines(runs, query, steps=steps))
         sizes = np.array([len(each) for each in scores])
 
         def each(by_run: Sequence[float] | NDArray[Any]) -> NDArray[Any]:

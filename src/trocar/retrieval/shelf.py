@@ -12,7 +12,8 @@ from trocar.retrieval.describing import BLOCK_STEPS, WIDTHS
 from trocar.retrieval.scope import Scope, Sieve, places
 from trocar.retrieval.steps import Vectors
 
-_CACHED_VALUES = 100_000  # codes become floats in pieces that stay in a core's cache
+RUN_WINDOWS = 64  # at most
+_CACHED_VALUES = 256_000  # codes become floats in pieces that stay in a core's cache
 
 
 class Described(Protocol):
@@ -105,7 +106,11 @@ class Shelf:
                 runs[-1].stop = stop
             else:
                 runs.append(Run(case, first, stop))
-        return runs
+        return [
+            Run(run.case, first, min(first + RUN_WINDOWS, run.stop))
+            for run in runs
+            for first in range(run.first, run.stop, RUN_WINDOWS)
+        ]
 
     def _each(self, by_case: NDArray[Any]) -> NDArray[Any]:
         return np.repeat(by_case, self._case_blocks)

@@ -49,16 +49,22 @@ class IndexedCase:
 
     def read(self, name: str, first: int = 0, stop: int | None = None) -> NDArray[Any]:
         dtype, (count, *row), offset = self._layout[name]
-        rows: NDArray[Any] = np.empty(((count if stop is None else stop) - first, *row), dtype)
-        try:
-            with open(os.fspath(self.file), "rb", buffering=0) as stored:  # noqa: PTH123 (quicker)
-                stored.seek(offset + first * math.prod(row) * dtype.itemsize)
-                size = stored.readinto(rows.data)
+        count, row_bytes = (
+            (count if stop is None else stop) - first,
+            math.prod(row) * dtype.itemsize,
+        )
+        try:  # a search makes hundreds of small reads, and a file object would double their cost
+            stored = os.open(self.file, os.O_RDONLY | getattr(os, "O_BINARY", 0))
         except FileNotFoundError as error:
             raise damaged(self.file) from error
-        if size != rows.nbytes:
+        try:
+            os.lseek(stored, offset + first * row_bytes, os.SEEK_SET)
+            data = os.read(stored, count * row_bytes)
+        finally:
+            os.close(stored)
+        if len(data) != count * row_bytes:
             raise damaged(self.file)
-        return rows
+        return np.ndarray((count, *row), dtype, data)
 
 
 @dataclass(frozen=True, eq=False)
