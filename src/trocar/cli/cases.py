@@ -1,9 +1,11 @@
 """`init`, `add`, `cases`, `remove` and `check`."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -42,26 +44,60 @@ def init(
 @app.command()
 def add(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
+    case: Annotated[
+        str | None, typer.Option(metavar="NAME", help="They are the parts of one operation.")
+    ] = None,
+    each_folder: Annotated[
+        bool, typer.Option("--each-folder", help="The files of a folder are one operation.")
+    ] = False,
+    fps: Annotated[
+        float | None, typer.Option(metavar="RATE", help="Frames a second, of folders of frames.")
+    ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Go on taking in new recordings, until Ctrl-C.")
+    ] = False,
+    settle: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long a watched file must lie unchanged.")
+    ] = 30,
     cluster: ClusterOption = None,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
     """Index recordings. They stay where they are, and are never written to."""
+    opened = open_library(library)
+    options: dict[str, Any] = {"case": case, "each_folder": each_folder, "fps": fps}
     with showing_progress() as progress:
-        outcomes = open_library(library).add(
-            paths, cluster=cluster, progress=progress, on_outcome=_tell_notes
-        )
+        options |= {"cluster": cluster, "progress": progress}
+        if watch:
+            tell(f"Watching; a recording is added {settle:g} s after its last change. Ctrl-C ends.")
+            with suppress(KeyboardInterrupt):
+                show = partial(_print_arrival, as_json=as_json)
+                opened.watch(paths, settle_s=settle, on_outcome=show, **options)
+            return
+        outcomes = opened.add(paths, on_outcome=tell_notes, **options)
     counts = Counter(outcome.status for outcome in outcomes)
     if as_json:
-        print_json({"recordings": [asdict(each) | {"path": str(each.path)} for each in outcomes]})
+        print_json({"recordings": list(map(_as_json, outcomes))})
     else:
         print(", ".join(f"{count} {status}" for status, count in sorted(counts.items())))
     raise typer.Exit(1 if counts["failed"] else 0)
 
 
-def _tell_notes(outcome: "Outcome") -> None:
+def tell_notes(outcome: "Outcome") -> None:
     for note in outcome.notes:
         tell(note)
+
+
+def _print_arrival(outcome: "Outcome", *, as_json: bool) -> None:
+    tell_notes(outcome)
+    if as_json:
+        print_json(_as_json(outcome))
+    elif outcome.status != "unchanged":
+        print(as_text(f"{outcome.status}: {outcome.case or outcome.path}"), flush=True)
+
+
+def _as_json(outcome: "Outcome") -> dict[str, object]:
+    return asdict(outcome) | {"path": str(outcome.path)}
 
 
 @app.command()

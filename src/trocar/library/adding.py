@@ -1,20 +1,29 @@
 """Making a library, and adding recordings to it."""
 
 import os
-from collections.abc import Callable, Iterable
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from trocar.encoder import DEFAULT_ENCODER, stock_encoder
 from trocar.errors import InputError, UsageError
-from trocar.library.base import LibraryBase, PathLike
+from trocar.library.base import PathLike
 from trocar.library.batch import Batch, Outcome
 from trocar.library.deriving import explaining_full_disk
+from trocar.library.grouping import Grouping, Wanted
+from trocar.library.privacy import Hiding
+from trocar.library.watching import Lookout
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
-from trocar.store import Store
+from trocar.store import Source, Store
 
 SLOWEST_RATE_HZ, FASTEST_RATE_HZ = 0.05, 60.0
+SETTLE_S = 30.0
+_LONGEST_SETTLE_S = 86_400
+_LONGEST_LOOK_S = 5
 
 
 def checked_rate(rate_hz: float) -> float:
@@ -26,7 +35,7 @@ def checked_rate(rate_hz: float) -> float:
     return float(rate_hz)
 
 
-class Adding(LibraryBase):
+class Adding(Hiding):
     def init(
         self,
         *,
@@ -63,34 +72,101 @@ class Adding(LibraryBase):
     def add(
         self,
         *paths: PathLike | Iterable[PathLike],
+        case: str | None = None,
+        each_folder: bool = False,
+        fps: float | None = None,
         cluster: str | None = None,
         progress: Progress = silent,
         on_outcome: Callable[[Outcome], None] | None = None,
     ) -> list[Outcome]:
         """Index files and folders, making the library if there is none.
 
-        A recording that cannot be read is a `failed` outcome, and the rest go on. `cluster` is the
-        address of a Dask scheduler whose workers see the recordings and the library.
+        All of them are the parts of one `case` if that is given, and with `each_folder` the files
+        of a folder are. `fps` is the rate of folders of frames. A recording that cannot be read is
+        a `failed` outcome, and the rest go on. `cluster` is the address of a Dask scheduler whose
+        workers see the recordings and the library.
         """
-        from trocar.video import find_recordings
-
-        named = [
-            Path(os.path.abspath(path))  # noqa: PTH100 - unlike resolve(), it keeps a link's name
-            for group in paths
-            for path in ([group] if isinstance(group, str | os.PathLike) else group)
-        ]
-        recordings = list(dict.fromkeys(find_recordings(named)))
-        if not recordings:
+        named = absolute_paths(paths)
+        wanted = Grouping(case=case, each_folder=each_folder, fps=fps).find(named)
+        if not wanted:
             raise InputError(f"found no recordings in {', '.join(map(str, named))}")
+        if fps is None and (stills := self._only_new_stills(wanted)):
+            raise UsageError(f"{stills} holds numbered frames; give their rate, as in --fps 25")
         self.init()
+        return self._index(wanted, cluster=cluster, progress=progress, on_outcome=on_outcome)
+
+    def watch(
+        self,
+        *paths: PathLike | Iterable[PathLike],
+        case: str | None = None,
+        each_folder: bool = False,
+        fps: float | None = None,
+        settle_s: float = SETTLE_S,
+        stop: threading.Event | None = None,
+        cluster: str | None = None,
+        progress: Progress = silent,
+        on_outcome: Callable[[Outcome], None] = lambda outcome: None,
+    ) -> None:
+        """`add` whatever is or appears in folders, once it has not changed for `settle_s`.
+
+        Runs until `stop` is set. A file that was only paused becomes one longer case when it ends.
+        """
+        named, stop = absolute_paths(paths), stop or threading.Event()
+        grouping = Grouping(case=case, each_folder=each_folder, fps=fps)
+        if not 0 < settle_s <= _LONGEST_SETTLE_S:
+            raise UsageError(f"--settle is above 0, up to {_LONGEST_SETTLE_S} s, not {settle_s:g}")
+        if strays := [path for path in named if not path.is_dir()]:
+            raise UsageError(f"{strays[0]} is not a folder, so it cannot be watched")
+        self.init()
+        lookout = Lookout(settle_s=settle_s)
+
+        def tell(outcome: Outcome) -> None:
+            if lookout.tried(outcome.path, failed=outcome.status == "failed"):
+                on_outcome(outcome)
+
+        while not stop.is_set():
+            if ready := lookout.ready(grouping.find(named), now_s=time.monotonic()):
+                self._index(ready, cluster=cluster, progress=progress, on_outcome=tell)
+                progress("Watching", 0, 1)
+            stop.wait(min(settle_s / 2, _LONGEST_LOOK_S))
+
+    def _only_new_stills(self, wanted: Sequence[Wanted]) -> Path | None:
+        """The first folder, if there is nothing here to add without a rate."""
+        paths = [path for one in wanted for path in one.paths]
+        if not all(path.is_dir() for path in paths):
+            return None
+        with suppress(InputError):  # the batch reports it
+            known = (self.store.cases.holding(Source.read(path).fingerprint) for path in paths)
+            if not (self.exists and any(known)) and Source.read(paths[0]):
+                return paths[0]
+        return None
+
+    def _index(
+        self,
+        wanted: Sequence[Wanted],
+        *,
+        cluster: str | None,
+        progress: Progress,
+        on_outcome: Callable[[Outcome], None] | None,
+    ) -> list[Outcome]:
         outcomes = []
         self.store.erase_leftovers()
         try:
             with explaining_full_disk(self.path), open_workers(self.store, cluster) as workers:
-                for outcome in Batch(self.store, recordings, workers=workers, progress=progress):
+                for outcome in Batch(self.store, wanted, workers=workers, progress=progress):
                     outcomes.append(outcome)
                     if on_outcome:
                         on_outcome(outcome)
         finally:
             self.store.erase_leftovers()
+        if any(outcome.status == "joined" for outcome in outcomes):
+            self.learn_outside(progress=progress)  # corrections now lie on other frames
         return outcomes
+
+
+def absolute_paths(paths: Iterable[PathLike | Iterable[PathLike]]) -> list[Path]:
+    return [
+        Path(os.path.abspath(path))  # noqa: PTH100 - unlike resolve(), it keeps a link's name
+        for group in paths
+        for path in ([group] if isinstance(group, str | os.PathLike) else group)
+    ]

@@ -1,44 +1,41 @@
-"""Indexing many recordings: a few at a time, entered in the catalogue in the order given."""
+"""Indexing many cases: a few at a time, entered in the catalogue in the order given."""
 
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Literal
 
 from trocar.errors import InputError
 from trocar.library import privacy_survey
-from trocar.library.deriving import apply_models, index_recording
+from trocar.library.deriving import Indexed, apply_models, index_recording
+from trocar.library.grouping import Wanted
+from trocar.library.joining import PartSpotter, take_over
+from trocar.library.placing import Outcome, Plan, place
 from trocar.library.privacy import privacy_of
 from trocar.library.workers import POLL_S, Job, Workers
 from trocar.progress import Progress
-from trocar.store import Case, Footage, Source, Store
+from trocar.store import Case, Store
 from trocar.store.store import try_to_take
 
+__all__ = ["Batch", "Outcome"]
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """What `add` did with one recording. `notes` are what its owner should be told."""
-
-    path: Path
-    status: Literal["added", "unchanged", "duplicate", "relinked", "failed"]
-    case: str | None = None
-    notes: tuple[str, ...] = ()
+_BYTES_A_FRAME = 50_000  # of video, that take as long to index
 
 
 class Batch:
     def __init__(
-        self, store: Store, paths: Sequence[Path], *, workers: Workers, progress: Progress
+        self, store: Store, wanted: Sequence[Wanted], *, workers: Workers, progress: Progress
     ) -> None:
         self._store = store
         self._workers = workers
         self._progress = progress
-        self._waiting = deque(paths)
-        self._sizes = {path: _size(path) for path in paths}
+        self._waiting = deque(wanted)
+        self._plans: deque[Plan] = deque()  # of the running jobs, in their order
+        self._spotter = PartSpotter(store)
+        self._sizes = {one: sum(map(_size, one.paths)) for one in wanted}
         self._bytes_total, self._bytes_done = sum(self._sizes.values()), 0
 
     def __iter__(self) -> Iterator[Outcome]:
@@ -47,7 +44,7 @@ class Batch:
             done = self._bytes_done + self._workers.size_begun
             self._progress("Indexing", done, max(self._bytes_total, 1))
             if job := self._workers.finished():
-                yield from self._finish(job)
+                yield from self._finish(job, self._plans.popleft())
             elif self._waiting and not self._workers.running:
                 time.sleep(POLL_S)  # another process is indexing all that is left
 
@@ -55,95 +52,108 @@ class Batch:
         for _ in range(len(self._waiting)):
             if self._workers.are_busy:
                 return
-            path = self._waiting.popleft()
+            wanted = self._waiting.popleft()
             try:
-                outcome = self._start(path)
+                outcome = self._start(wanted)
             except InputError as error:
-                outcome = Outcome(path, "failed", notes=(str(error),))
+                outcome = _failed(wanted, error)
             if outcome:
-                self._bytes_total -= self._sizes[path]  # it cost no time
+                self._bytes_total -= self._sizes[wanted]  # it cost no time
                 yield outcome
 
-    def _start(self, path: Path) -> Outcome | None:
+    def _start(self, wanted: Wanted) -> Outcome | None:
         store = self._store
-        source = store.cases.identify(path)
-        if case := store.cases.holding(source.fingerprint):
-            return self._recognise(source, case)
+        if isinstance(plan := place(store, wanted), Outcome):
+            return plan
         with ExitStack() as held:
-            if try_to_take(lock := store.case_lock(source.fingerprint)):
+            if try_to_take(lock := store.case_lock(plan.fingerprint)):
                 held.callback(lock.release)
-            if not lock.is_locked or store.cases.holding(source.fingerprint):
-                self._waiting.append(path)  # somebody else has it in hand: look again later
+            if not lock.is_locked or not plan.still_holds(store):
+                self._waiting.append(wanted)  # somebody else has it in hand: look again later
                 return None
-            store.erase_files(source.fingerprint)
+            store.erase_files(plan.fingerprint)
+            self._plans.append(plan)
             self._workers.start(
-                Job(source, self._sizes[path], held.pop_all()),
-                partial(index_recording, rate_hz=store.rate_hz),
+                Job(plan.sources, self._sizes[wanted], held.pop_all()),
+                partial(index_recording, rate_hz=store.rate_hz, fps=plan.fps),
                 models=store.models.active().values(),
             )
         return None
 
-    def _recognise(self, source: Source, case: Case) -> Outcome:
-        parts = self._store.cases.sources(case)
-        known = next(part for part in parts if part.fingerprint == source.fingerprint)
-        if known.path != source.path and known.is_in_place():
-            note = f"{source.path} is the recording of {case.name}, which is in the library"
-            return Outcome(source.path, "duplicate", case.name, (note,))
-        if known != source:
-            self._store.cases.relink(source)
-        if known.path == source.path:
-            return Outcome(source.path, "unchanged", case.name)
-        note = f"{case.name} is now at {source.path}"
-        return Outcome(source.path, "relinked", case.name, (note,))
-
-    def _finish(self, job: Job) -> Iterator[Outcome]:
-        source: Source = job.subject
+    def _finish(self, job: Job, plan: Plan) -> Iterator[Outcome]:
         with job.held:
             try:
-                outcome = self._enter(source, job.result.result())
+                outcome = self._enter(plan, job.result.result())
             except InputError as error:
-                outcome = Outcome(source.path, "failed", notes=(str(error),))
+                outcome = _failed(plan.wanted, error)
         if outcome is None:
-            self._waiting.append(source.path)
+            self._waiting.append(plan.wanted)
         else:
-            self._bytes_done += self._sizes[source.path]
+            self._bytes_done += self._sizes[plan.wanted]
             yield outcome
 
-    def _enter(self, source: Source, footage: Footage) -> Outcome | None:
-        """Make the case exist; None if the library was resampled meanwhile."""
-        store, files = self._store, self._store.files(footage)
+    def _enter(self, plan: Plan, indexed: Indexed) -> Outcome | None:
+        """Make the case exist; None if the library was changed under the plan meanwhile."""
+        store, footage = self._store, indexed.footage
+        files = store.files(footage)
         files.erase_drafts()  # of a worker that died
+        notes = [*plan.notes, *indexed.notes, *footage.damage]
         while True:
             with store.catalogue.writing():
-                if footage.rate_hz != store.rate_hz:
+                if footage.rate_hz != store.rate_hz or not plan.still_holds(store):
                     return None
                 models = store.models.active().values()
                 if all(files.results_file(model).exists() for model in models):
-                    names = _names_for(source.path)
-                    name = next(name for name in names if not store.cases.named(name))
-                    case = store.cases.insert(name, footage, [source])
+                    # It is named last, since a case that it replaces may have the name.
+                    case = store.cases.insert(footage.fingerprint, footage, plan.sources)
+                    if plan.replaced:
+                        lengths_s = indexed.part_durations_s
+                        notes += take_over(store, plan.replaced, into=case, durations_s=lengths_s)
+                    name = next(name for name in _names_for(plan) if not store.cases.named(name))
+                    case = store.cases.rename(case, name)
                     privacy_survey.survey(store, case)
                     break
             apply_models(store, footage, models)  # a new model took over meanwhile
-        notes = list(footage.damage)
-        if privacy_of(store, case).is_withheld:
-            notes.append(
+        path = plan.wanted.paths[0]
+        notes += self._notes_on(plan, case)
+        if name != plan.name:
+            notes.append(f"the name {plan.name} is taken, so {path} is {case.name}")
+        return Outcome(path, "joined" if plan.replaced else "added", case.name, tuple(notes))
+
+    def _notes_on(self, plan: Plan, case: Case) -> Iterator[str]:
+        if plan.replaced:
+            names = ", ".join(one.case.name for one in plan.replaced)
+            yield f"{case.name} now holds what was in {names}, with any labels and notes"
+        elif plan.wanted.named_by == "file":
+            yield from self._spotter.notes_on(plan.sources[0], case)
+        if privacy_of(self._store, case).is_withheld:
+            yield (
                 f"{case.name} hardly shows the inside of a patient, so it is not exported or "
                 "shown to viewers; for bench or microscope footage, see "
                 "`trocar outside not-endoscopic`"
             )
-        if name != source.path.stem:
-            notes.append(f"the name {source.path.stem} is taken, so {source.path} is {case.name}")
-        return Outcome(source.path, "added", case.name, tuple(notes))
 
 
-def _names_for(path: Path) -> Iterator[str]:
-    yield path.stem
-    yield (with_folder := f"{path.parent.name}-{path.stem}")
-    yield from (f"{with_folder}-{number}" for number in count(2))
+def _failed(wanted: Wanted, error: InputError) -> Outcome:
+    notes = [str(error)]
+    if len(wanted.paths) > 1:
+        notes.append(f"so none of the {len(wanted.paths)} parts of {wanted.name} was added")
+    return Outcome(wanted.paths[0], "failed", notes=tuple(notes))
+
+
+def _names_for(plan: Plan) -> Iterator[str]:
+    yield (name := plan.name)
+    if plan.wanted.named_by in ("file", "folder"):
+        path = plan.sources[0].path
+        folders = [one.name for one in (path, *path.parents)]
+        own = folders.index(name) if plan.wanted.named_by == "folder" and name in folders else 0
+        yield (name := f"{folders[own + 1]}-{name}")
+    yield from (f"{name}-{number}" for number in count(2))
 
 
 def _size(path: Path) -> int:
     with suppress(OSError):
+        if path.is_dir():
+            return sum(1 for _ in path.iterdir()) * _BYTES_A_FRAME
         return path.stat().st_size
     return 0

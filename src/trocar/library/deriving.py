@@ -3,7 +3,7 @@
 import errno
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +15,7 @@ from trocar.library import privacy_survey
 from trocar.phases import recognise
 from trocar.retrieval import describe_case
 from trocar.store import Case, CaseFiles, Footage, Source, Store
+from trocar.store.sources import fingerprint_of_parts
 
 if TYPE_CHECKING:
     from trocar.video import Frame, Recording
@@ -22,6 +23,13 @@ if TYPE_CHECKING:
 _APPLY = {"phases": recognise, "search": describe_case}
 
 Reached = Callable[[float], None]  # told the share of one case that is done
+
+
+@dataclass(frozen=True, slots=True)
+class Indexed:
+    footage: Footage
+    part_durations_s: Sequence[float]
+    notes: Sequence[str]
 
 
 def unwatched(share: float) -> None:
@@ -33,7 +41,7 @@ def open_recording(store: Store, case: Case) -> "Recording":
     sources = store.cases.sources(case)
     if missing := missing_recording(sources):
         raise InputError(f"{case.name}: {missing}")
-    return _open(sources)
+    return _open(sources, fps=case.frame_rate)
 
 
 def missing_recording(sources: Sequence[Source]) -> str | None:
@@ -45,20 +53,22 @@ def missing_recording(sources: Sequence[Source]) -> str | None:
 
 def index_recording(
     store: Store,
-    source: Source,
+    sources: Sequence[Source],
     *,
     rate_hz: float,
+    fps: float | None,
     models: Sequence[Model],
     reached: Reached = unwatched,
-) -> Footage:
+) -> Indexed:
     """Write all the files of a new case. The catalogue is left to the caller."""
-    recording = _open([source])
-    files = store.files_at(source.fingerprint, rate_hz=rate_hz)
+    recording = _open(sources, fps=fps)
+    fingerprint = fingerprint_of_parts([source.fingerprint for source in sources])
+    files = store.files_at(fingerprint, rate_hz=rate_hz)
     _sample(recording, files, rate_hz=rate_hz, encoder=models[0].encoder, reached=reached)
-    if not source.is_untouched():
-        raise InputError(f"{source.path}: it changed while it was read; add it once it is finished")
+    if changed := [source.path for source in sources if not source.is_untouched()]:
+        raise InputError(f"{changed[0]}: it changed while it was read; add it once it is finished")
     footage = Footage(
-        fingerprint=source.fingerprint,
+        fingerprint=fingerprint,
         rate_hz=rate_hz,
         duration_s=recording.duration_s,
         width=recording.width,
@@ -69,7 +79,7 @@ def index_recording(
         damage=recording.damage,
     )
     apply_models(store, footage, models)
-    return footage
+    return Indexed(footage, recording.part_durations_s, recording.notes)
 
 
 def complete(
@@ -148,10 +158,10 @@ def explaining_full_disk(store_name: object) -> Iterator[None]:
         ) from error
 
 
-def _open(sources: Sequence[Source]) -> "Recording":
+def _open(sources: Sequence[Source], *, fps: float | None) -> "Recording":
     from trocar.video import Recording
 
-    return Recording(sources[0].path)
+    return Recording([source.path for source in sources], fps=fps)
 
 
 def _sample(

@@ -76,11 +76,15 @@ class Cases:
         )
         return [_source(row) for row in rows]
 
+    def seen_at(self, path: Path) -> list[Source]:
+        """The recordings that were last seen at a path: several if a recorder reuses names."""
+        rows = self._catalogue.query("SELECT * FROM recordings WHERE path = ?", [os.fsencode(path)])
+        return [_source(row) for row in rows]
+
     def identify(self, path: Path) -> Source:
         """A file with its fingerprint. One that is known and untouched is not read again."""
         path = path.absolute()
-        rows = self._catalogue.query("SELECT * FROM recordings WHERE path = ?", [os.fsencode(path)])
-        return next(filter(Source.is_untouched, map(_source, rows)), None) or Source.read(path)
+        return next(filter(Source.is_untouched, self.seen_at(path)), None) or Source.read(path)
 
     def insert(self, name: str, footage: Footage, sources: Sequence[Source]) -> Case:
         with self._catalogue.writing() as db:
@@ -111,6 +115,11 @@ class Cases:
                 "UPDATE recordings SET path = ?, size = ?, modified_ns = ? WHERE fingerprint = ?",
                 _columns(source),
             )
+
+    def rename(self, case: Case, name: str) -> Case:
+        with self._catalogue.writing() as db:
+            db.execute("UPDATE cases SET name = ? WHERE id = ?", [printable(name), case.id])
+            return self[name]
 
     def delete(self, case: Case) -> None:
         with self._catalogue.writing() as db:

@@ -3,7 +3,7 @@
 from trocar.video.area import PictureArea
 from trocar.video.discovery import find_recordings, is_still
 from trocar.video.frame import FRAME_SIZE, Frame
-from trocar.video.live import LiveFrame, follow
+from trocar.video.live import LiveFrame, follow, replay
 from trocar.video.recording import Recording
 from trocar.video.stills import read_still
 
@@ -17,4 +17,5 @@ __all__ = [
     "follow",
     "is_still",
     "read_still",
+    "replay",
 ]

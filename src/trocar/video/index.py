@@ -56,12 +56,6 @@ class PacketIndex:
         _, order = np.unique(self.times_s, return_index=True)
         return order[~np.isnan(self.times_s[order])]
 
-    def showing_at(self, time_s: float) -> int:
-        """The packet whose picture is on screen at `time_s`."""
-        slack_s = 1e-4  # a frame's own time may come back rounded
-        after = int(np.searchsorted(self.times_s[self.shown], time_s + slack_s, side="right"))
-        return int(self.shown[max(after - 1, 0)])
-
     def keyframe_before(self, number: int) -> int:
         """The last keyframe at or before a packet, else the first."""
         return int(self.keyframes[max(int(self.keyframes.searchsorted(number, "right")) - 1, 0)])

@@ -9,12 +9,15 @@ from contextlib import closing
 from dataclasses import astuple, dataclass, field
 
 import av
+import numpy as np
 
 from trocar.video.area import SURVEYED_PICTURES, PictureArea, find_area, is_lit
 from trocar.video.frame import Frame, Pixels
-from trocar.video.live_feed import Feed
+from trocar.video.frame_folder import FrameFolder
+from trocar.video.live_feed import Arrival, Feed
 from trocar.video.live_source import LiveSource
 from trocar.video.plan import check_rate
+from trocar.video.recording import Recording
 from trocar.video.rendering import Renderer, quarter_turns, survey_renderer
 
 _SURVEY_EVERY_S = (1, 20)  # until there are enough pictures, and from then on
@@ -27,13 +30,17 @@ class LiveFrame(Frame):
     """`time.perf_counter()` when its bytes came in, before decoding: latency counts from here."""
 
 
+def _unheard(message: str) -> None:
+    pass
+
+
 def follow(
     source: str | os.PathLike[str],
     rate_hz: float,
     *,
     realtime: bool | None = None,
     reconnect_s: float = math.inf,
-    notify: Callable[[str], None] = lambda message: None,
+    notify: Callable[[str], None] = _unheard,
 ) -> Generator[LiveFrame, None, None]:
     """The first picture at or after each tick of `rate_hz`. No later picture affects it.
 
@@ -45,15 +52,40 @@ def follow(
     parsed = LiveSource.parse(os.fspath(source))
     realtime = parsed.kind != "file" if realtime is None else realtime
     feed = Feed(parsed, realtime=realtime, reconnect_s=reconnect_s, notify=notify)
-    frames = _at_ticks(feed, rate_hz)
+    frames = _at_ticks(feed.arrivals(), rate_hz)
     return _newest(frames, stop=feed.stop) if realtime else frames
 
 
-def _at_ticks(feed: Feed, rate_hz: float) -> Generator[LiveFrame, None, None]:
+def replay(recording: Recording, rate_hz: float) -> Generator[LiveFrame, None, None]:
+    """What `follow` would have given while the recording was made, across all its parts."""
+    check_rate(rate_hz)
+
+    def arrivals() -> Generator[Arrival, None, None]:
+        for start_s, part in recording.timed_parts():
+            if isinstance(part, FrameFolder):  # stills that no tick takes need not be read
+                ticks = [_tick(start_s + time_s, rate_hz) for time_s in part.times_s.tolist()]
+                _, firsts = np.unique(ticks, return_index=True)
+                own = part.make(firsts, lambda: lambda at_s, image: Arrival(at_s, 0, image))
+            else:
+                source = LiveSource("file", str(part.path))
+                own = Feed(source, realtime=False, reconnect_s=0, notify=_unheard).arrivals()
+            with closing(own):
+                yield from (one._replace(time_s=start_s + one.time_s) for one in own)
+
+    return _at_ticks(arrivals(), rate_hz)
+
+
+def _tick(time_s: float, rate_hz: float) -> int:
+    return math.floor(time_s * rate_hz + 1e-6)
+
+
+def _at_ticks(
+    arrivals: Generator[Arrival, None, None], rate_hz: float
+) -> Generator[LiveFrame, None, None]:
     cropper, last_tick = None, -1
-    with closing(feed.arrivals()) as arrivals:
+    with closing(arrivals):
         for time_s, arrived_s, image in arrivals:
-            if (tick := math.floor(time_s * rate_hz + 1e-6)) > last_tick:
+            if (tick := _tick(time_s, rate_hz)) > last_tick:
                 last_tick = tick
                 cropper = cropper or _Cropper(turns=quarter_turns(image))
                 yield LiveFrame(time_s, cropper.frame(time_s, image).jpeg, arrived_s)

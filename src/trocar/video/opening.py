@@ -4,7 +4,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import av
 from av.container import InputContainer
@@ -12,6 +12,7 @@ from av.stream import Discard, Disposition
 from av.video.stream import VideoStream
 
 from trocar.errors import InputError
+from trocar.video.dicom import DicomVideo, is_dicom
 
 # Formats that hold their own pictures. Playlists and scripts, which name other files, are absent.
 FORMATS = "mov,matroska,avi,mpeg,mpegts,asf,mxf,flv,ogg,dv,h264,hevc,mpegvideo,m4v"
@@ -40,9 +41,12 @@ def open_video(
     with ExitStack() as stack:
         try:
             file = stack.enter_context(open_bytes(path))
+            # A bare stream has no clock of its own. Other formats ignore the option.
+            stated_rate = getattr(file, "frame_rate", None)
+            reading = _OPTIONS | ({"framerate": str(stated_rate)} if stated_rate else {})
             try:
                 container = av.open(
-                    file, "r", options=options, container_options=_OPTIONS, metadata_errors="ignore"
+                    file, "r", options=options, container_options=reading, metadata_errors="ignore"
                 )
             except av.FFmpegError as error:
                 raise InputError(f"{path}: {_why_unreadable(file)}") from error
@@ -73,6 +77,7 @@ def picture_stream(container: InputContainer, *, name: str) -> VideoStream:
 
 
 def open_bytes(path: Path) -> BinaryIO:
+    """The file, or of a DICOM file the video inside."""
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         next(path.iterdir(), None)  # raises if the folder may not be read
@@ -80,7 +85,7 @@ def open_bytes(path: Path) -> BinaryIO:
         raise InputError(f"{path}: is not a file")
     if not status.st_size:
         raise InputError(f"{path}: the file is empty")
-    return path.open("rb", buffering=0)
+    return cast(BinaryIO, DicomVideo(path)) if is_dicom(path) else path.open("rb", buffering=0)
 
 
 def _why_unreadable(file: BinaryIO) -> str:

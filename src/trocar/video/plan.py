@@ -1,6 +1,7 @@
 """Which pictures to take, chosen so that as few as possible have to be decoded."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trocar.errors import UsageError
 from trocar.video.index import PacketIndex
@@ -14,20 +15,26 @@ def check_rate(rate_hz: float) -> None:
         raise UsageError(f"cannot sample at {rate_hz} Hz; give a rate above 0, up to {MAX_RATE_HZ}")
 
 
-def plan_samples(index: PacketIndex, rate_hz: float) -> Numbers:
-    """At most one packet a tick, in display order.
+def plan_samples(
+    times_s: NDArray[np.float64],
+    is_keyframe: NDArray[np.bool_],
+    *,
+    rate_hz: float,
+    duration_s: float,
+) -> Numbers:
+    """The places of at most one picture a tick.
 
     Each picture belongs to its nearest tick, so none is taken twice. A tick takes a keyframe
     if it has one, since that decodes alone, and otherwise its nearest picture.
     """
     check_rate(rate_hz)
-    in_ticks = index.times_s[index.shown] * rate_hz
+    # Rounded, so that ties fall the same way however the recording is cut into parts.
+    in_ticks = np.round(times_s * rate_hz, 4)
     ticks = np.floor(in_ticks + 0.5)
-    is_dependent = ~np.isin(index.shown, index.keyframes)
-    best_first = np.lexsort((np.abs(in_ticks - ticks), is_dependent, ticks))
+    best_first = np.lexsort((np.round(np.abs(in_ticks - ticks), 4), ~is_keyframe, ticks))
     taken, firsts = np.unique(ticks[best_first], return_index=True)
-    within = (taken < index.duration_s * rate_hz - 1e-3) | (taken == 0)
-    return np.asarray(index.shown[best_first[firsts[within]]])
+    within = (taken < duration_s * rate_hz - 1e-3) | (taken == 0)
+    return np.asarray(best_first[firsts[within]])
 
 
 def split_into_runs(index: PacketIndex, wanted: Numbers) -> list[Numbers]:

@@ -1,10 +1,11 @@
-"""A video file, read as small frames at chosen times."""
+"""A recording, read as small frames at chosen times."""
 
 import heapq
 import os
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
-from functools import cached_property
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property, partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import av
@@ -12,68 +13,95 @@ import numpy as np
 
 from trocar.clock import format_time
 from trocar.errors import InputError, UsageError
-from trocar.video.ahead import usable_cores, work_ahead
+from trocar.video.ahead import usable_cores
 from trocar.video.area import SURVEYED_PICTURES, PictureArea, find_area, is_lit
-from trocar.video.damage import report_damage, report_shortfall
-from trocar.video.decoding import Decoder, Picture
 from trocar.video.frame import Frame
-from trocar.video.index import index_packets
-from trocar.video.opening import open_video
+from trocar.video.frame_folder import FrameFolder
 from trocar.video.packets import Numbers
-from trocar.video.plan import plan_samples, split_into_runs, spread
-from trocar.video.rendering import Renderer, quarter_turns, survey_renderer, upright
+from trocar.video.part import Maker, Part
+from trocar.video.plan import plan_samples, spread
+from trocar.video.rendering import Renderer, survey_renderer
+from trocar.video.video_file import VideoFile
 
-_FRAMES_AHEAD = 1024
 _MOST_THREADS = 16
+_LONGEST_JOIN_S = 5
+_SHAPE_TOLERANCE = 0.03
+
+_PathLike = str | os.PathLike[str]
 
 
 class Recording:
-    """A video file. Times are seconds from its first picture.
+    """A video file, a folder of frames, or several of either in a row, on one clock.
 
-    No file is held open between calls. `threads` decode at once; the default is one a core.
+    Times are seconds from the first picture. `fps` is the rate of a folder's frames. No file is
+    held open between calls. `threads` decode at once; the default is one a core.
     """
 
+    parts: list[Part]
+    part_durations_s: list[float]
     duration_s: float
     frame_rate: float
     """The usual number of pictures a second."""
     start_offset_s: float
-    """The file's own timestamp of its first picture."""
+    """The first file's own timestamp of its first picture."""
     codec: str
     width: int
     """As displayed: upright, in square pixels."""
     height: int
 
-    def __init__(self, path: str | os.PathLike[str], *, threads: int | None = None):
-        self.path = Path(path)
-        self._threads = threads or min(usable_cores(), _MOST_THREADS)
-        with open_video(self.path) as (container, stream):
-            self._index = index = index_packets(container, stream, path=self.path)
-            self._shortfall = report_shortfall(container, stream, index)
-            self.codec = stream.codec_context.codec.canonical_name
-            pixel_aspect = float(stream.sample_aspect_ratio or 1)
-        self.duration_s, self.start_offset_s = index.duration_s, index.start_offset_s
-        self.frame_rate = round(1 / index.period_s, 6)
-        image = self._first_image()
-        self._turns = quarter_turns(image)
-        size = round(image.width * pixel_aspect), image.height
-        self.width, self.height = size[::-1] if self._turns % 2 else size
+    def __init__(
+        self,
+        source: _PathLike | Sequence[_PathLike],
+        *,
+        fps: float | None = None,
+        threads: int | None = None,
+    ):
+        paths = [source] if isinstance(source, str | os.PathLike) else source
+        threads = threads or min(usable_cores(), _MOST_THREADS)
+        self.parts = [
+            FrameFolder(path, frame_rate=fps, threads=threads)
+            if fps and path.is_dir()
+            else VideoFile(path, threads=threads)
+            for path in map(Path, paths)
+        ]
+        first, last = self.parts[0], self.parts[-1]
+        self.path, self.start_offset_s = first.path, first.start_offset_s
+        self.part_durations_s = [*map(_time_to_next, pairwise(self.parts)), last.duration_s]
+        *self._starts_s, end_s = accumulate(self.part_durations_s, initial=0.0)
+        self.duration_s = round(end_s, 6)
+        longest = max(self.parts, key=lambda part: part.duration_s)
+        self.frame_rate, self.codec = longest.frame_rate, longest.codec
+        self.width, self.height = max((part.width, part.height) for part in self.parts)
+        # Pictures are known by their place among all those of the recording.
+        self._times_s = np.concatenate([start_s + p.times_s for start_s, p in self.timed_parts()])
+        self._is_keyframe = np.concatenate([part.is_keyframe for part in self.parts])
+        self._firsts = np.cumsum([0, *(len(part.times_s) for part in self.parts)])
 
     @property
     def damage(self) -> list[str]:
         """One-line reports of what was found wrong so far; complete after sampling."""
-        reports = report_damage(self._index, self._faults.copy()) + self._shortfall
-        return [f"{self.path}: {report}" for report in reports]
+        return [f"{part.path}: {report}" for part in self.parts for report in part.damage]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed about folders of frames, where their owner might assume otherwise."""
+        folders = [part for part in self.parts if isinstance(part, FrameFolder)]
+        return [f"{folder.path}: {note}" for folder in folders for note in folder.notes]
 
     @property
     def picture_area(self) -> PictureArea:
         """The part of the picture inside any black surround: one for the whole recording."""
         return self._survey[0]
 
+    def timed_parts(self) -> Iterator[tuple[float, Part]]:
+        """Each part, after the time at which it starts."""
+        return zip(self._starts_s, self.parts, strict=True)
+
     def sample_times(
         self, rate_hz: float, *, start_s: float = 0, end_s: float | None = None
     ) -> list[float]:
         """The times that `sample` will give, unless damage has destroyed some."""
-        return list(self._index.times_s[self._plan(rate_hz, start_s, end_s)].tolist())
+        return list(self._times_s[self._plan(rate_hz, start_s, end_s)].tolist())
 
     def sample(
         self, rate_hz: float, *, start_s: float = 0, end_s: float | None = None
@@ -88,7 +116,7 @@ class Recording:
     def frame_at(self, time_s: float) -> Frame:
         """The picture that a player shows at `time_s`."""
         self._check_within(time_s)
-        if frames := list(self._frames(np.array([self._index.showing_at(time_s)]))):
+        if frames := list(self._frames(np.array([self._showing_at(time_s)]))):
             return frames[0]
         raise InputError(f"{self.path}: the picture at {format_time(time_s)} is damaged")
 
@@ -100,15 +128,11 @@ class Recording:
         The first may date from before `start_s`. Size and pixel format are the file's own.
         """
         self._check_within(start_s, end_s)
-        index = self._index
-        times_s, first_s = index.times_s[index.shown], index.times_s[index.showing_at(start_s)]
-        wanted = index.shown[(times_s >= first_s) & (times_s < (end_s or np.inf))]
-        decoder = Decoder(
-            self.path, index, faults=self._faults, strict=False, threads=self._threads
-        )
-        with closing(decoder):
-            timed = ((picture.time_s, picture.image) for picture in decoder.pictures(wanted))
-            yield from upright(timed, turns=self._turns)
+        first = self._showing_at(start_s)
+        stop = max(int(self._times_s.searchsorted(end_s or np.inf)), first + 1)
+        for part_start_s, part, places in self._by_part(np.arange(first, stop)):
+            with closing(part.pictures(places)) as pictures:
+                yield from ((part_start_s + time_s, image) for time_s, image in pictures)
 
     def _check_within(self, time_s: float, end_s: float | None = None) -> None:
         if end_s is not None and not end_s > time_s:
@@ -118,72 +142,74 @@ class Recording:
                 f"{time_s:g} s is outside {self.path}, which runs from 0 to {self.duration_s:g} s"
             )
 
+    def _showing_at(self, time_s: float) -> int:
+        slack_s = 1e-4  # a frame's own time may come back rounded
+        return max(int(self._times_s.searchsorted(time_s + slack_s, side="right")) - 1, 0)
+
     def _plan(self, rate_hz: float, start_s: float, end_s: float | None) -> Numbers:
         self._check_within(start_s, end_s)
-        wanted = plan_samples(self._index, rate_hz)
-        times_s = self._index.times_s[wanted]
+        wanted = plan_samples(
+            self._times_s, self._is_keyframe, rate_hz=rate_hz, duration_s=self.duration_s
+        )
+        times_s = self._times_s[wanted]
         wanted = wanted[(times_s >= start_s) & (times_s < (end_s or np.inf))]
-        return wanted if len(wanted) else np.array([self._index.showing_at(start_s)])
+        return wanted if len(wanted) else np.array([self._showing_at(start_s)])
+
+    def _by_part(self, places: Numbers) -> Iterator[tuple[float, Part, Numbers]]:
+        """Each part that holds some of these pictures: its start, itself, and its own places."""
+        shares = np.split(places, places.searchsorted(self._firsts[1:-1]))
+        for number, (start_s, part) in enumerate(self.timed_parts()):
+            if len(shares[number]):
+                yield start_s, part, shares[number] - self._firsts[number]
 
     def _frames(self, wanted: Numbers) -> Generator[Frame, None, None]:
         area, surveyed = self._survey
-        ready = [surveyed[number] for number in wanted.tolist() if number in surveyed]
+        is_ready = np.isin(self._times_s[wanted], list(surveyed))
+        ready = [surveyed[time_s] for time_s in self._times_s[wanted[is_ready]].tolist()]
 
-        @contextmanager
-        def open_tools() -> Iterator[tuple[Decoder, Renderer]]:
-            with self._open_decoder() as decoder:
-                yield decoder, Renderer(area, turns=self._turns)
+        def rendered() -> Generator[Frame, None, None]:
+            for start_s, part, places in self._by_part(wanted[~is_ready]):
+                yield from part.make(places, partial(_framer, area, part.turns, start_s))
 
-        def render(tools: tuple[Decoder, Renderer], run: Numbers) -> Iterator[Frame]:
-            decoder, renderer = tools
-            return (renderer.frame(p.time_s, p.image) for p in decoder.pictures(run))
-
-        runs = split_into_runs(self._index, wanted[~np.isin(wanted, list(surveyed))])
-        decoded = work_ahead(
-            runs, open_tool=open_tools, work=render, workers=self._threads, limit=_FRAMES_AHEAD
-        )
         last_s = -np.inf
-        with closing(decoded):
+        with closing(rendered()) as decoded:
             for frame in heapq.merge(ready, decoded, key=lambda frame: frame.time_s):
                 if frame.time_s > last_s:  # a stand-in may repeat the frame before
                     last_s = frame.time_s
                     yield frame
 
     @cached_property
-    def _survey(self) -> tuple[PictureArea, dict[int, Frame]]:
+    def _survey(self) -> tuple[PictureArea, dict[float, Frame]]:
         """The picture area, and frames of the pictures it was found on, to spare decoding twice."""
-        index, whole = self._index, survey_renderer(self._turns)
+        whole = {part.turns: survey_renderer(part.turns) for part in self.parts}
         # Keyframes are cheap, but a short clip's only one may belong to a black opening.
-        for numbers in (index.shown[np.isin(index.shown, index.keyframes)], index.shown):
-            pictures = self._decode(spread(numbers, SURVEYED_PICTURES))
-            views = [whole.pixels(picture.image) for picture in pictures]
+        for choice in (np.flatnonzero(self._is_keyframe), np.arange(len(self._times_s))):
+            pictures = [
+                (start_s + time_s, image, part.turns)
+                for start_s, part, places in self._by_part(spread(choice, SURVEYED_PICTURES))
+                for time_s, image in part.make(places, lambda: lambda *timed: timed)
+            ]
+            views = [whole[turns].pixels(image) for _, image, turns in pictures]
             if any(map(is_lit, views)):
                 break
         area = find_area(views)
-        renderer = Renderer(area, turns=self._turns)
-        return area, {p.number: renderer.frame(p.time_s, p.image) for p in pictures}
+        cropped = {turns: Renderer(area, turns=turns) for turns in whole}
+        return area, {t: cropped[turns].frame(t, image) for t, image, turns in pictures}
 
-    def _decode(self, numbers: Numbers) -> list[Picture]:
-        pictures = work_ahead(
-            split_into_runs(self._index, numbers),
-            open_tool=self._open_decoder,
-            work=Decoder.pictures,
-            workers=self._threads,
-            limit=len(numbers),
+
+def _framer(area: PictureArea, turns: int, start_s: float) -> Maker[Frame]:
+    renderer = Renderer(area, turns=turns)
+    return lambda time_s, image: renderer.frame(start_s + time_s, image)
+
+
+def _time_to_next(pair: tuple[Part, Part]) -> float:
+    part, following = pair
+    shapes = part.width / part.height, following.width / following.height
+    if abs(shapes[0] / shapes[1] - 1) > _SHAPE_TOLERANCE:  # one picture area must mask them all
+        raise InputError(
+            f"{following.path} ({following.width}x{following.height}) has another shape than "
+            f"{part.path.name} ({part.width}x{part.height}), so they cannot be one recording"
         )
-        return list(pictures)
-
-    def _first_image(self) -> av.VideoFrame:
-        """Also settles how strictly to decode: some recorders bend the standard all through."""
-        index = self._index
-        tries = [index.shown[:3], *spread(index.shown, SURVEYED_PICTURES)[:, None]]
-        for numbers in tries:
-            for self._strict in (True, False):
-                self._faults: set[int] = set()
-                pictures = self._decode(numbers)
-                if pictures and not (self._strict and self._faults - set(index.corrupt.tolist())):
-                    return pictures[0].image
-        raise InputError(f"{self.path}: none of its pictures can be decoded")
-
-    def _open_decoder(self) -> closing[Decoder]:
-        return closing(Decoder(self.path, self._index, faults=self._faults, strict=self._strict))
+    # Where the recorder's clock runs on, it also counts the pictures that the cut destroyed.
+    by_clock_s = round(following.start_offset_s - part.start_offset_s, 6)
+    return by_clock_s if 0 < by_clock_s - part.duration_s < _LONGEST_JOIN_S else part.duration_s

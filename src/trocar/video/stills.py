@@ -17,9 +17,14 @@ _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
 
 def read_still(path: str | os.PathLike[str]) -> Frame:
     """The still's picture area, found and scaled as a recording's is, at time 0."""
-    picture = av.VideoFrame.from_ndarray(_read_pixels(path), format="rgb24")
+    picture = read_picture(path)
     whole = survey_renderer(0).pixels(picture)
     return Renderer(find_area([whole]), turns=0).frame(0.0, picture)
+
+
+def read_picture(path: str | os.PathLike[str]) -> av.VideoFrame:
+    """The whole still, upright."""
+    return av.VideoFrame.from_ndarray(_read_pixels(path), format="rgb24")
 
 
 def _read_pixels(path: str | os.PathLike[str]) -> Pixels:

@@ -1,0 +1,66 @@
+"""`backup` and `restore`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trocar.cli.cases import tell_notes
+from trocar.cli.options import ClusterOption, JsonOption, LibraryOption, open_library
+from trocar.cli.terminal import as_text, print_json, showing_progress, tell
+
+app = typer.Typer()
+
+FileArgument = Annotated[Path, typer.Argument(metavar="FILE")]
+
+
+@app.command()
+def backup(file: FileArgument, as_json: JsonOption = False, library: LibraryOption = None) -> None:
+    """Save labels, fields, notes, collections and models in one file."""
+    opened = open_library(library)
+    saved = opened.backup(file)
+    if as_json:
+        print_json({"file": str(file)} | asdict(saved))
+    else:
+        print(
+            as_text(
+                f"Saved {file}. Cases: {saved.cases}, label revisions: {saved.label_revisions}, "
+                f"notes: {saved.notes}, collections: {saved.collections}, models: {saved.models}."
+            )
+        )
+    if saved.uploaded_recordings:
+        tell(
+            f"No backup holds recordings, and {saved.uploaded_recordings} of yours lie inside "
+            f"{opened.path}: copy those too."
+        )
+
+
+@app.command()
+def restore(
+    file: FileArgument,
+    recordings: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[RECORDINGS...]", help="Where they are, if they have moved."),
+    ] = None,
+    cluster: ClusterOption = None,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Bring a backup back onto the same recordings. Nothing in the library is lost."""
+    with showing_progress() as progress:
+        restored = open_library(library).restore(
+            file, recordings or [], cluster=cluster, progress=progress, on_outcome=tell_notes
+        )
+    for note in restored.notes:
+        tell(note)
+    for case, paths in restored.missing.items():
+        tell(f"{case} is not restored; it needs {', '.join(paths)}")
+    if restored.missing:
+        tell("Restore again with the folder that holds them now; nothing is added twice.")
+    if as_json:
+        print_json(asdict(restored))
+    else:
+        total = len(restored.cases) + len(restored.missing)
+        print(f"Restored. Cases: {len(restored.cases)} of {total}, models: {restored.models}.")
+    raise typer.Exit(1 if restored.missing else 0)

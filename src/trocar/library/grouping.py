@@ -1,0 +1,77 @@
+"""Which of the files that were named belong together as one case."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from trocar.errors import UsageError
+from trocar.labels.names import checked_name
+
+MOST_PARTS = 1000
+FASTEST_FPS = 1000
+# Recorders and data sets keep an operation's files one or two levels down, in folders like these.
+_INNER_FOLDER = re.compile(
+    r"videos?|movies?|clips?|stream|bdmv|avchd|private|dcim|[0-9]{3}[a-z_]{5}|video_ts|dicom"
+    r"|frames|images|imgs?|rgb",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """The files or frame folders that are to be one case, in order."""
+
+    paths: tuple[Path, ...]
+    name: str
+    named_by: Literal["file", "folder", "owner", "backup"]
+    fps: float | None = None
+    """The rate of the frames, should they be folders."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Grouping:
+    case: str | None = None
+    each_folder: bool = False
+    fps: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.case is not None and self.each_folder:
+            raise UsageError("give --case for one operation or --each-folder for many, not both")
+        if self.fps is not None and not (math.isfinite(self.fps) and 0 < self.fps <= FASTEST_FPS):
+            raise UsageError(f"--fps must be above 0, up to {FASTEST_FPS}, not {self.fps:g}")
+
+    def find(self, named: Sequence[Path]) -> list[Wanted]:
+        from trocar.video.discovery import find_recordings, name_of, natural_order
+
+        found = find_recordings(named, frame_folders=True)
+        if self.case is not None:
+            # Beside videos, a folder of numbered stills holds the surgeon's snapshots.
+            files = [path for path in found if not path.is_dir() or path in named]
+            parts = tuple(sorted(files or found, key=natural_order))
+            name = checked_name(self.case, of="case")
+            return [Wanted(parts, name, "owner", self.fps)] if parts else []
+        loose_in = _archives(named, found) if self.each_folder else set()
+        groups: dict[Path, list[Path]] = {}
+        for path in found:
+            is_part = self.each_folder and not path.is_dir() and path.parent not in loose_in
+            groups.setdefault(path.parent if is_part else path, []).append(path)
+        return [
+            Wanted(tuple(sorted(paths, key=natural_order)), _name(key), "folder", self.fps)
+            if key.is_dir()
+            else Wanted((key,), name_of(key), "file", self.fps)
+            for key, paths in groups.items()
+        ]
+
+
+def _archives(named: Sequence[Path], found: Sequence[Path]) -> set[Path]:
+    """The named folders that hold folders of videos, and so are no operation themselves."""
+    above = {folder for path in found if not path.is_dir() for folder in path.parent.parents}
+    return above.intersection(named)
+
+
+def _name(folder: Path) -> str:
+    telling = (one.name for one in (folder, *folder.parents[:3]))
+    return next((name for name in telling if not _INNER_FOLDER.fullmatch(name)), "") or folder.name

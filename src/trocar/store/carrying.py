@@ -1,0 +1,126 @@
+"""Carrying people's work into a case: from the cases that it replaces, or from a backup."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from trocar.labels.names import name_key
+from trocar.store import fields, labels, notes
+from trocar.store.cases import Case
+from trocar.store.labels import Revision
+from trocar.store.retiming import Retiming
+from trocar.store.store import Store
+from trocar.timeline import Timeline
+
+_SetKey = tuple[str, str]
+
+
+def carry_over(store: Store, retimed: Sequence[tuple[Case, Retiming]], *, into: Case) -> list[str]:
+    """Move labels, fields, notes and collected moments. Returns what the owner should be told."""
+    told = []
+    with store.catalogue.writing() as db:
+        histories = [(labels.history(store, case), retiming) for case, retiming in retimed]
+        add_history(store, into, joined_history(histories))
+        for case, retiming in retimed:
+            kept, own = fields.of_case(store, into), fields.of_case(store, case)
+            fields.write(store, into, own | kept)
+            told += [
+                f"the {name} of {case.name} was {value!r}; the joined case keeps {kept[name]!r}"
+                for name, value in own.items()
+                if kept.get(name, value) != value
+            ]
+            for note in notes.find(store, case=case):
+                db.execute(
+                    "UPDATE notes SET case_id = ?, time_s = ? WHERE id = ?",
+                    [into.id, retiming.start(note.time_s), note.id],
+                )
+            moments = "SELECT id, start_s, end_s FROM collected_moments WHERE case_id = ?"
+            for moment_id, start_s, end_s in store.catalogue.query(moments, [case.id]):
+                db.execute(
+                    "UPDATE collected_moments SET case_id = ?, start_s = ?, end_s = ? WHERE id = ?",
+                    [into.id, retiming.start(start_s), retiming.end(end_s), moment_id],
+                )
+        # An encoder that was tuned on a part has seen the operation, so must not be scored on it.
+        before = {case.fingerprint for case, _ in retimed}
+        if tuned := store.models.tuned_encoders:
+            store.models.keep_tuned_encoders(
+                {
+                    role: replace(one, seen=one.seen | {into.fingerprint})
+                    if one.seen & before
+                    else one
+                    for role, one in tuned.items()
+                }
+            )
+    return told
+
+
+def joined_history(histories: Iterable[tuple[Sequence[Revision], Retiming]]) -> list[Revision]:
+    """Several cases' histories as one, as if they had been labelled one after the other."""
+    joined: list[Revision] = []
+    references: dict[str, _SetKey] = {}
+    for history, retiming in histories:
+        before = _in_force(joined)
+        for revision in history:
+            key, timeline = _set_key(revision), retiming.timeline(revision.timeline)
+            if earlier := before.get(key):
+                revision = replace(revision, track=earlier.track, annotator=earlier.annotator)
+                timeline = Timeline([*earlier.timeline, *timeline])
+            if revision.is_reference:
+                references.setdefault(key[0], key)
+            joined.append(replace(revision, timeline=timeline))
+    return _renumbered(joined, references=set(references.values()))
+
+
+def add_history(store: Store, case: Case, revisions: Sequence[Revision]) -> list[Revision]:
+    """Add the revisions that a case lacks. Its own sets stay in force, and stay the references.
+
+    Returns the sets for which that left other labels in the history alone.
+    """
+    with store.catalogue.writing() as db:
+        own = labels.history(store, case)
+        known = set(map(_identity, own))
+        if not (new := [one for one in revisions if _identity(one) not in known]):
+            return []
+        in_force, offered = _in_force(own), set(map(_identity, revisions))
+        new = [
+            replace(one, track=mine.track, annotator=mine.annotator)
+            if (mine := in_force.get(_set_key(one)))
+            else one
+            for one in new
+        ]
+        # A set that the new revisions merely carry on from is not the case's own.
+        kept = [
+            replace(mine, origin=f"{labels.RESTORED}{mine.number}")
+            for key in _in_force(new)
+            if (mine := in_force.get(key)) and _identity(mine) not in offered
+        ]
+        references = {
+            name_key(one.track): _set_key(one) for one in [*revisions, *own] if one.is_reference
+        }
+        for table in ("label_revisions", "label_sets", "label_names"):
+            db.execute(f"DELETE FROM {table} WHERE case_id = ?", [case.id])
+        merged = _renumbered([*own, *new, *kept], references=set(references.values()))
+        labels.load_history(store, case, merged)
+        theirs = _in_force(new)
+        return [mine for mine in kept if mine.timeline != theirs[_set_key(mine)].timeline]
+
+
+def _renumbered(revisions: Sequence[Revision], *, references: set[_SetKey]) -> list[Revision]:
+    last = {_set_key(revision): number for number, revision in enumerate(revisions, 1)}
+    chosen = {last[key] for key in references}
+    return [
+        replace(revision, number=number, is_reference=number in chosen)
+        for number, revision in enumerate(revisions, 1)
+    ]
+
+
+def _in_force(revisions: Iterable[Revision]) -> dict[_SetKey, Revision]:
+    return {_set_key(revision): revision for revision in revisions}
+
+
+def _set_key(revision: Revision) -> _SetKey:
+    return name_key(revision.track), name_key(revision.annotator)
+
+
+def _identity(revision: Revision) -> tuple[object, ...]:
+    spans = frozenset((s.start_s, s.end_s, name_key(s.label), s.source) for s in revision.timeline)
+    return _set_key(revision), revision.saved_at, spans
