@@ -60,7 +60,7 @@ def test_everything_comes_back_on_moved_recordings_with_no_download(
     monkeypatch.setenv("TROCAR_CACHE", str(tmp_path / "empty cache"))
     for _ in range(2):
         ran = trocar("restore", tmp_path / "saved", moved, "--library", tmp_path / "new")
-        assert (ran.code, ran.err) == (0, "")
+        assert (ran.code, ran.out) == (0, "Restored. Cases: 3 of 3, models: 0.\n")
         assert work_in(new := Library(tmp_path / "new")) == work_in(library)
     assert not new.privacy("Monday").is_endoscopic
     assert new.store.models.stock_encoder.id == library.store.models.stock_encoder.id

@@ -180,6 +180,8 @@ def test_snapshots_beside_videos_are_no_case(library, parts):
     write_frames(folder, counter(), range(4), fps=1, name="IMG{}.jpg")
     write_frames(folder / "stills", counter(), range(4), fps=1, name="IMG{}.jpg")
     write_still(folder / "consent.png", counter()(0))
+    with pytest.raises(UsageError, match="there is none here"):
+        library.add(parts, fps=5)
     assert [each.status for each in library.add(folder, case="op")] == ["added"]
     statuses = [each.status for each in library.add(folder, each_folder=True)]
     assert (sorted(statuses), lengths_s(library)) == (["skipped", "unchanged"], {"op": 9})

@@ -29,6 +29,12 @@ def test_dicom_gives_what_the_video_inside_gives(tmp_path, name, codec, syntax, 
     assert list(follow(path, 2)) == list(follow(inner, 2))
 
 
+def test_a_stream_with_no_clock_takes_the_headers_rate(tmp_path):
+    untimed = {"x264-params": "force-cfr=0", "bf": "0"}
+    inner = counter_clip(tmp_path / "inner.h264", duration_s=2, fps=50, options=untimed)
+    assert Recording(write_dicom(tmp_path / "a.dcm", inner, CineRate=50)).duration_s == 2
+
+
 def test_any_stretch_is_read_alone_across_fragments(tmp_path):
     inner = tmp_path / "inner"
     inner.write_bytes(content := bytes(range(250)) * 4)

@@ -116,17 +116,18 @@ def cases(as_json: JsonOption = False, library: LibraryOption = None) -> None:
         print_json({"cases": rows})
     elif listed:
         print_table(
-            ["Case", "Length", "Picture", "Note"],
+            ["Case", "Length", "Parts", "Picture", "Note"],
             [
                 (
                     case.name,
                     format_time(case.duration_s),
+                    len(opened.recordings(case.name)),
                     f"{case.width}x{case.height} {case.codec}",
                     "damaged" if case.damage else "",
                 )
                 for case in listed
             ],
-            right=["Length"],
+            right=["Length", "Parts"],
         )
     if not listed:
         tell(f"There are no cases in {opened.path}; `trocar add FOLDER` indexes recordings.")

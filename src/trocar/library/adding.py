@@ -90,6 +90,11 @@ class Adding(Hiding):
         wanted = Grouping(case=case, each_folder=each_folder, fps=fps).find(named)
         if not wanted:
             raise InputError(f"found no recordings in {', '.join(map(str, named))}")
+        if fps and not any(path.is_dir() for one in wanted for path in one.paths):
+            raise UsageError(
+                "--fps is the rate of folders of frames, and there is none here; "
+                "`trocar init --rate` sets how often videos are sampled"
+            )
         if fps is None and (stills := self._only_new_stills(wanted)):
             raise UsageError(f"{stills} holds numbered frames; give their rate, as in --fps 25")
         self.init()

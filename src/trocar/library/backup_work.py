@@ -24,6 +24,8 @@ def match(store: Store, saved: SavedCase) -> Match | None:
     """The case with these recordings. It may have gained other parts since the backup."""
     if (case := store.cases.holding(next(iter(saved.parts)))) is None:
         return None
+    if store.cases.sources(case)[0].path.is_dir() and case.frame_rate != saved.frame_rate:
+        return None  # the same frames at another rate lie at other times
     if case.fingerprint == saved.fingerprint:
         return Match(saved, case, Retiming())
     own = [part.fingerprint for part in store.cases.sources(case)]

@@ -1,7 +1,7 @@
 """What the library already has of a wanted case, and what is left to do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
@@ -102,6 +102,7 @@ def place(store: Store, wanted: Wanted) -> Outcome | Plan:
         return Outcome(wanted.paths[0], "skipped", notes=(note,))
     replaced = []
     for holder in holders:
+        _check_rate(replace(wanted, fps=fps), holder)
         own = [part.fingerprint for part in store.cases.sources(holder)]
         late = next((parts.index(grown[key]) for key in own if key in grown), None)
         replaced.append(Replaced(holder, [parts.index(current[key]) for key in own], late))
@@ -140,6 +141,15 @@ def _check_may_join(wanted: Wanted, holder: Case, unnamed: Sequence[Source]) -> 
     is_meant = wanted.named_by == "file" or holder.name.lower() == printable(wanted.name).lower()
     if unnamed and not is_meant:
         raise InputError(_only_some(wanted, holder))
+
+
+def _check_rate(wanted: Wanted, case: Case) -> None:
+    """Frames at another rate would leave the case's labels at the wrong times."""
+    if wanted.fps and wanted.paths[0].is_dir() and wanted.fps != case.frame_rate:
+        raise InputError(
+            f"{case.name} is in the library at {case.frame_rate:g} frames a second; "
+            f"`trocar remove` it to add it at {wanted.fps:g}"
+        )
 
 
 def _only_some(wanted: Wanted, holder: Case) -> str:
@@ -184,11 +194,7 @@ def _missing_numbers(parts: Sequence[Source]) -> list[str]:
 
 def _recognise(store: Store, wanted: Wanted, sources: Sequence[Source], case: Case) -> Outcome:
     path, known = wanted.paths[0], {part.fingerprint: part for part in store.cases.sources(case)}
-    if wanted.fps and path.is_dir() and wanted.fps != case.frame_rate:
-        raise InputError(
-            f"{path} is in the library as {case.name}, at {case.frame_rate:g} frames a second; "
-            f"`trocar remove` it to add it at {wanted.fps:g}"
-        )
+    _check_rate(wanted, case)
     is_renamed = wanted.named_by == "owner" and printable(wanted.name) != case.name
     if is_renamed and len(sources) < len(known):
         raise InputError(_only_some(wanted, case))
