@@ -55,7 +55,7 @@ def learn(
                 ramp = min((done + 1) / (0.1 * updates), (updates - done) / (0.9 * updates), 1)
                 optimiser.param_groups[0]["lr"] = _LEARNING_RATE * ramp
                 optimiser.zero_grad()
-                _loss(network, windows.batch(chance)).backward()  # type: ignore[no-untyped-call]
+                _loss(network, windows.batch(chance)).backward()
                 optimiser.step()
         return Ensemble(trained).eval()
 

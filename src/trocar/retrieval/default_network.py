@@ -59,7 +59,7 @@ class Ensemble(nn.Module):
 
     def probabilities(self, steps: Tensor, cues: Tensor) -> Tensor:
         scores = [member(steps, cues, _one_window(steps))[1] for member in self.members]
-        return torch.stack(scores).softmax(2).mean(0).unflatten(1, (-1, PARTS)).sum(2)
+        return torch.stack(scores).softmax(2).mean(0).reshape(len(steps), -1, PARTS).sum(2)
 
 
 def _one_window(steps: Tensor) -> Tensor:

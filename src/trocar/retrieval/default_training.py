@@ -38,7 +38,7 @@ class Settings:
     guess: bool = True  # learn from unlabelled cases too, under the labels that a first model gives
     members: int = 4
     updates: int = 0  # of each member; 0 lets the amount of labelled footage decide
-    look: float = 0.5  # the weight of appearance beside action
+    look: float = 0.7  # the weight of appearance beside action
 
 
 def train(operations: Sequence[Operation], workshop: Workshop, typed: Mapping[str, str]) -> Model:

@@ -14,7 +14,7 @@ _CASE_SPACING_S = 2.0**22  # 48 days: no case, however widened, reaches the next
 
 def places(case_ids: ArrayLike, times_s: ArrayLike) -> Times:
     """Times on one axis along which all cases lie in order, so that filters need no loop."""
-    return np.asarray(case_ids) * _CASE_SPACING_S + np.asarray(times_s, np.float64)
+    return np.asarray(case_ids, np.float64) * _CASE_SPACING_S + np.asarray(times_s, np.float64)
 
 
 class Stretches:

@@ -85,7 +85,7 @@ class Shelf:
         possible = np.arange(count) < self._each(self._case_firsts + windows)
         halves_s = np.minimum(self._case_lengths_s, width * self._block_s) / 2
         possible &= sieve.passes(self._starts + self._each(halves_s))
-        scores = sums.astype(np.float32) / self._norms[WIDTHS.index(width)]
+        scores: Vectors = sums.astype(np.float32) / self._norms[WIDTHS.index(width)]
         scores[~possible] = -np.inf
         return scores
 

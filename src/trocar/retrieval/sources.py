@@ -66,7 +66,7 @@ def _distance(case: Described, probes: Vectors) -> float:
 def _align(case: Described, fingerprints: Vectors, times_s: Times) -> Origin:
     """The starts in a case at which the query's frames meet the most similar ones."""
     case_times_s = case.read("times_s")
-    frames = case.read("fingerprints").astype(np.float32) / FIXED_POINT
+    frames: Vectors = case.read("fingerprints").astype(np.float32) / np.float32(FIXED_POINT)
     likeness = fingerprints @ frames.T
     # A picture from between two frames is like their mean. The nearer of the two gets the credit.
     between = fingerprints @ unit(frames[:-1] + frames[1:]).T

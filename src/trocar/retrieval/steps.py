@@ -31,7 +31,7 @@ def nearest(times_s: Times, wanted_s: Times) -> NDArray[np.intp]:
 
 def at_steps(vectors: Vectors, times_s: Times, *, duration_s: float, step_s: float) -> Vectors:
     """One vector a step: the mean of the frames that are closest to it, else the nearest frame."""
-    steps_s = np.arange(step_count(duration_s, step_s)) * step_s
+    steps_s = np.arange(step_count(duration_s, step_s), dtype=float) * step_s
     stepped = vectors[nearest(times_s, steps_s)]
     steps, firsts, sizes = np.unique(
         nearest(steps_s, times_s), return_index=True, return_counts=True
