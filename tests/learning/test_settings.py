@@ -9,7 +9,7 @@ from trocar.learning.settings import with_settings
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 10
+    steps: int | None = None
     rate: float = 0.1
     gabor: bool = True
     pooling: Literal["mean", "max"] = "mean"

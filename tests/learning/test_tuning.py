@@ -12,11 +12,11 @@ from trocar.encoder.network import Network
 from trocar.learning import Workshop, epochs
 from trocar.learning.cut import Cut
 from trocar.learning.targets import tool_presence
-from trocar.learning.tuning import Tuning, held_out_encoders, tuned_encoder
+from trocar.learning.tuning import held_out_encoders, tuned_encoder
 from trocar.video import Recording
 
 SCRIPT = [("open", 0, 4), ("cut", 1, 4), ("close", 2, 4)]
-SHORT = Tuning(steps=10)
+STEPS = 10
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def workshop(encoder, tmp_path):
 @pytest.fixture(scope="module")
 def tuned(operations, encoder, tmp_path_factory):
     workshop = Workshop(tmp_path_factory.mktemp("tuned"), encoder, 1)
-    return workshop, tuned_encoder(operations[:2], workshop, tuning=SHORT)
+    return workshop, tuned_encoder(operations[:2], workshop, steps=STEPS)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_red_clip_gives_the_same_tensor_in_training_and_in_use(encoder, tmp_pa
     jpegs = [frame.jpeg for frame in Recording(tmp_path / "red.mp4").sample(1)]
     pixels = to_pixels(jpegs)
     assert np.abs(pixels - np.array([255, 0, 0])).max() <= 6
-    cut = Cut(Network.of(encoder), tail_share=Tuning.tail_share)
+    cut = Cut(Network.of(encoder), tail_share=0.7)
     in_training = cut.tail(cut.stem(torch.from_numpy(pixels))).detach().numpy()
     np.testing.assert_allclose(encoder.encode(jpegs), in_training, rtol=2e-3, atol=2e-3)
 
@@ -76,7 +76,7 @@ def test_both_models_find_one_encoder_whatever_else_they_pass(tuned, operations)
     stages = []
     workshop = replace(workshop, progress=lambda stage, *_: stages.append(stage))
     passed = [replace(operations[2], tracks={}), operations[1], operations[0]]
-    assert tuned_encoder(passed, workshop, tuning=SHORT).encoder.id == first.encoder.id
+    assert tuned_encoder(passed, workshop, steps=STEPS).encoder.id == first.encoder.id
     assert not stages
 
 
@@ -92,18 +92,17 @@ def test_a_killed_run_carries_on_to_the_very_same_encoder(tuned, operations, wor
 
     workshop.progress = progress
     with pytest.raises(KeyboardInterrupt):
-        tuned_encoder(operations[:2], workshop, tuning=SHORT)
-    assert tuned_encoder(operations[:2], workshop, tuning=SHORT).encoder.id == tuned[1].encoder.id
+        tuned_encoder(operations[:2], workshop, steps=STEPS)
+    assert tuned_encoder(operations[:2], workshop, steps=STEPS).encoder.id == tuned[1].encoder.id
     assert steps[:5] == [0, 1, 2, 3, 3]
 
 
 def test_a_held_out_encoder_owes_nothing_to_what_it_holds_out(operations, workshop):
-    brief = Tuning(steps=2)
-    halves = held_out_encoders(operations[:2], workshop, tuning=brief)
+    halves = held_out_encoders(operations[:2], workshop, steps=2)
     assert [half.seen for half in halves] == [{operations[1].key}, {operations[0].key}]
     other = replace(filmed([("x", 5, 3), ("y", 6, 9)]), key=operations[0].key)
     elsewhere = replace(workshop, folder=workshop.folder / "again")
-    again = held_out_encoders([other, operations[1]], elsewhere, tuning=brief)
+    again = held_out_encoders([other, operations[1]], elsewhere, steps=2)
     assert again[0].encoder.id == halves[0].encoder.id
     assert again[1].encoder.id != halves[1].encoder.id
 

@@ -27,9 +27,11 @@ def test_history_is_its_definition(seed, frame):
     seen = [[i for i in past if tools[i, tool] > 0.5] for tool in range(2)]
     in_view_s = [sum(times_s[i] - times_s[i - 1] for i in frames if i) for frames in seen]
     since_s = [now_s - times_s[frames[-1]] if frames else 64 * 10 for frames in seen]
+    first_s = [now_s - times_s[frames[0]] if frames else 0 for frames in seen]
     assert means == pytest.approx(np.array([appearance[rows].mean(0) for rows in windows]), 1e-4)
     assert rest[:4] ** 2 == pytest.approx(np.ravel([tools[rows].mean(0) for rows in windows]), 1e-4)
-    assert np.expm1(rest[4:]) == pytest.approx([*in_view_s, *since_s, now_s - times_s[0]], 1e-4)
+    lengths_s = [*in_view_s, *since_s, *first_s, now_s - times_s[0]]
+    assert np.expm1(rest[4:]) == pytest.approx(lengths_s, 1e-4)
 
 
 @given(st.integers(0, 1000), st.lists(st.integers(1, 59), unique=True, max_size=20))

@@ -29,4 +29,4 @@ def augment(pixels: Tensor, generator: torch.Generator) -> Tensor:
     view = torch.cat([turn * zoom, spread(0.2, 2, 1)], 2)
     grid = functional.affine_grid(view, list(images.shape), align_corners=False)
     images = functional.grid_sample(images.clamp(0, 1), grid, align_corners=False)
-    return 255 * images.permute(0, 2, 3, 1)
+    return 255 * images.permute(0, 2, 3, 1).contiguous()

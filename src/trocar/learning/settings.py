@@ -19,6 +19,7 @@ def with_settings(defaults: Settings, typed: Mapping[str, str]) -> Settings:
     """A copy of a dataclass with some fields changed.
 
     A field is a str, a bool, a Literal of strings, or an int or float that is not negative.
+    Its default may be None.
     """
     kinds = get_type_hints(type(defaults))
     allowed = [field.name for field in fields(defaults)]
@@ -29,6 +30,8 @@ def with_settings(defaults: Settings, typed: Mapping[str, str]) -> Settings:
 
 
 def _read(key: str, text: str, kind: Any) -> Any:
+    if type(None) in get_args(kind):
+        kind = get_args(kind)[0]
     if kind is str:
         return text
     if kind is bool or get_origin(kind) is Literal:

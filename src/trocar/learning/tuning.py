@@ -20,62 +20,75 @@ from trocar.learning.cut import Cut
 from trocar.learning.epochs import Schedule, run_epochs
 from trocar.learning.operation import Operation
 from trocar.learning.splits import cross_validation
-from trocar.learning.targets import labels_with_frames
+from trocar.learning.targets import TOOL_TRACK, labels_with_frames
 from trocar.learning.views import Views, draw_views
 from trocar.learning.workshop import Tuned, Workshop
 
 _BATCH = 32
 _USES_OF_A_VIEW = 3
-_VIEWS_OF_A_FRAME = 3  # at most, so that a few labels are a short job
+_USES_OF_A_FRAME = 8  # at most, so that a few short clips are a short job
 _HELD_OUT_ROLE = "held-out"
 _MANY_OPERATIONS = 12
 
 
 @dataclass(frozen=True)
 class Tuning:
-    steps: int = 600
-    tail_share: float = 0.7  # of the encoder's weights
+    steps: int
+    tail_share: float  # of the encoder's weights
     learning_rate: float = 0.012  # as a share of the size of the weights, to suit any encoder
     mixing: float = 0.4  # the most of another frame that is blended into each
 
 
 def tuned_encoder(
-    operations: Sequence[Operation], workshop: Workshop, *, tuning: Tuning | None = None
+    operations: Sequence[Operation], workshop: Workshop, *, steps: int | None = None
 ) -> Tuned:
-    """The encoder tuned on the operations that have phase labels; made once, then found again."""
-    return _tuned("final", "Tuning", _labelled(operations), workshop, tuning or Tuning())
+    """The encoder tuned on the operations that have phase labels; made once, then found again.
+
+    Without `steps`, the labels decide how long. With 0, it stays as published.
+    """
+    labelled = _labelled(operations)
+    return _tuned("final", "Tuning", labelled, workshop, _plan(labelled, steps))
 
 
 def held_out_encoders(
-    operations: Sequence[Operation], workshop: Workshop, *, tuning: Tuning | None = None
+    operations: Sequence[Operation], workshop: Workshop, *, steps: int | None = None
 ) -> list[Tuned]:
     """Encoders tuned without some of the operations, on which to try what is built upon them.
 
-    Together they cost as much as the final one. Of a few operations, each is held out of one
-    encoder; of many, a third are enough.
+    Each takes half as long as the final one. Of a few operations, each is held out of one encoder;
+    of many, a third are enough. A quick refit gets those of the last full training.
     """
-    labelled, tuning = _labelled(operations), tuning or Tuning()
+    kept = sorted(role for role in workshop.tuned if role.startswith(_HELD_OUT_ROLE))
     if workshop.quick:
-        kept = sorted(role for role in workshop.tuned if role.startswith(_HELD_OUT_ROLE))
         final = workshop.tuned.get("final", Tuned(workshop.stock))
         return [final, *(workshop.tuned[role] for role in kept)]
-    for role in [role for role in workshop.tuned if role.startswith(_HELD_OUT_ROLE)]:
+    for role in kept:
         del workshop.tuned[role]
+    labelled = _labelled(operations)
     if len(labelled) < 2:
         return []
     many = len(labelled) >= _MANY_OPERATIONS
     folds = cross_validation(labelled, folds=3)[:1] if many else cross_validation(labelled, folds=2)
-    shorter = replace(tuning, steps=math.ceil(tuning.steps / 2))
+    whole = _plan(labelled, steps)
+    half = replace(whole, steps=math.ceil(whole.steps / 2))
     return [
-        _tuned(f"{_HELD_OUT_ROLE} {n}", f"Tuning for trial {n}", fold.train, workshop, shorter)
+        _tuned(f"{_HELD_OUT_ROLE} {n}", f"Tuning for trial {n}", fold.train, workshop, half)
         for n, fold in enumerate(folds, 1)
     ]
 
 
+def _plan(operations: Sequence[Operation], steps: int | None) -> Tuning:
+    """A span is one example however long it lasts, and few examples are soon learnt by heart."""
+    most_steps, tail_share = (900, 0.9) if len(operations) >= _MANY_OPERATIONS else (600, 0.7)
+    spans = sum(len(op.phases.joined()) + len(op.tracks.get(TOOL_TRACK, ())) for op in operations)
+    frames = sum(len(operation.times_s) for operation in operations)
+    usual = min(most_steps, 240 + spans, math.ceil(frames * _USES_OF_A_FRAME / _BATCH))
+    return Tuning(usual if steps is None else steps, tail_share)
+
+
 def _labelled(operations: Sequence[Operation]) -> list[Operation]:
     """In an order that does not depend on the caller's."""
-    labelled = (op for op in operations if _classes_shown([op]))
-    return sorted(labelled, key=lambda operation: operation.key)
+    return sorted(filter(labels_with_frames, operations), key=lambda operation: operation.key)
 
 
 def _classes_shown(operations: Sequence[Operation]) -> list[str]:
@@ -99,13 +112,11 @@ def _tune(
     # It stays in evaluation mode: batch statistics of so few patients would not hold for others.
     network = Network.of(workshop.stock).to(best_device()).requires_grad_(False)
     cut = Cut(network, tail_share=tuning.tail_share)
-    frames = sum(len(operation.times_s) for operation in operations)
-    steps = min(tuning.steps, math.ceil(frames * _VIEWS_OF_A_FRAME * _USES_OF_A_VIEW / _BATCH))
     views = draw_views(
         operations,
         cut,
         labels=_classes_shown(operations),
-        count=math.ceil(steps * _BATCH / _USES_OF_A_VIEW),
+        count=math.ceil(tuning.steps * _BATCH / _USES_OF_A_VIEW),
         seed=workshop.seed,
         progress=partial(workshop.progress, f"{stage}: preparing frames"),
     )
@@ -117,12 +128,12 @@ def _tune(
     )
     peaks = (tuning.learning_rate * size, 1e-3)
     optimiser = torch.optim.AdamW([{"params": weights}, {"params": head.parameters()}], fused=True)
-    # Short epochs, so that the rate can follow its ramp from one to the next.
-    epochs = math.ceil(steps / 5)
-    one_in = math.ceil(len(views.phases) / (5 * _BATCH))
+    # An epoch is one step, so that a run taken up at any step finds its rate.
+    count = len(views.phases)
+    schedule = Schedule(f"{stage}: the encoder", tuning.steps, count, _BATCH, -(-count // _BATCH))
 
-    def set_rates(epoch: int) -> None:
-        through = (epoch + 0.5) / epochs
+    def set_rates(step: int) -> None:
+        through = (step + 0.5) / tuning.steps
         for group, peak in zip(optimiser.param_groups, peaks, strict=True):
             group["lr"] = peak * min(through / 0.1, (1 - through) / 0.9)
 
@@ -130,7 +141,7 @@ def _tune(
         nn.ModuleList([network, head]),
         loss=partial(_loss, cut, head, views, tuning.mixing),
         optimiser=optimiser,
-        schedule=Schedule(f"{stage}: the encoder", epochs, len(views.phases), _BATCH, one_in),
+        schedule=schedule,
         workshop=workshop,
         state=state,
         before_epoch=set_rates,

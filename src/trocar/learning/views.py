@@ -36,14 +36,14 @@ def draw_views(
 ) -> Views:
     """Fewer than `count`, if a large encoder's would not fit in a gigabyte."""
     device = cut.network.mean.device
-    shape = cut.stem(cut.blank).shape[1:]
-    count = min(count, _MOST_BYTES // (2 * shape.numel()))
+    one = cut.stem(cut.blank)
+    count = min(count, _MOST_BYTES // (2 * one.numel()))
     classes = [
         operation.phases.sample(operation.times_s, labels=labels) for operation in operations
     ]
     # A phase of an operation is drawn by the square root of its length.
     odds = np.concatenate(
-        [np.bincount(one + 1)[one + 1] ** -0.5 * (one != UNLABELLED) for one in classes]
+        [np.bincount(own + 1)[own + 1] ** -0.5 * (own != UNLABELLED) for own in classes]
     )
     # Evenly along the odds, so that no frame is drawn twice while its neighbours are missed.
     drawn = odds.cumsum().searchsorted((np.arange(count) + 0.5) / count * odds.sum())
@@ -52,8 +52,10 @@ def draw_views(
     places = list(zip(owners.tolist(), (drawn - firsts[owners]).tolist(), strict=True))
 
     generator = torch.Generator().manual_seed(seed)
-    # bfloat16 has the range of any encoder's activations.
-    activations = torch.empty(count, *shape, dtype=torch.bfloat16, device=device)
+    # In the stem's own layout, which is the quickest; bfloat16 has the range of any encoder.
+    activations = torch.empty_permuted(
+        (count, *one.shape[1:]), one.dim_order(), dtype=torch.bfloat16, device=device
+    )
     batch = _GPU_BATCH if device.type == "cuda" else _CPU_BATCH
     for first in range(0, count, batch):
         progress(first, count)

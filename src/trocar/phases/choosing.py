@@ -1,8 +1,9 @@
 """What held-out operations teach: how far to trust each source, and how sure to be."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,12 @@ from trocar.phases.verdict import Trust, confidence, grounds, likelihoods, poole
 from trocar.timeline import UNLABELLED
 
 # Each list begins with what assumes least about a new operation.
-_LINEAR = [(1.0, 0.0, 0.0), (0.0, 1.0, 0.0)]
+_PLAIN, _CENTRED = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
 _WITH_CONTEXT = [(0.0, 0.5, 0.5), (0.0, 0.0, 1.0)]
 _POWERS = (2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03)
-_LENIENCIES = (0.1, 1e-4, 1e-8)
+_LENIENCIES = (0.1, 1e-6, 1e-11)
 _FAULTLESS = 0.01  # a Brier score below this leaves nothing to choose by
+_DOUBT = 0.8  # of the best score, shared among the operations: a few may agree by chance
 _FRAMES_A_SHORT_PHASE = 6  # with nothing held out: how many independent looks one is worth
 UNCALIBRATED = np.array([-3.0, 3.0, 2.5])
 
@@ -44,36 +46,60 @@ class Choice:
 def guess(order: Order, scales: Scales) -> Choice:
     """For when no operation can be held out."""
     power = min(_FRAMES_A_SHORT_PHASE * scales.period_s / order.usual_s.min(), _POWERS[0])
-    return Choice(Trust(_LINEAR[1], float(power), _LENIENCIES[0]), UNCALIBRATED)
+    return Choice(Trust(_CENTRED, float(power), _LENIENCIES[0]), UNCALIBRATED)
 
 
 def choose(trials: Sequence[Trial], *, period_s: float, online: bool, context: bool) -> Choice:
-    mixes = _LINEAR + _WITH_CONTEXT * context
-    trusts = [
-        Trust(mix, power, leniency) for leniency, mix, power in product(_LENIENCIES, mixes, _POWERS)
+    mixes = [_PLAIN, _CENTRED] + _WITH_CONTEXT * context
+    groups = [
+        [Trust(mix, power, leniency) for mix, power in product(mixes, _POWERS)]
+        for leniency in _LENIENCIES
     ]
-    errors, predictions = np.empty((len(trials), len(trusts))), []
-    for trial, row in zip(trials, errors, strict=True):
-        labelled = trial.classes != UNLABELLED
-        truth = np.eye(len(trial.order.starts))[trial.classes[labelled], None]
-        found = []
-        for group in np.split(np.arange(len(trusts)), len(_LENIENCIES)):
-            phases = by_phase(_beliefs(trial, [trusts[i] for i in group], period_s, online))
-            row[group] = np.square(phases[labelled] - truth).sum(2).mean(0)
-            found.append(phases.argmax(2).astype(np.int16))
-        predictions.append(np.hstack(found))
-
-    trust = trusts[_best(errors)]
-    apart = [_best(np.delete(errors, index, 0)) for index in range(len(trials))]
+    trusts = [trust for group in groups for trust in group]
+    errors = np.array(
+        [
+            np.concatenate([_errors(trial, group, period_s, online) for group in groups])
+            for trial in trials
+        ]
+    )
+    predictions, reasons = [], []
+    for index, trial in enumerate(trials):
+        apart = _consensus(trusts, np.delete(errors, index, 0))
+        beliefs = _beliefs(trial, [apart], period_s, online)[:, 0]
+        classes, found = grounds(beliefs, pooled(trial.evidence, apart.readers))
+        predictions.append(classes)
+        reasons.append(found)
     return Choice(
-        trust,
-        _calibration(trials, trust, period_s, online),
-        [found[:, best].astype(np.int64) for found, best in zip(predictions, apart, strict=True)],
+        _consensus(trusts, errors), _calibration(trials, predictions, reasons), predictions
     )
 
 
-def _best(errors: Doubles) -> int:
-    return int(errors.mean(0).clip(_FAULTLESS).argmin())
+def _consensus(trusts: Sequence[Trust], errors: Doubles) -> Trust:
+    """The middle of the trusts that did about as well as the best.
+
+    A few operations cannot single one out, and the one that wins on them is mostly lucky.
+    """
+    means = errors.mean(0)
+    if means.min() < _FAULTLESS:
+        return trusts[int((means < _FAULTLESS).argmax())]
+    # The plain reader is misled by each new patient, but only it can read clips of one phase.
+    plain = np.array([trust.readers == _PLAIN for trust in trusts])
+    kept = plain if 2 * means[plain].min() < means[~plain].min() else ~plain
+    trusts, errors, means = list(compress(trusts, kept)), errors[:, kept], means[kept]
+    losses = errors - errors[:, [means.argmin()]]
+    doubt = losses.std(0) / np.sqrt(len(errors)) + _DOUBT * means.min() / len(errors)
+    weights = np.exp(-np.square(losses.mean(0) / doubt))
+    rows = [[*trust.readers, np.log(trust.frame), np.log(trust.leniency)] for trust in trusts]
+    *shares, frame, leniency = np.average(rows, 0, weights).round(2).tolist()
+    return Trust(tuple(shares), math.exp(frame), math.exp(leniency))
+
+
+def _errors(trial: Trial, trusts: Sequence[Trust], period_s: float, online: bool) -> Doubles:
+    """Brier scores. Unlike accuracy they move smoothly, and unlike log loss they are bounded."""
+    labelled = trial.classes != UNLABELLED
+    phases = by_phase(_beliefs(trial, trusts, period_s, online))[labelled]
+    truth = np.eye(phases.shape[2])[trial.classes[labelled], None]
+    return np.asarray(np.square(phases - truth).sum(2).mean(0))
 
 
 def _beliefs(trial: Trial, trusts: Sequence[Trust], period_s: float, online: bool) -> Doubles:
@@ -85,17 +111,14 @@ def _beliefs(trial: Trial, trusts: Sequence[Trust], period_s: float, online: boo
     return (decoder.filter if online else decoder.smooth)(np.stack(evidence, 1), trial.times_s)
 
 
-def _calibration(trials: Sequence[Trial], trust: Trust, period_s: float, online: bool) -> Doubles:
+def _calibration(
+    trials: Sequence[Trial], predictions: Sequence[NDArray[np.int64]], reasons: Sequence[Doubles]
+) -> Doubles:
     """Logistic regression of being right on the grounds for it. Operations count alike."""
-    reasons, right, shares = [], [], []
-    for trial in trials:
-        beliefs = _beliefs(trial, [trust], period_s, online)[:, 0]
-        classes, found = grounds(beliefs, pooled(trial.evidence, trust.readers))
-        labelled = trial.classes != UNLABELLED
-        reasons.append(found[labelled])
-        right.append((classes == trial.classes)[labelled])
-        shares.append(np.full(labelled.sum(), 1 / labelled.sum()))
-    x, y, share = map(np.concatenate, (reasons, right, shares))
+    labelled = [trial.classes != UNLABELLED for trial in trials]
+    share = np.concatenate([frames / frames.sum() for frames in labelled])
+    x = np.concatenate(reasons)
+    y = np.concatenate(predictions) == np.concatenate([trial.classes for trial in trials])
     phases, pull = len(trials[0].order.starts), 0.01 * np.eye(len(UNCALIBRATED))
     calibration = UNCALIBRATED
     for _ in range(50):  # Fisher scoring, in half steps

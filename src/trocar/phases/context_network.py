@@ -1,4 +1,4 @@
-"""The reader that sees a frame in its context: a small ensemble of one-layer networks."""
+"""The reader that sees a frame in its context: a small ensemble of two-layer networks."""
 
 import numpy as np
 import torch
@@ -8,10 +8,11 @@ from torch import Tensor, nn
 from trocar.encoder.export import to_onnx
 from trocar.phases.projection import Floats
 
-_MEMBERS, _WIDTH = 2, 96
+_MEMBERS, _WIDTH = 3, 80
 _BATCH = 128
 _LEARNING_RATE = 5e-3
-_NOISE = 1.0
+_SPARSITY = 1e-4 / _MEMBERS
+_NOISE, _JITTER, _DROPOUT = 1.5, 0.2, 0.3
 
 
 class ContextNetwork(nn.Module):
@@ -26,16 +27,24 @@ class ContextNetwork(nn.Module):
         self.register_buffer("spread", rest.std(0, correction=0) + 0.1)
         self.register_buffer("gain", 1 / (appearance[:, 0].square().mean().sqrt() + 1e-3))
         self.hidden = nn.Linear(appearance[0].numel() + rest.shape[1], _MEMBERS * _WIDTH)
-        self.weights = nn.Parameter(torch.zeros(_MEMBERS, _WIDTH, stages))
-        self.biases = nn.Parameter(torch.zeros(_MEMBERS, 1, stages))
+        self.heads = nn.ModuleList(
+            nn.Sequential(
+                nn.ReLU(),
+                nn.Dropout(_DROPOUT),
+                nn.Linear(_WIDTH, _WIDTH),
+                nn.ReLU(),
+                nn.Linear(_WIDTH, stages),
+            )
+            for _ in range(_MEMBERS)
+        )
 
     def members(self, appearance: Tensor, rest: Tensor) -> Tensor:
         """Scores, shaped (member, frame, stage)."""
         inputs = torch.cat(
             [appearance.flatten(1) * self.gain, (rest - self.centre) / self.spread], 1
         )
-        hidden = self.hidden(inputs).relu().view(-1, _MEMBERS, _WIDTH).transpose(0, 1)
-        return hidden @ self.weights + self.biases
+        parts = self.hidden(inputs).split(_WIDTH, 1)
+        return torch.stack([head(part) for head, part in zip(self.heads, parts, strict=True)])
 
     def forward(self, appearance: Tensor, rest: Tensor) -> Tensor:
         return self.members(appearance, rest).mean(0)
@@ -73,8 +82,10 @@ def train_context(
         batch = torch.randint(len(answers), (_BATCH,))
         shown = appearance[batch] * nn.functional.dropout(torch.ones(_BATCH, windows, 1), 0.2)
         shown += torch.randn(_BATCH, 1, directions) * (_NOISE / network.gain)
-        scores = network.members(shown, rest[batch]).flatten(0, 1)
+        jitter = torch.randn(_BATCH, rest.shape[1]) * (_JITTER * network.spread)
+        scores = network.members(shown, rest[batch] + jitter).flatten(0, 1)
         optimiser.zero_grad()
-        nn.functional.cross_entropy(scores, answers[batch].repeat(_MEMBERS)).backward()  # type: ignore[no-untyped-call]
+        cost = nn.functional.cross_entropy(scores, answers[batch].repeat(_MEMBERS))
+        (cost + _SPARSITY * network.hidden.weight.abs().sum()).backward()  # type: ignore[no-untyped-call]
         optimiser.step()
-    return network
+    return network.eval()

@@ -11,7 +11,7 @@ from trocar.encoder import Encoder
 from trocar.learning import Operation, Tuned, Workshop
 from trocar.learning.settings import with_settings
 from trocar.learning.targets import tool_names
-from trocar.learning.tuning import Tuning, held_out_encoders, tuned_encoder
+from trocar.learning.tuning import held_out_encoders, tuned_encoder
 from trocar.metrics import score_phases
 from trocar.phases.choosing import Choice, Trial, choose, guess
 from trocar.phases.lessons import Lesson
@@ -26,13 +26,16 @@ from trocar.timeline import Timeline
 _MODES = ("offline", "online")
 _FEWEST_FOR_ESTIMATE = 3
 _REHEARSALS = 5  # at most, and each holds out about this share of the operations
-_FEWEST_SPANS_FOR_CONTEXT = 0
+_CONTEXT_STEPS_A_SPAN = 8  # longer, and it would learn a few spans by heart
+_CONTEXT_STEPS = (200, 1500)
 
 
 @dataclass(frozen=True)
 class Settings:
-    tuning_steps: int = Tuning.steps  # 0 keeps the encoder as published
-    context_steps: int = 1000  # 0 does without the context network
+    """Where one is not given, the labels decide."""
+
+    tuning_steps: int | None = None  # 0 keeps the encoder as published
+    context_steps: int | None = None  # 0 does without the context network
 
 
 def fit(
@@ -43,9 +46,8 @@ def fit(
     settings: Mapping[str, str],
 ) -> Fitted:
     chosen = with_settings(Settings(), settings)
-    tuning = Tuning(steps=chosen.tuning_steps)
-    encoder = tuned_encoder(operations, workshop, tuning=tuning).encoder
-    apart = held_out_encoders(operations, workshop, tuning=tuning)
+    encoder = tuned_encoder(operations, workshop, steps=chosen.tuning_steps).encoder
+    apart = held_out_encoders(operations, workshop, steps=chosen.tuning_steps)
     course = _Course(operations, labels, workshop, chosen.context_steps)
 
     tested, trials = course.rehearse(apart)
@@ -85,12 +87,17 @@ class _Course:
     """The labelled operations, and what every fit to some of them has in common."""
 
     def __init__(
-        self, operations: Sequence[Operation], labels: Sequence[str], workshop: Workshop, steps: int
+        self,
+        operations: Sequence[Operation],
+        labels: Sequence[str],
+        workshop: Workshop,
+        steps: int | None,
     ) -> None:
         self._operations, self._labels, self._workshop = operations, labels, workshop
         self._tools = tool_names(operations)
         spans_s = [span.duration_s for op in operations for span in op.phases.joined()]
-        self.steps = steps if len(spans_s) >= _FEWEST_SPANS_FOR_CONTEXT else 0
+        usual = int(np.clip(_CONTEXT_STEPS_A_SPAN * len(spans_s), *_CONTEXT_STEPS))
+        self.steps = usual if steps is None else steps
         self.scales = Scales(
             period_s=float(np.median([op.duration_s / len(op.times_s) for op in operations])),
             span_s=float(np.median(spans_s)),

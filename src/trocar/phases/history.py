@@ -12,11 +12,11 @@ from trocar.phases.projection import Floats
 
 Times = NDArray[np.float64]
 
-_NEVER_SPANS = 64  # so many usual spans ago is as good as never
+_NEVER_WINDOWS = 64  # so many of the longest window ago is as good as never
 
 
 class History:
-    """Recent means of appearance and tools; each tool's time in view, and time since last seen."""
+    """Recent means of appearance and tools; how long each tool was in view, first and last when."""
 
     def __init__(self, *, windows_s: Sequence[float], appearance: int, tools: int) -> None:
         self._windows_s = windows_s
@@ -26,7 +26,9 @@ class History:
         self._sums = np.zeros((1, appearance + tools))
         self._in_view_s = np.zeros((1, tools))
         self._seen_at_s = np.full((1, tools), -np.inf)
+        self._first_seen_s = np.full((1, tools), np.inf)
         self._began_s: float | None = None
+        self._first_new = 0
 
     def add(self, times_s: Times, appearance: Floats, tools: Floats) -> None:
         """Later frames, with how likely each tool is to be in view. Old frames are let go."""
@@ -45,6 +47,8 @@ class History:
         self._in_view_s = carry(self._in_view_s, in_view * steps_s[:, None], np.add)
         seen_at_s = np.where(in_view, times_s[:, None], -np.inf)
         self._seen_at_s = carry(self._seen_at_s, seen_at_s, np.maximum)
+        first_seen_s = np.where(in_view, times_s[:, None], np.inf)
+        self._first_seen_s = carry(self._first_seen_s, first_seen_s, np.minimum)
         self._first_new = len(self._times_s) - len(times_s)
 
     def describe(self, frames: NDArray[np.int64]) -> tuple[Floats, Floats]:
@@ -54,10 +58,11 @@ class History:
         firsts = self._times_s.searchsorted(now_s - np.array(self._windows_s))
         counts = (stops[:, None] - firsts)[..., None]
         means = ((self._sums[stops, None] - self._sums[firsts]) / counts).astype(np.float32)
-        unit_s, never_s = self._windows_s[0], _NEVER_SPANS * self._windows_s[-1]
+        unit_s, never_s = self._windows_s[0], _NEVER_WINDOWS * self._windows_s[-1]
         durations_s = [
             self._in_view_s[stops],
             now_s - self._seen_at_s[stops],
+            now_s - self._first_seen_s[stops],
             now_s - (self._began_s or 0.0),
         ]
         tools = np.sqrt(means[..., self._appearance :].clip(0)).reshape(len(frames), -1)

@@ -16,7 +16,8 @@ from trocar.phases.projection import Floats
 from trocar.timeline import UNLABELLED
 
 _SWITCH_CHANCE = 0.4
-_STRETCH = 0.4  # of the logarithm of a span's duration, either way
+_EXCERPT_CHANCE = 0.15
+_STRETCH = 0.6  # of the logarithm of a span's duration, either way
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ def spliced(lessons: Sequence[Lesson], random: np.random.Generator) -> Iterator[
     """Endless operations that never took place: each runs through several, at changing speed.
 
     The switch from one to another is made in the middle of a phase, where it hides no boundary.
+    Some are excerpts, since not every recording starts and ends with its operation.
     """
     pieces = [_pieces(lesson) for lesson in lessons]
     same_phase = defaultdict(list)  # where a piece begins in the middle of each phase
@@ -60,6 +62,9 @@ def spliced(lessons: Sequence[Lesson], random: np.random.Generator) -> Iterator[
                     number, index = others[random.integers(len(others))]
                 parts.append((lessons[number], pieces[number][index]))
                 index += 1
+            if random.random() < _EXCERPT_CHANCE:
+                first, last = np.sort(random.integers(len(parts), size=2))
+                parts = parts[first : last + 1]
             steps_s = [
                 np.diff(lesson.times_s, prepend=0)[rows] * np.exp(random.uniform(-1, 1) * _STRETCH)
                 for lesson, rows in parts

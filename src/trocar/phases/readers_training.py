@@ -13,10 +13,11 @@ from trocar.phases.projection import Floats
 from trocar.phases.readers import Reading, Scales
 from trocar.timeline import UNLABELLED
 
-_RIDGE = 1.0  # against a frame's variance, which the projection makes about 1 a direction
+_RIDGE = 2.0  # against a frame's variance, which the projection makes about 1 a direction
 _TOOL_RIDGE = 0.1
 _SHARPNESS = 8.0  # turns a regression on 0 and 1 into log odds
-_CONTEXT_RECORDINGS, _CONTEXT_EXAMPLES = 160, 60_000
+_RECORDINGS_A_LESSON, _CONTEXT_RECORDINGS = 12, 160  # real and spliced
+_FRAMES_A_RECORDING = 400
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,11 @@ def fit_readers(
         return Readers(scales, weights, None, online)
 
     random = np.random.default_rng(seed)
-    count = max(len(lessons), _CONTEXT_RECORDINGS)
+    count = max(len(lessons), min(_RECORDINGS_A_LESSON * len(lessons), _CONTEXT_RECORDINGS))
     inputs, answers = [], []
     for lesson in islice(chain(lessons, spliced(lessons, random)), count):
         labelled = np.flatnonzero(lesson.stages != UNLABELLED)
-        frames = random.permutation(labelled)[: _CONTEXT_EXAMPLES // count + 1]
+        frames = random.permutation(labelled)[:_FRAMES_A_RECORDING]
         inputs.append(_read(lesson, scales, weights["tools"], online=online).context(frames))
         answers.append(lesson.stages[frames])
     appearance, rest = map(np.concatenate, zip(*inputs, strict=True))
