@@ -30,9 +30,12 @@ def test_dicom_gives_what_the_video_inside_gives(tmp_path, name, codec, syntax, 
 
 
 def test_a_stream_with_no_clock_takes_the_headers_rate(tmp_path):
-    untimed = {"x264-params": "force-cfr=0", "bf": "0"}
-    inner = counter_clip(tmp_path / "inner.h264", duration_s=2, fps=50, options=untimed)
-    assert Recording(write_dicom(tmp_path / "a.dcm", inner, CineRate=50)).duration_s == 2
+    untimed = {"x265-params": "log-level=none:pools=none:vui-timing-info=0:bframes=0"}
+    inner = counter_clip(
+        tmp_path / "a.hevc", codec="libx265", duration_s=2, fps=10, options=untimed
+    )
+    path = write_dicom(tmp_path / "a.dcm", inner, syntax=uid.HEVCMP51, CineRate=10)
+    assert (Recording(inner).duration_s, Recording(path).duration_s) == (0.8, 2)
 
 
 def test_any_stretch_is_read_alone_across_fragments(tmp_path):
