@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
@@ -139,14 +140,10 @@ def scale(folder: Path) -> None:
         show("From starting the server to its first answer", time.perf_counter() - began)
         time.sleep(3)
         case = client.ask("/api/cases?limit=1")["cases"][0]["id"]
+        labels = cycle(CHOLEC80_PHASES[1:])  # an edit that changes nothing is not saved
 
         def edit() -> None:
-            change = {
-                "kind": "paint",
-                "start_s": 0,
-                "end_s": 1 + time.time() % 9,
-                "label": "Edited",
-            }
+            change = {"kind": "paint", "start_s": 0, "end_s": 2, "label": next(labels)}
             version = client.ask(f"/api/cases/{case}")["version"]
             client.ask(f"/api/cases/{case}/edits", {"change": change, "version": version})
 

@@ -80,7 +80,7 @@ def test_doubts_are_the_unsure_frames_that_nobody_has_labelled(trained):
     files, model = store.files(trained.case(CASE)), store.models.active()["phases"]
     results = {name: array.copy() for name, array in files.results(model).items()}
     results["confidence"][:] = 0.9
-    results["confidence"][10:15] = 0.4
+    results["confidence"][[10, 11, 14]] = 0.4
     files.write_results(model, results)
     trained.edit_labels(CASE, edit=Paint(0, 12, "Open"))
     assert trained.doubts(CASE) == Timeline([Span(12, results["starts_s"][15], "doubtful")])

@@ -6,6 +6,7 @@ import pytest
 
 from tests.serving import Ward, client_of, launch_chromium, serving, stock_ward
 from trocar import Library
+from trocar.library.clipping import PIECE_TYPE
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +47,10 @@ def browser():
             if shutil.which("chromium"):
                 raise
             pytest.skip("there is no Chromium; `playwright install chromium` fetches one")
+        if not launched.new_page().evaluate(
+            "type => MediaSource.isTypeSupported(type)", PIECE_TYPE
+        ):
+            pytest.skip("this build of Chromium has no H.264; install the system's")
         yield launched
         launched.close()
 

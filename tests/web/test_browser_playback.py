@@ -5,7 +5,8 @@ import math
 import pytest
 from playwright.sync_api import expect
 
-from tests.footage import counter_clip, read_counter
+from tests.deliveries import write_dicom, write_frames, write_parts
+from tests.footage import counter, counter_clip, read_counter
 from tests.serving import on_screen, serving
 from trocar.library.aliases import alias_of
 
@@ -28,6 +29,10 @@ def counters(make_library, tmp_path_factory):
     library.set_endoscopic(False)
     for place, (name, settings) in enumerate(FORMATS.items()):
         library.add(counter_clip(folder / name, duration_s=12 + place, **settings))
+    parts = write_parts([folder / "p1.mp4", folder / "p2.mp4"], counter(), [0, 3, 11])
+    library.add(parts, case="parts")
+    library.add(write_dicom(folder / "dicom.dcm", counter_clip(folder / "in.mp4", duration_s=10)))
+    library.add(write_frames(folder / "frames", counter(), range(225), fps=25), fps=25)
     with serving(library) as server:
         yield library, server
 
@@ -40,14 +45,14 @@ def shown_s(video):
 def test_clicking_a_hit_shows_its_first_frame(counters, page, address):
     library, server = counters
     page.add_init_script(NEVER_PLAY)
-    query = f"#/search?case={alias_of(library.case('h264'))}&start=7&end=9&same=true"
+    query = f"#/search?case={alias_of(library.case('h264'))}&start=5&end=7&same=true"
     with page.expect_response("**/api/search") as searching:
         page.goto(getattr(server, address) + query)
     hits = searching.value.json()["hits"]
     latest = {
         hit["case"]: (at, hit) for at, hit in sorted(enumerate(hits), key=lambda p: p[1]["start_s"])
     }
-    assert len(latest) == len(FORMATS)
+    assert len(latest) == len(library.cases()) == 8
     for at, hit in latest.values():
         assert hit["start_s"] > 2
         page.locator(".moment .face").nth(at).click()
@@ -57,7 +62,7 @@ def test_clicking_a_hit_shows_its_first_frame(counters, page, address):
         assert shown_s(pane.locator("video")) == pytest.approx(wanted_s), hit["case"]
 
 
-@pytest.mark.parametrize("name", ["h264", "mpeg2"])
+@pytest.mark.parametrize("name", ["h264", "parts"])
 def test_a_bookmark_and_the_keys_reach_the_frame(counters, page, name):
     library, server = counters
     page.goto(f"{server.owner_url}#/case/{alias_of(library.case(name))}?t=7.96")

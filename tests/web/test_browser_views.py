@@ -1,6 +1,6 @@
 import re
+from dataclasses import replace
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.footage import write_still
@@ -9,12 +9,6 @@ from tests.theatre import operation
 from trocar import Span, Timeline
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def page(ward, page):
-    """Closed before the server is, so that no request finds it gone."""
-    return page
 
 
 def every_view(ward):
@@ -83,6 +77,32 @@ def test_keys_split_merge_pin_a_note_and_hide_a_stretch(ward, page):
     page.get_by_role("link", name="Notes").click()
     page.get_by_label("Search the notes").fill("fogged")
     expect(page.locator(".case-row")).to_have_count(1)
+
+
+def test_the_timeline_zooms_about_the_pointer_and_shows_what_is_under_it(ward, page):
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}")
+    on_screen(page.locator("video"))
+    box = page.locator(".timeline canvas").bounding_box()
+    page.mouse.move(box["x"] + box["width"] * 0.75, box["y"] + 10)
+    expect(page.locator(".peek")).to_contain_text("0:12 Close")
+    expect(page.locator(".peek img")).to_have_js_property("naturalWidth", 224)
+    for _ in range(5):
+        page.mouse.wheel(0, -120)
+    page.wait_for_function("() => document.querySelector('.thumb').style.width === '25%'")
+    page.mouse.click(box["x"] + box["width"] * 0.25, box["y"] + 10)
+    expect(page.locator(".transport output")).to_have_text(re.compile(r"0:(10\.0|09\.9)"))
+
+
+def test_a_worse_model_shows_beside_the_one_before_and_can_be_put_back(ward, page):
+    models = ward.library.store.models
+    stock = models.active()["search"]
+    for score in (61.5, 58.0):
+        model = replace(stock, about={**stock.about, "estimate": {"mAP": score, "operations": 2}})
+        ward.library.use_model(models.save(model, origin="trained").id)
+    page.goto(f"{ward.server.owner_url}#/review")
+    expect(page.locator(".scores tbody tr")).to_have_text(["mAP61.558.0\N{MINUS SIGN}3.5"])
+    page.get_by_role("button", name="Go back to model 2").click()
+    expect(page.get_by_role("heading", name="Search: model 2")).to_be_visible()
 
 
 def test_side_by_side_keeps_the_same_phase(ward, page):

@@ -1,4 +1,5 @@
 import io
+import os
 import time
 
 import av
@@ -67,6 +68,22 @@ def test_uploads_stay_in_their_folder_and_never_replace_each_other(ward):
     assert ward.owner.post("/api/uploads?name=..", content=b"x").status_code == 400
 
 
+def test_uploaded_parts_become_one_case_in_order_and_play_across_the_join(ward, tmp_path):
+    ward.owner.post("/api/uploads?name=VID1.mp4", content=b"an earlier operation's")
+    places = []
+    for name, duration_s in (("VID10.mp4", 5), ("VID1.mp4", 3)):
+        part = operation_clip(tmp_path / name, duration_s=duration_s).read_bytes()
+        params = {"name": name, "beside": places[0]["path"] if places else ""}
+        places.append(ward.owner.post("/api/uploads", params=params, content=part).json())
+    started = ward.owner.post("/api/jobs/add", json={"places": places, "case": "whole"}).json()
+    assert finished(ward.owner, started)["state"] == "done"
+    assert [path.name for path in ward.library.recordings("whole")] == ["VID1.mp4", "VID10.mp4"]
+    assert not ward.owner.get(ward.url("whole", "/playback")).json()["has_original"]
+    with av.open(io.BytesIO(ward.owner.get(ward.url("whole", "/pieces/1")).content)) as piece:
+        times_s = [frame.time for frame in piece.decode(video=0)]
+    assert times_s == pytest.approx([2 + tenth / 10 for tenth in range(20)])
+
+
 def test_nothing_outside_the_named_folders_is_listed_or_added(ward, tmp_path):
     private = operation_clip(tmp_path / "private" / "other.mp4", duration_s=1)
     (ward.offered / "link").symlink_to(private.parent)
@@ -90,11 +107,13 @@ def test_adding_a_folder_goes_past_a_broken_file_and_names_it(ward):
     assert ward.owner.get("/api/cases?text=good").json()["total"] == 1
 
 
-def test_cancelled_training_leaves_the_models_as_they_were(ward):
+def test_training_runs_at_low_priority_and_a_cancel_leaves_the_models(ward, monkeypatch):
+    monkeypatch.setattr("trocar.library.jobs.NICENESS", niceness := min(os.nice(0) + 2, 19))
     before = ward.owner.get("/api/models").json()
     running, waiting = (ward.owner.post("/api/jobs/train", json={}).json() for _ in range(2))
-    while ward.owner.get("/api/jobs").json()["jobs"][0]["state"] == "waiting":
+    while not (workers := list(ward.server.desk.jobs._workers.values())):
         time.sleep(0.01)
+    assert os.getpriority(os.PRIO_PROCESS, workers[0].pid) == niceness
     for job in (waiting, running):
         cancelled = ward.owner.delete(f"/api/jobs/{job['id']}").json()
         assert finished(ward.owner, cancelled)["state"] == "cancelled"

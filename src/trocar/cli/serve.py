@@ -1,5 +1,6 @@
 """`trocar serve`."""
 
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -46,6 +47,7 @@ def serve(
     library: LibraryOption = None,
 ) -> None:
     """Start the web app, and print the address to open and a read-only one for trainees."""
+    _load_numpy_on_one_thread()
     from trocar.web.address import Address
     from trocar.web.server import open_server
 
@@ -72,3 +74,12 @@ def serve(
             print(f"Read-only       {server.viewer_url}", flush=True)
         tell("Anyone with an address can use it. Ctrl-C stops the server.")
         server.run()
+
+
+def _load_numpy_on_one_thread() -> None:
+    """Searches that share OpenBLAS's threads take ten times the CPU. Jobs keep all the cores."""
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        import numpy  # noqa: F401
+
+        del os.environ["OPENBLAS_NUM_THREADS"]

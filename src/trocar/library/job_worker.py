@@ -9,7 +9,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from functools import partial
 from typing import Any
 
 from trocar.clock import format_time
@@ -67,8 +66,7 @@ def add(library: Library, reporter: Reporter, *, paths: list[str], case: str | N
 
     if not library.exists:
         reporter.progress("Preparing the encoder", 0, 1)
-    add = partial(library.add, paths, progress=reporter.progress, on_outcome=tell)
-    add(case=case) if case else add()
+    library.add(paths, case=case, progress=reporter.progress, on_outcome=tell)
     if counts["failed"]:
         raise InputError(f"{counts['failed']} of {counts.total()} could not be read")
 

@@ -1,6 +1,6 @@
 """Where the model is unsure, and which cases most need a person's look."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from trocar.clock import format_time
@@ -12,6 +12,7 @@ from trocar.store import labels
 from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline
 
 DOUBTFUL_BELOW = 0.6
+_JOINED_GAP_S = 8
 # People leave the ends of a recording unlabelled on purpose.
 _DONE_SHARE = 0.85
 
@@ -38,7 +39,10 @@ class Reviewing(Comparing):
         unsure = Timeline.from_samples(
             results["starts_s"], classes, labels=["doubtful"], end_s=found.duration_s
         )
-        return without(unsure, labels.truth(store, found).get(PHASE_TRACK, ()))
+        # Confidence flickers about the threshold, and a person wants few places to look at.
+        padded = (replace(span, end_s=span.end_s + _JOINED_GAP_S) for span in unsure)
+        joined = [replace(s, end_s=s.end_s - _JOINED_GAP_S) for s in Timeline(padded).joined()]
+        return without(joined, labels.truth(store, found).get(PHASE_TRACK, ()))
 
     def review_queue(self) -> list[Waiting]:
         """The cases that wait for a person, the neediest first."""
@@ -79,8 +83,8 @@ def _waiting(one: TimedCase) -> Waiting:
     worst = max(wrong_s, key=lambda span: (wrong_s[span], -span.start_s))
     need = sum(wrong_s.values()) / duration_s
     reason = (
-        f"The model expects to be wrong for {need:.0%} of it, "
-        f"most of all in {worst.label} from {format_time(worst.start_s)}."
+        f"About {need:.0%} may be wrong. Look first at {worst.label}, "
+        f"from {format_time(worst.start_s)}."
         if need >= 0.005
         else "The model is sure of it, but nobody has checked."
     )

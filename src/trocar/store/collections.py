@@ -124,7 +124,7 @@ def load(store: Store, dumped: Iterable[Mapping[str, Any]]) -> None:
         cases = {case.fingerprint: case for case in store.cases}
         for one in dumped:
             is_new = not _find(store, one["name"])
-            moments = [(cases[key], *times) for key, *times in one["moments"] if key in cases]
+            moments = [(cases[key], a, b) for key, a, b in one["moments"] if key in cases]
             collection = extend(store, one["name"], moments)
             if is_new:
                 set_shared(store, collection, bool(one["shared"]))

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trocar.errors import UsageError
@@ -77,7 +77,7 @@ def load(store: Store, dumped: Iterable[Mapping[str, Any]]) -> None:
 def _where(store: Store, condition: str, *values: object) -> list[Note]:
     query = f"SELECT * FROM notes WHERE {condition} ORDER BY case_id, time_s, id"
     rows = store.catalogue.query(query, values)
-    return [Note(**dict(row) | {"shared": bool(row["shared"])}) for row in rows]
+    return [replace(Note(*row), shared=bool(row["shared"])) for row in rows]
 
 
 def _checked(typed: str) -> str:

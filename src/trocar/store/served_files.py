@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import date
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -80,15 +80,20 @@ class ServedFiles:
         finally:
             erase(folder)
 
-    def keep(self, received: Path) -> Path:
-        """Move an upload among the recordings, under the day's date, never over another."""
+    def keep(self, received: Path, *, beside: str | None = None) -> Path:
+        """Move an upload among the recordings, never over another.
+
+        It gets a folder named after the day, or that of the earlier upload at the path `beside`:
+        the parts of an operation are put in order by folder first.
+        """
         with received.open("rb+") as file:
             os.fsync(file.fileno())
-        today = date.today().isoformat()
-        for number in count(1):
-            target = self.recordings / (today + f"-{number}" * (number > 1)) / received.name
-            target.parent.mkdir(parents=True, exist_ok=True)
+        shared = [self.recordings / file_name(beside.split("/")[0])] if beside else []
+        days = (self.recordings / (f"{date.today()}" + f"-{n}" * (n > 1)) for n in count(1))
+        for folder in chain(shared, days):
+            target = folder / received.name
             try:
+                folder.mkdir(parents=True, exist_ok=folder in shared)
                 target.touch(exist_ok=False)  # takes the name, even against a second upload
             except FileExistsError:
                 continue

@@ -30,10 +30,12 @@ mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherw
 
 
 def create_app(desk: Desk, *, tokens: Tokens, address: Address, upload_limit_bytes: int) -> Gate:
-    converting = asyncio.Semaphore(os.cpu_count() or 1)
+    # More at once only slow each other down, and take the threads that pictures need.
+    converting, searching = asyncio.Semaphore(os.cpu_count() or 1), asyncio.Semaphore(2)
     owner, viewer = _reading_app(desk), _reading_app(Audience(desk.library, is_owner=False))
     for app in (owner, viewer):
-        app.state.files, app.state.converting = desk.files, converting
+        app.state.files = desk.files
+        app.state.converting, app.state.searching = converting, searching
     owner.state.desk, owner.state.viewer_token = desk, tokens.viewer
     owner.state.upload_limit_bytes, viewer.state.upload_limit_bytes = upload_limit_bytes, 0
     owner.include_router(editing.router)

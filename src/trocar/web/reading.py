@@ -111,8 +111,9 @@ async def piece(audience: Asking, request: Request, case_id: str, number: int) -
 
 
 @router.post("/api/search")
-def search(audience: Asking, asked: MomentSearch) -> shapes.Found:
-    return audience.search(asked.moment, asked)
+async def search(audience: Asking, request: Request, asked: MomentSearch) -> shapes.Found:
+    async with request.app.state.searching:
+        return await run_in_threadpool(audience.search, asked.moment, asked)
 
 
 @router.post("/api/search/file", openapi_extra=BINARY_BODY)

@@ -57,10 +57,14 @@ def folders(desk: Owner, folder: int | None = None, path: str = "") -> Entries:
 
 
 @router.post("/uploads", status_code=201, openapi_extra=BINARY_BODY)
-async def upload(desk: Owner, request: Request, name: str) -> Place:
-    """Keep the recording in the body. The answer is the place to add it from."""
+async def upload(desk: Owner, request: Request, name: str, beside: str | None = None) -> Place:
+    """Keep the recording in the body. The answer is the place to add it from.
+
+    `beside` is the path of an earlier upload whose folder it shares, as parts of one case must.
+    """
     async with received(request, name) as file:
-        return desk.folders.place_of(await run_in_threadpool(desk.files.keep, file))
+        kept = await run_in_threadpool(desk.files.keep, file, beside=beside)
+    return desk.folders.place_of(kept)
 
 
 @router.get("/queue")

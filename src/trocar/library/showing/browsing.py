@@ -6,7 +6,7 @@ from typing import Any
 from trocar.cohort import InStep
 from trocar.library.reviewing import DOUBTFUL_BELOW
 from trocar.library.showing import shapes
-from trocar.library.showing.roster import PlainError, Shown
+from trocar.library.showing.roster import PlainError, Roster, Shown, field_rank
 from trocar.library.showing.seeing import Seeing
 from trocar.palette import colour_of
 from trocar.store.collections import Collection
@@ -35,8 +35,8 @@ class Browsing(Seeing):
             phases=phases,
             suggested_phases=[label for label in CHOLEC80_PHASES if label not in roster.phases],
             fields=[
-                shapes.FieldChoices(name, sorted(values) if len(values) <= _MOST_CHOICES else [])
-                for name, values in sorted(roster.field_values.items())
+                shapes.FieldChoices(name, _choices(roster, name))
+                for name in sorted(roster.field_values, key=field_rank)
             ],
             doubtful_below=DOUBTFUL_BELOW,
         )
@@ -136,6 +136,12 @@ def shown_note(note: Note, case: Shown) -> shapes.ShownNote:
         text=note.text,
         shared=note.shared,
     )
+
+
+def _choices(roster: Roster, name: str) -> list[str]:
+    values = roster.field_values[name]
+    tells_apart = len(values) > 1 or any(name not in one.fields for one in roster.cases)
+    return sorted(values, key=_field_order) if tells_apart and len(values) <= _MOST_CHOICES else []
 
 
 def _field_order(value: str | None) -> tuple[int, float, str]:

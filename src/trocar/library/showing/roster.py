@@ -13,6 +13,8 @@ from trocar.library.showing import shapes
 from trocar.library.timelines import TimedCase
 from trocar.timeline import Timeline
 
+_LEADING_FIELDS = ("procedure", "surgeon", "date")
+
 
 class PlainError(UsageError):
     """Its message holds nothing but what was asked, so a viewer may read it."""
@@ -68,7 +70,7 @@ class Shown:
             "case": self.name,
             "duration_s": self.duration_s,
             "aspect": self.aspect,
-            "fields": dict(self.fields),
+            "fields": {name: self.fields[name] for name in sorted(self.fields, key=field_rank)},
             "phases": shown_spans(self.timed.timeline, saved=self.timed.labelled),
             "labelling": self.labelling,
             "is_withheld": self.is_withheld,
@@ -123,6 +125,10 @@ class Roster:
             values = {each for each in known if name_key(each) == name_key(value)}
             cases = [one for one in cases if one.fields.get(name) in values]
         return [one for one in cases if wanted.labelling in (None, one.labelling)]
+
+
+def field_rank(name: str) -> tuple[int, str]:
+    return (*_LEADING_FIELDS, name).index(name), name
 
 
 def no_case(case_id: str) -> NotShownError:

@@ -39,13 +39,20 @@ class Seeing:
 
     def _case(self, case_id: str) -> Case:
         """One case as it is now, without going through the whole library after each edit."""
-        for roster in (lambda: self._latest, self._roster):
-            if known := roster().by_id.get(case_id):
-                store = self._library.store
-                case = store.cases.with_id(known.timed.case.id)
-                if case and (self.is_owner or not privacy_of(store, case).is_withheld):
-                    return case
-        raise no_case(case_id)
+        case = self._still_shown(self._latest, case_id) or self._still_shown(
+            self._roster(), case_id
+        )
+        if case is None:
+            raise no_case(case_id)
+        return case
+
+    def _still_shown(self, roster: Roster, case_id: str) -> Case | None:
+        if case_id not in roster.by_id:
+            return None
+        store = self._library.store
+        case = store.cases.with_id(roster[case_id].timed.case.id)
+        is_shown = case and (self.is_owner or not privacy_of(store, case).is_withheld)
+        return case if is_shown else None
 
     def _shown(self, case: Case) -> Shown:
         store = self._library.store

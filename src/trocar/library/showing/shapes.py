@@ -37,7 +37,7 @@ class Phase:
 @dataclass(frozen=True, slots=True)
 class FieldChoices:
     name: str
-    values: list[str]  # none if there are too many to choose from
+    values: list[str]  # none if there are too many, or all cases have the same
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

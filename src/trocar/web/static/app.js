@@ -30,7 +30,7 @@ const OVERVIEWS = [showCases, showCompare, showReview];
 
 let leaving = new AbortController();
 
-async function route() {
+async function route(change) {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const address = new URL(location.hash.slice(1) || "/", location.origin);
@@ -42,7 +42,7 @@ async function route() {
   markSection(section);
   document.title = `${capitalised(section)} · Trocar`; // never a case's name: histories keep titles
   try {
-    if (OVERVIEWS.includes(show)) await refreshLibrary();
+    if (change && OVERVIEWS.includes(show)) await refreshLibrary();
     await show(root, { id, params: address.searchParams, signal });
   } catch (error) {
     if (signal.aborted) return;

@@ -38,11 +38,11 @@ export async function api(path, options) {
 export const send = (method, path, json) => api(path, { method, json });
 
 /** Unlike `fetch`, this can tell how far an upload has come. */
-export function upload(path, file, { onprogress, signal }) {
+export function upload(path, file, { query, onprogress, signal }) {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const xhr = new XMLHttpRequest();
-    xhr.open("POST", apiUrl(path, { name: file.name }));
+    xhr.open("POST", apiUrl(path, { name: file.name, ...query }));
     xhr.upload.onprogress = (event) => onprogress(event.loaded);
     xhr.onload = () =>
       xhr.status < 300

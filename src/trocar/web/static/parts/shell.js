@@ -1,7 +1,7 @@
 // The bar at the top of every view.
 
 import { send } from "./api.js";
-import { button, checkbox, fill, h, iconButton, openDialog, toast } from "./dom.js";
+import { button, fill, h, iconButton, openDialog, openForm, toast } from "./dom.js";
 import { followExport } from "./export.js";
 import { jobsButton } from "./jobs.js";
 import { showKeys } from "./keys.js";
@@ -45,12 +45,16 @@ async function showSharing() {
   const { viewer_token, is_endoscopic } = await send("GET", "sharing");
   const address = `${location.origin}${location.pathname}?token=${viewer_token}`;
   const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
-  const setEndoscopic = async (notEndoscopic) => {
-    await send("PUT", "sharing", { is_endoscopic: !notEndoscopic });
+  async function setEndoscopic(is_endoscopic) {
+    await send("PUT", "sharing", { is_endoscopic });
     await refreshLibrary();
     libraryEvents.dispatchEvent(new Event("change"));
-  };
-  openDialog("Share with trainees",
+    dialog.close();
+  }
+  const stopHiding = () => openForm("Stop hiding views outside the body?",
+    h("p", "Viewers and exports will show every case in full, future ones too. Do this only if nothing here was filmed through an endoscope."),
+    { action: "Stop hiding", look: "danger", onsubmit: () => setEndoscopic(false) });
+  const dialog = openDialog("Share with trainees",
     h("p", "Anyone with this address can watch, search and compare, and can change nothing."),
     h("div.row", h("input.grow", { value: address, readOnly: true, "aria-label": "Read-only address" }),
       button("Copy", () => copy(address), { look: "primary" })),
@@ -58,10 +62,12 @@ async function showSharing() {
       h("li", "Cases go by neutral aliases, without the fields that could identify anybody."),
       h("li", "Video is silent, masked to the picture, and black while the scope is outside."),
       h("li", "Notes and collections are hidden unless you share them."),
-      isLocal && h("li", "This address works on this computer only. To reach others, start Trocar with --host.")),
+      isLocal && h("li", "This address works on this computer only. To reach others, start Trocar with ", h("code", "--host"), ".")),
     library.case_count > 0 && [
       h("hr"),
-      checkbox("Nothing in this library is endoscopic", !is_endoscopic, setEndoscopic),
-      h("p.muted", "For bench-top exercises or microscopes. Trocar then stops hiding what looks like a view outside the body, in every case."),
+      is_endoscopic
+        ? h("div.row", h("span.muted.grow", "Is this whole library bench-top or microscope footage?"), button("It is not endoscopic", stopHiding))
+        : h("div.row", h("p.callout.grow", "This library is marked as not endoscopic, so views outside the body are not looked for."),
+          button("It is endoscopic", () => setEndoscopic(true))),
     ]);
 }

@@ -20,6 +20,7 @@ export class TimelineView {
   #peek = h("div.peek", { hidden: true });
   #thumb = h("div.thumb");
   #stills = new Map();
+  #mayLoadStills = false;
   #isDrawDue = false;
   #pointers = new Map();
 
@@ -36,6 +37,10 @@ export class TimelineView {
     signal.addEventListener("abort", () => resizing.disconnect());
     addEventListener("themechange", () => this.draw(), { signal });
     player.on("time", () => this.#followPlayhead());
+    // The video comes first: dozens of stills would hold up its requests.
+    const loadStills = () => ((this.#mayLoadStills = true), this.draw());
+    player.video.addEventListener("canplay", () => setTimeout(loadStills, 150), { once: true });
+    setTimeout(loadStills, 1500);
   }
 
   show(case_) {
@@ -71,6 +76,7 @@ export class TimelineView {
 
   /** The stored frame near a time, once it has loaded. */
   still(time_s) {
+    if (!this.#mayLoadStills) return null;
     if (!this.#stills.has(time_s)) {
       if (this.#stills.size > 400) this.#stills.clear();
       this.#stills.set(time_s, h("img", { onload: () => this.draw(), src: pictureUrl(this.case.id, time_s) }));

@@ -9,6 +9,7 @@ import { library, libraryEvents, refreshLibrary } from "../parts/library.js";
 export function showAdding(dropped = []) {
   const files = [];
   const places = new Map();
+  let beside; // the first upload, whose folder the others share
   const [chosen, browser, progress] = [h("ul.entries"), h("div"), h("progress", { hidden: true })];
   const caseName = h("input", { placeholder: "Name of the case", "aria-label": "Name of the case", hidden: true });
   const asOne = checkbox("These are the parts of one operation", false, (isOn) => {
@@ -48,7 +49,9 @@ export function showAdding(dropped = []) {
     Object.assign(progress, { hidden: !files.length, max: files.reduce((sum, file) => sum + file.size, 1), value: 0 });
     while (files.length) {
       const sent = progress.value;
-      const place = await upload("uploads", files[0], { signal, onprogress: (bytes) => (progress.value = sent + bytes) });
+      const onprogress = (bytes) => (progress.value = sent + bytes);
+      const place = await upload("uploads", files[0], { query: { beside }, signal, onprogress });
+      beside ??= place.path;
       places.set(JSON.stringify(place), place);
       files.shift();
       take([]);

@@ -1,7 +1,7 @@
 // One case: the player, the timeline under it, and the panel beside it.
 
 import { api, linkTo, remember } from "../parts/api.js";
-import { button, fill, h, icon, iconButton } from "../parts/dom.js";
+import { button, fill, h, icon, iconButton, toast } from "../parts/dom.js";
 import { showExport } from "../parts/export.js";
 import { clock, rounded } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
@@ -46,7 +46,9 @@ export async function showCase(root, { id, params, signal }) {
       const { start_s, end_s } = open.moment();
       location.hash = linkTo("search", { case: id, start: start_s, end: end_s });
     },
-    export: () => showExport(exportChoices(open)),
+    export: () => (open.case.is_withheld
+      ? toast("Nearly all of this case looks like a view outside the body. See its Privacy tab.", { isError: true })
+      : showExport(exportChoices(open))),
     collect: () => askCollection([{ case_id: id, ...open.moment() }]),
     copyLink: () => (keepAddress(), copy(location.href)),
     markIn: () => open.mark({ in_s: player.time_s }),
@@ -129,8 +131,8 @@ function transport(open, timeline, actions) {
       iconButton("frameOn", "One frame on", () => player.step(1), { key: "." }),
       iconButton("next", "Next phase", () => actions.toPhase(1), { key: "↓" })),
     h("div.row", speedMenu(player), sound,
-      iconButton("minus", "Zoom out", () => timeline.zoom(0.5), { key: "-" }),
-      iconButton("add", "Zoom in", () => timeline.zoom(2), { key: "+" }),
+      h("span.row.zoom", iconButton("minus", "Zoom out", () => timeline.zoom(0.5), { key: "-" }),
+        iconButton("add", "Zoom in", () => timeline.zoom(2), { key: "+" })),
       iconButton("fit", "Show the whole case", () => timeline.zoom(1e-9)),
       document.fullscreenEnabled && iconButton("full", "Full screen", actions.fullScreen, { key: "F" })));
 }

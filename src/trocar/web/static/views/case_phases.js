@@ -114,11 +114,11 @@ function tools(open, signal) {
     [["Ctrl+z"], "Undo", () => undo.disabled || undo.click()],
     [["Ctrl+Shift+z", "Ctrl+y"], "Redo", () => redo.disabled || redo.click()],
   ], signal);
-  return [palette,
+  return h("div.label-tools", palette,
     h("div.row.edit-tools", iconButton("split", "Split here", split, { key: "C" }),
       iconButton("merge", "Merge with the next", merge, { key: "M" }),
       iconButton("edit", "Rename this stretch", rename, { key: "R" }),
       iconButton("check", "Confirm this stretch as your own label", confirm, { key: "Y" }),
       iconButton("trash", "Take this label away", erase, { key: "Delete" }), h("span.grow"), undo, redo),
-    review];
+    review);
 }

@@ -35,7 +35,7 @@ function durations({ length, phases, chosen, standing, notes }, change) {
   const places = standing ? [standing.length, ...standing.phases] : [];
   const placeOf = (phase) => places.find((place) => place.phase === phase);
   const only = places.filter(({ phase }) => phase && !phases.some((spread) => spread.phase === phase));
-  const head = h("tr", h("th"), h("td"), h("td", "Median"), h("td", "Middle half"), h("td", "Cases"),
+  const head = h("tr", h("th"), h("td"), h("td", "Median"), h("td.extra", "Middle half"), h("td.extra", "Cases"),
     standing && [h("td", "This case"), h("td", "Longer than")]);
   const group = (spreads) => {
     const scale_s = 1.02 * Math.max(...spreads.flatMap((spread) => [spread.longest_s ?? 0, placeOf(spread.phase)?.seconds ?? 0]));
@@ -60,7 +60,7 @@ function spreadRow(spread, place, scale_s) {
     h("td.plot", h("div.box-plot", { style: { "--colour": colourOf(phase) }, title: cases && `${clock(shortest_s)} to ${clock(longest_s)}` },
       cases && [between("whisker", shortest_s, longest_s), between("box", lower_quartile_s, upper_quartile_s), between("median", median_s, median_s)],
       place?.seconds != null && h("span.marker", { style: { left: at(place.seconds) } }))),
-    h("td", cases && clock(median_s)), h("td.muted", cases && `${clock(lower_quartile_s)} – ${clock(upper_quartile_s)}`), h("td.muted", cases ?? 0),
+    h("td", cases && clock(median_s)), h("td.muted.extra", cases && `${clock(lower_quartile_s)} – ${clock(upper_quartile_s)}`), h("td.muted.extra", cases ?? 0),
     place && [h("td", h("strong", place.seconds == null ? "absent" : clock(place.seconds))),
       h("td.muted", place.seconds != null && place.others && `${place.longer_than} of ${place.others.cases}`)]);
 }

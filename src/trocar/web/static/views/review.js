@@ -7,7 +7,6 @@ import { isFinished, jobRow, jobs, onJobs, startJob } from "../parts/jobs.js";
 import { labellingChip, libraryEvents, momentLink, picture, ribbon } from "../parts/library.js";
 
 const TASKS = { phases: "Phases", search: "Search" };
-const METRICS = { map: "Mean average precision", jaccard: "Jaccard", f1: "F1" };
 
 export async function showReview(root, { signal }) {
   const [queue, total, labelled, scores, progress] = [h("div.rows"), h("span.muted"), h("p"), h("div.stack"), h("div")];
@@ -62,7 +61,7 @@ function scoreTable(task, models) {
   const rows = Object.entries(now.scores).map(([metric, score]) => {
     const old = before?.scores[metric];
     const gain = old == null ? null : Math.round(10 * (score - old)) / 10;
-    return h("tr", h("th", METRICS[metric] ?? capitalised(metric.replaceAll("_", " "))),
+    return h("tr", h("th", metric.startsWith("mAP") ? metric : capitalised(metric.replace("jaccard", "Jaccard"))),
       h("td.muted", old?.toFixed(1) ?? "–"), h("td", h("strong", score.toFixed(1))),
       h(gain < 0 ? "td.problem" : "td.good", gain ? `${gain > 0 ? "+" : "−"}${Math.abs(gain).toFixed(1)}` : ""));
   });
