@@ -23,10 +23,10 @@ def main() -> None:
     if not library.exists:
         library.init(rate_hz=RATES_HZ["suturing"], encoder=RESNET)
         library.set_endoscopic(False)
-    videos = sorted(data("suturing/video").glob(TESTED))
-    library.add(videos)
     if trained := (folder / MODEL_FILE).exists():
         library.import_model(folder / MODEL_FILE)
+    videos = sorted(data("suturing/video").glob(TESTED))
+    library.add(videos)
     truth = {
         video.stem: read_timeline(data("suturing/transcriptions", f"{video.stem[:13]}.txt"))
         for video in videos

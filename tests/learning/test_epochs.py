@@ -32,7 +32,8 @@ def test_a_killed_run_carries_on_to_the_very_same_model(
         def progress(stage, done, total):
             if done == killed_at:
                 raise Killed
-            seen.append(done)
+            if stage.startswith("Training"):
+                seen.append(done)
 
         workshop = Workshop(tmp_path / folder, encoder, 1.0, progress=progress)
         schedule = {"epochs": "3", "batch": "3"}

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -113,7 +114,8 @@ def test_each_statistic_can_be_switched_off(workshop, off, kept):
 
 
 def test_models_run_without_pytorch(models, tmp_path):
-    given = [list(models.values()), twice_alike(9).features(None)]
+    heads = [replace(model, encoder=None) for model in models.values()]
+    given = [heads, twice_alike(9).features(None)]
     (tmp_path / "given").write_bytes(pickle.dumps(given))
     script = """if True:
         import pickle, sys, numpy, trocar.phases as phases
@@ -129,12 +131,13 @@ def test_models_run_without_pytorch(models, tmp_path):
 def test_the_encoder_is_trained_first_once_and_then_jointly(workshop):
     operations = [filmed([("a", 0, 4), ("", 2, 1), ("b", 1, 4)], seed=seed) for seed in range(2)]
     stages = []
-    workshop.progress = lambda stage, done, total: done or stages.append(stage.split()[2])
+    workshop.progress = lambda stage, done, total: done or stages.append(stage)
     settings = {"backbone": "test_resnet", "weights": "untrained", "encoder_epochs": "1"}
     settings |= {"epochs": "1", "acausal": "off"}
     first = train(operations, workshop, recipe="paper", settings=settings | {"joint": "off"})
     joint = train(operations, workshop, recipe="paper", settings=settings)
-    assert stages == ["encoder,", "LSTM", "LSTM"]
+    trained = [stage.split()[2] for stage in stages if stage.startswith("Training")]
+    assert trained == ["encoder,", "LSTM", "LSTM"]
     assert len({workshop.stock.id, first.encoder.id, joint.encoder.id}) == 3
     assert workshop.tuned == {}
 
@@ -144,6 +147,7 @@ def test_the_encoder_is_trained_first_once_and_then_jointly(workshop):
     [
         ("paper", {"window": "0"}, "window cannot be 0"),
         ("paper", {"backbone": "resnet19"}, "not a timm model"),
+        ("paper", {"weights": "untrained", "joint": "off", "encoder_epochs": "0"}, "1 or more"),
         ("hybrid", {"temporal": "none"}, "choose from hybrid, lstm"),
     ],
 )

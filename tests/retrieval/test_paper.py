@@ -68,7 +68,8 @@ def test_a_case_has_the_window_around_each_step(model):
 
 
 def test_it_runs_without_pytorch(model, tmp_path):
-    (tmp_path / "given").write_bytes(pickle.dumps([model, gestures(8).features(None)]))
+    given = [replace(model, encoder=None), gestures(8).features(None)]
+    (tmp_path / "given").write_bytes(pickle.dumps(given))
     script = """if True:
         import pickle, sys, numpy, trocar.retrieval
         model, features = pickle.load(open(sys.argv[1], "rb"))

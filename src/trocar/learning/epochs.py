@@ -65,10 +65,11 @@ def run_epochs(
     first = _restore(learner, optimiser, state) if state.is_file() else 0
     saved_at = time.monotonic()
     for done in range(first, total):
-        workshop.progress(schedule.stage, done, total)
         epoch, step = divmod(done, schedule.steps)
         if step == 0:
             before_epoch(epoch)
+        # After that, or the first guess at the time left would count it as one step's work.
+        workshop.progress(schedule.stage, done, total)
         if step == 0 or done == first:
             order = np.random.default_rng([workshop.seed, 0, epoch]).permutation(schedule.examples)
             batches = np.array_split(order[: schedule.drawn], schedule.steps)
@@ -77,7 +78,7 @@ def run_epochs(
                 group["lr"] = rate * (1 + math.cos(math.pi * done / total)) / 2
         optimiser.zero_grad()
         cost = loss(batches[step], np.random.default_rng([workshop.seed, 1, done]))
-        cost.backward()  # type: ignore[no-untyped-call]
+        cost.backward()
         optimiser.step()
         # Looked at once an epoch, since reading a value makes the CPU wait for the GPU.
         if step == schedule.steps - 1 and not cost.isfinite():

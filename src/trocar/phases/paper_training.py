@@ -10,6 +10,7 @@ import safetensors.numpy
 import torch
 from torch import Tensor, nn
 
+from trocar.errors import UsageError
 from trocar.learning import Operation, Workshop
 from trocar.learning.backbone import RESNET_18, Backbone, Files, FrameFeatures, Weights
 from trocar.learning.epochs import Schedule, require_positive, run_epochs
@@ -48,6 +49,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         require_positive(self, "window", "batch")
+        if self.weights == "untrained" and not (self.joint or self.encoder_epochs):
+            raise UsageError("with weights=untrained, joint=off needs encoder_epochs of 1 or more")
 
     @property
     def kinds(self) -> list[Kind]:
@@ -86,7 +89,7 @@ def fit(
         )
         further: Weights = "last-stage" if chosen.weights == "last-stage" else "tuned"
         backbone = Backbone(encoder, further if chosen.joint else "frozen", batch_statistics=False)
-    elif not chosen.joint and chosen.weights != "untrained":
+    elif not chosen.joint:
         backbone = Backbone(chosen.backbone, "frozen")
     encoder, files = backbone.train_under(
         partial(_fit_lstm, course, hmm, chosen, workshop),
@@ -148,6 +151,8 @@ def _fit_lstm(
     heads.register_buffer("lag_weight", torch.zeros(()))
 
     def before_epoch(epoch: int) -> None:
+        if epoch == 0:
+            workshop.progress("Reading the operations through", 0, 1)
         vectors, outputs = features.everything(), None
         for lstm in passes.values():
             outputs = lstm.remember(vectors, first_pass=outputs)
