@@ -49,8 +49,12 @@ async function route(change) {
     if (!error.isExpected) reportError(error);
     root.className = "view";
     root.replaceChildren(
-      h("div.empty", h("h1", "This cannot be shown"), h("p", error.message),
-        h("a.button", { href: "#/library" }, "Back to the library")),
+      h(
+        "div.empty",
+        h("h1", "This cannot be shown"),
+        h("p", error.message),
+        h("a.button", { href: "#/library" }, "Back to the library"),
+      ),
     );
   }
 }

@@ -13,8 +13,11 @@ const UNREACHABLE = "Trocar's server does not answer. Is `trocar serve` still ru
 
 export function queryOf(values) {
   const pairs = Object.entries(values).flatMap(([name, value]) =>
-    [value].flat().filter((each) => each != null && each !== "" && each !== false)
-      .map((each) => [name, each]));
+    [value]
+      .flat()
+      .filter((each) => each != null && each !== "" && each !== false)
+      .map((each) => [name, each]),
+  );
   return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
 }
 

@@ -40,34 +40,57 @@ export function icon(name) {
 /** `look` holds classes; `key` is the key that does the same. */
 export function button(label, onclick, { icon: name, look, key, ...props } = {}) {
   const title = key ? `${label} (${key})` : null;
-  return h(`button.button${look ? `.${look}` : ""}`, { type: "button", onclick, title, ...props },
-    name && icon(name), h("span", label));
+  return h(
+    `button.button${look ? `.${look}` : ""}`,
+    { type: "button", onclick, title, ...props },
+    name && icon(name),
+    h("span", label),
+  );
 }
 
 export function iconButton(name, label, onclick, { key, ...props } = {}) {
   const title = key ? `${label} (${key})` : label;
-  return h("button.button.quiet.square",
-    { type: "button", onclick, title, "aria-label": label, ...props }, icon(name));
+  return h(
+    "button.button.quiet.square",
+    { type: "button", onclick, title, "aria-label": label, ...props },
+    icon(name),
+  );
 }
 
 /** `options` are [value, text] pairs. */
 export function select(label, options, value, onchange) {
   const chosen = options.some(([each]) => String(each) === String(value)) ? value : options[0]?.[0];
-  return h("select",
+  return h(
+    "select",
     { "aria-label": label, value: chosen, onchange: (event) => onchange?.(event.target.value) },
-    options.map(([each, text]) => h("option", { value: each }, text)));
+    options.map(([each, text]) => h("option", { value: each }, text)),
+  );
 }
 
 export function checkbox(label, checked, onchange) {
-  return h("label.check",
-    h("input", { type: "checkbox", checked, onchange: (event) => onchange?.(event.target.checked) }),
-    label);
+  return h(
+    "label.check",
+    h("input", {
+      type: "checkbox",
+      checked,
+      onchange: (event) => onchange?.(event.target.checked),
+    }),
+    label,
+  );
 }
 
 export function searchBox(label, value, oninput) {
-  return h("label.search-box", icon("search"),
-    h("input", { type: "search", placeholder: label, "aria-label": label, value: value ?? "",
-      oninput: (event) => oninput(event.target.value) }));
+  return h(
+    "label.search-box",
+    icon("search"),
+    h("input", {
+      type: "search",
+      placeholder: label,
+      "aria-label": label,
+      value: value ?? "",
+      oninput: (event) => oninput(event.target.value),
+    }),
+  );
 }
 
 export function toast(message, { isError = false } = {}) {
@@ -80,10 +103,17 @@ export function toast(message, { isError = false } = {}) {
 }
 
 export function openDialog(title, ...body) {
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() },
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, onclose: () => dialog.remove() },
     h("div.dialog-body", body),
     // Last in the document, so that a field of the body has the focus first.
-    h("header", h("h2", title), iconButton("close", "Close", () => dialog.close())));
+    h(
+      "header",
+      h("h2", title),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -92,8 +122,15 @@ export function openDialog(title, ...body) {
 /** A dialog that closes once `onsubmit` has succeeded. */
 export function openForm(title, body, { action, look = "primary", onsubmit }) {
   const submit = h(`button.button.${look}`, action);
-  const form = h("form.stack", body,
-    h("footer", button("Cancel", () => dialog.close(), { look: "quiet" }), submit));
+  const form = h(
+    "form.stack",
+    body,
+    h(
+      "footer",
+      button("Cancel", () => dialog.close(), { look: "quiet" }),
+      submit,
+    ),
+  );
   form.onsubmit = async (event) => {
     event.preventDefault();
     submit.disabled = true;
@@ -111,10 +148,15 @@ export function openForm(title, body, { action, look = "primary", onsubmit }) {
 /** A dialog that asks for one line of text. */
 export function askText(title, { label, value = "", suggestions = [], extra, action, onsubmit }) {
   const input = h("input", { value, required: true, list: "suggestions", autocomplete: "off" });
-  const choices = h("datalist", { id: "suggestions" },
-    suggestions.map((each) => h("option", { value: each })));
-  openForm(title, [h("label.field", label, input), choices, extra],
-    { action, onsubmit: () => onsubmit(input.value) });
+  const choices = h(
+    "datalist",
+    { id: "suggestions" },
+    suggestions.map((each) => h("option", { value: each })),
+  );
+  openForm(title, [h("label.field", label, input), choices, extra], {
+    action,
+    onsubmit: () => onsubmit(input.value),
+  });
   input.select();
 }
 

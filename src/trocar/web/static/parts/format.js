@@ -5,7 +5,8 @@ export function clock(seconds, decimals = 0) {
   const scale = 10 ** decimals;
   const units = Math.round(Math.max(seconds, 0) * scale);
   const whole = Math.floor(units / scale);
-  const [hour, minute] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  const hour = Math.floor(whole / 3600);
+  const minute = Math.floor(whole / 60) % 60;
   const two = (number) => String(number).padStart(2, "0");
   const time = hour ? `${hour}:${two(minute)}:${two(whole % 60)}` : `${minute}:${two(whole % 60)}`;
   return decimals ? `${time}.${String(units % scale).padStart(decimals, "0")}` : time;
@@ -13,7 +14,8 @@ export function clock(seconds, decimals = 0) {
 
 export const stretch = ({ start_s, end_s }) => `${clock(start_s)} – ${clock(end_s)}`;
 
-export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun) =>
+  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export const percent = (share) => `${Math.round(share * 100)}%`;
 

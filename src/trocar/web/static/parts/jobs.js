@@ -32,7 +32,10 @@ export async function startJob(kind, order) {
 export async function watchJobs() {
   const poll = ++polls;
   clearTimeout(timer);
-  const listed = await api("jobs").then((answer) => answer.jobs, () => jobs);
+  const listed = await api("jobs").then(
+    (answer) => answer.jobs,
+    () => jobs,
+  );
   if (poll !== polls) return;
   timer = setTimeout(watchJobs, listed.every(isFinished) ? IDLE_POLL_MS : BUSY_POLL_MS);
   if (JSON.stringify(listed) === JSON.stringify(jobs)) return;
@@ -40,11 +43,16 @@ export async function watchJobs() {
   jobs = listed;
   const moved = jobs.filter((job) => {
     const old = before.get(job.id);
-    return job.kind !== "export" && (old || poll > 1) &&
-      (isFinished(job) ? old?.state !== job.state : old?.result.added !== job.result.added);
+    return (
+      job.kind !== "export" &&
+      (old || poll > 1) &&
+      (isFinished(job) ? old?.state !== job.state : old?.result.added !== job.result.added)
+    );
   });
   for (const job of moved.filter(isFinished)) {
-    toast(`${job.title}: ${job.error ?? STATES[job.state].toLowerCase()}`, { isError: Boolean(job.error) });
+    toast(`${job.title}: ${job.error ?? STATES[job.state].toLowerCase()}`, {
+      isError: Boolean(job.error),
+    });
   }
   events.dispatchEvent(new Event("jobs"));
   if (moved.length) {
@@ -55,7 +63,10 @@ export async function watchJobs() {
 
 /** A job's progress, kept up to date in place, so that its Cancel button holds still. */
 export function jobRow(id, signal) {
-  const [title, state, bar, notes] = [h("strong"), h("span.muted"), h("progress", { max: 1 }), h("div")];
+  const title = h("strong");
+  const state = h("span.muted");
+  const bar = h("progress", { max: 1 });
+  const notes = h("div");
   const cancel = button("Cancel", async () => {
     cancel.disabled = true;
     await send("DELETE", `jobs/${id}`);
@@ -65,11 +76,16 @@ export function jobRow(id, signal) {
     const job = jobs.find((each) => each.id === id);
     if (!job) return;
     title.textContent = job.title;
-    state.textContent = STATES[job.state] ?? `${job.stage} ${job.share_done ? percent(job.share_done) : "…"}`;
+    state.textContent =
+      STATES[job.state] ?? `${job.stage} ${job.share_done ? percent(job.share_done) : "…"}`;
     if (job.share_done) bar.value = job.share_done;
     else bar.removeAttribute("value");
     bar.hidden = cancel.hidden = isFinished(job);
-    fill(notes, job.error && h("p.problem", job.error), job.notes.map((note) => h("p.muted", note)));
+    fill(
+      notes,
+      job.error && h("p.problem", job.error),
+      job.notes.map((note) => h("p.muted", note)),
+    );
   }, signal);
   return row;
 }
@@ -82,21 +98,33 @@ export function closedSignal(dialog) {
 
 /** `showExport(id)` opens a finished export again. */
 export function jobsButton(showExport) {
-  const element = button("", () => {
-    const list = h("div.stack");
-    const signal = closedSignal(openDialog("Background work", list));
-    fill(list, jobs.toReversed().map((job) => [
-      jobRow(job.id, signal),
-      job.kind === "export" && job.state === "done" &&
-        button("Show the clip", () => showExport(job.id)),
-    ]));
-  }, { look: "quiet", id: "jobs" });
+  const element = button(
+    "",
+    () => {
+      const list = h("div.stack");
+      const signal = closedSignal(openDialog("Background work", list));
+      fill(
+        list,
+        jobs
+          .toReversed()
+          .map((job) => [
+            jobRow(job.id, signal),
+            job.kind === "export" &&
+              job.state === "done" &&
+              button("Show the clip", () => showExport(job.id)),
+          ]),
+      );
+    },
+    { look: "quiet", id: "jobs" },
+  );
   onJobs(() => {
     const running = jobs.find((job) => !isFinished(job));
     element.hidden = !jobs.length;
     element.classList.toggle("busy", Boolean(running));
     element.classList.toggle("problem", !running && jobs.at(-1)?.state === "failed");
-    element.lastChild.textContent = running ? `${running.stage || "Waiting"} ${percent(running.share_done)}` : "Activity";
+    element.lastChild.textContent = running
+      ? `${running.stage || "Waiting"} ${percent(running.share_done)}`
+      : "Activity";
   });
   return element;
 }

@@ -17,29 +17,48 @@ addEventListener("keydown", (event) => {
   const isTyping = target.matches?.("input:not([type=checkbox], [type=range]), textarea");
   if (isTyping || event.altKey || document.querySelector("dialog")) return;
   // A control that was reached with Tab keeps its own keys; one that was clicked does not.
-  const ownsKey = /^( |Enter)$/.test(event.key) ? "button, input, select, summary"
+  const ownsKey = /^( |Enter)$/.test(event.key)
+    ? "button, input, select, summary"
     : event.key.startsWith("Arrow") && "select, input";
   if (ownsKey && target.matches?.(ownsKey) && target !== clicked) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const chord = event.ctrlKey || event.metaKey ? `Ctrl+${event.shiftKey ? "Shift+" : ""}${key}` : key;
+  const chord =
+    event.ctrlKey || event.metaKey ? `Ctrl+${event.shiftKey ? "Shift+" : ""}${key}` : key;
   if (chord === "?") return showKeys();
-  const binding = [...bound].flatMap((group) => group.bindings).find(([keys]) => keys.includes(chord));
+  const binding = [...bound]
+    .flatMap((group) => group.bindings)
+    .find(([keys]) => keys.includes(chord));
   if (!binding) return;
   event.preventDefault();
   binding[2](chord);
 });
 
 let clicked = null;
-addEventListener("pointerdown", (event) => (clicked = event.target.closest("button, input, select")));
+addEventListener(
+  "pointerdown",
+  (event) => (clicked = event.target.closest("button, input, select")),
+);
 addEventListener("keyup", (event) => event.key === "Tab" && (clicked = null));
 
 export function showKeys() {
   const name = (key) => NAMES[key] ?? key.replace(/\b\w$/, (letter) => letter.toUpperCase());
   const keysOf = (keys) =>
-    keys.length > 3 ? [h("kbd", keys[0]), "–", h("kbd", keys.at(-1))] : keys.map((key) => h("kbd", name(key)));
+    keys.length > 3
+      ? [h("kbd", keys[0]), "–", h("kbd", keys.at(-1))]
+      : keys.map((key) => h("kbd", name(key)));
   const groups = [...bound].map(({ heading, bindings }) =>
-    h("section", h("h3", heading),
-      h("dl.keys", bindings.map(([keys, what]) => [h("dt", keysOf(keys)), h("dd", what)]))));
-  const none = h("p.muted", "Open a case or a search to see its keys. Elsewhere, Tab and Enter reach everything.");
+    h(
+      "section",
+      h("h3", heading),
+      h(
+        "dl.keys",
+        bindings.map(([keys, what]) => [h("dt", keysOf(keys)), h("dd", what)]),
+      ),
+    ),
+  );
+  const none = h(
+    "p.muted",
+    "Open a case or a search to see its keys. Elsewhere, Tab and Enter reach everything.",
+  );
   openDialog("Keys", groups.length ? h("div.key-groups", groups) : none).classList.add("wide");
 }

@@ -28,7 +28,12 @@ export const pictureUrl = (caseId, time_s) =>
 
 /** Stored frames are squeezed square; `aspect` gives them their shape back. */
 export function picture({ id, aspect }, time_s, ...overlays) {
-  const image = h("img", { loading: "lazy", alt: "", src: pictureUrl(id, time_s), draggable: false });
+  const image = h("img", {
+    loading: "lazy",
+    alt: "",
+    src: pictureUrl(id, time_s),
+    draggable: false,
+  });
   return h("div.picture", { style: { "--aspect": aspect } }, image, overlays);
 }
 
@@ -65,16 +70,26 @@ export function flipbook(case_, { start_s, end_s }, trigger, ...overlays) {
 /** A person's labels are solid, and the model's are a thin bar under a tint. */
 export function ribbon({ phases, duration_s }) {
   const share = (seconds) => `${(100 * seconds) / duration_s}%`;
-  return h("div.ribbon", phases.map((span) =>
-    h(`span.by-${span.source}`, {
-      title: `${span.label}, ${stretch(span)}`,
-      style: { left: share(span.start_s), width: share(span.end_s - span.start_s),
-        "--colour": colourOf(span.label) },
-    })));
+  return h(
+    "div.ribbon",
+    phases.map((span) =>
+      h(`span.by-${span.source}`, {
+        title: `${span.label}, ${stretch(span)}`,
+        style: {
+          left: share(span.start_s),
+          width: share(span.end_s - span.start_s),
+          "--colour": colourOf(span.label),
+        },
+      }),
+    ),
+  );
 }
 
 export const legend = () =>
-  h("ul.legend", library.phases.map(({ label }) => h("li", swatch(label), label)));
+  h(
+    "ul.legend",
+    library.phases.map(({ label }) => h("li", swatch(label), label)),
+  );
 
 const LABELLING = {
   person: "Labelled",
@@ -84,7 +99,8 @@ const LABELLING = {
   none: "Not labelled",
 };
 
-export const labellingChip = ({ labelling }) => h(`span.chip.is-${labelling}`, LABELLING[labelling]);
+export const labellingChip = ({ labelling }) =>
+  h(`span.chip.is-${labelling}`, LABELLING[labelling]);
 
 export const labellingSelect = (value, onchange) =>
   select("Labels", [["", "Any labels"], ...Object.entries(LABELLING)], value, onchange);
@@ -94,9 +110,17 @@ export function fieldFilters(chosen, onchange) {
   return library.fields.map(({ name, values }) => {
     const isOurs = (pair) => pair.startsWith(`${name}=`);
     const options = [["", `Any ${name}`], ...values.map((value) => [`${name}=${value}`, value])];
-    return values.length > 0 && select(capitalised(name), options, chosen.find(isOurs), (pair) => {
-      chosen.splice(0, Infinity, ...chosen.filter((each) => !isOurs(each)), ...(pair ? [pair] : []));
-      onchange();
-    });
+    return (
+      values.length > 0 &&
+      select(capitalised(name), options, chosen.find(isOurs), (pair) => {
+        chosen.splice(
+          0,
+          Infinity,
+          ...chosen.filter((each) => !isOurs(each)),
+          ...(pair ? [pair] : []),
+        );
+        onchange();
+      })
+    );
   });
 }

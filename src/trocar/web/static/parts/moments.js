@@ -10,12 +10,35 @@ import { Player, playButton, timeReadout } from "./player.js";
 const caseOf = ({ case_id, aspect, duration_s }) => ({ id: case_id, aspect, duration_s });
 
 export function momentCard(moment, { onplay, badge, tools }) {
-  const face = h("button.face", { onclick: onplay, "aria-label": `Play ${moment.case} at ${clock(moment.start_s)}` });
-  face.append(flipbook(caseOf(moment), moment, face,
-    h("span.badge", stretch(moment)), badge && h("span.badge.left", badge)));
-  return h("article.moment", face,
-    h("div.row", h("div.lines.grow", h("strong.clipped", { title: moment.case }, moment.case),
-      h("span.muted.row", moment.phase && [swatch(moment.phase), h("span.clipped", moment.phase)])), tools));
+  const face = h("button.face", {
+    onclick: onplay,
+    "aria-label": `Play ${moment.case} at ${clock(moment.start_s)}`,
+  });
+  face.append(
+    flipbook(
+      caseOf(moment),
+      moment,
+      face,
+      h("span.badge", stretch(moment)),
+      badge && h("span.badge.left", badge),
+    ),
+  );
+  return h(
+    "article.moment",
+    face,
+    h(
+      "div.row",
+      h(
+        "div.lines.grow",
+        h("strong.clipped", { title: moment.case }, moment.case),
+        h(
+          "span.muted.row",
+          moment.phase && [swatch(moment.phase), h("span.clipped", moment.phase)],
+        ),
+      ),
+      tools,
+    ),
+  );
 }
 
 export function markPlaying(grid, card) {
@@ -35,9 +58,20 @@ export class MomentPane {
       if (!player.loop) Object.assign(this.#slider, { min: 0, max: player.duration_s });
       this.#slider.value = player.time_s;
     });
-    this.#controls = h("div.row.pane-controls", { inert: true }, playButton(player), timeReadout(player, 1), this.#slider);
-    this.element = h("section.pane", { "aria-label": role },
-      h("header.row", h("span.role", role), this.#caption), player.element, this.#controls);
+    this.#controls = h(
+      "div.row.pane-controls",
+      { inert: true },
+      playButton(player),
+      timeReadout(player, 1),
+      this.#slider,
+    );
+    this.element = h(
+      "section.pane",
+      { "aria-label": role },
+      h("header.row", h("span.role", role), this.#caption),
+      player.element,
+      this.#controls,
+    );
   }
 
   show(moment) {
@@ -45,9 +79,17 @@ export class MomentPane {
     Object.assign(this.#slider, { min: start_s, max: end_s });
     this.player.loop = moment;
     this.#controls.inert = false;
-    fill(this.#caption, h("strong.clipped", moment.case), h("span.muted.time.grow", stretch(moment)),
+    fill(
+      this.#caption,
+      h("strong.clipped", moment.case),
+      h("span.muted.time.grow", stretch(moment)),
       h("a", { href: `${momentLink(case_id, start_s)}&in=${start_s}&out=${end_s}` }, "Open case"),
-      h("a", { href: linkTo("search", { case: case_id, start: start_s, end: end_s }) }, "Find similar"));
+      h(
+        "a",
+        { href: linkTo("search", { case: case_id, start: start_s, end: end_s }) },
+        "Find similar",
+      ),
+    );
     return this.player.open(caseOf(moment), start_s);
   }
 
@@ -56,7 +98,10 @@ export class MomentPane {
     fill(this.#caption, h("strong.clipped", file.name));
     this.#controls.inert = isStill;
     if (!isStill) return this.player.openFile(file);
-    const image = h("img", { src: URL.createObjectURL(file), alt: "The still that is searched for" });
+    const image = h("img", {
+      src: URL.createObjectURL(file),
+      alt: "The still that is searched for",
+    });
     image.onload = image.onerror = () => URL.revokeObjectURL(image.src);
     this.player.video.replaceWith(image);
   }

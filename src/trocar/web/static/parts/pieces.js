@@ -9,7 +9,8 @@ const POLL_MS = 250;
 /** Keeps `video` supplied around `timeNow()` until `signal` aborts. */
 export async function feedPieces(video, { case_, playback, timeNow, signal }) {
   const Source = window.MediaSource ?? window.ManagedMediaSource;
-  if (!Source?.isTypeSupported(playback.piece_type)) throw new Refusal("This browser cannot play H.264 video.");
+  if (!Source?.isTypeSupported(playback.piece_type))
+    throw new Refusal("This browser cannot play H.264 video.");
   const source = new Source();
   video.disableRemotePlayback = true;
   video.src = URL.createObjectURL(source);
@@ -19,7 +20,8 @@ export async function feedPieces(video, { case_, playback, timeNow, signal }) {
   const buffer = source.addSourceBuffer(playback.piece_type);
   const { piece_s, piece_count } = playback;
   const numberAt = (time_s) => Math.min(Math.floor(time_s / piece_s), piece_count - 1);
-  const middleOf = (number) => (number * piece_s + Math.min((number + 1) * piece_s, case_.duration_s)) / 2;
+  const middleOf = (number) =>
+    (number * piece_s + Math.min((number + 1) * piece_s, case_.duration_s)) / 2;
   const appended = new Set();
   let loading = null;
   let wake = () => {};
@@ -32,17 +34,23 @@ export async function feedPieces(video, { case_, playback, timeNow, signal }) {
     }
     return null;
   }
-  video.addEventListener("seeking", () => {
-    if (loading && loading.number !== wanted()) loading.abort();
-    wake();
-  }, { signal });
+  video.addEventListener(
+    "seeking",
+    () => {
+      if (loading && loading.number !== wanted()) loading.abort();
+      wake();
+    },
+    { signal },
+  );
 
   while (!signal.aborted) {
     // The browser may drop what it holds when memory is short.
-    for (const number of appended) if (!holds(buffer.buffered, middleOf(number))) appended.delete(number);
+    for (const number of appended)
+      if (!holds(buffer.buffered, middleOf(number))) appended.delete(number);
     const number = wanted();
     if (number === null) {
-      const isAtEnd = appended.has(piece_count - 1) && numberAt(timeNow() + piece_s) === piece_count - 1;
+      const isAtEnd =
+        appended.has(piece_count - 1) && numberAt(timeNow() + piece_s) === piece_count - 1;
       if (isAtEnd && source.readyState === "open") source.endOfStream();
       await new Promise((resolve) => setTimeout((wake = resolve), POLL_MS));
       continue;
@@ -61,13 +69,18 @@ export async function feedPieces(video, { case_, playback, timeNow, signal }) {
     }
     buffer.appendBuffer(bytes);
     await once(buffer, "updateend");
-    if (!holds(buffer.buffered, middleOf(number))) throw new Refusal("This part of the recording cannot be played.");
+    if (!holds(buffer.buffered, middleOf(number)))
+      throw new Refusal("This part of the recording cannot be played.");
     appended.add(number);
   }
 }
 
 function holds(ranges, time_s) {
-  return Array.from(ranges, (_, at) => ranges.start(at) <= time_s && time_s <= ranges.end(at)).includes(true);
+  return Array.from(
+    ranges,
+    (_, at) => ranges.start(at) <= time_s && time_s <= ranges.end(at),
+  ).includes(true);
 }
 
-const once = (target, type) => new Promise((resolve) => target.addEventListener(type, resolve, { once: true }));
+const once = (target, type) =>
+  new Promise((resolve) => target.addEventListener(type, resolve, { once: true }));

@@ -30,14 +30,22 @@ export class Player extends EventTarget {
     }
     for (const type of ["loadstart", "seeking", "seeked", "waiting", "canplay", "playing"]) {
       video.addEventListener(type, () =>
-        this.element.classList.toggle("waiting", video.seeking || video.readyState < 2 || type === "waiting"));
+        this.element.classList.toggle(
+          "waiting",
+          video.seeking || video.readyState < 2 || type === "waiting",
+        ),
+      );
     }
     video.onloadedmetadata = () => {
       this.duration_s ||= video.duration;
       this.seek(this.#wanted_s);
     };
     video.onplay = () => this.#follow();
-    video.onended = () => this.loop && (this.seek(this.loop.start_s), this.play());
+    video.onended = () => {
+      if (!this.loop) return;
+      this.seek(this.loop.start_s);
+      this.play();
+    };
     const noteFrame = (_, frame) => {
       this.#shown_s = frame && !video.seeking ? frame.mediaTime : null;
       video.requestVideoFrameCallback?.(noteFrame);
@@ -75,7 +83,8 @@ export class Player extends EventTarget {
     const url = URL.createObjectURL(file);
     signal.addEventListener("abort", () => URL.revokeObjectURL(url));
     this.duration_s = this.#wanted_s = 0;
-    this.video.onerror = () => this.fail("The browser cannot play this clip, but Trocar can search with it.");
+    this.video.onerror = () =>
+      this.fail("The browser cannot play this clip, but Trocar can search with it.");
     this.video.src = url;
   }
 
@@ -114,7 +123,9 @@ export class Player extends EventTarget {
     // From the start of the frame on screen, a little past the next one's, for uneven rates.
     const from_s = this.#shown_s == null ? this.time_s : this.#shown_s + this.#frame_s / 10;
     const to_s = from_s + frames * this.#frame_s;
-    this.seek(frames > 0 && to_s <= this.time_s + INTO_FRAME_S ? this.time_s + this.#frame_s : to_s);
+    this.seek(
+      frames > 0 && to_s <= this.time_s + INTO_FRAME_S ? this.time_s + this.#frame_s : to_s,
+    );
   }
 
   setSpeed(speed) {
@@ -178,7 +189,10 @@ export function timeReadout(player, decimals = 0) {
 export const playerKeys = (player) => [
   [[" ", "k"], "Play or pause", () => player.toggle()],
   [["j", "l"], "Slower, faster", (key) => player.changeSpeed(key === "l" ? 1 : -1)],
-  [["ArrowLeft", "ArrowRight"], "Five seconds back, on",
-    (key) => player.seek(player.time_s + (key === "ArrowRight" ? 5 : -5))],
+  [
+    ["ArrowLeft", "ArrowRight"],
+    "Five seconds back, on",
+    (key) => player.seek(player.time_s + (key === "ArrowRight" ? 5 : -5)),
+  ],
   [[",", "."], "One frame back, on", (key) => player.step(key === "." ? 1 : -1)],
 ];

@@ -12,15 +12,24 @@ const SECTIONS = ["Library", "Search", "Collections", "Notes", "Review", "Compar
 export function drawBar() {
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "dark";
   const sections = SECTIONS.filter((name) => isOwner() || name !== "Review");
-  fill(document.getElementById("bar"),
-    h("a.brand", { href: "#/library", "aria-label": "Trocar" },
-      h("img", { src: "static/icon.svg", alt: "" }), h("span", "Trocar")),
-    h("nav", sections.map((name) => h("a", { href: `#/${name.toLowerCase()}` }, name))),
+  fill(
+    document.getElementById("bar"),
+    h(
+      "a.brand",
+      { href: "#/library", "aria-label": "Trocar" },
+      h("img", { src: "static/icon.svg", alt: "" }),
+      h("span", "Trocar"),
+    ),
+    h(
+      "nav",
+      sections.map((name) => h("a", { href: `#/${name.toLowerCase()}` }, name)),
+    ),
     library.is_drawn && h("span.chip.warning", "Drawn demo, not patients"),
     isOwner() ? jobsButton(followExport) : h("span.chip", "Read-only"),
     isOwner() && iconButton("people", "Share with trainees", showSharing),
     iconButton("help", "Keys", showKeys, { key: "?" }),
-    iconButton("theme", "Light or dark", switchTheme));
+    iconButton("theme", "Light or dark", switchTheme),
+  );
 }
 
 export function markSection(section) {
@@ -51,23 +60,52 @@ async function showSharing() {
     libraryEvents.dispatchEvent(new Event("change"));
     dialog.close();
   }
-  const stopHiding = () => openForm("Stop hiding views outside the body?",
-    h("p", "Viewers and exports will show every case in full, future ones too. Do this only if nothing here was filmed through an endoscope."),
-    { action: "Stop hiding", look: "danger", onsubmit: () => setEndoscopic(false) });
-  const dialog = openDialog("Share with trainees",
+  const stopHiding = () =>
+    openForm(
+      "Stop hiding views outside the body?",
+      h(
+        "p",
+        "Viewers and exports will show every case in full, future ones too. Do this only if nothing here was filmed through an endoscope.",
+      ),
+      { action: "Stop hiding", look: "danger", onsubmit: () => setEndoscopic(false) },
+    );
+  const dialog = openDialog(
+    "Share with trainees",
     h("p", "Anyone with this address can watch, search and compare, and can change nothing."),
-    h("div.row", h("input.grow", { value: address, readOnly: true, "aria-label": "Read-only address" }),
-      button("Copy", () => copy(address), { look: "primary" })),
-    h("ul.plain-list.muted",
+    h(
+      "div.row",
+      h("input.grow", { value: address, readOnly: true, "aria-label": "Read-only address" }),
+      button("Copy", () => copy(address), { look: "primary" }),
+    ),
+    h(
+      "ul.plain-list.muted",
       h("li", "Cases go by neutral aliases, without the fields that could identify anybody."),
       h("li", "Video is silent, masked to the picture, and black while the scope is outside."),
       h("li", "Notes and collections are hidden unless you share them."),
-      isLocal && h("li", "This address works on this computer only. To reach others, start Trocar with ", h("code", "--host"), ".")),
+      isLocal &&
+        h(
+          "li",
+          "This address works on this computer only. To reach others, start Trocar with ",
+          h("code", "--host"),
+          ".",
+        ),
+    ),
     library.case_count > 0 && [
       h("hr"),
       is_endoscopic
-        ? h("div.row", h("span.muted.grow", "Is this whole library bench-top or microscope footage?"), button("It is not endoscopic", stopHiding))
-        : h("div.row", h("p.callout.grow", "This library is marked as not endoscopic, so views outside the body are not looked for."),
-          button("It is endoscopic", () => setEndoscopic(true))),
-    ]);
+        ? h(
+            "div.row",
+            h("span.muted.grow", "Is this whole library bench-top or microscope footage?"),
+            button("It is not endoscopic", stopHiding),
+          )
+        : h(
+            "div.row",
+            h(
+              "p.callout.grow",
+              "This library is marked as not endoscopic, so views outside the body are not looked for.",
+            ),
+            button("It is endoscopic", () => setEndoscopic(true)),
+          ),
+    ],
+  );
 }

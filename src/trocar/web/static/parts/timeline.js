@@ -38,18 +38,30 @@ export class TimelineView {
     addEventListener("themechange", () => this.draw(), { signal });
     player.on("time", () => this.#followPlayhead());
     // The video comes first: dozens of stills would hold up its requests.
-    const loadStills = () => ((this.#mayLoadStills = true), this.draw());
+    const loadStills = () => {
+      this.#mayLoadStills = true;
+      this.draw();
+    };
     player.video.addEventListener("canplay", () => setTimeout(loadStills, 150), { once: true });
     setTimeout(loadStills, 1500);
   }
 
   show(case_) {
-    const hiddenOf = (each) => JSON.stringify([each?.is_withheld, each?.tracks.find(({ name }) => name === OUTSIDE_TRACK)]);
+    const hiddenOf = (each) =>
+      JSON.stringify([each?.is_withheld, each?.tracks.find(({ name }) => name === OUTSIDE_TRACK)]);
     if (hiddenOf(case_) !== hiddenOf(this.case)) this.#stills.clear();
     this.case = case_;
     this.rows = layOut(case_);
-    fill(this.#names, this.rows.map((row) =>
-      h(row.label ? "div.minor" : "div", { title: row.name, style: { height: `${row.height}px` } }, h("span", row.name))));
+    fill(
+      this.#names,
+      this.rows.map((row) =>
+        h(
+          row.label ? "div.minor" : "div",
+          { title: row.name, style: { height: `${row.height}px` } },
+          h("span", row.name),
+        ),
+      ),
+    );
     this.#canvas.style.height = `${this.rows.reduce((sum, row) => sum + row.height, 0)}px`;
     this.draw();
   }
@@ -68,7 +80,11 @@ export class TimelineView {
 
   zoom(factor, about_s = this.player.time_s) {
     const { duration_s } = this.case;
-    const length_s = clamp(this.length_s / factor, Math.min(CLOSEST_VIEW_S, duration_s), duration_s);
+    const length_s = clamp(
+      this.length_s / factor,
+      Math.min(CLOSEST_VIEW_S, duration_s),
+      duration_s,
+    );
     const share = clamp((about_s - this.start_s) / this.length_s, 0, 1);
     this.length_s = length_s;
     this.#panTo(about_s - share * length_s);
@@ -79,7 +95,10 @@ export class TimelineView {
     if (!this.#mayLoadStills) return null;
     if (!this.#stills.has(time_s)) {
       if (this.#stills.size > 400) this.#stills.clear();
-      this.#stills.set(time_s, h("img", { onload: () => this.draw(), src: pictureUrl(this.case.id, time_s) }));
+      this.#stills.set(
+        time_s,
+        h("img", { onload: () => this.draw(), src: pictureUrl(this.case.id, time_s) }),
+      );
     }
     const image = this.#stills.get(time_s);
     return image.naturalWidth ? image : null;
@@ -106,7 +125,8 @@ export class TimelineView {
 
   #followPlayhead() {
     const share = (this.player.time_s - this.start_s) / this.length_s;
-    if ((share < 0 || share > 1) && !this.#pointers.size) this.#panTo(this.player.time_s - this.length_s / 5);
+    if ((share < 0 || share > 1) && !this.#pointers.size)
+      this.#panTo(this.player.time_s - this.length_s / 5);
     this.#placePlayhead();
   }
 
@@ -123,7 +143,8 @@ export class TimelineView {
     const track = this.#rowAt(offsetY)?.track;
     if (!track?.is_editable) return null;
     const distance = (time_s) => Math.abs(this.xOf(time_s) - offsetX);
-    const [time_s] = track.spans.flatMap((span) => [span.start_s, span.end_s])
+    const [time_s] = track.spans
+      .flatMap((span) => [span.start_s, span.end_s])
       .filter((edge_s) => distance(edge_s) <= (GRIP_PX[pointerType] ?? GRIP_PX.mouse))
       .sort((a, b) => distance(a) - distance(b));
     return time_s == null ? null : { track, time_s };
@@ -148,7 +169,10 @@ export class TimelineView {
       this.#pointers.set(event.pointerId, event.offsetX);
       if (!(gesture.hasMoved ||= Math.abs(event.offsetX - gesture.x) > DRAG_PX)) return;
       if (gesture.isMarking) {
-        return this.onmarks({ in_s: Math.min(gesture.from_s, time_s), out_s: Math.max(gesture.from_s, time_s) });
+        return this.onmarks({
+          in_s: Math.min(gesture.from_s, time_s),
+          out_s: Math.max(gesture.from_s, time_s),
+        });
       }
       if (gesture.grip) this.dragged = { ...gesture.grip, to_s: time_s };
       if (!this.player.video.seeking) this.player.seek(time_s);
@@ -160,23 +184,31 @@ export class TimelineView {
       this.#pointers.delete(event.pointerId);
       if (ended?.hasMoved && !ended.isMarking) this.player.seek(this.timeAt(event.offsetX));
       try {
-        if (dragged && event.type === "pointerup") await this.onmove(dragged.track.name, dragged.time_s, dragged.to_s);
+        if (dragged && event.type === "pointerup")
+          await this.onmove(dragged.track.name, dragged.time_s, dragged.to_s);
       } finally {
         this.dragged = null;
         this.draw();
       }
     };
     canvas.onpointerleave = () => (this.#peek.hidden = true);
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-        this.#panTo(this.start_s + ((event.deltaX || event.deltaY) / this.width) * this.length_s);
-      } else this.zoom(Math.exp(-clamp(event.deltaY, -120, 120) / 300), this.timeAt(event.offsetX));
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
+          this.#panTo(this.start_s + ((event.deltaX || event.deltaY) / this.width) * this.length_s);
+        } else
+          this.zoom(Math.exp(-clamp(event.deltaY, -120, 120) / 300), this.timeAt(event.offsetX));
+      },
+      { passive: false },
+    );
     scroller.onpointerdown = scroller.onpointermove = (event) => {
       if (!event.buttons) return;
       scroller.setPointerCapture(event.pointerId);
-      this.#panTo((event.offsetX / scroller.clientWidth) * this.case.duration_s - this.length_s / 2);
+      this.#panTo(
+        (event.offsetX / scroller.clientWidth) * this.case.duration_s - this.length_s / 2,
+      );
     };
   }
 
@@ -198,10 +230,15 @@ export class TimelineView {
     const image = this.#peek.querySelector("img");
     const sample_s = Math.round(time_s * library.rate_hz) / library.rate_hz;
     image.src = pictureUrl(this.case.id, Math.min(sample_s, this.case.duration_s));
-    fill(this.#peek.lastChild, h("strong", `${clock(time_s)}  ${span?.label ?? ""}`),
-      span && h("span.muted", sourceOf(span)), note && h("span", note.text));
+    fill(
+      this.#peek.lastChild,
+      h("strong", `${clock(time_s)}  ${span?.label ?? ""}`),
+      span && h("span.muted", sourceOf(span)),
+      note && h("span", note.text),
+    );
     this.#peek.hidden = false;
-    const [left, half] = [this.#names.offsetWidth + offsetX, this.#peek.offsetWidth / 2];
+    const left = this.#names.offsetWidth + offsetX;
+    const half = this.#peek.offsetWidth / 2;
     this.#peek.style.left = `${clamp(left, half, this.element.clientWidth - half)}px`;
   }
 }

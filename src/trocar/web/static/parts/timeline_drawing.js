@@ -11,18 +11,29 @@ const INK_ON_COLOUR = "#0c0e10";
 
 /** The rows from top to bottom. A track whose spans overlap gets a row for each label. */
 export function layOut({ tracks }) {
-  const rows = [{ name: "", height: 22, paint: ruler }, { name: "", height: 46, paint: frames }];
+  const rows = [
+    { name: "", height: 22, paint: ruler },
+    { name: "", height: 46, paint: frames },
+  ];
   for (const track of tracks) {
     const { name, spans } = track;
     const labels = [...new Set(spans.map((span) => span.label))].sort();
     const overlaps = spans.some((span, at) => at && span.start_s < spans[at - 1].end_s);
     if (name === PHASE_TRACK) rows.push({ name: "Phases", height: 40, track, spans, paint: bars });
-    else if (name === OUTSIDE_TRACK) rows.push({ name: "Out of body", height: 22, track, spans, paint: bars });
+    else if (name === OUTSIDE_TRACK)
+      rows.push({ name: "Out of body", height: 22, track, spans, paint: bars });
     else if (!overlaps || labels.length > MOST_ROWS_A_TRACK) {
       rows.push({ name: capitalised(name), height: 22, spans, paint: bars });
     } else {
-      rows.push(...labels.map((label) =>
-        ({ name: label, label, height: 13, spans: spans.filter((span) => span.label === label), paint: bars })));
+      rows.push(
+        ...labels.map((label) => ({
+          name: label,
+          label,
+          height: 13,
+          spans: spans.filter((span) => span.label === label),
+          paint: bars,
+        })),
+      );
     }
   }
   rows.reduce((top, row) => (row.top = top) + row.height, 0);
@@ -67,11 +78,22 @@ function frames(pen, view, { top, height }, theme) {
   for (let tile = Math.floor(view.start_s / step_s); view.xOf(tile * step_s) < view.width; tile++) {
     const image = view.still(Math.min((tile + 0.5) * step_s, view.case.duration_s));
     if (!image) continue;
-    const [x, width] = [view.xOf(tile * step_s), (step_s / view.length_s) * view.width];
+    const x = view.xOf(tile * step_s);
+    const width = (step_s / view.length_s) * view.width;
     const side = image.naturalWidth;
-    const [cropWidth, cropHeight] = [Math.min(width / tileWidth, 1) * side, Math.min(tileWidth / width, 1) * side];
-    pen.drawImage(image, (side - cropWidth) / 2, (side - cropHeight) / 2, cropWidth, cropHeight,
-      x, top, width - 1, height - 2);
+    const cropWidth = Math.min(width / tileWidth, 1) * side;
+    const cropHeight = Math.min(tileWidth / width, 1) * side;
+    pen.drawImage(
+      image,
+      (side - cropWidth) / 2,
+      (side - cropHeight) / 2,
+      cropWidth,
+      cropHeight,
+      x,
+      top,
+      width - 1,
+      height - 2,
+    );
   }
 }
 
@@ -79,9 +101,12 @@ function bars(pen, view, row, theme) {
   const margin = row.label ? 1 : 2;
   const [top, height] = [row.top + margin, row.height - 2 * margin];
   const { dragged } = view;
-  const isDragged = (time_s) => dragged?.track.name === row.track?.name && dragged?.time_s === time_s;
-  const xOf = (time_s) => Math.min(Math.max(view.xOf(isDragged(time_s) ? dragged.to_s : time_s), -4), view.width + 4);
-  const shown = row.spans.map((span) => [span, xOf(span.start_s), xOf(span.end_s)])
+  const isDragged = (time_s) =>
+    dragged?.track.name === row.track?.name && dragged?.time_s === time_s;
+  const xOf = (time_s) =>
+    Math.min(Math.max(view.xOf(isDragged(time_s) ? dragged.to_s : time_s), -4), view.width + 4);
+  const shown = row.spans
+    .map((span) => [span, xOf(span.start_s), xOf(span.end_s)])
     .filter(([, left, right]) => right > 0 && left < view.width && right > left);
   const isPhases = row.track?.name === PHASE_TRACK;
   const plain = theme(row.track ? "danger" : "track");
@@ -105,13 +130,24 @@ function bars(pen, view, row, theme) {
     const x = Math.max(left, 0) + 6;
     const text = fitted(pen, span.label, right - x - 4);
     const y = top + (height - (span.source === "model" ? MODEL_BAR_PX - 2 : 0)) / 2;
-    if (span.source === "model" && text && view.case.doubts.some((each) => xOf(each.end_s) > x && xOf(each.start_s) < x + pen.measureText(text).width)) {
+    if (
+      span.source === "model" &&
+      text &&
+      view.case.doubts.some(
+        (each) => xOf(each.end_s) > x && xOf(each.start_s) < x + pen.measureText(text).width,
+      )
+    ) {
       pen.fillStyle = theme("panel"); // keeps the name clear of the hatching
       pen.globalAlpha = 0.8;
       pen.fillRect(x - 3, y - 8, pen.measureText(text).width + 6, 16);
       pen.globalAlpha = 1;
     }
-    pen.fillStyle = span.source === "model" ? theme("text") : isDark(colourOf(span.label)) ? "#fff" : INK_ON_COLOUR;
+    pen.fillStyle =
+      span.source === "model"
+        ? theme("text")
+        : isDark(colourOf(span.label))
+          ? "#fff"
+          : INK_ON_COLOUR;
     pen.fillText(text, x, y + 0.5);
   }
 }
@@ -137,7 +173,8 @@ function marks(pen, view, height, theme) {
     if (time_s != null) pen.fillRect(view.xOf(time_s) - 1, 0, 2, height);
   }
   if (in_s == null || out_s == null) return;
-  const [left, width] = [view.xOf(in_s), view.xOf(out_s) - view.xOf(in_s)];
+  const left = view.xOf(in_s);
+  const width = view.xOf(out_s) - view.xOf(in_s);
   pen.fillRect(left, 0, width, 3);
   pen.globalAlpha = 0.2;
   pen.fillRect(left, 0, width, height);

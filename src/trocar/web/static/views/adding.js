@@ -1,7 +1,18 @@
 // Adding recordings, by upload or from the server's folders, and importing label files.
 
 import { api, Refusal, upload } from "../parts/api.js";
-import { acceptDrops, button, checkbox, chooseFiles, fill, h, icon, iconButton, openDialog, openForm } from "../parts/dom.js";
+import {
+  acceptDrops,
+  button,
+  checkbox,
+  chooseFiles,
+  fill,
+  h,
+  icon,
+  iconButton,
+  openDialog,
+  openForm,
+} from "../parts/dom.js";
 import { count, size } from "../parts/format.js";
 import { closedSignal, startJob } from "../parts/jobs.js";
 import { library, libraryEvents, refreshLibrary } from "../parts/library.js";
@@ -10,43 +21,88 @@ export function showAdding(dropped = []) {
   const files = [];
   const places = new Map();
   let beside; // the first upload, whose folder the others share
-  const [chosen, browser, progress] = [h("ul.entries"), h("div"), h("progress", { hidden: true })];
-  const caseName = h("input", { placeholder: "Name of the case", "aria-label": "Name of the case", hidden: true });
+  const chosen = h("ul.entries");
+  const browser = h("div");
+  const progress = h("progress", { hidden: true });
+  const caseName = h("input", {
+    placeholder: "Name of the case",
+    "aria-label": "Name of the case",
+    hidden: true,
+  });
   const asOne = checkbox("These are the parts of one operation", false, (isOn) => {
     caseName.hidden = !(caseName.required = isOn);
   });
 
   function take(more) {
     files.push(...more);
-    fill(chosen, files.map((file) =>
-      h("li", icon("file"), h("span.grow.clipped", file.name), h("span.muted", size(file.size)),
-        iconButton("close", `Leave out ${file.name}`, () => (files.splice(files.indexOf(file), 1), take([]))))));
+    fill(
+      chosen,
+      files.map((file) =>
+        h(
+          "li",
+          icon("file"),
+          h("span.grow.clipped", file.name),
+          h("span.muted", size(file.size)),
+          iconButton("close", `Leave out ${file.name}`, () => {
+            files.splice(files.indexOf(file), 1);
+            take([]);
+          }),
+        ),
+      ),
+    );
   }
 
   async function browse(trail) {
     const { entries } = await api("folders", { query: trail.at(-1)?.place });
-    fill(browser, h("h3", "Or from a folder"),
-      trail.length > 0 && button(trail.map((entry) => entry.name).join(" / "), () => browse(trail.slice(0, -1)),
-        { icon: "back", look: "quiet" }),
-      h("ul.entries", entries.map((entry) => {
-        const key = JSON.stringify(entry.place);
-        const isFolder = entry.size_bytes == null;
-        return h("li",
-          checkbox([icon(isFolder ? "folder" : "file"), h("span.clipped", entry.name)], places.has(key),
-            (isOn) => (isOn ? places.set(key, entry.place) : places.delete(key))),
-          isFolder ? iconButton("frameOn", `Open ${entry.name}`, () => browse([...trail, entry]))
-            : h("span.muted", size(entry.size_bytes)));
-      })),
-      !trail.length && entries.length < 2 &&
-        h("p.muted", "To add recordings where they lie, name their folder at the start: ", h("code", "trocar serve FOLDER")));
+    fill(
+      browser,
+      h("h3", "Or from a folder"),
+      trail.length > 0 &&
+        button(trail.map((entry) => entry.name).join(" / "), () => browse(trail.slice(0, -1)), {
+          icon: "back",
+          look: "quiet",
+        }),
+      h(
+        "ul.entries",
+        entries.map((entry) => {
+          const key = JSON.stringify(entry.place);
+          const isFolder = entry.size_bytes == null;
+          return h(
+            "li",
+            checkbox(
+              [icon(isFolder ? "folder" : "file"), h("span.clipped", entry.name)],
+              places.has(key),
+              (isOn) => (isOn ? places.set(key, entry.place) : places.delete(key)),
+            ),
+            isFolder
+              ? iconButton("frameOn", `Open ${entry.name}`, () => browse([...trail, entry]))
+              : h("span.muted", size(entry.size_bytes)),
+          );
+        }),
+      ),
+      !trail.length &&
+        entries.length < 2 &&
+        h(
+          "p.muted",
+          "To add recordings where they lie, name their folder at the start: ",
+          h("code", "trocar serve FOLDER"),
+        ),
+    );
   }
 
   async function add() {
     if (!files.length && !places.size) throw new Refusal("Choose some recordings first.");
     const tooLarge = files.find((file) => file.size > library.upload_limit_bytes);
-    if (tooLarge) throw new Refusal(`${tooLarge.name} is over the limit of ${size(library.upload_limit_bytes)}.`);
+    if (tooLarge)
+      throw new Refusal(
+        `${tooLarge.name} is over the limit of ${size(library.upload_limit_bytes)}.`,
+      );
     const isOneCase = !caseName.hidden;
-    Object.assign(progress, { hidden: !files.length, max: files.reduce((sum, file) => sum + file.size, 1), value: 0 });
+    Object.assign(progress, {
+      hidden: !files.length,
+      max: files.reduce((sum, file) => sum + file.size, 1),
+      value: 0,
+    });
     while (files.length) {
       const sent = progress.value;
       const onprogress = (bytes) => (progress.value = sent + bytes);
@@ -56,14 +112,27 @@ export function showAdding(dropped = []) {
       files.shift();
       take([]);
     }
-    await startJob("add", { places: [...places.values()], case: isOneCase ? caseName.value : null });
+    await startJob("add", {
+      places: [...places.values()],
+      case: isOneCase ? caseName.value : null,
+    });
   }
 
-  const zone = h("div.drop-zone", icon("upload"), h("span", "Drop recordings here, or"),
+  const zone = h(
+    "div.drop-zone",
+    icon("upload"),
+    h("span", "Drop recordings here, or"),
     button("Choose files", () => chooseFiles(take, { multiple: true })),
-    h("span.muted", `Up to ${size(library.upload_limit_bytes)} each. They are copied into the library's folder.`));
-  const dialog = openForm("Add recordings", [zone, chosen, browser, h("div.row", asOne, caseName), progress],
-    { action: "Add", onsubmit: add });
+    h(
+      "span.muted",
+      `Up to ${size(library.upload_limit_bytes)} each. They are copied into the library's folder.`,
+    ),
+  );
+  const dialog = openForm(
+    "Add recordings",
+    [zone, chosen, browser, h("div.row", asOne, caseName), progress],
+    { action: "Add", onsubmit: add },
+  );
   const signal = closedSignal(dialog);
   acceptDrops(dialog, take);
   take(dropped);
@@ -71,17 +140,33 @@ export function showAdding(dropped = []) {
 }
 
 export function importLabels() {
-  chooseFiles(async (files) => {
-    const report = h("div.stack");
-    openDialog("Import labels", report);
-    for (const file of files) {
-      const { cases, notes, failures } = await api("labels", { method: "POST", query: { name: file.name }, body: file })
-        .catch((error) => ({ cases: [], notes: [], failures: [error.message] }));
-      report.append(h("div.lines", h("strong", file.name),
-        cases.length > 0 && h("span", `Labelled ${cases.length > 3 ? count(cases.length, "case") : cases.join(", ")}.`),
-        notes.map((note) => h("span.muted", note)), failures.map((failure) => h("span.problem", failure))));
-    }
-    await refreshLibrary();
-    libraryEvents.dispatchEvent(new Event("change"));
-  }, { multiple: true });
+  chooseFiles(
+    async (files) => {
+      const report = h("div.stack");
+      openDialog("Import labels", report);
+      for (const file of files) {
+        const { cases, notes, failures } = await api("labels", {
+          method: "POST",
+          query: { name: file.name },
+          body: file,
+        }).catch((error) => ({ cases: [], notes: [], failures: [error.message] }));
+        report.append(
+          h(
+            "div.lines",
+            h("strong", file.name),
+            cases.length > 0 &&
+              h(
+                "span",
+                `Labelled ${cases.length > 3 ? count(cases.length, "case") : cases.join(", ")}.`,
+              ),
+            notes.map((note) => h("span.muted", note)),
+            failures.map((failure) => h("span.problem", failure)),
+          ),
+        );
+      }
+      await refreshLibrary();
+      libraryEvents.dispatchEvent(new Event("change"));
+    },
+    { multiple: true },
+  );
 }

@@ -20,7 +20,8 @@ import { askCollection } from "./collections.js";
 export async function showCase(root, { id, params, signal }) {
   const player = new Player(signal);
   const open = new OpenCase(await api(`cases/${id}`, { signal }), player, signal);
-  const number = (name) => (Number.isFinite(parseFloat(params.get(name))) ? parseFloat(params.get(name)) : null);
+  const number = (name) =>
+    Number.isFinite(parseFloat(params.get(name))) ? parseFloat(params.get(name)) : null;
   player.open(open.case, number("t") ?? 0);
   open.mark({ in_s: number("in"), out_s: number("out") });
 
@@ -30,14 +31,22 @@ export async function showCase(root, { id, params, signal }) {
     signal,
   });
   open.on("case", () => timeline.show(open.case));
-  open.on("marks", () => ((timeline.marks = open.marks), timeline.draw()));
+  open.on("marks", () => {
+    timeline.marks = open.marks;
+    timeline.draw();
+  });
   libraryEvents.addEventListener("change", () => open.reload(), { signal });
   addEventListener("focus", () => open.reload(), { signal }); // another tab may have edited it
 
   const here = () => ({ t: rounded(player.time_s), in: open.marks.in_s, out: open.marks.out_s });
   const keepAddress = () => signal.aborted || remember(`case/${id}`, here());
-  const keeping = setInterval(() => location.hash.startsWith(`#/case/${id}`) &&
-    location.hash !== linkTo(`case/${id}`, here()) && keepAddress(), 400);
+  const keeping = setInterval(
+    () =>
+      location.hash.startsWith(`#/case/${id}`) &&
+      location.hash !== linkTo(`case/${id}`, here()) &&
+      keepAddress(),
+    400,
+  );
   signal.addEventListener("abort", () => clearInterval(keeping));
 
   const actions = {
@@ -46,50 +55,88 @@ export async function showCase(root, { id, params, signal }) {
       const { start_s, end_s } = open.moment();
       location.hash = linkTo("search", { case: id, start: start_s, end: end_s });
     },
-    export: () => (open.case.is_withheld
-      ? toast("Nearly all of this case looks like a view outside the body. See its Privacy tab.", { isError: true })
-      : showExport(exportChoices(open))),
+    export: () =>
+      open.case.is_withheld
+        ? toast(
+            "Nearly all of this case looks like a view outside the body. See its Privacy tab.",
+            { isError: true },
+          )
+        : showExport(exportChoices(open)),
     collect: () => askCollection([{ case_id: id, ...open.moment() }]),
-    copyLink: () => (keepAddress(), copy(location.href)),
+    copyLink: () => {
+      keepAddress();
+      return copy(location.href);
+    },
     markIn: () => open.mark({ in_s: player.time_s }),
     markOut: () => open.mark({ out_s: player.time_s }),
     clearMarks: () => open.mark({ in_s: null, out_s: null }),
     toPhase(direction) {
       const starts_s = open.case.phases.map((span) => span.start_s);
-      const start_s = direction > 0 ? starts_s.find((each) => each > player.time_s + 0.01)
-        : starts_s.findLast((each) => each < player.time_s - (player.isPlaying ? 1 : 0.01)) ?? 0;
+      const start_s =
+        direction > 0
+          ? starts_s.find((each) => each > player.time_s + 0.01)
+          : (starts_s.findLast((each) => each < player.time_s - (player.isPlaying ? 1 : 0.01)) ??
+            0);
       if (start_s != null) player.seek(start_s);
     },
-    fullScreen: () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen()),
+    fullScreen: () =>
+      document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen(),
   };
-  bindKeys("Watching", [
-    ...playerKeys(player),
-    [["ArrowUp", "ArrowDown"], "Previous, next phase", (key) => actions.toPhase(key === "ArrowDown" ? 1 : -1)],
-    [["i", "o"], "Mark in, out", (key) => (key === "i" ? actions.markIn() : actions.markOut())],
-    [["x"], "Clear the marks", actions.clearMarks],
-    [["s"], "Search for moments like this", actions.search],
-    [["+", "=", "-"], "Zoom the timeline", (key) => timeline.zoom(key === "-" ? 0.5 : 2)],
-    [["f"], "Full screen", actions.fullScreen],
-    ...(isOwner() ? [[["e"], "Export a clip", actions.export], [["t"], "Save for teaching", actions.collect]] : []),
-  ], signal);
+  bindKeys(
+    "Watching",
+    [
+      ...playerKeys(player),
+      [
+        ["ArrowUp", "ArrowDown"],
+        "Previous, next phase",
+        (key) => actions.toPhase(key === "ArrowDown" ? 1 : -1),
+      ],
+      [["i", "o"], "Mark in, out", (key) => (key === "i" ? actions.markIn() : actions.markOut())],
+      [["x"], "Clear the marks", actions.clearMarks],
+      [["s"], "Search for moments like this", actions.search],
+      [["+", "=", "-"], "Zoom the timeline", (key) => timeline.zoom(key === "-" ? 0.5 : 2)],
+      [["f"], "Full screen", actions.fullScreen],
+      ...(isOwner()
+        ? [
+            [["e"], "Export a clip", actions.export],
+            [["t"], "Save for teaching", actions.collect],
+          ]
+        : []),
+    ],
+    signal,
+  );
 
   player.element.append(overlay(open));
   root.classList.add("case-view");
-  fill(root, heading(open, actions), player.element, sidePanel(open, signal),
-    transport(open, timeline, actions), timeline.element);
+  fill(
+    root,
+    heading(open, actions),
+    player.element,
+    sidePanel(open, signal),
+    transport(open, timeline, actions),
+    timeline.element,
+  );
 }
 
 function heading(open, actions) {
   const fields = h("span.muted.clipped.grow");
   open.on("case", () => (fields.textContent = Object.values(open.case.fields).join(" · ")));
-  return h("header.case-head",
+  return h(
+    "header.case-head",
     h("a.button.quiet.square", { href: "#/library", "aria-label": "Library" }, icon("back")),
-    h("h1.clipped", open.case.case), fields,
+    h("h1.clipped", open.case.case),
+    fields,
     iconButton("link", "Copy a link to this moment", actions.copyLink),
     isOwner() && iconButton("bookmark", "Save for teaching", actions.collect, { key: "T" }),
-    h("a.button.quiet", { href: linkTo("compare", { case: open.case.id }) }, icon("compare"), "Compare"),
+    h(
+      "a.button.quiet",
+      { href: linkTo("compare", { case: open.case.id }) },
+      icon("compare"),
+      "Compare",
+    ),
     isOwner() && button("Export", actions.export, { icon: "export", look: "quiet", key: "E" }),
-    button("Find similar", actions.search, { icon: "search", look: "primary", key: "S" }));
+    button("Find similar", actions.search, { icon: "search", look: "primary", key: "S" }),
+  );
 }
 
 /** Names the phase on the picture, and says why it is black for a viewer. */
@@ -102,8 +149,22 @@ function overlay(open) {
     const state = JSON.stringify([span, isOutside]);
     if (state === shown) return;
     shown = state;
-    fill(element, span && h("span.badge", swatch(span.label), span.label, span.source === "model" && h("em", "model")),
-      isOutside && h("span.badge", icon("hidden"), isOwner() ? "Out of body: hidden from viewers" : "Hidden: out of body"));
+    fill(
+      element,
+      span &&
+        h(
+          "span.badge",
+          swatch(span.label),
+          span.label,
+          span.source === "model" && h("em", "model"),
+        ),
+      isOutside &&
+        h(
+          "span.badge",
+          icon("hidden"),
+          isOwner() ? "Out of body: hidden from viewers" : "Hidden: out of body",
+        ),
+    );
   });
   return element;
 }
@@ -114,27 +175,52 @@ function transport(open, timeline, actions) {
   open.on("marks", () => {
     const { in_s, out_s } = open.marks;
     const shown = (time_s) => (time_s == null ? "…" : clock(time_s, 1));
-    fill(marked, (in_s ?? out_s) != null && [h("span.marked", `${shown(in_s)} – ${shown(out_s)}`),
-      iconButton("close", "Clear the marks", actions.clearMarks, { key: "X" })]);
+    fill(
+      marked,
+      (in_s ?? out_s) != null && [
+        h("span.marked", `${shown(in_s)} – ${shown(out_s)}`),
+        iconButton("close", "Clear the marks", actions.clearMarks, { key: "X" }),
+      ],
+    );
   });
   const sound = iconButton("sound", "Sound", () => (player.video.muted = !player.video.muted));
   player.on("state", () => (sound.ariaPressed = !player.video.muted));
-  player.video.addEventListener("loadstart", () => (sound.hidden = player.video.src.startsWith("blob:")));
-  return h("div.transport",
-    h("div.row", timeReadout(player, 2), h("span.muted.time", `/ ${clock(open.case.duration_s)}`),
+  player.video.addEventListener(
+    "loadstart",
+    () => (sound.hidden = player.video.src.startsWith("blob:")),
+  );
+  return h(
+    "div.transport",
+    h(
+      "div.row",
+      timeReadout(player, 2),
+      h("span.muted.time", `/ ${clock(open.case.duration_s)}`),
       iconButton("markIn", "Mark in", actions.markIn, { key: "I" }),
-      iconButton("markOut", "Mark out", actions.markOut, { key: "O" }), marked),
-    h("div.row",
+      iconButton("markOut", "Mark out", actions.markOut, { key: "O" }),
+      marked,
+    ),
+    h(
+      "div.row",
       iconButton("previous", "Previous phase", () => actions.toPhase(-1), { key: "↑" }),
       iconButton("frameBack", "One frame back", () => player.step(-1), { key: "," }),
       playButton(player),
       iconButton("frameOn", "One frame on", () => player.step(1), { key: "." }),
-      iconButton("next", "Next phase", () => actions.toPhase(1), { key: "↓" })),
-    h("div.row", speedMenu(player), sound,
-      h("span.row.zoom", iconButton("minus", "Zoom out", () => timeline.zoom(0.5), { key: "-" }),
-        iconButton("add", "Zoom in", () => timeline.zoom(2), { key: "+" })),
+      iconButton("next", "Next phase", () => actions.toPhase(1), { key: "↓" }),
+    ),
+    h(
+      "div.row",
+      speedMenu(player),
+      sound,
+      h(
+        "span.row.zoom",
+        iconButton("minus", "Zoom out", () => timeline.zoom(0.5), { key: "-" }),
+        iconButton("add", "Zoom in", () => timeline.zoom(2), { key: "+" }),
+      ),
       iconButton("fit", "Show the whole case", () => timeline.zoom(1e-9)),
-      document.fullscreenEnabled && iconButton("full", "Full screen", actions.fullScreen, { key: "F" })));
+      document.fullscreenEnabled &&
+        iconButton("full", "Full screen", actions.fullScreen, { key: "F" }),
+    ),
+  );
 }
 
 function sidePanel(open, signal) {
@@ -149,7 +235,10 @@ function sidePanel(open, signal) {
     for (const [name, panel] of Object.entries(panels)) panel.hidden = name !== chosen;
     for (const tab of tabs.children) tab.ariaPressed = tab.textContent === chosen;
   }
-  fill(tabs, Object.keys(panels).map((name) => h("button", { onclick: () => choose(name) }, name)));
+  fill(
+    tabs,
+    Object.keys(panels).map((name) => h("button", { onclick: () => choose(name) }, name)),
+  );
   choose(open.case.is_withheld && !library.phases.length ? "Privacy" : "Phases");
   return h("aside.side", tabs, Object.values(panels));
 }
@@ -157,11 +246,17 @@ function sidePanel(open, signal) {
 function exportChoices(open) {
   const { id, duration_s, phases } = open.case;
   const span = open.spanAt();
-  const choice = (title, stretches) =>
-    ({ title, moments: stretches.map(({ start_s, end_s }) => ({ case_id: id, start_s, end_s })) });
+  const choice = (title, stretches) => ({
+    title,
+    moments: stretches.map(({ start_s, end_s }) => ({ case_id: id, start_s, end_s })),
+  });
   return [
     choice(open.marked ? "The marked stretch" : "Around this moment", [open.moment()]),
-    span && choice(`The phase ${span.label}`, phases.filter((each) => each.label === span.label)),
+    span &&
+      choice(
+        `The phase ${span.label}`,
+        phases.filter((each) => each.label === span.label),
+      ),
     choice("The whole case", [{ start_s: 0, end_s: duration_s }]),
   ].filter(Boolean);
 }

@@ -12,45 +12,91 @@ export function detailsPanel(open) {
     const facts = [
       ...Object.entries(fields).map(([name, value]) => [capitalised(name), value]),
       ["Duration", clock(duration_s)],
-      ...(recording ? [
-        ["Alias", id],
-        ["Video", `${recording.codec}, ${recording.width}×${recording.height}, ${Number(recording.frame_rate.toFixed(2))} frames/s`],
-        ...recording.paths.map((path) => ["File", path]),
-      ] : []),
+      ...(recording
+        ? [
+            ["Alias", id],
+            [
+              "Video",
+              `${recording.codec}, ${recording.width}×${recording.height}, ${Number(recording.frame_rate.toFixed(2))} frames/s`,
+            ],
+            ...recording.paths.map((path) => ["File", path]),
+          ]
+        : []),
     ];
-    fill(panel, h("dl.facts", facts.map(([name, value]) => [h("dt", name), h("dd", value)])),
+    fill(
+      panel,
+      h(
+        "dl.facts",
+        facts.map(([name, value]) => [h("dt", name), h("dd", value)]),
+      ),
       recording?.damage.map((line) => h("p.callout", line)),
-      isOwner() && h("div.row", button("Edit fields", () => editFields(open), { icon: "edit" }), h("span.grow"),
-        button("Remove case", () => remove(open.case), { look: "quiet" })));
+      isOwner() &&
+        h(
+          "div.row",
+          button("Edit fields", () => editFields(open), { icon: "edit" }),
+          h("span.grow"),
+          button("Remove case", () => remove(open.case), { look: "quiet" }),
+        ),
+    );
   });
   return panel;
 }
 
 function editFields(open) {
   const { id, fields } = open.case;
-  const names = new Set(["procedure", "surgeon", "date", ...library.fields.map(({ name }) => name), ...Object.keys(fields)]);
-  const inputs = new Map([...names].map((name) => [name, h("input", { value: fields[name] ?? "" })]));
-  const other = ["Another field", "Its value"].map((text) => h("input.grow", { placeholder: text, "aria-label": text }));
-  openForm("Fields", [[...inputs].map(([name, input]) => h("label.field", capitalised(name), input)), h("div.row", other)], {
-    action: "Save",
-    async onsubmit() {
-      // Only what was changed here, so that another tab's change to another field stands.
-      const changed = [...inputs].map(([name, input]) => [name, input.value]).filter(([name, value]) => value !== (fields[name] ?? ""));
-      if (other[1].value) changed.push([other[0].value, other[1].value]);
-      await open.change("PATCH", `cases/${id}/fields`, Object.fromEntries(changed));
-      await refreshLibrary();
+  const names = new Set([
+    "procedure",
+    "surgeon",
+    "date",
+    ...library.fields.map(({ name }) => name),
+    ...Object.keys(fields),
+  ]);
+  const inputs = new Map(
+    [...names].map((name) => [name, h("input", { value: fields[name] ?? "" })]),
+  );
+  const other = ["Another field", "Its value"].map((text) =>
+    h("input.grow", { placeholder: text, "aria-label": text }),
+  );
+  openForm(
+    "Fields",
+    [
+      [...inputs].map(([name, input]) => h("label.field", capitalised(name), input)),
+      h("div.row", other),
+    ],
+    {
+      action: "Save",
+      async onsubmit() {
+        // Only what was changed here, so that another tab's change to another field stands.
+        const changed = [...inputs]
+          .map(([name, input]) => [name, input.value])
+          .filter(([name, value]) => value !== (fields[name] ?? ""));
+        if (other[1].value) changed.push([other[0].value, other[1].value]);
+        await open.change("PATCH", `cases/${id}/fields`, Object.fromEntries(changed));
+        await refreshLibrary();
+      },
     },
-  });
+  );
 }
 
 function remove({ id, case: name }) {
   const withLabels = checkbox("Even if it has labels or notes");
-  openForm(`Remove ${name}?`, [h("p", "Its frames, labels and notes are erased from the library. The recording stays where it is."), withLabels], {
-    action: "Remove", look: "danger",
-    async onsubmit() {
-      await send("DELETE", `cases/${id}?with_labels=${withLabels.control.checked}`);
-      await refreshLibrary();
-      location.hash = "#/library";
+  openForm(
+    `Remove ${name}?`,
+    [
+      h(
+        "p",
+        "Its frames, labels and notes are erased from the library. The recording stays where it is.",
+      ),
+      withLabels,
+    ],
+    {
+      action: "Remove",
+      look: "danger",
+      async onsubmit() {
+        await send("DELETE", `cases/${id}?with_labels=${withLabels.control.checked}`);
+        await refreshLibrary();
+        location.hash = "#/library";
+      },
     },
-  });
+  );
 }

@@ -7,30 +7,61 @@ import { isOwner } from "../parts/library.js";
 
 export function notesPanel(open, signal) {
   const list = h("ol.note-list");
-  open.on("case", () => fill(list, open.case.notes.map((note) => noteRow(open, note)),
-    !open.case.notes.length && h("li.muted", "No notes yet.")));
+  open.on("case", () =>
+    fill(
+      list,
+      open.case.notes.map((note) => noteRow(open, note)),
+      !open.case.notes.length && h("li.muted", "No notes yet."),
+    ),
+  );
 
   function pin() {
     const time_s = rounded(open.player.time_s);
     const shared = checkbox("Show it to read-only viewers");
     open.player.video.pause();
     askText(`Note at ${clock(time_s)}`, {
-      label: "Note", extra: shared, action: "Pin",
-      onsubmit: (text) => open.change("POST", `cases/${open.case.id}/notes`, { time_s, text, shared: shared.control.checked }),
+      label: "Note",
+      extra: shared,
+      action: "Pin",
+      onsubmit: (text) =>
+        open.change("POST", `cases/${open.case.id}/notes`, {
+          time_s,
+          text,
+          shared: shared.control.checked,
+        }),
     });
   }
   if (isOwner()) bindKeys("Notes", [[["n"], "Pin a note to this moment", pin]], signal);
-  return h("section.panel", isOwner() && button("Pin a note here", pin, { icon: "note", key: "N" }), list);
+  return h(
+    "section.panel",
+    isOwner() && button("Pin a note here", pin, { icon: "note", key: "N" }),
+    list,
+  );
 }
 
 function noteRow(open, { id, time_s, text, shared }) {
-  const remove = () => openForm("Delete this note?", h("p", text),
-    { action: "Delete", look: "danger", onsubmit: () => open.change("DELETE", `notes/${id}`) });
-  return h("li",
-    h("button.grow", { onclick: () => open.player.seek(time_s) }, h("span.time.muted", clock(time_s)), h("span", text)),
+  const remove = () =>
+    openForm("Delete this note?", h("p", text), {
+      action: "Delete",
+      look: "danger",
+      onsubmit: () => open.change("DELETE", `notes/${id}`),
+    });
+  return h(
+    "li",
+    h(
+      "button.grow",
+      { onclick: () => open.player.seek(time_s) },
+      h("span.time.muted", clock(time_s)),
+      h("span", text),
+    ),
     isOwner() && [
-      iconButton("people", "Shown to read-only viewers", () => open.change("PATCH", `notes/${id}`, { shared: !shared }),
-        { "aria-pressed": String(shared) }),
+      iconButton(
+        "people",
+        "Shown to read-only viewers",
+        () => open.change("PATCH", `notes/${id}`, { shared: !shared }),
+        { "aria-pressed": String(shared) },
+      ),
       iconButton("trash", "Delete the note", remove),
-    ]);
+    ],
+  );
 }

@@ -7,39 +7,76 @@ import { bindKeys } from "../parts/keys.js";
 import { OUTSIDE_TRACK } from "../parts/timeline_drawing.js";
 
 export function outsidePanel(open, signal) {
-  const say = (label, { start_s, end_s }) => open.edit({ kind: "paint", start_s, end_s, label }, OUTSIDE_TRACK);
+  const say = (label, { start_s, end_s }) =>
+    open.edit({ kind: "paint", start_s, end_s, label }, OUTSIDE_TRACK);
   function sayOfMarked(label) {
     const { marked } = open;
     if (!marked) return toast("Mark the stretch first, with I and O.");
     open.mark({ in_s: null, out_s: null });
     return say(label, marked);
   }
-  bindKeys("Out of body", [
-    [["h"], "Hide the marked stretch", () => sayOfMarked("outside")],
-    [["u"], "The marked stretch is inside: show it", () => sayOfMarked("inside")],
-  ], signal);
+  bindKeys(
+    "Out of body",
+    [
+      [["h"], "Hide the marked stretch", () => sayOfMarked("outside")],
+      [["u"], "The marked stretch is inside: show it", () => sayOfMarked("inside")],
+    ],
+    signal,
+  );
 
-  const [warning, list] = [h("div"), h("ol.note-list")];
+  const warning = h("div");
+  const list = h("ol.note-list");
   const notEndoscopic = checkbox("This recording is not endoscopic", false, (isOn) =>
-    open.change("PUT", `cases/${open.case.id}/endoscopic`, { is_endoscopic: !isOn }));
+    open.change("PUT", `cases/${open.case.id}/endoscopic`, { is_endoscopic: !isOn }),
+  );
   open.on("case", () => {
     notEndoscopic.control.checked = !open.case.is_endoscopic;
-    fill(warning, open.case.is_withheld && h("p.callout",
-      "Nearly all of this looks like a view outside the body, so viewers cannot see it and it cannot be exported. ",
-      "If it is a bench-top exercise or a microscope, say so below."));
+    fill(
+      warning,
+      open.case.is_withheld &&
+        h(
+          "p.callout",
+          "Nearly all of this looks like a view outside the body, so viewers cannot see it and it cannot be exported. ",
+          "If it is a bench-top exercise or a microscope, say so below.",
+        ),
+    );
     const spans = open.spansOf(OUTSIDE_TRACK);
-    fill(list, spans.map((span) =>
-      h("li", h("button.grow", { onclick: () => open.player.seek(span.start_s) },
-        h("span.time", stretch(span)),
-        h("span.muted", `${clock(span.end_s - span.start_s)}, ${span.source === "person" ? "marked" : "detected"}`)),
-      button("It is inside", () => say("inside", span), { look: "quiet" }))),
-    !spans.length && h("li.muted", "No view outside the body was found."));
+    fill(
+      list,
+      spans.map((span) =>
+        h(
+          "li",
+          h(
+            "button.grow",
+            { onclick: () => open.player.seek(span.start_s) },
+            h("span.time", stretch(span)),
+            h(
+              "span.muted",
+              `${clock(span.end_s - span.start_s)}, ${span.source === "person" ? "marked" : "detected"}`,
+            ),
+          ),
+          button("It is inside", () => say("inside", span), { look: "quiet" }),
+        ),
+      ),
+      !spans.length && h("li.muted", "No view outside the body was found."),
+    );
   });
-  return h("section.panel", warning,
-    h("p.muted", "Views outside the body are black for viewers and in exports, and are never hits or thumbnails."),
-    h("div.row", button("Hide marked", () => sayOfMarked("outside"), { icon: "hidden", key: "H" }),
-      button("Show marked", () => sayOfMarked("inside"), { key: "U" })),
-    list, notEndoscopic,
-    button("Teach the detector my corrections", () => startJob("outside", {}),
-      { title: "Judges every case again, in the light of what you have corrected." }));
+  return h(
+    "section.panel",
+    warning,
+    h(
+      "p.muted",
+      "Views outside the body are black for viewers and in exports, and are never hits or thumbnails.",
+    ),
+    h(
+      "div.row",
+      button("Hide marked", () => sayOfMarked("outside"), { icon: "hidden", key: "H" }),
+      button("Show marked", () => sayOfMarked("inside"), { key: "U" }),
+    ),
+    list,
+    notEndoscopic,
+    button("Teach the detector my corrections", () => startJob("outside", {}), {
+      title: "Judges every case again, in the light of what you have corrected.",
+    }),
+  );
 }

@@ -12,9 +12,15 @@ export function phasesPanel(open, signal) {
   const list = h("ol.span-list");
   const hint = h("p.muted");
   open.on("case", () => {
-    fill(list, open.case.phases.map((span) => spanRow(open, span)));
-    hint.textContent = open.case.phases.length ? ""
-      : isOwner() ? "Play the recording, and mark each phase where it begins. If you stop part-way, press 0 there." : "This case has no phases yet.";
+    fill(
+      list,
+      open.case.phases.map((span) => spanRow(open, span)),
+    );
+    hint.textContent = open.case.phases.length
+      ? ""
+      : isOwner()
+        ? "Play the recording, and mark each phase where it begins. If you stop part-way, press 0 there."
+        : "This case has no phases yet.";
   });
   open.onMove(() => {
     const current = list.children[open.case.phases.indexOf(open.spanAt())];
@@ -26,18 +32,40 @@ export function phasesPanel(open, signal) {
       if (top < 0 || top > list.clientHeight - 30) list.scrollTop += top - list.clientHeight / 3;
     });
   });
-  return h("section.panel.phases-panel", isOwner() && tools(open, signal), hint, list,
-    h("ul.legend.key", h("li", h("span.sample.by-person"), "Person"), h("li", h("span.sample.by-model"), "Model"),
-      h("li", h("span.sample.doubtful"), "Doubtful")));
+  return h(
+    "section.panel.phases-panel",
+    isOwner() && tools(open, signal),
+    hint,
+    list,
+    h(
+      "ul.legend.key",
+      h("li", h("span.sample.by-person"), "Person"),
+      h("li", h("span.sample.by-model"), "Model"),
+      h("li", h("span.sample.doubtful"), "Doubtful"),
+    ),
+  );
 }
 
 function spanRow(open, span) {
-  const isDoubtful = span.source === "model" && span.confidence != null && span.confidence < library.doubtful_below;
-  const source = span.is_accepted ? "accepted" : span.confidence == null ? "model" : percent(span.confidence);
-  return h("li", h("button", { onclick: () => open.player.seek(span.start_s), title: sourceOf(span) },
-    h("span.time.muted", clock(span.start_s)), swatch(span.label), h("span.grow.clipped", span.label),
-    span.source === "model" && h(isDoubtful ? "span.chip.warning" : "span.chip", source),
-    h("span.time.muted", clock(span.end_s - span.start_s))));
+  const isDoubtful =
+    span.source === "model" && span.confidence != null && span.confidence < library.doubtful_below;
+  const source = span.is_accepted
+    ? "accepted"
+    : span.confidence == null
+      ? "model"
+      : percent(span.confidence);
+  return h(
+    "li",
+    h(
+      "button",
+      { onclick: () => open.player.seek(span.start_s), title: sourceOf(span) },
+      h("span.time.muted", clock(span.start_s)),
+      swatch(span.label),
+      h("span.grow.clipped", span.label),
+      span.source === "model" && h(isDoubtful ? "span.chip.warning" : "span.chip", source),
+      h("span.time.muted", clock(span.end_s - span.start_s)),
+    ),
+  );
 }
 
 function tools(open, signal) {
@@ -46,29 +74,46 @@ function tools(open, signal) {
   const palette = h("div.palette");
   const now = () => rounded(open.player.time_s);
   const middle = (span) => (span.start_s + span.end_s) / 2;
-  const onSpan = (act) => () => (open.spanAt() ? act(open.spanAt()) : toast("Nothing is labelled here."));
+  const onSpan = (act) => () =>
+    open.spanAt() ? act(open.spanAt()) : toast("Nothing is labelled here.");
 
   function label(name) {
     const { marked } = open;
     if (marked) open.mark({ in_s: null, out_s: null });
-    return open.edit(marked ? { kind: "paint", ...marked, label: name } : { kind: "mark", time_s: now(), label: name });
+    return open.edit(
+      marked
+        ? { kind: "paint", ...marked, label: name }
+        : { kind: "mark", time_s: now(), label: name },
+    );
   }
   function newPhase() {
     open.player.video.pause();
-    askText("New phase", { label: "The phase that begins here", action: "Mark it", onsubmit: label,
-      suggestions: library.suggested_phases });
+    askText("New phase", {
+      label: "The phase that begins here",
+      action: "Mark it",
+      onsubmit: label,
+      suggestions: library.suggested_phases,
+    });
   }
   const split = onSpan(() => open.edit({ kind: "split", time_s: now() }));
   const merge = onSpan((span) => open.edit({ kind: "merge", time_s: middle(span) }));
-  const rename = onSpan((span) => askText("Rename this stretch", {
-    label: `Now ${span.label}`, suggestions: labels, action: "Rename",
-    onsubmit: (name) => open.edit({ kind: "rename", time_s: middle(span), label: name }),
-  }));
-  const confirm = onSpan((span) => open.edit({ kind: "rename", time_s: middle(span), label: span.label }));
+  const rename = onSpan((span) =>
+    askText("Rename this stretch", {
+      label: `Now ${span.label}`,
+      suggestions: labels,
+      action: "Rename",
+      onsubmit: (name) => open.edit({ kind: "rename", time_s: middle(span), label: name }),
+    }),
+  );
+  const confirm = onSpan((span) =>
+    open.edit({ kind: "rename", time_s: middle(span), label: span.label }),
+  );
   const erase = onSpan(({ start_s, end_s }) => open.edit({ kind: "paint", start_s, end_s }));
   function pullBoundary() {
     const distance = (time_s) => Math.abs(time_s - now());
-    const [time_s] = open.case.phases.flatMap((span) => [span.start_s, span.end_s]).sort((a, b) => distance(a) - distance(b));
+    const [time_s] = open.case.phases
+      .flatMap((span) => [span.start_s, span.end_s])
+      .sort((a, b) => distance(a) - distance(b));
     if (time_s != null) open.edit({ kind: "move", time_s, to_s: now() });
   }
   function nextDoubt() {
@@ -77,48 +122,84 @@ function tools(open, signal) {
     if (doubt) open.player.seek(doubt.start_s);
   }
   const undo = iconButton("undo", "Undo", () => open.edit({ kind: "undo" }), { key: "Ctrl+Z" });
-  const redo = iconButton("redo", "Redo", () => open.edit({ kind: "redo" }), { key: "Ctrl+Shift+Z" });
+  const redo = iconButton("redo", "Redo", () => open.edit({ kind: "redo" }), {
+    key: "Ctrl+Shift+Z",
+  });
   const accept = button("Accept the prediction", () => open.edit({ kind: "accept" }), {
-    icon: "check", title: "Keeps it as the model's work: it is never trained on or scored against.",
+    icon: "check",
+    title: "Keeps it as the model's work: it is never trained on or scored against.",
   });
   const doubt = button("Next doubt", nextDoubt, { look: "quiet", key: "D" });
   const review = h("div.row", accept, doubt);
 
   open.on("case", () => {
-    const fresh = library.phases.map((phase) => phase.label).filter((name) => !labels.includes(name));
+    const fresh = library.phases
+      .map((phase) => phase.label)
+      .filter((name) => !labels.includes(name));
     if (fresh.length || !palette.firstChild) {
       labels.push(...fresh);
-      fill(palette, labels.map((name, at) =>
-        h("button.button", { onclick: () => label(name), title: `${name} begins here` },
-          DIGITS[at] && h("kbd", DIGITS[at]), swatch(name), h("span.clipped", name))),
-        labels.length > 0 && h("button.button", { onclick: () => label(null), title: "Unlabelled from here: press it where you stop" },
-          h("kbd", "0"), h("span.clipped.muted", "Unlabelled")),
-        button("New phase", newPhase, { icon: "add", look: "quiet", key: "A" }));
+      fill(
+        palette,
+        labels.map((name, at) =>
+          h(
+            "button.button",
+            { onclick: () => label(name), title: `${name} begins here` },
+            DIGITS[at] && h("kbd", DIGITS[at]),
+            swatch(name),
+            h("span.clipped", name),
+          ),
+        ),
+        labels.length > 0 &&
+          h(
+            "button.button",
+            { onclick: () => label(null), title: "Unlabelled from here: press it where you stop" },
+            h("kbd", "0"),
+            h("span.clipped.muted", "Unlabelled"),
+          ),
+        button("New phase", newPhase, { icon: "add", look: "quiet", key: "A" }),
+      );
     }
     [undo.disabled, redo.disabled] = [!open.case.can_undo, !open.case.can_redo];
     accept.hidden = !open.case.phases.some((span) => span.source === "model" && !span.is_accepted);
     doubt.hidden = !open.case.doubts.length;
     review.hidden = accept.hidden && doubt.hidden;
   });
-  bindKeys("Labelling", [
-    [DIGITS, "That phase begins here, or fills the marks", (key) => labels[key - 1] && label(labels[key - 1])],
-    [["0"], "Unlabelled from here", () => label(null)],
-    [["a"], "A new phase begins here", newPhase],
-    [["b"], "Bring the nearest boundary here", pullBoundary],
-    [["c"], "Split here", split],
-    [["m"], "Merge with the next", merge],
-    [["r"], "Rename this stretch", rename],
-    [["y"], "Yes, the model is right here", confirm],
-    [["Delete", "Backspace"], "Take this label away", erase],
-    [["d"], "Next doubtful stretch", nextDoubt],
-    [["Ctrl+z"], "Undo", () => undo.disabled || undo.click()],
-    [["Ctrl+Shift+z", "Ctrl+y"], "Redo", () => redo.disabled || redo.click()],
-  ], signal);
-  return h("div.label-tools", palette,
-    h("div.row.edit-tools", iconButton("split", "Split here", split, { key: "C" }),
+  bindKeys(
+    "Labelling",
+    [
+      [
+        DIGITS,
+        "That phase begins here, or fills the marks",
+        (key) => labels[key - 1] && label(labels[key - 1]),
+      ],
+      [["0"], "Unlabelled from here", () => label(null)],
+      [["a"], "A new phase begins here", newPhase],
+      [["b"], "Bring the nearest boundary here", pullBoundary],
+      [["c"], "Split here", split],
+      [["m"], "Merge with the next", merge],
+      [["r"], "Rename this stretch", rename],
+      [["y"], "Yes, the model is right here", confirm],
+      [["Delete", "Backspace"], "Take this label away", erase],
+      [["d"], "Next doubtful stretch", nextDoubt],
+      [["Ctrl+z"], "Undo", () => undo.disabled || undo.click()],
+      [["Ctrl+Shift+z", "Ctrl+y"], "Redo", () => redo.disabled || redo.click()],
+    ],
+    signal,
+  );
+  return h(
+    "div.label-tools",
+    palette,
+    h(
+      "div.row.edit-tools",
+      iconButton("split", "Split here", split, { key: "C" }),
       iconButton("merge", "Merge with the next", merge, { key: "M" }),
       iconButton("edit", "Rename this stretch", rename, { key: "R" }),
       iconButton("check", "Confirm this stretch as your own label", confirm, { key: "Y" }),
-      iconButton("trash", "Take this label away", erase, { key: "Delete" }), h("span.grow"), undo, redo),
-    review);
+      iconButton("trash", "Take this label away", erase, { key: "Delete" }),
+      h("span.grow"),
+      undo,
+      redo,
+    ),
+    review,
+  );
 }

@@ -67,7 +67,10 @@ export class OpenCase extends EventTarget {
     const { in_s } = this.marks;
     if (in_s != null && time_s > in_s + 0.1) return { start_s: in_s, end_s: rounded(time_s) };
     const start_s = clamp(time_s - USUAL_MOMENT_S / 2, 0, Math.max(duration_s - USUAL_MOMENT_S, 0));
-    return { start_s: rounded(start_s), end_s: rounded(Math.min(start_s + USUAL_MOMENT_S, duration_s)) };
+    return {
+      start_s: rounded(start_s),
+      end_s: rounded(Math.min(start_s + USUAL_MOMENT_S, duration_s)),
+    };
   }
 
   /** Edits are sent one at a time, each naming the version that the one before it made. */
@@ -82,7 +85,10 @@ export class OpenCase extends EventTarget {
         if (error.status !== CONFLICT) throw error;
         await this.#fetch();
         this.#conflicts += 1;
-        toast("This case was changed elsewhere, so your edit was not saved. This is how it stands now.", { isError: true });
+        toast(
+          "This case was changed elsewhere, so your edit was not saved. This is how it stands now.",
+          { isError: true },
+        );
       }
     });
   }
@@ -106,7 +112,8 @@ export class OpenCase extends EventTarget {
   }
 
   async #fetch() {
-    if (!this.signal.aborted) await this.#show(await api(`cases/${this.case.id}`, { signal: this.signal }));
+    if (!this.signal.aborted)
+      await this.#show(await api(`cases/${this.case.id}`, { signal: this.signal }));
   }
 
   async #show(case_) {

@@ -1,11 +1,28 @@
 // The library: every case, with filters.
 
 import { api, apiUrl, linkTo, remember } from "../parts/api.js";
-import { acceptDrops, button, fill, h, iconButton, latestOnly, searchBox, select } from "../parts/dom.js";
+import {
+  acceptDrops,
+  button,
+  fill,
+  h,
+  iconButton,
+  latestOnly,
+  searchBox,
+  select,
+} from "../parts/dom.js";
 import { capitalised, clock, count } from "../parts/format.js";
 import { isFinished, jobRow, jobs, onJobs } from "../parts/jobs.js";
 import {
-  fieldFilters, isOwner, labellingChip, labellingSelect, legend, library, libraryEvents, picture, ribbon,
+  fieldFilters,
+  isOwner,
+  labellingChip,
+  labellingSelect,
+  legend,
+  library,
+  libraryEvents,
+  picture,
+  ribbon,
 } from "../parts/library.js";
 import { importLabels, showAdding } from "./adding.js";
 
@@ -13,25 +30,45 @@ const PAGE = 48;
 
 export async function showCases(root, { params, signal }) {
   const filter = {
-    text: params.get("text"), labelling: params.get("labelling"), field: params.getAll("field"),
-    sort: params.get("sort"), descending: params.has("descending"),
+    text: params.get("text"),
+    labelling: params.get("labelling"),
+    field: params.getAll("field"),
+    sort: params.get("sort"),
+    descending: params.has("descending"),
   };
-  const [grid, total, more, indexing] = [h("div.case-grid"), h("span.muted"), h("div.more"), h("div.stack")];
-  const [tools, key, nothing] = [h("div.toolbar"), h("div"), h("div")];
+  const grid = h("div.case-grid");
+  const total = h("span.muted");
+  const more = h("div.more");
+  const indexing = h("div.stack");
+  const tools = h("div.toolbar");
+  const key = h("div");
+  const nothing = h("div");
   let [wanted, listed] = [PAGE, 0];
 
   async function list(offset, signal) {
-    const page = await api("cases", { query: { ...filter, offset, limit: wanted - offset }, signal });
+    const page = await api("cases", {
+      query: { ...filter, offset, limit: wanted - offset },
+      signal,
+    });
     if (offset) grid.append(...page.cases.map(card));
     else fill(grid, page.cases.map(card));
     listed = offset + page.cases.length;
     more.hidden = listed >= page.total;
-    total.textContent = page.total === library.case_count
-      ? count(page.total, "case") : `${page.total.toLocaleString("en")} of ${count(library.case_count, "case")}`;
-    fill(nothing, !page.total && (library.case_count ? h("div.empty", h("p", "No case fits these filters.")) : welcome()));
+    total.textContent =
+      page.total === library.case_count
+        ? count(page.total, "case")
+        : `${page.total.toLocaleString("en")} of ${count(library.case_count, "case")}`;
+    fill(
+      nothing,
+      !page.total &&
+        (library.case_count ? h("div.empty", h("p", "No case fits these filters.")) : welcome()),
+    );
   }
   const load = latestOnly(signal, (signal) => list(listed, signal));
-  const reload = () => ((listed = 0), load());
+  const reload = () => {
+    listed = 0;
+    return load();
+  };
   const change = (changes) => {
     remember("library", Object.assign(filter, changes));
     wanted = PAGE;
@@ -39,39 +76,66 @@ export async function showCases(root, { params, signal }) {
   };
 
   function drawTools() {
-    const sorts = [["", "By name"], ["duration", "By duration"], ...(isOwner() ? [["added", "By order added"]] : []),
-      ...library.fields.map(({ name }) => [`field:${name}`, `By ${name}`])];
+    const sorts = [
+      ["", "By name"],
+      ["duration", "By duration"],
+      ...(isOwner() ? [["added", "By order added"]] : []),
+      ...library.fields.map(({ name }) => [`field:${name}`, `By ${name}`]),
+    ];
     const direction = iconButton(filter.descending ? "down" : "up", "Reverse the order", () => {
       change({ descending: !filter.descending });
       drawTools().lastChild.focus();
     });
     tools.hidden = !library.case_count;
     fill(key, legend());
-    return fill(tools, searchBox("Find a case", filter.text, (text) => change({ text })),
-      fieldFilters(filter.field, change), labellingSelect(filter.labelling, (labelling) => change({ labelling })),
-      h("span.grow"), select("Sort", sorts, filter.sort, (sort) => change({ sort })), direction);
+    return fill(
+      tools,
+      searchBox("Find a case", filter.text, (text) => change({ text })),
+      fieldFilters(filter.field, change),
+      labellingSelect(filter.labelling, (labelling) => change({ labelling })),
+      h("span.grow"),
+      select("Sort", sorts, filter.sort, (sort) => change({ sort })),
+      direction,
+    );
   }
 
   const actions = h("div.row");
   function drawActions() {
-    fill(actions, isOwner() && library.case_count > 0 && [
-      button("Import labels", importLabels, { look: "quiet" }),
-      library.phases.length > 0 && h("a.button.quiet", { href: apiUrl("labels"), download: "" }, "Export labels"),
-      button("Add recordings", () => showAdding(), { icon: "add", look: "primary" }),
-    ]);
+    fill(
+      actions,
+      isOwner() &&
+        library.case_count > 0 && [
+          button("Import labels", importLabels, { look: "quiet" }),
+          library.phases.length > 0 &&
+            h("a.button.quiet", { href: apiUrl("labels"), download: "" }, "Export labels"),
+          button("Add recordings", () => showAdding(), { icon: "add", look: "primary" }),
+        ],
+    );
   }
 
   root.classList.add("page");
-  fill(root, h("header.page-head", h("h1", "Library"), total, h("span.grow"), actions),
-    indexing, tools, key, grid, more, nothing);
+  fill(
+    root,
+    h("header.page-head", h("h1", "Library"), total, h("span.grow"), actions),
+    indexing,
+    tools,
+    key,
+    grid,
+    more,
+    nothing,
+  );
   drawTools();
   drawActions();
   if (isOwner()) acceptDrops(root, showAdding);
-  libraryEvents.addEventListener("change", () => {
-    if (!tools.contains(document.activeElement)) drawTools();
-    drawActions();
-    reload();
-  }, { signal });
+  libraryEvents.addEventListener(
+    "change",
+    () => {
+      if (!tools.contains(document.activeElement)) drawTools();
+      drawActions();
+      reload();
+    },
+    { signal },
+  );
   let followed;
   onJobs(() => {
     const last = jobs.findLast(({ kind, state }) => kind === "add" && state !== "waiting");
@@ -80,34 +144,62 @@ export async function showCases(root, { params, signal }) {
     followed = job?.id;
   }, signal);
   await load();
-  const scrolling = new IntersectionObserver(([{ isIntersecting }]) => {
-    if (isIntersecting && listed) ((wanted = listed + PAGE), load());
-  }, { root, rootMargin: "600px" });
+  const scrolling = new IntersectionObserver(
+    ([{ isIntersecting }]) => {
+      if (!isIntersecting || !listed) return;
+      wanted = listed + PAGE;
+      load();
+    },
+    { root, rootMargin: "600px" },
+  );
   scrolling.observe(more);
   signal.addEventListener("abort", () => scrolling.disconnect());
 }
 
 function card(case_) {
   const fields = Object.entries(case_.fields);
-  return h("a.case-card", { href: linkTo(`case/${case_.id}`) },
-    picture(case_, null, h("span.badge", clock(case_.duration_s)),
-      case_.is_withheld && h("span.badge.left", "Hidden from viewers")),
+  return h(
+    "a.case-card",
+    { href: linkTo(`case/${case_.id}`) },
+    picture(
+      case_,
+      null,
+      h("span.badge", clock(case_.duration_s)),
+      case_.is_withheld && h("span.badge.left", "Hidden from viewers"),
+    ),
     ribbon(case_),
     h("div.row", h("strong.grow.clipped", { title: case_.case }, case_.case), labellingChip(case_)),
-    fields.length > 0 && h("div.muted.clipped",
-      { title: fields.map(([name, value]) => `${capitalised(name)}: ${value}`).join("\n") },
-      fields.map(([, value]) => value).join(" · ")));
+    fields.length > 0 &&
+      h(
+        "div.muted.clipped",
+        { title: fields.map(([name, value]) => `${capitalised(name)}: ${value}`).join("\n") },
+        fields.map(([, value]) => value).join(" · "),
+      ),
+  );
 }
 
 function welcome() {
   if (!isOwner()) return h("div.empty", h("p", "Nothing has been shared yet."));
   const step = (title, text) => h("li", h("strong", title), h("span.muted", text));
-  return h("div.empty", h("h2", "Start by adding recordings"),
-    h("p", "Drop video files anywhere on this page. No picture leaves the computer that Trocar runs on."),
+  return h(
+    "div.empty",
+    h("h2", "Start by adding recordings"),
+    h(
+      "p",
+      "Drop video files anywhere on this page. No picture leaves the computer that Trocar runs on.",
+    ),
     button("Add recordings", () => showAdding(), { icon: "add", look: "primary" }),
-    h("ol.steps",
+    h(
+      "ol.steps",
       step("Add", "Each operation can be searched as soon as it is indexed."),
       step("Label a few", "Press a number key where each phase begins."),
-      step("Train", "Trocar labels the rest, and shows where it is unsure.")),
-    h("p.muted", "No footage at hand? ", h("code", "trocar demo"), " builds a library of drawn operations."));
+      step("Train", "Trocar labels the rest, and shows where it is unsure."),
+    ),
+    h(
+      "p.muted",
+      "No footage at hand? ",
+      h("code", "trocar demo"),
+      " builds a library of drawn operations.",
+    ),
+  );
 }

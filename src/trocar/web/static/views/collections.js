@@ -14,7 +14,10 @@ let lastUsed = "";
 export async function askCollection(moments) {
   const { collections } = await api("collections");
   askText(`Save ${count(moments.length, "moment")}`, {
-    label: "Collection, new or old", value: lastUsed, suggestions: collections.map(({ name }) => name), action: "Save",
+    label: "Collection, new or old",
+    value: lastUsed,
+    suggestions: collections.map(({ name }) => name),
+    action: "Save",
     async onsubmit(name) {
       lastUsed = (await send("POST", "collections", { name, moments })).name;
       toast(`Saved to ${lastUsed}.`);
@@ -27,11 +30,15 @@ export async function showCollections(root, { id, signal }) {
   const chosen = collections.find((collection) => String(collection.id) === id);
   if (chosen) return showCollection(root, chosen, signal);
   root.classList.add("page");
-  const nothing = isOwner() ? "Save a hit, or press T in a case, to start one. A collection exports as one reel."
+  const nothing = isOwner()
+    ? "Save a hit, or press T in a case, to start one. A collection exports as one reel."
     : "No collection has been shared yet.";
-  fill(root, h("header.page-head", h("h1", "Collections")),
+  fill(
+    root,
+    h("header.page-head", h("h1", "Collections")),
     h("div.case-grid", collections.map(cover)),
-    !collections.length && h("div.empty", h("h2", "Moments for teaching"), h("p", nothing)));
+    !collections.length && h("div.empty", h("h2", "Moments for teaching"), h("p", nothing)),
+  );
 }
 
 const summary = ({ moments }) =>
@@ -39,15 +46,26 @@ const summary = ({ moments }) =>
 
 function cover(collection) {
   const [first] = collection.moments;
-  return h("a.case-card", { href: linkTo(`collections/${collection.id}`) },
-    first ? picture({ id: first.case_id, aspect: first.aspect }, (first.start_s + first.end_s) / 2) : h("div.picture"),
-    h("div.row", h("strong.grow.clipped", collection.name), isOwner() && collection.shared && h("span.chip", "Shared")),
-    h("div.muted", summary(collection)));
+  return h(
+    "a.case-card",
+    { href: linkTo(`collections/${collection.id}`) },
+    first
+      ? picture({ id: first.case_id, aspect: first.aspect }, (first.start_s + first.end_s) / 2)
+      : h("div.picture"),
+    h(
+      "div.row",
+      h("strong.grow.clipped", collection.name),
+      isOwner() && collection.shared && h("span.chip", "Shared"),
+    ),
+    h("div.muted", summary(collection)),
+  );
 }
 
 function showCollection(root, collection, signal) {
   const pane = new MomentPane("Playing", signal);
-  const [grid, name, total] = [h("div.moment-grid"), h("h1.clipped"), h("span.muted.grow")];
+  const grid = h("div.moment-grid");
+  const name = h("h1.clipped");
+  const total = h("span.muted.grow");
   let playing = collection.moments[0];
 
   async function change(changes) {
@@ -66,38 +84,83 @@ function showCollection(root, collection, signal) {
     name.textContent = collection.name;
     total.textContent = summary(collection);
     const ids = collection.moments.map(({ id }) => id);
-    fill(grid, collection.moments.map((moment, place) => momentCard(moment, {
-      onplay: () => play(moment),
-      badge: String(place + 1),
-      tools: isOwner() && [
-        place > 0 && iconButton("back", "Move earlier", () => change({ order: ids.toSpliced(place - 1, 2, ids[place], ids[place - 1]) })),
-        iconButton("trash", "Take out of the collection", () => change({ without: [moment.id] })),
-      ],
-    })));
+    fill(
+      grid,
+      collection.moments.map((moment, place) =>
+        momentCard(moment, {
+          onplay: () => play(moment),
+          badge: String(place + 1),
+          tools: isOwner() && [
+            place > 0 &&
+              iconButton("back", "Move earlier", () =>
+                change({ order: ids.toSpliced(place - 1, 2, ids[place], ids[place - 1]) }),
+              ),
+            iconButton("trash", "Take out of the collection", () =>
+              change({ without: [moment.id] }),
+            ),
+          ],
+        }),
+      ),
+    );
     markPlaying(grid, grid.children[placeOf(playing)]);
   }
-  const rename = () => askText("Rename the collection",
-    { label: "Name", value: collection.name, action: "Rename", onsubmit: (text) => change({ name: text }) });
-  const remove = () => openForm(`Delete ${collection.name}?`, h("p", "Its cases stay in the library."), {
-    action: "Delete", look: "danger",
-    async onsubmit() {
-      await send("DELETE", `collections/${collection.id}`);
-      location.hash = "#/collections";
-    },
-  });
-  const exportReel = () => showExport([{ title: "Every moment, joined into one reel",
-    moments: collection.moments.map(({ case_id, start_s, end_s }) => ({ case_id, start_s, end_s })) }]);
-  bindKeys("Collection", [...playerKeys(pane.player),
-    [["ArrowUp", "ArrowDown"], "Previous, next moment",
-      (key) => play(collection.moments[placeOf(playing) + (key === "ArrowDown" ? 1 : -1)])]], signal);
+  const rename = () =>
+    askText("Rename the collection", {
+      label: "Name",
+      value: collection.name,
+      action: "Rename",
+      onsubmit: (text) => change({ name: text }),
+    });
+  const remove = () =>
+    openForm(`Delete ${collection.name}?`, h("p", "Its cases stay in the library."), {
+      action: "Delete",
+      look: "danger",
+      async onsubmit() {
+        await send("DELETE", `collections/${collection.id}`);
+        location.hash = "#/collections";
+      },
+    });
+  const exportReel = () =>
+    showExport([
+      {
+        title: "Every moment, joined into one reel",
+        moments: collection.moments.map(({ case_id, start_s, end_s }) => ({
+          case_id,
+          start_s,
+          end_s,
+        })),
+      },
+    ]);
+  bindKeys(
+    "Collection",
+    [
+      ...playerKeys(pane.player),
+      [
+        ["ArrowUp", "ArrowDown"],
+        "Previous, next moment",
+        (key) => play(collection.moments[placeOf(playing) + (key === "ArrowDown" ? 1 : -1)]),
+      ],
+    ],
+    signal,
+  );
 
   root.classList.add("search-view");
-  fill(root, h("div.stage.single", pane.element),
-    h("div.toolbar", name, total, isOwner() && [
-      checkbox("Shown to read-only viewers", collection.shared, (shared) => change({ shared })),
-      iconButton("edit", "Rename the collection", rename), iconButton("trash", "Delete the collection", remove),
-      button("Export as a reel", exportReel, { icon: "export", look: "primary" })]),
-    h("div.results", grid));
+  fill(
+    root,
+    h("div.stage.single", pane.element),
+    h(
+      "div.toolbar",
+      name,
+      total,
+      isOwner() && [
+        checkbox("Shown to read-only viewers", collection.shared, (shared) => change({ shared })),
+        iconButton("edit", "Rename the collection", rename),
+        iconButton("trash", "Delete the collection", remove),
+        button("Export as a reel", exportReel, { icon: "export", look: "primary" }),
+      ],
+    ),
+    h("div.results", grid),
+  );
   draw();
   if (playing) pane.show(playing);
 }

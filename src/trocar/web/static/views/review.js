@@ -9,24 +9,47 @@ import { labellingChip, libraryEvents, momentLink, picture, ribbon } from "../pa
 const TASKS = { phases: "Phases", search: "Search" };
 
 export async function showReview(root, { signal }) {
-  const [queue, total, labelled, scores, progress] = [h("div.rows"), h("span.muted"), h("p"), h("div.stack"), h("div")];
+  const queue = h("div.rows");
+  const total = h("span.muted");
+  const labelled = h("p");
+  const scores = h("div.stack");
+  const progress = h("div");
   const quick = checkbox("Quick: keep the encoder as it is");
-  const train = button("Train", async () => {
-    train.disabled = true;
-    await startJob("train", { quick: quick.control.checked }).catch((error) => {
-      train.disabled = false;
-      throw error;
-    });
-  }, { look: "primary" });
+  const train = button(
+    "Train",
+    async () => {
+      train.disabled = true;
+      await startJob("train", { quick: quick.control.checked }).catch((error) => {
+        train.disabled = false;
+        throw error;
+      });
+    },
+    { look: "primary" },
+  );
 
   async function load() {
-    const [waiting, { models }] = await Promise.all([api("queue", { signal }), api("models", { signal })]);
+    const [waiting, { models }] = await Promise.all([
+      api("queue", { signal }),
+      api("models", { signal }),
+    ]);
     total.textContent = count(waiting.total, "case");
     labelled.textContent = waiting.labelled
       ? `Learns from the ${count(waiting.labelled, "case")} that people have labelled, then labels the rest.`
       : "Label the phases of a few cases first. Five is a good start.";
-    fill(queue, waiting.cases.map(queueRow), !waiting.total && h("div.empty", h("p", "No case is waiting.")));
-    fill(scores, Object.keys(TASKS).map((task) => scoreTable(task, models.filter((model) => model.task === task))));
+    fill(
+      queue,
+      waiting.cases.map(queueRow),
+      !waiting.total && h("div.empty", h("p", "No case is waiting.")),
+    );
+    fill(
+      scores,
+      Object.keys(TASKS).map((task) =>
+        scoreTable(
+          task,
+          models.filter((model) => model.task === task),
+        ),
+      ),
+    );
   }
   let followed;
   onJobs(() => {
@@ -38,17 +61,41 @@ export async function showReview(root, { signal }) {
   libraryEvents.addEventListener("change", load, { signal });
 
   root.classList.add("page");
-  fill(root, h("div.columns",
-    h("section.stack", h("header.page-head", h("h1", "Most in need of a look"), total), queue),
-    h("section.card.stack.training", h("h2", "Train"), labelled, h("div.row", h("span.grow", quick), train), progress, scores)));
+  fill(
+    root,
+    h(
+      "div.columns",
+      h("section.stack", h("header.page-head", h("h1", "Most in need of a look"), total), queue),
+      h(
+        "section.card.stack.training",
+        h("h2", "Train"),
+        labelled,
+        h("div.row", h("span.grow", quick), train),
+        progress,
+        scores,
+      ),
+    ),
+  );
   await load();
 }
 
 function queueRow({ case: case_, reason, look_at_s }) {
-  return h("a.case-row", { href: momentLink(case_.id, look_at_s) }, picture(case_, null),
-    h("div.lines.grow",
-      h("div.row", h("strong.clipped", case_.case), h("span.muted.time.grow", clock(case_.duration_s)), labellingChip(case_)),
-      ribbon(case_), h("span.muted", reason)));
+  return h(
+    "a.case-row",
+    { href: momentLink(case_.id, look_at_s) },
+    picture(case_, null),
+    h(
+      "div.lines.grow",
+      h(
+        "div.row",
+        h("strong.clipped", case_.case),
+        h("span.muted.time.grow", clock(case_.duration_s)),
+        labellingChip(case_),
+      ),
+      ribbon(case_),
+      h("span.muted", reason),
+    ),
+  );
 }
 
 /** The model in use, beside the one before it. */
@@ -57,17 +104,44 @@ function scoreTable(task, models) {
   if (!now || now.origin === "stock") return null;
   const before = models.findLast((model) => model.number < now.number && model.origin !== "stock");
   const later = models.findLast((model) => model.number > now.number && model.origin !== "stock");
-  const use = (model, text) => model && button(text, () => startJob("switch", { number: model.number }), { look: "quiet" });
+  const use = (model, text) =>
+    model && button(text, () => startJob("switch", { number: model.number }), { look: "quiet" });
   const rows = Object.entries(now.scores).map(([metric, score]) => {
     const old = before?.scores[metric];
     const gain = old == null ? null : Math.round(10 * (score - old)) / 10;
-    return h("tr", h("th", metric.startsWith("mAP") ? metric : capitalised(metric.replace("jaccard", "Jaccard"))),
-      h("td.muted", old?.toFixed(1) ?? "–"), h("td", h("strong", score.toFixed(1))),
-      h(gain < 0 ? "td.problem" : "td.good", gain ? `${gain > 0 ? "+" : "−"}${Math.abs(gain).toFixed(1)}` : ""));
+    return h(
+      "tr",
+      h(
+        "th",
+        metric.startsWith("mAP") ? metric : capitalised(metric.replace("jaccard", "Jaccard")),
+      ),
+      h("td.muted", old?.toFixed(1) ?? "–"),
+      h("td", h("strong", score.toFixed(1))),
+      h(
+        gain < 0 ? "td.problem" : "td.good",
+        gain ? `${gain > 0 ? "+" : "−"}${Math.abs(gain).toFixed(1)}` : "",
+      ),
+    );
   });
-  return h("section.stack.scores", h("h3", `${TASKS[task]}: model ${now.number}`),
-    rows.length ? h("table", h("thead", h("tr", h("th", "On held-out cases, %"), h("td", "Before"), h("td", "Now"), h("td"))), h("tbody", rows))
+  return h(
+    "section.stack.scores",
+    h("h3", `${TASKS[task]}: model ${now.number}`),
+    rows.length
+      ? h(
+          "table",
+          h(
+            "thead",
+            h("tr", h("th", "On held-out cases, %"), h("td", "Before"), h("td", "Now"), h("td")),
+          ),
+          h("tbody", rows),
+        )
       : h("p.muted", "No held-out score yet: that takes more labelled cases."),
     now.notes.map((note) => h("p.muted", note)),
-    (before || later) && h("div.row", use(before, `Go back to model ${before?.number}`), use(later, `Use model ${later?.number}`)));
+    (before || later) &&
+      h(
+        "div.row",
+        use(before, `Go back to model ${before?.number}`),
+        use(later, `Use model ${later?.number}`),
+      ),
+  );
 }

@@ -1,7 +1,18 @@
 // Searching by a moment, a clip or a still. Hits play beside the query.
 
 import { api, remember } from "../parts/api.js";
-import { acceptDrops, button, checkbox, chooseFiles, fill, h, icon, iconButton, latestOnly, select } from "../parts/dom.js";
+import {
+  acceptDrops,
+  button,
+  checkbox,
+  chooseFiles,
+  fill,
+  h,
+  icon,
+  iconButton,
+  latestOnly,
+  select,
+} from "../parts/dom.js";
 import { count, size } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { fieldFilters, isOwner, library } from "../parts/library.js";
@@ -22,29 +33,58 @@ function searchWith([file]) {
 export async function showSearch(root, { params, signal }) {
   acceptDrops(root, searchWith);
   const file = params.has("file") ? droppedFile : null;
-  const asked = params.has("case") &&
-    { case_id: params.get("case"), start_s: Number(params.get("start")), end_s: Number(params.get("end")) };
+  const asked = params.has("case") && {
+    case_id: params.get("case"),
+    start_s: Number(params.get("start")),
+    end_s: Number(params.get("end")),
+  };
   if (!file && !asked) return fill(root, invitation());
 
-  const filter = { field: params.getAll("field"), phase: params.get("phase"), same: params.has("same"), each: params.has("each") };
+  const filter = {
+    field: params.getAll("field"),
+    phase: params.get("phase"),
+    same: params.has("same"),
+    each: params.has("each"),
+  };
   const marks = new Map(); // by `keyOf`: a hit, and whether it is right
-  const [query, result] = [new MomentPane("Query", signal), new MomentPane("Hit", signal)];
-  const [grid, status, marking] = [h("div.moment-grid"), h("span.muted"), h("span.row")];
-  const more = button("More hits", () => ((top += PAGE), search()), { hidden: true });
+  const query = new MomentPane("Query", signal);
+  const result = new MomentPane("Hit", signal);
+  const grid = h("div.moment-grid");
+  const status = h("span.muted");
+  const marking = h("span.row");
+  const more = button(
+    "More hits",
+    () => {
+      top += PAGE;
+      return search();
+    },
+    { hidden: true },
+  );
   let [top, hits, playing] = [PAGE, [], null];
   const keyOf = (hit) => `${hit.case_id} ${hit.start_s}`;
-  const marked = (isRight) => [...marks.values()].filter((mark) => mark.isRight === isRight).map(({ hit }) => hit);
+  const marked = (isRight) =>
+    [...marks.values()].filter((mark) => mark.isRight === isRight).map(({ hit }) => hit);
   const bare = ({ case_id, start_s, end_s }) => ({ case_id, start_s, end_s });
 
   const search = latestOnly(signal, async (signal) => {
     const options = {
-      top, fields: filter.field, phases: filter.phase ? [filter.phase] : [], same_case: filter.same,
-      per_case: filter.each ? 1 : null, right: marked(true).map(bare), wrong: marked(false).map(bare),
+      top,
+      fields: filter.field,
+      phases: filter.phase ? [filter.phase] : [],
+      same_case: filter.same,
+      per_case: filter.each ? 1 : null,
+      right: marked(true).map(bare),
+      wrong: marked(false).map(bare),
     };
     grid.ariaBusy = true;
     status.textContent = "Searching…";
     const call = file
-      ? api("search/file", { method: "POST", query: { name: file.name, options: JSON.stringify(options) }, body: file, signal })
+      ? api("search/file", {
+          method: "POST",
+          query: { name: file.name, options: JSON.stringify(options) },
+          body: file,
+          signal,
+        })
       : api("search", { method: "POST", json: { moment: asked, ...options }, signal });
     const answer = await call.catch((error) => {
       signal.throwIfAborted();
@@ -54,20 +94,37 @@ export async function showSearch(root, { params, signal }) {
     grid.ariaBusy = false;
     status.textContent = hits.length ? count(hits.length, "hit") : "";
     more.hidden = hits.length < top || top >= MOST_HITS;
-    fill(grid, hits.map(card), !hits.length && h(answer.problem ? "p.problem" : "p.muted",
-      answer.problem ?? "Nothing was found. Loosen the filters, or add more recordings."));
-    markPlaying(grid, grid.children[hits.findIndex((hit) => playing && keyOf(hit) === keyOf(playing))]);
+    fill(
+      grid,
+      hits.map(card),
+      !hits.length &&
+        h(
+          answer.problem ? "p.problem" : "p.muted",
+          answer.problem ?? "Nothing was found. Loosen the filters, or add more recordings.",
+        ),
+    );
+    markPlaying(
+      grid,
+      grid.children[hits.findIndex((hit) => playing && keyOf(hit) === keyOf(playing))],
+    );
     return answer;
   });
 
   function card(hit, place) {
-    const judge = (isRight, name, label) => iconButton(name, label, () => mark(hit, isRight),
-      { "aria-pressed": String(marks.get(keyOf(hit))?.isRight === isRight), key: label[0] });
+    const judge = (isRight, name, label) =>
+      iconButton(name, label, () => mark(hit, isRight), {
+        "aria-pressed": String(marks.get(keyOf(hit))?.isRight === isRight),
+        key: label[0],
+      });
     return momentCard(hit, {
       onplay: () => play(hit),
       badge: hit.same_footage ? "Same footage" : String(place + 1),
-      tools: [judge(true, "check", "Right"), judge(false, "close", "Wrong"),
-        isOwner() && iconButton("bookmark", "Save to a collection", () => askCollection([bare(hit)]))],
+      tools: [
+        judge(true, "check", "Right"),
+        judge(false, "close", "Wrong"),
+        isOwner() &&
+          iconButton("bookmark", "Save to a collection", () => askCollection([bare(hit)])),
+      ],
     });
   }
 
@@ -89,17 +146,29 @@ export async function showSearch(root, { params, signal }) {
 
   function refine() {
     const right = marked(true);
-    fill(marking, marks.size > 0 && [
-      h("span.chip", `Refined by ${right.length} right, ${marks.size - right.length} wrong`),
-      iconButton("close", "Forget the marks", () => (marks.clear(), refine())),
-      isOwner() && right.length > 0 &&
-        button("Save the right ones", () => askCollection(right.map(bare)), { icon: "bookmark", look: "quiet" }),
-    ]);
+    fill(
+      marking,
+      marks.size > 0 && [
+        h("span.chip", `Refined by ${right.length} right, ${marks.size - right.length} wrong`),
+        iconButton("close", "Forget the marks", () => {
+          marks.clear();
+          return refine();
+        }),
+        isOwner() &&
+          right.length > 0 &&
+          button("Save the right ones", () => askCollection(right.map(bare)), {
+            icon: "bookmark",
+            look: "quiet",
+          }),
+      ],
+    );
     return search();
   }
 
   function change(changes) {
-    const source = file ? { file: params.get("file") } : { case: asked.case_id, start: asked.start_s, end: asked.end_s };
+    const source = file
+      ? { file: params.get("file") }
+      : { case: asked.case_id, start: asked.start_s, end: asked.end_s };
     remember("search", { ...source, ...Object.assign(filter, changes) });
     return search();
   }
@@ -113,34 +182,72 @@ export async function showSearch(root, { params, signal }) {
     const wasPlaying = result.player.isPlaying || query.player.isPlaying;
     for (const { player } of [query, result]) wasPlaying ? player.video.pause() : player.play();
   }
-  bindKeys("Searching", [
-    [["ArrowLeft", "ArrowRight"], "Previous, next hit", (key) => step(key === "ArrowRight" ? 1 : -1)],
-    [[" "], "Play or pause both", toggleBoth],
-    [["r", "w"], "This hit is right, wrong", (key) => mark(playing, key === "r")],
-    ...(isOwner() ? [[["t"], "Save this hit for teaching", () => playing && askCollection([bare(playing)])]] : []),
-  ], signal);
+  bindKeys(
+    "Searching",
+    [
+      [
+        ["ArrowLeft", "ArrowRight"],
+        "Previous, next hit",
+        (key) => step(key === "ArrowRight" ? 1 : -1),
+      ],
+      [[" "], "Play or pause both", toggleBoth],
+      [["r", "w"], "This hit is right, wrong", (key) => mark(playing, key === "r")],
+      ...(isOwner()
+        ? [[["t"], "Save this hit for teaching", () => playing && askCollection([bare(playing)])]]
+        : []),
+    ],
+    signal,
+  );
 
   const phases = [["", "Any phase"], ...library.phases.map(({ label }) => [label, label])];
   root.classList.add("search-view");
-  fill(root, h("div.stage", query.element, result.element),
-    h("div.toolbar", phases.length > 1 && select("Phase", phases, filter.phase, (phase) => change({ phase })),
+  fill(
+    root,
+    h("div.stage", query.element, result.element),
+    h(
+      "div.toolbar",
+      phases.length > 1 && select("Phase", phases, filter.phase, (phase) => change({ phase })),
       fieldFilters(filter.field, change),
       checkbox("One hit a case", filter.each, (each) => change({ each })),
       asked && checkbox("This case too", filter.same, (same) => change({ same })),
-      h("span.grow"), marking, status, iconButton("upload", "Search with a clip or a still", () => chooseFiles(searchWith))),
-    h("div.results", grid, more));
+      h("span.grow"),
+      marking,
+      status,
+      iconButton("upload", "Search with a clip or a still", () => chooseFiles(searchWith)),
+    ),
+    h("div.results", grid, more),
+  );
   result.player.fail("Choose a hit to play it here.");
   if (file) query.showFile(file);
-  if (file?.size > library.query_limit_bytes) throw Object.assign(
-    new Error(`A clip to search with is at most ${size(library.query_limit_bytes)}.`), { isExpected: true });
+  if (file?.size > library.query_limit_bytes)
+    throw Object.assign(
+      new Error(`A clip to search with is at most ${size(library.query_limit_bytes)}.`),
+      { isExpected: true },
+    );
   const answer = await search();
   if (answer.query) query.show(answer.query);
 }
 
 function invitation() {
-  return h("div.empty", h("h1", "Search by example"),
-    h("p", "Open a case and press ", h("kbd", "S"), " at any moment, or mark a stretch with ", h("kbd", "I"), " and ", h("kbd", "O"), " first."),
-    h("div.drop-zone", icon("upload"), h("span", "Or drop a clip or a still here"),
+  return h(
+    "div.empty",
+    h("h1", "Search by example"),
+    h(
+      "p",
+      "Open a case and press ",
+      h("kbd", "S"),
+      " at any moment, or mark a stretch with ",
+      h("kbd", "I"),
+      " and ",
+      h("kbd", "O"),
+      " first.",
+    ),
+    h(
+      "div.drop-zone",
+      icon("upload"),
+      h("span", "Or drop a clip or a still here"),
       button("Choose a file", () => chooseFiles(searchWith)),
-      h("span.muted", "It is used for the search and not kept.")));
+      h("span.muted", "It is used for the search and not kept."),
+    ),
+  );
 }

@@ -30,7 +30,8 @@ export async function showSideBySide(root, { params, signal }) {
     const isMoving = leader.isPlaying && pace >= SLOWEST;
     const late_s = time_s - follower.time_s;
     const tolerance_s = isMoving ? WORTH_A_SEEK_S * leader.video.playbackRate : 0.01;
-    if (Math.abs(late_s) > tolerance_s && !(leader.isPlaying && follower.video.seeking)) follower.seek(time_s);
+    if (Math.abs(late_s) > tolerance_s && !(leader.isPlaying && follower.video.seeking))
+      follower.seek(time_s);
     const speed = clamp(pace * leader.video.playbackRate, SLOWEST, FASTEST);
     if (isMoving && follower.video.playbackRate !== speed) follower.setSpeed(speed);
     if (isMoving !== follower.isPlaying && !(isMoving && follower.video.ended)) follower.toggle();
@@ -38,32 +39,66 @@ export async function showSideBySide(root, { params, signal }) {
   leader.on("time", follow);
   leader.on("state", follow);
   const seekSecond = (time_s) =>
-    isInStep ? leader.seek(across(time_s, inStep.second_s, inStep.first_s).time_s) : follower.seek(time_s);
+    isInStep
+      ? leader.seek(across(time_s, inStep.second_s, inStep.first_s).time_s)
+      : follower.seek(time_s);
   follower.element.onclick = () => (isInStep ? leader : follower).toggle();
   function toPhase(direction) {
     const starts_s = cases[0].phases.map((span) => span.start_s);
-    const start_s = direction > 0 ? starts_s.find((each) => each > leader.time_s + 0.01)
-      : starts_s.findLast((each) => each < leader.time_s - 1) ?? 0;
+    const start_s =
+      direction > 0
+        ? starts_s.find((each) => each > leader.time_s + 0.01)
+        : (starts_s.findLast((each) => each < leader.time_s - 1) ?? 0);
     if (start_s != null) leader.seek(start_s);
   }
-  bindKeys("Side by side", [...playerKeys(leader),
-    [["ArrowUp", "ArrowDown"], "Previous, next phase", (key) => toPhase(key === "ArrowDown" ? 1 : -1)]], signal);
+  bindKeys(
+    "Side by side",
+    [
+      ...playerKeys(leader),
+      [
+        ["ArrowUp", "ArrowDown"],
+        "Previous, next phase",
+        (key) => toPhase(key === "ArrowDown" ? 1 : -1),
+      ],
+    ],
+    signal,
+  );
 
   root.classList.add("side-view");
-  fill(root, h("header.case-head",
-    h("a.button.quiet.square", { href: linkTo("compare", { case: ids[0] }), "aria-label": "Compare" }, icon("back")),
-    h("h1.grow", "Side by side"), h("a.button.quiet", { href: linkTo("side", { first: ids[1], second: ids[0] }) }, "Swap")),
-  h("div.stage", half(cases[0], leader, (time_s) => leader.seek(time_s)), half(cases[1], follower, seekSecond)),
-  h("div.transport",
-    checkbox("Keep in step by phase", true, (isOn) => {
-      isInStep = isOn;
-      follower.setSpeed(leader.video.playbackRate);
-      follow();
-    }),
-    h("div.row", iconButton("previous", "Previous phase", () => toPhase(-1), { key: "↑" }), playButton(leader),
-      iconButton("next", "Next phase", () => toPhase(1), { key: "↓" })),
-    h("div.row", speedMenu(leader))),
-  legend());
+  fill(
+    root,
+    h(
+      "header.case-head",
+      h(
+        "a.button.quiet.square",
+        { href: linkTo("compare", { case: ids[0] }), "aria-label": "Compare" },
+        icon("back"),
+      ),
+      h("h1.grow", "Side by side"),
+      h("a.button.quiet", { href: linkTo("side", { first: ids[1], second: ids[0] }) }, "Swap"),
+    ),
+    h(
+      "div.stage",
+      half(cases[0], leader, (time_s) => leader.seek(time_s)),
+      half(cases[1], follower, seekSecond),
+    ),
+    h(
+      "div.transport",
+      checkbox("Keep in step by phase", true, (isOn) => {
+        isInStep = isOn;
+        follower.setSpeed(leader.video.playbackRate);
+        follow();
+      }),
+      h(
+        "div.row",
+        iconButton("previous", "Previous phase", () => toPhase(-1), { key: "↑" }),
+        playButton(leader),
+        iconButton("next", "Next phase", () => toPhase(1), { key: "↓" }),
+      ),
+      h("div.row", speedMenu(leader)),
+    ),
+    legend(),
+  );
 }
 
 /** The matching time in the other case, and how fast that one runs there. */
@@ -75,9 +110,15 @@ function across(time_s, from_s, to_s) {
 }
 
 function half(case_, player, seek) {
-  const [phase, pace] = [h("span.row.grow"), h("span.muted.time")];
-  const slider = h("input", { type: "range", step: "any", max: case_.duration_s, "aria-label": `Position in ${case_.case}`,
-    oninput: () => seek(slider.valueAsNumber) });
+  const phase = h("span.row.grow");
+  const pace = h("span.muted.time");
+  const slider = h("input", {
+    type: "range",
+    step: "any",
+    max: case_.duration_s,
+    "aria-label": `Position in ${case_.case}`,
+    oninput: () => seek(slider.valueAsNumber),
+  });
   let shown = null;
   player.on("time", () => {
     slider.value = player.time_s;
@@ -85,11 +126,34 @@ function half(case_, player, seek) {
     const span = case_.phases.find((each) => each.start_s <= time_s && time_s < each.end_s);
     if (span === shown) return;
     shown = span;
-    fill(phase, span && [swatch(span.label), h("span.clipped", span.label), h("span.muted.time", `takes ${clock(span.end_s - span.start_s)}`)]);
+    fill(
+      phase,
+      span && [
+        swatch(span.label),
+        h("span.clipped", span.label),
+        h("span.muted.time", `takes ${clock(span.end_s - span.start_s)}`),
+      ],
+    );
   });
-  player.on("state", () => (pace.textContent = player.isPlaying ? `${Number(player.video.playbackRate.toFixed(2))}×` : ""));
-  return h("section.pane",
-    h("header.row", h("a.clipped", { href: linkTo(`case/${case_.id}`) }, case_.case), h("span.grow"), pace, timeReadout(player),
-      h("span.muted.time", `/ ${clock(case_.duration_s)}`)),
-    player.element, h("div.ribbon-slider", ribbon(case_), slider), h("div.row.pane-controls", phase));
+  player.on(
+    "state",
+    () =>
+      (pace.textContent = player.isPlaying
+        ? `${Number(player.video.playbackRate.toFixed(2))}×`
+        : ""),
+  );
+  return h(
+    "section.pane",
+    h(
+      "header.row",
+      h("a.clipped", { href: linkTo(`case/${case_.id}`) }, case_.case),
+      h("span.grow"),
+      pace,
+      timeReadout(player),
+      h("span.muted.time", `/ ${clock(case_.duration_s)}`),
+    ),
+    player.element,
+    h("div.ribbon-slider", ribbon(case_), slider),
+    h("div.row.pane-controls", phase),
+  );
 }
