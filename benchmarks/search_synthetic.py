@@ -19,7 +19,8 @@ PHASES = [f"Phase {number}" for number in range(7)]
 def build(real: Library, folder: Path, *, hours: float) -> None:
     """The library's model is that of `real`, so descriptors have that model's size and shape."""
     model = real.store.models.active()["search"]
-    results = [real.store.files(case).results(model) for case in real.cases()]
+    long_cases = [case for case in real.cases() if case.duration_s >= 600]
+    results = [real.store.files(case).results(model) for case in long_cases]
     descriptors, fingerprints = (
         [(arrays[name] / FIXED_POINT).astype(np.float32) for arrays in results]
         for name in ("descriptors", "fingerprints")

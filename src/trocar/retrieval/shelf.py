@@ -102,7 +102,7 @@ class Shelf:
             is_last = (block + width) * BLOCK_STEPS >= case.steps
             stop = windows if is_last else min(max(first + BLOCK_STEPS, 1), windows)
             first = min(max(first, 0), windows - 1) if block else 0
-            if runs and runs[-1].case is case and first <= runs[-1].stop + steps:
+            if runs and runs[-1].case is case and first <= runs[-1].stop + min(steps, RUN_WINDOWS):
                 runs[-1].stop = stop
             else:
                 runs.append(Run(case, first, stop))
