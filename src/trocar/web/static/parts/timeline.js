@@ -159,6 +159,8 @@ export class TimelineView {
       const from_s = this.timeAt(event.offsetX);
       gesture = { x: event.offsetX, from_s, isMarking: event.shiftKey, grip: this.#gripAt(event) };
       if (this.#pointers.size > 1) gesture = this.dragged = null;
+      else if (event.pointerType === "touch")
+        gesture.isTap = true; // or the start of a pinch
       else if (!gesture.isMarking) this.player.seek(gesture.grip?.time_s ?? from_s);
     };
     canvas.onpointermove = (event) => {
@@ -182,7 +184,8 @@ export class TimelineView {
       const [ended, dragged] = [gesture, this.dragged];
       gesture = null;
       this.#pointers.delete(event.pointerId);
-      if (ended?.hasMoved && !ended.isMarking) this.player.seek(this.timeAt(event.offsetX));
+      if ((ended?.hasMoved || ended?.isTap) && !ended.isMarking)
+        this.player.seek(this.timeAt(event.offsetX));
       try {
         if (dragged && event.type === "pointerup")
           await this.onmove(dragged.track.name, dragged.time_s, dragged.to_s);
