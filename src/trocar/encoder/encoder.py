@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -25,7 +26,7 @@ ABOUT_FILE, WEIGHTS_FILE, GRAPH_FILE = "encoder.json", "weights.safetensors", "n
 
 _CPU_BATCH = 4  # the activations of more frames fall out of a core's cache
 _GPU_BATCH = 64
-_GPU_WORTH_FRAMES_A_CORE = 1500  # fewer are done on the CPU before PyTorch has started
+_PYTORCH_START_FRAMES = 1500  # what one core encodes while PyTorch starts
 
 Features = NDArray[np.float16]  # (frame, GRID, GRID, channel)
 
@@ -71,7 +72,8 @@ class Encoder:
     def stream(self, frames: Iterable[bytes], *, expected: int) -> Iterator[Features]:
         """Features in order, a batch at a time, worked out while later frames still arrive."""
         self._frames_asked += expected
-        if self._frames_asked >= _GPU_WORTH_FRAMES_A_CORE * core_count() and has_gpu():
+        start_up = _GPU_BATCH if "torch" in sys.modules else _PYTORCH_START_FRAMES * core_count()
+        if self._frames_asked >= start_up and has_gpu():
             encode, batch_size = self._on_gpu, _GPU_BATCH
         else:
             encode, batch_size = self._on_cpu, _CPU_BATCH
