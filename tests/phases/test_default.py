@@ -69,8 +69,15 @@ def test_clear_phases_are_found_with_confidence_and_the_estimate_says_so(model):
     assert model.about["estimate"]["accuracy"] > 97
 
 
-def test_smoothing_keeps_short_phases_when_the_evidence_is_clear(model):
-    """Though training never showed this order, nor a phase so short."""
+@pytest.mark.parametrize("late_s", [0, 1])
+def test_smoothing_keeps_short_phases_when_the_evidence_is_clear(learn, late_s):
+    """Though training never showed this order nor a phase so short, and its labels came late."""
+
+    def labelled_late(operation):
+        spans = [Span(s.start_s + late_s, s.end_s + late_s, s.label) for s in operation.phases]
+        return replace(operation, tracks={"phase": Timeline(spans)})
+
+    model = learn([labelled_late(plain(seed)) for seed in range(3)])
     script = [("a", 0, 200), ("c", 2, 3), ("b", 1, 200), ("c", 2, 3)]
     found = predict(model, signalled(script, seed=9))
     assert [span.label for span in found.offline] == list("acbc")

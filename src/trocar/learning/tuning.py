@@ -126,8 +126,9 @@ def _tune(
     size = float(
         torch.cat([weight.detach().flatten() for weight in weights if weight.ndim > 1]).std()
     )
+    groups = [{"params": each} for each in (weights, list(head.parameters()))]
     peaks = (tuning.learning_rate * size, 1e-3)
-    optimiser = torch.optim.AdamW([{"params": weights}, {"params": head.parameters()}], fused=True)
+    optimiser = torch.optim.AdamW(groups, fused=True)
     # An epoch is one step, so that a run taken up at any step finds its rate.
     count = len(views.phases)
     schedule = Schedule(f"{stage}: the encoder", tuning.steps, count, _BATCH, -(-count // _BATCH))

@@ -13,7 +13,7 @@ from trocar.store.labels import truth_of_all
 from trocar.timeline import PHASE_TRACK
 
 if TYPE_CHECKING:
-    from trocar.phases.evaluation import Evaluation
+    from trocar.phases.evaluation import Evaluation, Prediction
 
 USUAL_FOLDS = 10
 
@@ -53,7 +53,7 @@ class EvaluatingPhases(LibraryBase):
         else:
             field = None if by == "operation" else by.lower()
             splits = cross_validation(labelled, by=field, folds=folds)
-        predictions = []
+        predictions: list[Prediction] = []
         for fold in splits:
             # A workshop a fold, so that the disk holds only one fold's features at a time.
             with trial_workshop(self.store, seed=seed, progress=progress) as workshop:

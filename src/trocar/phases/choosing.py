@@ -62,26 +62,31 @@ def choose(trials: Sequence[Trial], *, period_s: float, online: bool, context: b
             for trial in trials
         ]
     )
+    # People place a boundary to within a frame or so, and a wrong frame scores 2.
+    changes = [np.count_nonzero(np.diff(trial.classes)) / len(trial.classes) for trial in trials]
+    faultless = _FAULTLESS + 2 * float(np.mean(changes))
     predictions, reasons = [], []
     for index, trial in enumerate(trials):
-        apart = _consensus(trusts, np.delete(errors, index, 0))
+        apart = _consensus(trusts, np.delete(errors, index, 0), faultless)
         beliefs = _beliefs(trial, [apart], period_s, online)[:, 0]
         classes, found = grounds(beliefs, pooled(trial.evidence, apart.readers))
         predictions.append(classes)
         reasons.append(found)
     return Choice(
-        _consensus(trusts, errors), _calibration(trials, predictions, reasons), predictions
+        _consensus(trusts, errors, faultless),
+        _calibration(trials, predictions, reasons),
+        predictions,
     )
 
 
-def _consensus(trusts: Sequence[Trust], errors: Doubles) -> Trust:
+def _consensus(trusts: Sequence[Trust], errors: Doubles, faultless: float) -> Trust:
     """The middle of the trusts that did about as well as the best.
 
     A few operations cannot single one out, and the one that wins on them is mostly lucky.
     """
     means = errors.mean(0)
-    if means.min() < _FAULTLESS:
-        return trusts[int((means < _FAULTLESS).argmax())]
+    if means.min() < faultless:
+        return trusts[int((means < faultless).argmax())]
     # The plain reader is misled by each new patient, but only it can read clips of one phase.
     plain = np.array([trust.readers == _PLAIN for trust in trusts])
     kept = plain if 2 * means[plain].min() < means[~plain].min() else ~plain

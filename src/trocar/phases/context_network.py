@@ -86,6 +86,6 @@ def train_context(
         scores = network.members(shown, rest[batch] + jitter).flatten(0, 1)
         optimiser.zero_grad()
         cost = nn.functional.cross_entropy(scores, answers[batch].repeat(_MEMBERS))
-        (cost + _SPARSITY * network.hidden.weight.abs().sum()).backward()  # type: ignore[no-untyped-call]
+        (cost + _SPARSITY * network.hidden.weight.abs().sum()).backward()
         optimiser.step()
     return network.eval()

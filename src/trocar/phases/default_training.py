@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -114,15 +115,9 @@ class _Course:
                 features[operation] = operation.features(encoder)
                 done_s += operation.duration_s
             projection = fit_projection(list(features.values()))
-            self._lessons[encoder.id] = (
-                projection,
-                {
-                    op: Lesson.of(
-                        op, project(rows, projection), labels=self._labels, tools=self._tools
-                    )
-                    for op, rows in features.items()
-                },
-            )
+            lesson_of = partial(Lesson.of, labels=self._labels, tools=self._tools)
+            lessons = {op: lesson_of(op, project(features[op], projection)) for op in features}
+            self._lessons[encoder.id] = projection, lessons
         return self._lessons[encoder.id]
 
     def readers(self, lessons: Sequence[Lesson], mode: str, *, context: bool) -> Readers:
@@ -156,9 +151,8 @@ class _Course:
         for tuned in encoders:
             unseen = [operation for operation in waiting if operation.key not in tuned.seen]
             waiting = [operation for operation in waiting if operation.key in tuned.seen]
-            count = min(
-                max(round(_REHEARSALS * len(unseen) / len(self._operations)), 1), len(unseen)
-            )
+            share = len(unseen) / len(self._operations)
+            count = min(max(round(_REHEARSALS * share), 1), len(unseen))
             yield from ((tuned.encoder, unseen[first::count]) for first in range(count))
 
 

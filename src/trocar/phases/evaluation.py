@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from trocar.learning.splits import Fold
 from trocar.metrics import PhaseScores, score_phases
 from trocar.phases.recognising import recognise, recognise_online, to_timeline
 from trocar.phases.training import train
+from trocar.progress import Progress
 from trocar.timeline import Timeline
 
 _CONFIDENCE_BINS = 10
@@ -85,13 +86,8 @@ def evaluate(
     """Train afresh in each fold, the encoder included, and predict what the fold holds out."""
     predictions = []
     for fold in folds:
-        own = replace(
-            workshop,
-            tuned=dict(workshop.tuned),
-            progress=lambda stage, *count, name=fold.name: workshop.progress(  # type: ignore[misc]
-                f"Without {name}: {stage}", *count
-            ),
-        )
+        progress = partial(_without, fold.name, workshop.progress)
+        own = replace(workshop, tuned=dict(workshop.tuned), progress=progress)
         model = train(fold.train, own, recipe=recipe, settings=settings)
         for done, operation in enumerate(fold.test):
             workshop.progress(f"Testing on {fold.name}", done, len(fold.test))
@@ -106,6 +102,10 @@ def predict(model: Model, operation: Operation, *, fold: str = "test") -> Predic
         for mode in (recognise, recognise_online)
     )
     return Prediction(operation.name, fold, duration_s, operation.phases, offline, online)
+
+
+def _without(fold: str, progress: Progress, stage: str, done: float, total: float) -> None:
+    progress(f"Without {fold}: {stage}", done, total)
 
 
 def _spans(timeline: Timeline) -> list[dict[str, Any]]:

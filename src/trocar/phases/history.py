@@ -40,7 +40,7 @@ class History:
         old = self._times_s.searchsorted(times_s[0] - self._windows_s[-1])
         self._times_s = np.concatenate([self._times_s[old:], times_s])
 
-        def carry(kept: Times, new: NDArray[np.floating], running: np.ufunc) -> Times:
+        def carry(kept: Times, new: NDArray[np.generic], running: np.ufunc) -> Times:
             return np.concatenate([kept[old:-1], running.accumulate(np.vstack([kept[-1], new]))])
 
         self._sums = carry(self._sums, np.hstack([appearance, tools]), np.add)

@@ -55,7 +55,8 @@ def spliced(lessons: Sequence[Lesson], random: np.random.Generator) -> Iterator[
     longest = max(map(len, pieces))
     while True:
         for number in random.permutation(len(lessons)):
-            parts, index = [], 0
+            parts: list[tuple[Lesson, NDArray[np.int64]]] = []
+            index = 0
             while index < len(pieces[number]) and len(parts) < 2 * longest:
                 if index and random.random() < _SWITCH_CHANCE:
                     others = same_phase[lessons[number].classes[pieces[number][index][0]]]

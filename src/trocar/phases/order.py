@@ -92,7 +92,7 @@ class Decoder:
 
 def by_phase(stages: NDArray[np.floating]) -> Doubles:
     """Probabilities of stages, summed into those of phases."""
-    return stages.reshape(*stages.shape[:-1], -1, STAGES).sum(-1, dtype=np.float64)
+    return np.asarray(stages.reshape(*stages.shape[:-1], -1, STAGES).sum(-1, dtype=np.float64))
 
 
 def _shares(weights: Doubles) -> Doubles:

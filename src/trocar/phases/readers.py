@@ -19,9 +19,7 @@ CONTEXT_DIRECTIONS = 48
 
 _BATCH_FRAMES = 2048
 
-Context = Callable[
-    [Floats, Floats], Floats
-]  # the network: what `Recording.context` gives -> scores
+Context = Callable[[Floats, Floats], Floats]  # from what `Reading.context` gives, to scores
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Scales:
     @property
     def windows_s(self) -> Sequence[float]:
         shortest_s = max(self.span_s / 32, 2.5 * self.period_s)
-        return np.geomspace(shortest_s, max(2 * self.span_s, shortest_s), 4).tolist()  # type: ignore[no-any-return]
+        return list(np.geomspace(shortest_s, max(2 * self.span_s, shortest_s), 4))
 
 
 class Reading:

@@ -81,7 +81,7 @@ def _phase_shares(lessons: Sequence[Lesson]) -> Floats:
 def _tool_shares(tools: Floats) -> Floats:
     """Frames that show a rare tool count for more."""
     rarity = np.nansum(tools, 0).clip(1) ** -0.5
-    return np.nan_to_num((tools * rarity).sum(1) + len(tools) ** -0.5).astype(np.float32)
+    return np.asarray(np.nan_to_num((tools * rarity).sum(1) + len(tools) ** -0.5), np.float32)
 
 
 def _ridge(rows: Floats, targets: Floats, shares: Floats, penalty: float) -> Floats:

@@ -29,7 +29,7 @@ def pooled(evidence: Floats, shares: tuple[float, float, float]) -> Doubles:
 
 def likelihoods(log_evidence: Doubles, *, power: float, periods: Doubles) -> Doubles:
     """`periods` is the wait before each frame, in training's: quicker frames each count less."""
-    return np.exp(log_evidence * (power * periods.clip(0, 1))[:, None])
+    return np.asarray(np.exp(log_evidence * (power * periods.clip(0, 1))[:, None]))
 
 
 def grounds(beliefs: Doubles, log_evidence: Doubles) -> tuple[NDArray[np.int64], Doubles]:
