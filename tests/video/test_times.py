@@ -239,3 +239,11 @@ def test_a_pause_in_the_picture_while_sound_goes_on_is_no_damage(tmp_path, name,
     frames = list(recording.sample(25))
     assert_true_times(frames)
     assert (len(frames), recording.damage) == (len(numbers), [])
+
+
+def test_gradual_refresh_with_b_frames_is_not_damage(tmp_path):
+    options = {"x264-params": "intra-refresh=1:bframes=3:scenecut=0"}
+    path = counter_clip(tmp_path / "a.mp4", duration_s=16, keyframe_every=25, options=options)
+    recording = Recording(path)
+    assert [frame.time_s for frame in recording.sample(1)] == recording.sample_times(1)
+    assert recording.damage == []

@@ -10,7 +10,7 @@ import av
 from av.video.codeccontext import VideoCodecContext
 
 from trocar.video.index import PacketIndex
-from trocar.video.packets import Numbers, is_clean_start
+from trocar.video.packets import Numbers, is_clean_start, starts_a_refresh
 from trocar.video.seeking import PacketReader
 
 _DEEPEST_REORDERING = 32
@@ -136,7 +136,8 @@ class Decoder:
             except av.FFmpegError:
                 # After an open start, a sound stream too misses pictures from the group before.
                 is_leading = index.times_s[number] < index.times_s[entry]
-                if not is_leading and (number == entry or is_clean_start(keyframe)):
+                stands_alone = number == entry and not starts_a_refresh(keyframe)
+                if not is_leading and (stands_alone or is_clean_start(keyframe)):
                     self._note_fault(number)
                 if strict:
                     raise _StrictCodecError from None

@@ -23,7 +23,7 @@ KEYFRAME, HIDDEN, CORRUPT = 1, 2, 4
 # that costs too much, above all on a network drive.
 READ_THROUGH_BYTES = 64_000_000
 _PACKETS_COMPARED = 32
-_IDR = 5
+_SLICE, _IDR = 1, 5
 
 
 class PacketTable(NamedTuple):
@@ -62,12 +62,28 @@ def is_clean_start(keyframe: VideoPacket) -> bool:
     """False for an H.264 keyframe that is no IDR: later pictures may name earlier ones."""
     if keyframe.stream.codec_context.name != "h264":
         return True
-    content = memoryview(keyframe)
-    if _has_length_prefixes(keyframe.stream):
+    return any(kind == _IDR for kind, _ in _h264_units(keyframe))
+
+
+def starts_a_refresh(keyframe: VideoPacket) -> bool:
+    """Whether an H.264 keyframe is itself predicted from earlier pictures."""
+    if keyframe.stream.codec_context.name != "h264":
+        return False
+    # In Exp-Golomb codes: the slice starts at macroblock 0, and its type is 0 or 5, which are P.
+    return any(
+        kind == _SLICE and (first >> 6 == 0b1_1 or first >> 2 == 0b1_00110)
+        for kind, first in _h264_units(keyframe)
+    )
+
+
+def _h264_units(packet: VideoPacket) -> list[tuple[int, int]]:
+    """The type of each unit, and the first byte of its content."""
+    content = memoryview(packet)
+    if _has_length_prefixes(packet.stream):
         starts = list(_unit_starts(content))
     else:
         starts = [match.end() for match in re.finditer(b"\0\0\1", content)]
-    return any(content[start] & 0x1F == _IDR for start in starts if start < len(content))
+    return [(content[at] & 0x1F, content[at + 1]) for at in starts if at + 1 < len(content)]
 
 
 def _as_table(rows: Iterable[tuple[int, ...]]) -> PacketTable:
