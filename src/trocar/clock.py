@@ -18,7 +18,9 @@ def parse_time(time: str | float) -> float:
             float((part or "0").replace(",", ".")) for part in match.groups()
         )
         if (not match[2] or seconds < 60) and (not match[1] or minutes < 60):
-            return parse_time(hours * 3600 + minutes * 60 + seconds)
+            total_s = hours * 3600 + minutes * 60 + seconds
+            # The sum may miss the float that the same time in seconds would be.
+            return parse_time(round(total_s, 9) if match[2] else total_s)
     raise UsageError(f"{time!r} is not a time; give seconds (90.5) or [h:]mm:ss (1:30.5)")
 
 

@@ -163,3 +163,21 @@ def test_true_times_shown_without_their_seconds_stay_true(tmp_path):
 def test_tables_that_would_be_misread_are_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_row_for_each_second_labels_those_seconds_and_no_others(read):
+    seconds = [*range(100), *range(200, 300)]
+    text = "time,phase\n" + "".join(f"{s},{'Open' if s < 50 else 'Cut'}\n" for s in seconds)
+    assert read(text) == [(0, 50, "Open"), (50, 100, "Cut"), (200, 300, "Cut")]
+
+
+def test_minutes_and_seconds_typed_with_a_point(read):
+    rows = "a,0,1.30\nb,1.3,12.45\nc,12.45,25"
+    expected = [(0, 90, "a"), (90, 765, "b"), (765, 1500, "c")]
+    with pytest.raises(InputError, match=r"--unit m:ss if 1\.30 means 1:30"):
+        read("label,start,end\n" + rows)
+    assert read("label,start,end\n" + rows, unit="m:ss") == expected
+    assert read("label,start (mm.ss),end (mm.ss)\n" + rows) == expected
+    for rows in ("a,0,1.75", "a,0,90", "a,0.30,1:30"):
+        with pytest.raises(InputError, match="is not m:ss"):
+            read("label,start,end\n" + rows, unit="m:ss")

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.labelled import timeline
+from trocar.errors import UsageError
 from trocar.labels import LabelSet, read_all, read_timeline, to_tracks, write
 
 AWKWARD = [
@@ -67,3 +68,18 @@ def test_text_stays_text_in_spreadsheets_and_paths(tmp_path):
     cell = openpyxl.load_workbook(write(sets, tmp_path / "a.xlsx")[0]).active["D2"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")
     assert write(sets, tmp_path / "out", format="vtt")[0].parent == tmp_path / "out"
+
+
+def test_an_export_does_not_replace_a_persons_own_table(tmp_path):
+    own = tmp_path / "labels.csv"
+    own.write_text(text := "phase;start;end;comment\na;0;1;ask the surgeon\n")
+    with pytest.raises(UsageError, match="no earlier export"):
+        write([LabelSet("op", "phase", "", timeline((0, 1, "a")))], own)
+    assert own.read_text() == text
+
+
+def test_a_chapter_an_hour_in_reads_back_to_the_last_digit(tmp_path):
+    labels = timeline((4585.55, 4595.63, "a"), (4653.112, 4703.872, "b"), (64.35, 125.823, "c"))
+    assert (
+        read_timeline(write([LabelSet("op", "phase", "", labels)], tmp_path / "a.vtt")[0]) == labels
+    )

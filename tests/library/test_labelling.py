@@ -151,7 +151,8 @@ def test_every_public_label_file(library, real_data):
     bypass = library.labels("BBP09")
     assert {track: len(one) for track, one in bypass.items()} == {
         "phase": 10,
-        "overlaps": 14,
+        "overlaps": 5,
+        "out-of-body": 9,
         "steps": 42,
     }
     assert rows_of(bypass["phase"])[0] == (0, 713.274, "gastric_pouch_creation")
@@ -165,3 +166,35 @@ def test_a_named_case_does_not_swallow_the_files_of_others(library, tmp_path):
     files = [saved(tmp_path / f"op{n}.csv", f"{HEADER}a,0,{n}") for n in (1, 2)]
     assert "its name says op1" in library.import_labels(files, case="op2").failures[0]
     assert library.labels("op2") == {"phase": timeline((0, 2, "a"))}
+
+
+@pytest.mark.parametrize(
+    ("label", "track"),
+    [("face", "out_of_body"), ("face", "Out of body"), ("Outside", None), ("out_of_body", None)],
+)
+def test_out_of_body_labels_reach_the_track_that_hides(library, tmp_path, label, track):
+    library.set_labels("op1", phases := timeline((0, 60, "a")))
+    library.import_labels(saved(tmp_path / "op1.csv", f"{HEADER}{label},5,9"), track=track)
+    assert library.labels("op1") == {"phase": phases, "out-of-body": timeline((5, 9, label))}
+    assert len(library.label_sets(track="OutOfBody")) == 1
+
+
+def test_an_import_shows_nothing_that_a_person_hid_elsewhere(library, tmp_path):
+    library.correct_outside("op1", start=20, end=30, outside=True)
+    file = saved(tmp_path / "op1.csv", HEADER + "outside,5,9\ninside,28,40")
+    library.import_labels(file)
+    expected = timeline((5, 9, "outside"), (20, 28, "outside"), (28, 40, "inside"))
+    assert library.labels("op1") == {"out-of-body": expected}
+    assert outcomes(library.import_labels(file)) == ["unchanged"]
+
+
+def test_two_spellings_of_a_case_in_one_table_are_named(library, tmp_path):
+    file = saved(tmp_path / "all.csv", f"case,{HEADER}OP 01,a,0,5\nop1.mp4,b,5,9")
+    assert "row 3: 'OP 01' and 'op1.mp4' both fit op1" in library.import_labels(file).failures[0]
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "json", "vtt"])
+def test_importing_an_export_replaces_nothing(library, tmp_path, ending):
+    library.set_labels("op1", timeline((41 / 30, 191 / 30, "G1"), (191 / 30, 1000 / 30, "G4")))
+    files = library.export_labels(tmp_path / f"op1.{ending}")
+    assert outcomes(library.import_labels(files)) == ["unchanged"]

@@ -18,7 +18,7 @@ _HEADINGS = {
     "confidence": "confidence",
 }
 _UNIT_WORDS = {
-    "m:ss": r"m{1,2}[:_ ]?ss",
+    "m:ss": r"m{1,2}[:_ .,]?ss",
     "h:mm": r"h{1,2}[:_ ]?mm",
     "ms": r"ms|msec|millis|milliseconds?",
     "min": r"mins?|minutes?",

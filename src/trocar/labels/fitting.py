@@ -100,13 +100,14 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
     if annotation.unit_assumed and many_labels and 0.7 * duration_s < end_s * 60 <= limit_s:
         raise InputError(
             f"{path}: {lengths}, which they would fill as minutes; "
-            f"say which they are with --unit min, --unit h:mm or --unit s"
+            f"say which they are with --unit min, --unit h:mm or --unit s, "
+            f"or with --unit m:ss if 1.30 means 1:30"
         )
     if annotation.unit_assumed and 0 < end_s * 24 * 3600 <= limit_s:
         raise InputError(
             f"{path}: these look like fractions of a day; give the cells a time format"
         )
-    if annotation.row_s and end_s < duration_s - slack_s(duration_s) - 2 * annotation.row_s:
+    if fps and annotation.row_s and end_s < duration_s - slack_s(duration_s) - 2 * annotation.row_s:
         # Rows that fill the recording at a telling rate were surely counted at it.
         if any(math.isclose(fitting_fps, rate, rel_tol=0.02) for rate in (1, frame_rate or 1)):
             raise InputError(f"{path}: {rates}")

@@ -5,10 +5,11 @@ from typing import Any
 
 from trocar.clock import parse_time
 from trocar.labels.annotation import OVERLAPS_TRACK, Annotation, Entry, at
+from trocar.labels.names import OUTSIDE_TRACK
 from trocar.timeline import PHASE_TRACK
 
 # The data set lists these among its phases, but lays them over the phase that is going on.
-_LAID_OVER = ("out_of_body", "severe_index")
+_LAID_OVER = {"out_of_body": OUTSIDE_TRACK, "severe_index": OVERLAPS_TRACK}
 
 
 def recognises(document: Any) -> bool:
@@ -23,8 +24,8 @@ def read(path: Path, document: Any) -> list[Annotation]:
                 label = item["label_name"].strip()
                 start_ms, end_ms = parse_time(item["start"]), parse_time(item["end"])
                 entry = Entry(place, start_ms / 1000, end_ms / 1000, label)
-            laid_over = track == PHASE_TRACK and label in _LAID_OVER
-            tracks.setdefault(OVERLAPS_TRACK if laid_over else track, []).append(entry)
+            its_track = _LAID_OVER.get(label, track) if track == PHASE_TRACK else track
+            tracks.setdefault(its_track, []).append(entry)
     return [
         Annotation(path=path, format="MultiBypass140", entries=entries, track=track)
         for track, entries in tracks.items()

@@ -5,6 +5,7 @@ import unicodedata
 from trocar.errors import UsageError
 
 MAX_NAME_LETTERS = 200
+OUTSIDE_TRACK = "out-of-body"
 _UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff\ufffe\uffff"))
 
 
@@ -33,4 +34,14 @@ def checked_name(text: str, *, of: str) -> str:
 
 
 def track_name(text: str) -> str:
-    return checked_name(text, of="track").lower()
+    return OUTSIDE_TRACK if says_out_of_body(text) else checked_name(text, of="track").lower()
+
+
+def track_key(text: str) -> str:
+    """What two names of one track share."""
+    return OUTSIDE_TRACK if says_out_of_body(text) else name_key(text)
+
+
+def says_out_of_body(name: str) -> bool:
+    """A track that missed this name by an underscore would hide nothing."""
+    return name_key(name).replace("_", "").replace("-", "") == "outofbody"

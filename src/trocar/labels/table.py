@@ -4,7 +4,9 @@ import operator
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 from trocar.errors import InputError, UsageError
 from trocar.labels.annotation import (
@@ -17,7 +19,7 @@ from trocar.labels.annotation import (
     until_next,
 )
 from trocar.labels.columns import Column, find_columns
-from trocar.labels.names import name_key
+from trocar.labels.names import OUTSIDE_TRACK, name_key, says_out_of_body
 from trocar.labels.sheets import Cell, Sheet, TimeCell, as_text, read_sheets
 from trocar.labels.table_times import TimeReader
 from trocar.timeline import PHASE_TRACK
@@ -26,10 +28,12 @@ _HEADER = ("case", "start_s", "end_s", "label", "track", "annotator", "source", 
 _TIMES = ("start", "end", "duration")
 _CLOSING_WORDS = ("", "end", "stop", "finish", "endofvideo", "endofsurgery", "endofoperation")
 _SUM_WORDS = ("total", "totals", "sum", "grandtotal")
+_FEWEST_SAMPLES = 10
+_JUMP = 1.5  # steps; less than this is the rounding of times
 
 
 def read(path: Path, *, fps: float | None, unit: str | None) -> list[Annotation]:
-    sheets = read_sheets(path, lambda header: {"label", "start"} <= find_columns(header).keys())
+    sheets = read_sheets(path, _heads_labels)
     if not sheets:
         raise NotLabelsError(
             f"{path}: no row of headings names a label and its start; "
@@ -41,6 +45,17 @@ def read(path: Path, *, fps: float | None, unit: str | None) -> list[Annotation]
             annotation.case = annotation.case or (sheet.name if len(sheets) > 1 else None)
             annotations.append(annotation)
     return annotations
+
+
+def is_a_persons_own(path: Path) -> bool:
+    """Whether a file is a table of labels that no export wrote."""
+    with suppress(InputError, OSError):
+        return any(tuple(sheet.header) != _HEADER for sheet in read_sheets(path, _heads_labels))
+    return False
+
+
+def _heads_labels(header: list[str]) -> bool:
+    return {"label", "start"} <= find_columns(header).keys()
 
 
 def rows(sets: Iterable[LabelSet]) -> list[tuple[str | float | None, ...]]:
@@ -91,11 +106,8 @@ class _Table:
             with at(self._path, place):
                 if names_cases and not case:
                     raise UsageError("the case is missing")
-                owner = (
-                    case,
-                    self._text(row, "track") or PHASE_TRACK,
-                    self._text(row, "annotator"),
-                )
+                track = self._text(row, "track") or self._usual_track
+                owner = (case, track, self._text(row, "annotator"))
                 spelled = spellings.setdefault(tuple(map(name_key, owner)), owner)
                 marks.setdefault(spelled, []).append(self._mark(place, row))
         annotations = [self._annotation(*owner, marks=found) for owner, found in marks.items()]
@@ -105,10 +117,11 @@ class _Table:
         return annotations
 
     def _annotation(self, *owner: str, marks: list[Entry]) -> Annotation:
-        entries = until_next(self._path, marks)
+        entries, row_s = until_next(self._path, marks), 0.0
         if not {"end", "duration"} & self._columns.keys():
-            entries = _joined(entries)
-        annotation = Annotation(path=self._path, format="table", entries=entries)
+            row_s = _sampling_step_s(entries)
+            entries = _joined([_one_step_long(e, row_s) for e in entries] if row_s else entries)
+        annotation = Annotation(path=self._path, format="table", entries=entries, row_s=row_s)
         annotation.case, annotation.track, annotation.annotator = owner[0] or None, *owner[1:]
         annotation.fps = self._fps if self._units["start"] == "frames" else None
         annotation.unit_assumed = self._units["start"] is None
@@ -133,6 +146,13 @@ class _Table:
         return Entry(
             place, start_s, end_s, label, float(confidence) if confidence else None, source
         )
+
+    @cached_property
+    def _usual_track(self) -> str:
+        """A table of nothing but out-of-body views is no set of phases."""
+        labels = self._texts("label") - {"", "inside", "unsure"}
+        is_outside = labels and all(one == "outside" or says_out_of_body(one) for one in labels)
+        return OUTSIDE_TRACK if is_outside else PHASE_TRACK
 
     @cached_property
     def _includes_last_frame(self) -> bool:
@@ -199,6 +219,24 @@ def _only(path: Path, role: str, columns: list[Column]) -> Column:
         headings = " and ".join(repr(column.heading) for column in columns)
         raise InputError(f"{path}: the columns {headings} both give the {role}; rename one")
     return columns[0]
+
+
+def _sampling_step_s(entries: list[Entry]) -> float:
+    """What a row lasts if rows come at a steady rate and mostly repeat their label, else 0."""
+    pairs = list(pairwise(entries))
+    if len(pairs) < _FEWEST_SAMPLES or sum(a.label == b.label for a, b in pairs) < len(pairs) / 2:
+        return 0
+    steps_s = [b.start_s - a.start_s for a, b in pairs]
+    usual_s = median(steps_s)
+    steady = sum(usual_s / _JUMP < step_s < usual_s * _JUMP for step_s in steps_s)
+    return usual_s if steady >= 0.9 * len(pairs) else 0
+
+
+def _one_step_long(entry: Entry, step_s: float) -> Entry:
+    """A sample says nothing of the time after the last row, or of rows that are missing."""
+    if entry.end_s - entry.start_s < step_s * _JUMP:
+        return entry
+    return entry._replace(end_s=round(entry.start_s + step_s, 6))
 
 
 def _joined(entries: list[Entry]) -> list[Entry]:

@@ -28,6 +28,7 @@ class TimeReader:
     delimiter: str
     fps: float | None
     decimal_mark: str | None = None
+    has_points_for_colons: bool = False  # as in 1.30, if a heading or the caller says m:ss
     typed_as_minutes: set[TimeCell] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -40,6 +41,9 @@ class TimeReader:
             self.decimal_mark = marks.pop()
         elif not marks and self.delimiter == "," and not any("," in text for text in numbers):
             self.decimal_mark = "."
+        fractions = any(isinstance(cell, float) and cell % 1 for cell in self.cells)
+        fractions = fractions or any(re.search(r"[.,]", text) for text in numbers)
+        self.has_points_for_colons = fractions and not any(":" in str(c) for c in self.cells)
         # Typed into a spreadsheet, 1:30 becomes an hour and a half, and 25:30 becomes 25:30:00.
         clocks = {cell for cell in map(_as_clock, self.cells) if cell and cell.seconds}
         short = {clock for clock in clocks if not clock.shows_seconds}
@@ -69,6 +73,9 @@ class TimeReader:
 
     def _from_number(self, number: float, unit: str | None) -> float:
         if unit in ("m:ss", "h:mm") and number:
+            whole, sixtieths = divmod(round(parse_time(number) * 100, 6), 100)
+            if self.has_points_for_colons and sixtieths < 60 and sixtieths % 1 == 0:
+                return (whole * 60 + sixtieths) * (60 if unit == "h:mm" else 1)
             raise UsageError(f"{number:g} is not {unit}; write it with a colon")
         if unit == "frames" and self.fps:
             if number % 1:

@@ -58,6 +58,8 @@ def write(sets: Sequence[LabelSet], target: Path, *, format: str | None = None) 
     else:
         files = {target / f"labels{SUFFIXES[format]}": sets}
     for file, its_sets in files.items():
+        if format in ("csv", "xlsx") and file.is_file() and table.is_a_persons_own(file):
+            raise UsageError(f"{file} holds labels, and is no earlier export; choose another name")
         content = encode(its_sets, format=format)
         try:
             file.parent.mkdir(parents=True, exist_ok=True)

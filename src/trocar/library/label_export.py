@@ -5,7 +5,7 @@ from pathlib import Path
 
 from trocar.errors import UsageError
 from trocar.labels import LabelSet, writing
-from trocar.labels.names import name_key
+from trocar.labels.names import name_key, track_key
 from trocar.library.base import LibraryBase, PathLike
 from trocar.library.phases import phase_model, predicted_phases
 from trocar.store import Case
@@ -29,7 +29,7 @@ class LabelExport(LibraryBase):
             for one in stored.sets(self.store, case)
             if one.timeline
             and (one.is_reference or not reference_only)
-            and (track is None or name_key(one.track) == name_key(track))
+            and (track is None or track_key(one.track) == track_key(track))
             and (annotator is None or name_key(one.annotator) == name_key(annotator))
         ]
 

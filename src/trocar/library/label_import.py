@@ -9,12 +9,14 @@ from typing import Literal
 from trocar.errors import InputError, UsageError
 from trocar.labels import Annotation, Reading, cataract101, class_folders, to_tracks
 from trocar.labels.annotation import OVERLAPS_TRACK, mistake
-from trocar.labels.names import name_key, track_name
+from trocar.labels.names import OUTSIDE_TRACK, name_key, track_name
 from trocar.labels.pairing import Pairing, UnpairedError
+from trocar.outside.stretches import without
 from trocar.store import Case, Store, fields, labels
 from trocar.timeline import PHASE_TRACK, Timeline
 
 _IMPORTED = "imported from "
+_ROUNDING_S = 0.0006  # WebVTT holds milliseconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +142,8 @@ class Importer:
                 if (owner := (case.name, track, annotator)) in sets:
                     if track != OVERLAPS_TRACK:
                         cause = f"a second set of {track} labels for {case.name} starts here"
+                        if (first := sets[owner][0].case) != one.case:
+                            cause = f"{first!r} and {one.case!r} both fit {case.name}; use one name"
                         raise mistake(path, one.entries[0].place, cause)
                     timeline = Timeline([*sets[owner][1], *timeline])
                 if not timeline:
@@ -173,6 +177,12 @@ class Importer:
         # Labels with no name on them are the user's own: the reference, unless their file has one.
         is_own = leads and not annotator
         before = reference if is_own else labels.find(store, case, track, annotator)
+        adds = track == OUTSIDE_TRACK
+        if before and _is_rounded(timeline, before.timeline):
+            timeline = before.timeline
+        elif before and adds:
+            # What a person hid stays hidden, unless the file speaks of that very stretch.
+            timeline = Timeline([*without(before.timeline, timeline), *timeline])
         outcome: Literal["added", "replaced", "unchanged"] = "unchanged"
         if (
             before
@@ -185,8 +195,9 @@ class Importer:
             written = labels.write(store, case, track, timeline, annotator=annotator, origin=origin)
             if is_own or not (reference and reference.timeline):
                 labels.choose_reference(store, case, written)
-            outcome = "replaced" if before and before.timeline else "added"
-            if before and before.timeline:
+            outcome = "added"
+            if before and before.timeline and not (adds and {*before.timeline} <= {*timeline}):
+                outcome = "replaced"
                 undo = f"trocar labels restore {name} --revision {before.number}"
                 one.notes.append(
                     f"replaced the {track} labels of {name}; `{undo}` brings them back"
@@ -231,3 +242,12 @@ class Importer:
             labels.write(
                 self._store, case, stale.track, Timeline(), annotator=annotator, origin=origin
             )
+
+
+def _is_rounded(read: Timeline, stored: Timeline) -> bool:
+    """Whether labels are the stored ones, but for the digits that a file could not hold."""
+    return len(read) == len(stored) and all(
+        max(abs(new.start_s - old.start_s), abs(new.end_s - old.end_s)) < _ROUNDING_S
+        and replace(new, start_s=old.start_s, end_s=old.end_s) == old
+        for new, old in zip(read, stored, strict=True)
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from trocar.clock import parse_time
 from trocar.errors import UsageError
+from trocar.labels.names import OUTSIDE_TRACK as OUTSIDE_TRACK
 from trocar.labels.names import name_key
 from trocar.library.base import LibraryBase
 from trocar.outside.stretches import INSIDE, OUTSIDE, corrected, without
@@ -13,7 +14,6 @@ from trocar.store import Case, Store, fields, labels, outside
 from trocar.store.labels import Revision
 from trocar.timeline import Span, Timeline
 
-OUTSIDE_TRACK = "out-of-body"
 ENDOSCOPIC = "endoscopic"  # names both a field of a case and a setting of the library
 NEARLY_ALL = 0.8
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}

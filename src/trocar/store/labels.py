@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
-from trocar.labels.names import checked_name, name_key, tidy, track_name
+from trocar.labels.names import checked_name, name_key, tidy, track_key, track_name
 from trocar.store.cases import Case
 from trocar.store.store import Store
 from trocar.timeline import PHASE_TRACK, Span, Timeline
@@ -81,7 +81,7 @@ def sets(store: Store, case: Case) -> list[Revision]:
 def find(store: Store, case: Case, track: str, annotator: str | None = None) -> Revision | None:
     """A person's set in force, or with no person named, the reference."""
     for one in sets(store, case):
-        if name_key(one.track) == name_key(track) and (
+        if track_key(one.track) == track_key(track) and (
             one.is_reference
             if annotator is None
             else name_key(one.annotator) == name_key(annotator)
