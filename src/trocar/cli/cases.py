@@ -149,7 +149,7 @@ def remove(
     try:
         opened.remove(case, with_labels=yes)
     except LabelledCaseError as error:
-        typer.confirm(f"{error}. Remove it?", abort=True, err=True)
+        typer.confirm(f"{error}. Remove it (as --yes does)?", abort=True, err=True)
         opened.remove(case, with_labels=True)
     print(as_text(f"Removed. Its recording is left as it is: {', '.join(map(str, recordings))}"))
 

@@ -84,7 +84,10 @@ def learn(library: LibraryOption = None) -> None:
     """Judge every case again in the light of all corrections, imported ones included."""
     with showing_progress() as progress:
         changed = open_library(library).learn_outside(progress=progress)
-    tell(f"The detector now judges differently: {', '.join(changed) or 'no case'}")
+    if changed:
+        tell(f"The detector now judges these differently: {', '.join(changed)}")
+    else:
+        tell("The detector judges every case as before.")
 
 
 @outside.command("not-endoscopic")
