@@ -95,6 +95,8 @@ def show(name: str, times_ms: list[float]) -> None:
 
 def report_times(library: Library, count: int) -> None:
     queries = draw_queries(library, count)
+    for case in Index(library.store).snapshot().cases.values():
+        case.read("descriptors")  # warm: in the system's file cache
     filters = {"no filter": {}, "one phase": {"phases": PHASES[2]}, "one a case": {"per_case": 1}}
     for name, chosen in filters.items():
         library.search(**queries[0], **chosen)

@@ -48,6 +48,8 @@ class IndexedCase:
             raise damaged(file) from error
 
     def read(self, name: str, first: int = 0, stop: int | None = None) -> NDArray[Any]:
+        if name not in self._layout:
+            raise damaged(self.file)
         dtype, (count, *row), offset = self._layout[name]
         count, row_bytes = (
             (count if stop is None else stop) - first,
