@@ -198,3 +198,14 @@ def test_importing_an_export_replaces_nothing(library, tmp_path, ending):
     library.set_labels("op1", timeline((41 / 30, 191 / 30, "G1"), (191 / 30, 1000 / 30, "G4")))
     files = library.export_labels(tmp_path / f"op1.{ending}")
     assert outcomes(library.import_labels(files)) == ["unchanged"]
+
+
+def test_python_callers_may_give_a_lone_name_a_list_of_spans_and_a_number(library):
+    for name in ("1", "2", "12"):
+        catalogue(library, name)
+        library.set_labels(name, list(timeline((0, 5, "a"))))
+    library.set_endoscopic(False, cases="12")
+    library.set_fields("12", {"year": 2026, "surgeon": None})
+    assert [one.case for one in library.label_sets(cases="12")] == ["12"]
+    fields = {case: found for case, found in library.fields().items() if found}
+    assert fields == {"12": {"endoscopic": "no", "year": "2026"}}

@@ -75,7 +75,11 @@ def test_a_recording_that_paused_stays_one_case(library, inbox, tmp_path, name):
         assert next_outcome().status == "added"
         library.set_labels("a", labels := Timeline([Span(0, 1, "Open")]))
         append(inbox / name, whole[len(whole) // 2 :])
-        assert next_outcome().status == "joined"
+        grown = next_outcome()
+        assert (grown.status, grown.notes[0]) == (
+            "joined",
+            "a is now 0:08 long, and keeps its labels",
+        )
     assert [(case.name, case.duration_s, case.damage) for case in library.cases()] == [("a", 8, [])]
     assert library.labels("a") == {"phase": labels}
 

@@ -1,6 +1,7 @@
 """What every verb of the library starts from."""
 
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +10,11 @@ import platformdirs
 from trocar.store import Store
 
 PathLike = str | os.PathLike[str]
+
+
+def one_or_many(names: Iterable[str]) -> list[str]:
+    """A lone name is that name, not its letters."""
+    return [names] if isinstance(names, str) else list(names)
 
 
 class LibraryBase:

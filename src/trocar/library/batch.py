@@ -8,6 +8,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from trocar.clock import format_time
 from trocar.errors import InputError
 from trocar.library import privacy_survey
 from trocar.library.deriving import Indexed, apply_models, index_recording
@@ -121,7 +122,9 @@ class Batch:
         return Outcome(path, "joined" if plan.replaced else "added", case.name, tuple(notes))
 
     def _notes_on(self, plan: Plan, case: Case) -> Iterator[str]:
-        if plan.replaced:
+        if [one.case.name for one in plan.replaced] == [case.name]:
+            yield f"{case.name} is now {format_time(case.duration_s)} long, and keeps its labels"
+        elif plan.replaced:
             names = ", ".join(one.case.name for one in plan.replaced)
             yield f"{case.name} now holds what was in {names}, with any labels and notes"
         elif plan.wanted.named_by == "file":

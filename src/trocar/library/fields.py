@@ -25,9 +25,10 @@ class Fields(LibraryBase):
         by_id = stored.of_all(self.store)
         return {case.name: by_id.get(case.id, {}) for case in self.store.cases}
 
-    def set_fields(self, case: str, fields: Mapping[str, str]) -> None:
+    def set_fields(self, case: str, fields: Mapping[str, str | float | None]) -> None:
         """Set these fields and keep the others. An empty value takes its field away."""
-        stored.write(self.store, self.store.cases[case], fields)
+        as_text = {name: "" if value is None else str(value) for name, value in fields.items()}
+        stored.write(self.store, self.store.cases[case], as_text)
 
     def import_fields(self, path: PathLike) -> FieldsReport:
         """Read a CSV or xlsx with a row for each case. An empty cell changes nothing.

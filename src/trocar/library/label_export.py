@@ -6,7 +6,7 @@ from pathlib import Path
 from trocar.errors import UsageError
 from trocar.labels import LabelSet, writing
 from trocar.labels.names import name_key, track_key
-from trocar.library.base import LibraryBase, PathLike
+from trocar.library.base import LibraryBase, PathLike, one_or_many
 from trocar.library.phases import phase_model, predicted_phases
 from trocar.store import Case
 from trocar.store import labels as stored
@@ -67,7 +67,8 @@ class LabelExport(LibraryBase):
         return writing.encode(sets, format=format)
 
     def _named_or_all(self, names: Iterable[str] | None) -> list[Case]:
-        cases = self.store.cases if names is None else (self.store.cases[name] for name in names)
+        known = self.store.cases
+        cases = known if names is None else (known[name] for name in one_or_many(names))
         return list({case.id: case for case in cases}.values())
 
     def _to_export(

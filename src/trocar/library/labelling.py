@@ -13,7 +13,7 @@ from trocar.library.label_import import Importer, ImportReport
 from trocar.store import Case
 from trocar.store import labels as stored
 from trocar.store.labels import Revision
-from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 
 class Labelling(Fields, LabelExport):
@@ -53,7 +53,7 @@ class Labelling(Fields, LabelExport):
     def set_labels(
         self,
         case: str,
-        timeline: Timeline,
+        timeline: Iterable[Span],
         *,
         track: str = PHASE_TRACK,
         annotator: str | None = None,
@@ -67,7 +67,7 @@ class Labelling(Fields, LabelExport):
             self.store,
             self.store.cases[case],
             track,
-            timeline,
+            Timeline(timeline),
             annotator=annotator,
             expected_revision=expected_revision,
         )

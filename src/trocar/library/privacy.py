@@ -7,7 +7,7 @@ from trocar.clock import parse_time
 from trocar.errors import UsageError
 from trocar.labels.names import OUTSIDE_TRACK as OUTSIDE_TRACK
 from trocar.labels.names import name_key
-from trocar.library.base import LibraryBase
+from trocar.library.base import LibraryBase, one_or_many
 from trocar.outside.stretches import INSIDE, OUTSIDE, corrected, without
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store, fields, labels, outside
@@ -100,7 +100,7 @@ class Hiding(LibraryBase):
             return
         answer = {True: "yes", False: "no", None: ""}[endoscopic]
         with store.catalogue.writing():
-            for name in cases:
+            for name in one_or_many(cases):
                 fields.write(store, store.cases[name], {ENDOSCOPIC: answer})
 
     def thumbnail(self, case: str, time_s: float, *, safe: bool = False) -> bytes | None:

@@ -108,7 +108,7 @@ def _read(path: PathLike, fps: float | None, unit: str | None, track: str) -> _B
             by_case.setdefault(bare_name(one.case or one.path.stem), []).append(one)
     if not by_case:
         tracks = ", ".join(dict.fromkeys(one.track for one in reading.annotations))
-        raise UsageError(f"{path} has no {track} labels; its tracks are: {tracks}")
+        raise UsageError(f"{path} has no {track} labels; its tracks are: {tracks} (see --track)")
     return by_case
 
 
