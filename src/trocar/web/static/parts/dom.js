@@ -145,13 +145,12 @@ export function openForm(title, body, { action, look = "primary", onsubmit }) {
   return dialog;
 }
 
-/** A dialog that asks for one line of text. */
+/** A dialog that asks for one line of text. `suggestions` may be a promise. */
 export function askText(title, { label, value = "", suggestions = [], extra, action, onsubmit }) {
   const input = h("input", { value, required: true, list: "suggestions", autocomplete: "off" });
-  const choices = h(
-    "datalist",
-    { id: "suggestions" },
-    suggestions.map((each) => h("option", { value: each })),
+  const choices = h("datalist", { id: "suggestions" });
+  Promise.resolve(suggestions).then((names) =>
+    choices.append(...names.map((name) => h("option", { value: name }))),
   );
   openForm(title, [h("label.field", label, input), choices, extra], {
     action,

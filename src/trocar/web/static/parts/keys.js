@@ -3,6 +3,8 @@
 import { h, openDialog } from "./dom.js";
 
 const NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
+// Holding any other key a little too long would merge or undo half a case.
+const REPEATING = /^(Arrow.+|[,.+=-])$/;
 const bound = new Set();
 
 /** `bindings` are [keys, what they do, action(key)]; a chord is spelt "Ctrl+Shift+z". */
@@ -30,7 +32,7 @@ addEventListener("keydown", (event) => {
     .find(([keys]) => keys.includes(chord));
   if (!binding) return;
   event.preventDefault();
-  binding[2](chord);
+  if (!event.repeat || REPEATING.test(chord)) binding[2](chord);
 });
 
 let clicked = null;

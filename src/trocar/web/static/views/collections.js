@@ -11,12 +11,12 @@ import { playerKeys } from "../parts/player.js";
 
 let lastUsed = "";
 
-export async function askCollection(moments) {
-  const { collections } = await api("collections");
+/** It opens before the names have come, or what is typed meanwhile would act as shortcuts. */
+export function askCollection(moments) {
   askText(`Save ${count(moments.length, "moment")}`, {
     label: "Collection, new or old",
     value: lastUsed,
-    suggestions: collections.map(({ name }) => name),
+    suggestions: api("collections").then(({ collections }) => collections.map(({ name }) => name)),
     action: "Save",
     async onsubmit(name) {
       lastUsed = (await send("POST", "collections", { name, moments })).name;
