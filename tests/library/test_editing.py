@@ -44,7 +44,7 @@ def test_undo_and_redo_walk_through_both_tracks(trained):
 
     states = [state()]
     for track, edit in [
-        ("phase", Mark(3, "Other")),
+        ("phase", Paint(3, 5, "Other")),
         ("out-of-body", Paint(1, 2, "outside")),
         ("phase", Accept()),
     ]:
@@ -57,6 +57,12 @@ def test_undo_and_redo_walk_through_both_tracks(trained):
     trained.edit_labels(CASE, edit=Mark(5, "Other"))
     with pytest.raises(UsageError, match="nothing to redo"):
         trained.edit_labels(CASE, edit=Redo())
+
+
+def test_a_prediction_is_not_accepted_around_a_phase_with_no_end(trained):
+    trained.edit_labels(CASE, edit=Mark(3, "Other"))
+    with pytest.raises(UsageError, match="Other has no end yet"):
+        trained.edit_labels(CASE, edit=Accept())
 
 
 def test_undo_stops_at_an_import(trained, tmp_path):

@@ -1,12 +1,13 @@
 from contextlib import suppress
 from itertools import pairwise
+from math import ceil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from trocar import Span, Timeline, UsageError
-from trocar.library.edits import Mark, Merge, MoveBoundary, Paint, Rename, Split, changed
+from trocar.library.edits import OPEN_S, Mark, Merge, MoveBoundary, Paint, Rename, Split, changed
 
 
 def drawn(text):
@@ -21,10 +22,8 @@ def drawn(text):
 @pytest.mark.parametrize(
     ("before", "change", "after"),
     [
-        ("......", Mark(2, "A"), "..AAAA"),
         ("AAAABB", Mark(2, "C"), "AACCBB"),
         ("AAAABB", Mark(2, "B"), "AABBBB"),
-        ("aaaabb", Mark(2, "B"), "aaBBbb"),
         ("AAAABB", Mark(2), "AA..BB"),
         ("AAbbCC", Paint(1, 99, "D"), "ADDDDD"),
         ("aabbcc", MoveBoundary(2, 3), "AAABcc"),
@@ -37,6 +36,32 @@ def drawn(text):
 )
 def test_changes(before, change, after):
     assert changed(drawn(before), change, duration_s=6) == drawn(after)
+
+
+@pytest.mark.parametrize(
+    ("run", "ended", "still_open"),
+    [
+        ([Mark(1, "A")], "......", (1, "A")),
+        ([Mark(1, "A"), Mark(1, "B")], "......", (1, "B")),
+        ([Mark(1, "A"), Mark(3, "B")], ".AA...", (3, "B")),
+        ([Mark(1, "A"), Mark(2), Mark(4, "B")], ".A....", (4, "B")),
+        ([Mark(0, "A"), Mark(2, "B"), MoveBoundary(2, 4)], "AAAA..", (4, "B")),
+        ([Mark(0, "A"), Mark(3, "B"), Mark(2, "B"), Mark(5, "C")], "AABBB.", (5, "C")),
+        ([Paint(5, 6, "B"), Mark(1, "A")], ".....B", (1, "A")),
+    ],
+)
+def test_a_phase_marked_in_a_gap_claims_nothing_until_its_end_is_marked(run, ended, still_open):
+    timeline = Timeline()
+    for change in run:
+        timeline = changed(timeline, change, duration_s=6)
+    start_s, label = still_open
+    assert timeline == Timeline([*drawn(ended), Span(start_s, start_s + OPEN_S, label)])
+
+
+def test_a_phase_marked_over_a_prediction_leaves_it_until_its_end_is_marked():
+    begun = changed(drawn("aaaabb"), Mark(1, "C"), duration_s=6)
+    assert [span for span in begun if span.source == "person"] == [Span(1, 1 + OPEN_S, "C")]
+    assert changed(begun, Mark(5), duration_s=6) == drawn("aCCCCb")
 
 
 def test_a_split_gives_two_spans_of_one_label():
@@ -66,4 +91,4 @@ def test_no_run_of_changes_overlaps_spans_or_credits_the_model_with_more(text, r
         assert all(earlier.end_s <= later.start_s for earlier, later in pairwise(timeline))
         for span in timeline:
             if span.source == "model":
-                assert set(text[int(span.start_s) : int(span.end_s)]) == {span.label.lower()}
+                assert set(text[int(span.start_s) : ceil(span.end_s)]) == {span.label.lower()}

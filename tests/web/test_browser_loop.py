@@ -50,6 +50,10 @@ def test_add_label_train_correct_search_and_play(library, page, tmp_path):
                 else:
                     page.keyboard.press(str(number))
                 expect(rows).to_have_count(number)
+            expect(rows.last).to_contain_text("no end yet")
+            assert library.phases(name).end_s < 18
+            page.get_by_role("button", name="It lasts to the end").click()
+            expect(rows.last).not_to_contain_text("no end yet")
             assert library.phases(name).labels == PHASES
 
         page.get_by_role("link", name="Review").click()

@@ -5,7 +5,7 @@ from typing import Literal
 
 from trocar.errors import UsageError
 from trocar.library.base import LibraryBase
-from trocar.library.edits import Change, MoveBoundary, Paint, changed
+from trocar.library.edits import Change, MoveBoundary, Paint, changed, is_open
 from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
 from trocar.outside.stretches import INSIDE, OUTSIDE, without
@@ -90,6 +90,8 @@ def _edited_phases(store: Store, case: Case, edit: Change | Accept) -> Timeline:
     if isinstance(edit, Accept):
         if not predicted:
             raise UsageError("there is no prediction to accept; train a phase model first")
+        if unended := next(filter(is_open, saved), None):
+            raise UsageError(f"{unended.label} has no end yet; mark its end first")
         return seen
     wanted = changed(seen, edit, duration_s=case.duration_s)
     # What the person left to the model stays the model's, so that a better one can redraw it.

@@ -12,11 +12,17 @@ from trocar.labels.names import name_key
 from trocar.timeline import Span, Timeline
 
 _SHORTEST_S = 0.001
+OPEN_S = 0.03
+"""What is saved of a phase whose end nobody has marked. It is no whole frame at any usual rate."""
 
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """`label` begins here, and holds until the next change. With no label, a gap begins."""
+    """`label` begins here. With no label, a gap begins.
+
+    In a gap or a prediction it is open: only its beginning is saved until a later mark ends it, so
+    that what nobody watched never becomes truth. Within a person's span it holds to its end.
+    """
 
     time_s: float
     label: str | None = None
@@ -74,13 +80,11 @@ def changed(timeline: Timeline, change: Change, *, duration_s: float) -> Timelin
         case Mark(time_s, label):
             if not 0 <= time_s < duration_s:
                 raise UsageError(f"the case runs from 0 to {duration_s:g} s, not to {time_s:g} s")
-            edges_s = (edge for span in timeline for edge in (span.start_s, span.end_s))
-            end_s = min((edge for edge in edges_s if edge > time_s), default=duration_s)
-            return _painted(timeline, time_s, end_s, label)
+            return _marked(timeline, time_s, label, duration_s=duration_s)
         case Paint(start_s, end_s, label):
             return _painted(timeline, start_s, min(end_s, duration_s), label)
         case MoveBoundary(time_s, to_s):
-            return _moved(timeline, time_s, min(max(to_s, 0.0), duration_s))
+            return _moved(timeline, time_s, max(to_s, 0.0), duration_s=duration_s)
         case Split(time_s):
             span = _span_at(timeline, time_s)
             halves = _theirs(span, span.start_s, time_s) + _theirs(span, time_s, span.end_s)
@@ -97,6 +101,26 @@ def changed(timeline: Timeline, change: Change, *, duration_s: float) -> Timelin
             return _swapped(timeline, [span], [Span(span.start_s, span.end_s, label)])
 
 
+def is_open(span: Span) -> bool:
+    return span.source == "person" and abs(span.duration_s - OPEN_S) < _SHORTEST_S / 2
+
+
+def _marked(timeline: Timeline, time_s: float, label: str | None, *, duration_s: float) -> Timeline:
+    theirs = [span for span in timeline if span.source == "person"]
+    last = next((span for span in reversed(theirs) if span.start_s <= time_s), None)
+    if last and is_open(last):
+        timeline = _swapped(timeline, [last], [])
+        if time_s >= last.end_s:
+            timeline = _painted(timeline, last.start_s, time_s, last.label)
+    elif last and time_s < last.end_s:
+        return _painted(timeline, time_s, last.end_s, label)
+    if label is None:
+        return timeline
+    limit_s = next((span.start_s for span in theirs if span.start_s > time_s), duration_s)
+    opening = Span(time_s, min(time_s + OPEN_S, limit_s), label)
+    return Timeline([*_painted(timeline, time_s, opening.end_s, None), opening])
+
+
 def _painted(timeline: Timeline, start_s: float, end_s: float, label: str | None) -> Timeline:
     new = Span(start_s, end_s, label or "")
     rest = [*timeline.within(0, start_s), *timeline.within(end_s, timeline.end_s)]
@@ -104,13 +128,13 @@ def _painted(timeline: Timeline, start_s: float, end_s: float, label: str | None
         return Timeline(rest)
     for span in rest.copy():
         is_same = span.source == "person" and name_key(span.label) == name_key(label)
-        if is_same and (span.end_s == start_s or span.start_s == end_s):
+        if is_same and not is_open(span) and (span.end_s == start_s or span.start_s == end_s):
             rest.remove(span)
             new = Span(min(new.start_s, span.start_s), max(new.end_s, span.end_s), span.label)
     return Timeline([*rest, new])
 
 
-def _moved(timeline: Timeline, time_s: float, to_s: float) -> Timeline:
+def _moved(timeline: Timeline, time_s: float, to_s: float, *, duration_s: float) -> Timeline:
     before = next((span for span in timeline if abs(span.end_s - time_s) < _SHORTEST_S / 2), None)
     after = next((span for span in timeline if abs(span.start_s - time_s) < _SHORTEST_S / 2), None)
     bounded = [span for span in (before, after) if span]
@@ -119,9 +143,15 @@ def _moved(timeline: Timeline, time_s: float, to_s: float) -> Timeline:
     earlier_s = [span.end_s for span in timeline if span.end_s <= bounded[0].start_s]
     later_s = [span.start_s for span in timeline if span.start_s >= bounded[-1].end_s]
     to_s = max(to_s, before.start_s if before else max(earlier_s, default=0.0))
-    to_s = min(to_s, after.end_s if after else min(later_s, default=to_s))
+    limit_s = min(later_s, default=duration_s)
+    if after and is_open(after):
+        to_s = min(to_s, limit_s - OPEN_S)
+        end_s = to_s + OPEN_S
+    else:
+        end_s = after.end_s if after else limit_s
+        to_s = min(to_s, end_s)
     moved = _theirs(before, before.start_s, to_s) if before else []
-    moved += _theirs(after, to_s, after.end_s) if after else []
+    moved += _theirs(after, to_s, end_s) if after else []
     return _swapped(timeline, bounded, moved)
 
 

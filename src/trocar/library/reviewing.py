@@ -5,6 +5,7 @@ from typing import Literal
 
 from trocar.clock import format_time
 from trocar.library.comparing import Comparing
+from trocar.library.edits import is_open
 from trocar.library.privacy import privacy_of_all
 from trocar.library.timelines import TimedCase
 from trocar.outside.stretches import without
@@ -67,7 +68,9 @@ _DONE = ("person", "accepted")
 def labelling_of(saved: Timeline, shown: Timeline, duration_s: float) -> Labelling:
     if not saved:
         return "predicted" if shown else "none"
-    if sum(span.duration_s for span in saved) < _DONE_SHARE * duration_s:
+    if sum(span.duration_s for span in saved) < _DONE_SHARE * duration_s or is_open(
+        saved.spans[-1]
+    ):
         return "partly"
     return "person" if all(span.source == "person" for span in saved) else "accepted"
 

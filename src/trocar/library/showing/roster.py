@@ -8,6 +8,7 @@ from typing import Any
 from trocar.errors import UsageError
 from trocar.labels.names import name_key
 from trocar.library.aliases import neutral_fields
+from trocar.library.edits import is_open
 from trocar.library.reviewing import Labelling, labelling_of
 from trocar.library.showing import shapes
 from trocar.library.timelines import TimedCase
@@ -145,6 +146,7 @@ def shown_spans(timeline: Timeline, *, saved: Iterable[object] = ()) -> list[sha
             span.confidence,
             span.source,
             is_accepted=span.source == "model" and span in saved,
+            is_open=is_open(span),
         )
         for span in timeline
     ]

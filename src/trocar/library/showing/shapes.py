@@ -19,6 +19,7 @@ class ShownSpan(Stretch):
     confidence: float | None
     source: str  # person or model
     is_accepted: bool  # the model's, and kept by a person
+    is_open: bool = False  # a person marked its beginning, and nobody yet its end
 
 
 @dataclass(frozen=True, slots=True)

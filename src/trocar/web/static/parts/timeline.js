@@ -144,7 +144,7 @@ export class TimelineView {
     if (!track?.is_editable) return null;
     const distance = (time_s) => Math.abs(this.xOf(time_s) - offsetX);
     const [time_s] = track.spans
-      .flatMap((span) => [span.start_s, span.end_s])
+      .flatMap((span) => (span.is_open ? [span.start_s] : [span.start_s, span.end_s]))
       .filter((edge_s) => distance(edge_s) <= (GRIP_PX[pointerType] ?? GRIP_PX.mouse))
       .sort((a, b) => distance(a) - distance(b));
     return time_s == null ? null : { track, time_s };

@@ -115,7 +115,10 @@ function bars(pen, view, row, theme) {
   for (const [span, left, right] of shown) {
     const width = Math.max(right - left - (row.label ? 0 : 1), 1.5);
     pen.fillStyle = isPhases ? colourOf(span.label) : plain;
-    if (span.source === "model") {
+    if (span.is_open) {
+      const half = height / 2;
+      pen.fill(new Path2D(`M${left} ${top}l${half} ${half}l${-half} ${half}z`));
+    } else if (span.source === "model") {
       pen.fillRect(left, top + height - MODEL_BAR_PX, width, MODEL_BAR_PX);
       if (span.is_accepted) pen.fillRect(left, top, width, 3);
       pen.globalAlpha = isPhases ? 0.2 : 0.45;

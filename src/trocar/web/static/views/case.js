@@ -144,7 +144,7 @@ function overlay(open) {
   const element = h("div.overlay");
   let shown;
   open.onMove(() => {
-    const span = open.spanAt();
+    const span = open.running ?? open.spanAt();
     const isOutside = Boolean(open.spanAt(OUTSIDE_TRACK));
     const state = JSON.stringify([span, isOutside]);
     if (state === shown) return;
@@ -157,6 +157,7 @@ function overlay(open) {
           swatch(span.label),
           span.label,
           span.source === "model" && h("em", "model"),
+          span.is_open && h("em", "no end yet"),
         ),
       isOutside &&
         h(

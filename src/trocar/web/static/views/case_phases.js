@@ -19,7 +19,7 @@ export function phasesPanel(open, signal) {
     hint.textContent = open.case.phases.length
       ? ""
       : isOwner()
-        ? "Play the recording, and mark each phase where it begins. If you stop part-way, press 0 there."
+        ? "Play the recording, and mark each phase where it begins."
         : "This case has no phases yet.";
   });
   open.onMove(() => {
@@ -63,7 +63,9 @@ function spanRow(open, span) {
       swatch(span.label),
       h("span.grow.clipped", span.label),
       span.source === "model" && h(isDoubtful ? "span.chip.warning" : "span.chip", source),
-      h("span.time.muted", clock(span.end_s - span.start_s)),
+      span.is_open
+        ? h("span.chip.warning", "no end yet")
+        : h("span.time.muted", clock(span.end_s - span.start_s)),
     ),
   );
 }
@@ -74,8 +76,8 @@ function tools(open, signal) {
   const palette = h("div.palette");
   const now = () => rounded(open.player.time_s);
   const middle = (span) => (span.start_s + span.end_s) / 2;
-  const onSpan = (act) => () =>
-    open.spanAt() ? act(open.spanAt()) : toast("Nothing is labelled here.");
+  const current = () => open.spanAt() ?? open.running;
+  const onSpan = (act) => () => (current() ? act(current()) : toast("Nothing is labelled here."));
 
   function label(name) {
     const { marked } = open;
@@ -112,7 +114,7 @@ function tools(open, signal) {
   function pullBoundary() {
     const distance = (time_s) => Math.abs(time_s - now());
     const [time_s] = open.case.phases
-      .flatMap((span) => [span.start_s, span.end_s])
+      .flatMap((span) => (span.is_open ? [span.start_s] : [span.start_s, span.end_s]))
       .sort((a, b) => distance(a) - distance(b));
     if (time_s != null) open.edit({ kind: "move", time_s, to_s: now() });
   }
@@ -152,9 +154,9 @@ function tools(open, signal) {
         labels.length > 0 &&
           h(
             "button.button",
-            { onclick: () => label(null), title: "Unlabelled from here: press it where you stop" },
+            { onclick: () => label(null), title: "The phase ends here, and no other begins" },
             h("kbd", "0"),
-            h("span.clipped.muted", "Unlabelled"),
+            h("span.clipped.muted", "Ends here"),
           ),
         button("New phase", newPhase, { icon: "add", look: "quiet", key: "A" }),
       );
@@ -172,7 +174,7 @@ function tools(open, signal) {
         "That phase begins here, or fills the marks",
         (key) => labels[key - 1] && label(labels[key - 1]),
       ],
-      [["0"], "Unlabelled from here", () => label(null)],
+      [["0"], "The phase ends here", () => label(null)],
       [["a"], "A new phase begins here", newPhase],
       [["b"], "Bring the nearest boundary here", pullBoundary],
       [["c"], "Split here", split],
@@ -201,5 +203,32 @@ function tools(open, signal) {
       redo,
     ),
     review,
+    runningPhase(open),
   );
+}
+
+/** Says how to end the phase that has only begun. */
+function runningPhase(open) {
+  const element = h("div.row", { hidden: true });
+  let shown;
+  open.onMove(() => {
+    const span = open.running;
+    if (span === shown) return;
+    shown = span;
+    element.hidden = !span;
+    if (!span) return;
+    const { start_s, label } = span;
+    const next = open.case.phases.find(
+      (each) => each.start_s > (each.source === "person" ? start_s : span.end_s),
+    );
+    const end_s = next?.start_s ?? open.case.duration_s;
+    fill(
+      element,
+      h("span.grow.muted", `Press the next number, or 0, where ${label} ends.`),
+      button(next ? "To the next boundary" : "It lasts to the end", () =>
+        open.edit({ kind: "paint", start_s, end_s, label }),
+      ),
+    );
+  });
+  return element;
 }

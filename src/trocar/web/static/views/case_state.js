@@ -41,6 +41,14 @@ export class OpenCase extends EventTarget {
     return this.spansOf(track).find((span) => span.start_s <= time_s && time_s < span.end_s);
   }
 
+  /** The phase that has begun before the playhead, and that the next mark will end. */
+  get running() {
+    const span = this.case.phases.findLast(
+      ({ start_s, source }) => source === "person" && start_s <= this.player.time_s + 0.001,
+    );
+    return span?.is_open ? span : undefined;
+  }
+
   mark(changes) {
     const marks = { ...this.marks };
     for (const [name, time_s] of Object.entries(changes)) {
