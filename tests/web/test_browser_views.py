@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.footage import write_still
 from tests.serving import JANE, RICHARD, SECRETS, on_screen
-from tests.theatre import operation
+from tests.theatre import operation, operation_clip
 from trocar import Span, Timeline
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -130,3 +130,32 @@ def test_a_still_finds_moments_and_a_phase_exports(ward, page, tmp_path):
     with page.expect_download() as downloading:
         page.get_by_text("Download the clip").click()
     assert downloading.value.path().read_bytes()[4:8] == b"ftyp"
+
+
+def test_a_held_key_or_a_name_typed_ahead_makes_no_stray_edit(ward, page):
+    ward.library.set_labels(RICHARD, Timeline(Span(n, n + 1, f"Step {n}") for n in range(4)))
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}")
+    rows = page.locator(".span-list li")
+    expect(rows).to_have_count(4)
+    for _ in range(3):
+        page.keyboard.down("m")
+    page.keyboard.up("m")
+    unanswered = []
+    page.route("**/api/collections", lambda route: unanswered.append(route), times=1)
+    page.keyboard.type("tmy 2 clips\n")
+    expect(page.get_by_text("Saved to my 2 clips.")).to_be_visible()
+    unanswered[0].continue_()
+    assert ward.library.phases(RICHARD).labels == ("Step 0", "Step 2", "Step 3")
+
+
+def test_an_upload_that_is_no_video_holds_up_no_other(ward, page, tmp_path):
+    (junk := tmp_path / "junk.mp4").write_bytes(b"junk")
+    page.goto(ward.server.owner_url)
+    page.get_by_role("button", name="Add recordings").click()
+    with page.expect_file_chooser() as choosing:
+        page.get_by_role("button", name="Choose files").click()
+    choosing.value.set_files([junk, operation_clip(tmp_path / "good.mp4", duration_s=2)])
+    page.get_by_role("button", name="Add", exact=True).click()
+    expect(page.get_by_text("junk.mp4: is not a video")).to_be_visible()
+    expect(page.locator(".case-card", has_text="good")).to_be_visible()
+    assert "422" in page.faults.pop()

@@ -5,8 +5,9 @@ import time
 import av
 import pytest
 
+from tests.footage import write_still
 from tests.serving import BENCH, JANE, RICHARD, finished
-from tests.theatre import operation_clip
+from tests.theatre import operation, operation_clip
 
 
 def test_cases_are_filtered_sorted_and_paged(ward):
@@ -59,17 +60,19 @@ def test_a_bad_edit_is_explained_and_changes_nothing(ward, change):
     assert ward.owner.get(ward.url(RICHARD)).json() == before
 
 
-def test_uploads_stay_in_their_folder_and_never_replace_each_other(ward):
-    for content in (b"first", b"second"):
+def test_uploads_stay_in_their_folder_and_never_replace_each_other(ward, tmp_path):
+    clips = [operation_clip(tmp_path / f"{n}.mp4", duration_s=n).read_bytes() for n in (1, 2)]
+    for content in clips:
         answer = ward.owner.post("/api/uploads", params={"name": "../../x.mp4"}, content=content)
         assert answer.status_code == 201
     kept = sorted((ward.library.path / "recordings").glob("*/*"))
-    assert [file.read_bytes() for file in kept] == [b"first", b"second"]
+    assert [file.read_bytes() for file in kept] == clips
     assert ward.owner.post("/api/uploads?name=..", content=b"x").status_code == 400
 
 
 def test_uploaded_parts_become_one_case_in_order_and_play_across_the_join(ward, tmp_path):
-    ward.owner.post("/api/uploads?name=VID1.mp4", content=b"an earlier operation's")
+    earlier = operation_clip(tmp_path / "earlier.mp4", duration_s=1).read_bytes()
+    ward.owner.post("/api/uploads?name=VID1.mp4", content=earlier)
     places = []
     for name, duration_s in (("VID10.mp4", 5), ("VID1.mp4", 3)):
         part = operation_clip(tmp_path / name, duration_s=duration_s).read_bytes()
@@ -152,3 +155,52 @@ def test_a_labelled_case_is_removed_only_when_that_is_confirmed(ward):
     assert ward.owner.delete(url).status_code == 400
     assert ward.owner.delete(url, params={"with_labels": True}).status_code == 204
     assert ward.owner.get(url).status_code == ward.viewer.get(f"{url}/picture").status_code == 404
+
+
+def test_an_upload_that_is_no_video_or_a_repeat_is_not_kept(ward, tmp_path):
+    refused = ward.owner.post("/api/uploads?name=junk.mp4", content=b"junk")
+    assert (refused.status_code, refused.json()["detail"][:9]) == (422, "junk.mp4:")
+    clip = operation_clip(ward.offered / "own.mp4", duration_s=2).read_bytes()
+    places = [ward.owner.post(f"/api/uploads?name={n}.mp4", content=clip).json() for n in "ab"]
+    order = {"places": [*places, {"folder": 0}]}
+    job = finished(ward.owner, ward.owner.post("/api/jobs/add", json=order).json())
+    assert job["result"] == {"added": 1, "duplicate": 2}
+    assert list(ward.library.path.glob("recordings/*/*")) == list(ward.library.recordings("a"))
+    assert (ward.offered / "own.mp4").exists()
+
+
+def test_a_folder_of_frames_is_added_at_its_rate_unless_it_holds_a_link(ward, tmp_path):
+    (folder := ward.offered / "stills").mkdir()
+    for number in range(4):
+        write_still(folder / f"{number}.png", operation()(number))
+    order = {"places": [{"folder": 0}]}
+    assert "give their rate" in ward.owner.post("/api/jobs/add", json=order).json()["detail"]
+    order["fps"] = 2
+    (folder / "4.png").symlink_to(write_still(tmp_path / "private.png", operation()(4)))
+    assert ward.owner.post("/api/jobs/add", json=order).status_code == 400
+    (folder / "4.png").unlink()
+    finished(ward.owner, ward.owner.post("/api/jobs/add", json=order).json())
+    assert ward.library.case("stills").duration_s == 2
+
+
+def test_a_new_phase_takes_no_others_colour_or_key(ward):
+    before = ward.owner.get("/api/library").json()["phases"]
+    version = ward.owner.get(ward.url(RICHARD)).json()["version"]
+    change = {"kind": "paint", "start_s": 0, "end_s": 1, "label": "Access"}
+    ward.owner.post(ward.url(RICHARD, "/edits"), json={"change": change, "version": version})
+    *kept, new = ward.owner.get("/api/library").json()["phases"]
+    assert (kept, new["label"]) == (before, "Access")
+
+
+def test_advice_names_the_page_and_not_a_command(ward):
+    report = ward.owner.get("/api/report?text=nobody").json()["detail"]
+    labels = ward.owner.post("/api/labels?name=zz.csv", content=b"start,end,label\n0,1,A\n").text
+    assert report == "no case matches"
+    assert "name the file after its case" in labels
+
+
+def test_a_fault_is_answered_like_any_other_error(ward, monkeypatch):
+    monkeypatch.setattr(ward.server.desk, "queue", lambda: {}[JANE])
+    answer = ward.owner.get("/api/queue")
+    assert answer.status_code == 500
+    assert JANE not in answer.json()["detail"]

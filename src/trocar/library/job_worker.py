@@ -1,5 +1,6 @@
 """The process that does one job. It reads the request, and reports in lines of JSON."""
 
+import filecmp
 import json
 import os
 import signal
@@ -9,13 +10,15 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from pathlib import Path
 from typing import Any
 
 from trocar.clock import format_time
 from trocar.errors import InputError, TrocarError
 from trocar.library import Library
 from trocar.library.batch import Outcome
-from trocar.store.cases import printable
+from trocar.library.wording import for_the_page
+from trocar.store.served_files import UPLOADS
 
 _REPORT_EVERY_S = 0.2
 _GRACE_S = 3
@@ -35,7 +38,7 @@ class Reporter:
             print(json.dumps(report), file=self._reports, flush=True)
 
     def note(self, note: str) -> None:
-        self.send(note=printable(note))
+        self.send(note=for_the_page(note))
 
     def progress(self, stage: str, done: float, total: float) -> None:
         if self._cancelled.is_set():
@@ -55,20 +58,38 @@ class Reporter:
             os._exit(1)
 
 
-def add(library: Library, reporter: Reporter, *, paths: list[str], case: str | None) -> None:
+def add(
+    library: Library, reporter: Reporter, *, paths: list[str], case: str | None, fps: float | None
+) -> None:
     counts: Counter[str] = Counter()
+    uploads = (library.path / UPLOADS).resolve()
 
     def tell(outcome: Outcome) -> None:
         counts[outcome.status] += 1
         for note in outcome.notes:
-            reporter.note(note)
+            reporter.note(note.replace(f"{uploads}{os.sep}", ""))
         reporter.send(result=counts)
 
     if not library.exists:
         reporter.progress("Preparing the encoder", 0, 1)
-    library.add(paths, case=case, progress=reporter.progress, on_outcome=tell)
+    library.add(paths, case=case, fps=fps, progress=reporter.progress, on_outcome=tell)
+    for path in map(Path, paths):
+        if path.is_relative_to(uploads) and _is_uploaded_twice(library, path, uploads=uploads):
+            path.unlink()
     if counts["failed"]:
         raise InputError(f"{counts['failed']} of {counts.total()} could not be read")
+
+
+def _is_uploaded_twice(library: Library, path: Path, *, uploads: Path) -> bool:
+    """Only then is it spare: a recording outside the uploads is not ours to count on."""
+    cases = library.store.cases
+    if path.is_file() and not cases.seen_at(path):
+        case = cases.holding(cases.identify(path).fingerprint)
+        for twin in (source.path for source in (cases.sources(case) if case else ())):
+            is_another = twin.is_relative_to(uploads) and twin.is_file() and not twin.samefile(path)
+            if is_another and filecmp.cmp(twin, path, shallow=False):
+                return True
+    return False
 
 
 def train(library: Library, reporter: Reporter, *, quick: bool) -> None:
@@ -120,7 +141,7 @@ def main() -> None:
     except CancelledError:
         reporter.send(state="cancelled")
     except (TrocarError, OSError) as error:
-        reporter.send(state="failed", error=printable(str(error)))
+        reporter.send(state="failed", error=for_the_page(str(error)))
     else:
         reporter.send(state="done")
 

@@ -53,14 +53,21 @@ class OfferedFolders:
         ]
         return sorted(entries, key=lambda entry: entry.size_bytes is not None)[:_MOST_ENTRIES]
 
-    def recordings(self, places: Sequence[Place]) -> list[Path]:
+    def recordings(self, places: Sequence[Place], *, with_frames: bool = False) -> list[Path]:
         """The recordings at these places. A link that leads out of the folders is passed over."""
         from trocar.video import find_recordings
 
-        found = list(filter(self._holds, find_recordings(map(self._path, places))))
-        if not found:
+        found = find_recordings(map(self._path, places), frame_folders=True)
+        videos = [path for path in found if self._holds(path) and not path.is_dir()]
+        frames = [path for path in found if self._holds(path) and path.is_dir()]
+        if frames and not videos and not with_frames:
+            raise UsageError(f"{frames[0].name} is a folder of frames; give their rate")
+        for folder in frames if with_frames else ():
+            if any(path.is_symlink() for path in folder.rglob("*")):
+                raise UsageError(f"{folder.name} holds links, which could lead out of its folder")
+        if not (videos or frames):
             raise UsageError("there is no recording there")
-        return found
+        return videos + frames if with_frames else videos
 
     def place_of(self, path: Path) -> Place:
         path = path.resolve()

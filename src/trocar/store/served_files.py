@@ -20,6 +20,7 @@ from trocar.files import atomically, erase
 from trocar.store.cases import printable
 from trocar.store.store import Store, try_to_take
 
+UPLOADS = "recordings"
 _LONGEST_NAME_BYTES = 240
 
 
@@ -32,8 +33,8 @@ class Tokens:
 class ServedFiles:
     def __init__(self, library_folder: Path) -> None:
         Store.claim(library_folder)
-        self.recordings = library_folder / "recordings"
-        """Uploads. They may be the only copies, so nothing erases them."""
+        self.recordings = library_folder / UPLOADS
+        """Uploads. They may be the only copies, so only exact repeats are erased."""
         self.recordings.mkdir(exist_ok=True)
         self._tokens_file = library_folder / "access.json"
         self._outboxes = library_folder / "outbox"

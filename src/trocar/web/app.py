@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 from trocar.errors import InputError, TrocarError, UsageError
 from trocar.library.showing import Audience, NotShownError, PlainError
 from trocar.library.showing.desk import Desk
+from trocar.library.wording import for_the_page
 from trocar.store.cases import printable
 from trocar.store.labels import StaleLabelsError
 from trocar.store.served_files import Tokens
@@ -58,6 +59,7 @@ def _reading_app(audience: Audience) -> FastAPI:
     for expected in (TrocarError, OSError, ClientDisconnect):
         app.add_exception_handler(expected, _explain)
     app.add_exception_handler(RequestValidationError, _explain_invalid)
+    app.add_exception_handler(Exception, _admit_fault)
     return app
 
 
@@ -65,9 +67,13 @@ async def _read_only(request: Request) -> JSONResponse:
     return JSONResponse({"detail": "this address is read-only"}, 403)
 
 
+async def _admit_fault(request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": "Trocar went wrong; the server's terminal has the details"}, 500)
+
+
 async def _explain(request: Request, error: Exception) -> JSONResponse:
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
-    detail = printable(str(error))
+    detail = for_the_page(str(error))
     if not (request.app.state.audience.is_owner or isinstance(error, PlainError)):
         _log.warning("a viewer's request failed: %s", detail)  # it may name a case or a file
         detail = "that cannot be done; the library's owner can see why in the server's terminal"

@@ -79,8 +79,7 @@ def recording(desk: Owner, case_id: str) -> FileResponse:
 
 @router.post("/cases/{case_id}/edits")
 def edit(desk: Owner, case_id: str, order: EditOrder) -> shapes.CaseDetail:
-    name = desk.name_of(case_id)
-    desk.library.edit_labels(name, edit=order.change, track=order.track, version=order.version)
+    desk.edit(case_id, order.change, track=order.track, version=order.version)
     return desk.case(case_id)
 
 

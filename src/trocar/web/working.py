@@ -20,6 +20,7 @@ router = APIRouter(prefix="/api")
 class AddOrder(Order):
     places: list[Place] = Field(min_length=1)
     case: str | None = Field(None, description="Makes them the parts of one case of this name.")
+    fps: float | None = Field(None, gt=0, description="The rate of folders of frames among them.")
 
 
 class TrainOrder(Order):
@@ -63,8 +64,7 @@ async def upload(desk: Owner, request: Request, name: str, beside: str | None = 
     `beside` is the path of an earlier upload whose folder it shares, as parts of one case must.
     """
     async with received(request, name) as file:
-        kept = await run_in_threadpool(desk.files.keep, file, beside=beside)
-    return desk.folders.place_of(kept)
+        return await run_in_threadpool(desk.keep_upload, file, beside=beside)
 
 
 @router.get("/queue")
@@ -85,7 +85,7 @@ def jobs(desk: Owner) -> JobList:
 
 @router.post("/jobs/add", status_code=202)
 def add(desk: Owner, order: AddOrder) -> Job:
-    return desk.start_adding_from(order.places, case=order.case)
+    return desk.start_adding_from(order.places, case=order.case, fps=order.fps)
 
 
 @router.post("/jobs/train", status_code=202)

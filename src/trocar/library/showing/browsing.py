@@ -13,6 +13,7 @@ from trocar.store.collections import Collection
 from trocar.store.notes import Note
 from trocar.workflows import CHOLEC80_PHASES
 
+PHASE_ORDER = "shown_phase_order"
 _MOST_CHOICES = 60
 _MOST_NOTES = 200
 _MOST_COMPARED = 100
@@ -24,7 +25,7 @@ class Browsing(Seeing):
         roster = self._roster()
         phases = [
             shapes.Phase(label, colour_of(place))
-            for place, label in enumerate(roster.phase_order)
+            for place, label in enumerate(self._phase_order(roster))
             if label in roster.phases
         ]
         return shapes.Overview(
@@ -109,6 +110,12 @@ class Browsing(Seeing):
     def in_step(self, first_id: str, second_id: str) -> InStep:
         roster = self._roster()
         return self._library.in_step(roster[first_id].id, roster[second_id].id, aliased=True)
+
+    def _phase_order(self, roster: Roster) -> list[str]:
+        """It gives colours and number keys, so new phases follow those already labelled with."""
+        library = self._library
+        settled = library.store.catalogue.setting(PHASE_ORDER, []) if library.exists else []
+        return list(dict.fromkeys([*settled, *roster.phase_order]))
 
     def _sees(self, written: Note | Collection) -> bool:
         return self.is_owner or written.shared

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from trocar.errors import TrocarError
+from trocar.errors import InputError, TrocarError
 from trocar.library import Library
+from trocar.library.editing import Edit
 from trocar.library.jobs import Job, Jobs
 from trocar.library.offered import OfferedFolders, Place
 from trocar.library.privacy import ENDOSCOPIC
 from trocar.library.showing import shapes
 from trocar.library.showing.audience import Audience
+from trocar.library.showing.browsing import PHASE_ORDER
 from trocar.library.showing.roster import NotShownError
+from trocar.library.wording import for_the_page
 from trocar.store.cases import printable
 from trocar.store.served_files import ServedFiles
 
@@ -79,6 +82,22 @@ class Desk(Audience):
     def moments(self, moments: Sequence[shapes.Moment]) -> list[tuple[str, float, float]]:
         return [(self.name_of(one.case_id), one.start_s, one.end_s) for one in moments]
 
+    def edit(self, case_id: str, edit: Edit, *, track: str, version: str) -> None:
+        name, catalogue = self.name_of(case_id), self.library.store.catalogue
+        if (order := self._phase_order(self._latest)) != catalogue.setting(PHASE_ORDER, []):
+            catalogue.set_setting(PHASE_ORDER, order)
+        self.library.edit_labels(name, edit=edit, track=track, version=version)
+
+    def keep_upload(self, file: Path, *, beside: str | None) -> Place:
+        """What is no video is refused now, while its sender is sure to have it still."""
+        from trocar.video import Recording
+
+        try:
+            Recording(file)
+        except InputError as error:
+            raise InputError(str(error).replace(str(file), file.name)) from error
+        return self.folders.place_of(self.files.keep(file, beside=beside))
+
     def original(self, case_id: str) -> Path:
         if file := self.library.playable_file(self.name_of(case_id)):
             return file
@@ -114,7 +133,7 @@ class Desk(Audience):
                 origin=model.origin,
                 active=model.active,
                 scores={k: v for k, v in (model.estimate or {}).items() if isinstance(v, float)},
-                notes=model.notes,
+                notes=[for_the_page(note) for note in model.notes],
             )
             for model in (self.library.models() if self.library.exists else [])
         ]
@@ -123,7 +142,7 @@ class Desk(Audience):
         report = self.library.import_labels(file)
         unpaired = [f"No case fits {name}." for name in report.unpaired]
         notes, failures = (
-            [printable(line.replace(str(file), file.name)) for line in lines]
+            [for_the_page(line.replace(str(file), file.name)) for line in lines]
             for lines in (report.notes + unpaired, report.failures)
         )
         return ImportedLabels(sorted({one.case for one in report.imported}), notes, failures)
@@ -132,13 +151,18 @@ class Desk(Audience):
         rows = [one.timed.case.id for one in self._roster().matching(wanted)]
         return self.library.encode_report(format=format, case_ids=rows)
 
-    def start_adding(self, paths: Sequence[Path], *, case: str | None = None) -> Job:
+    def start_adding(
+        self, paths: Sequence[Path], *, case: str | None = None, fps: float | None = None
+    ) -> Job:
         what = case or (paths[0].name if len(paths) == 1 else f"{len(paths):,} recordings")
-        arguments = {"paths": [str(path.absolute()) for path in paths], "case": case}
+        arguments = {"paths": [str(path.absolute()) for path in paths], "case": case, "fps": fps}
         return self.jobs.start("add", title=printable(f"Adding {what}"), arguments=arguments)
 
-    def start_adding_from(self, places: Sequence[Place], *, case: str | None = None) -> Job:
-        return self.start_adding(self.folders.recordings(places), case=case)
+    def start_adding_from(
+        self, places: Sequence[Place], *, case: str | None = None, fps: float | None = None
+    ) -> Job:
+        paths = self.folders.recordings(places, with_frames=fps is not None)
+        return self.start_adding(paths, case=case, fps=fps)
 
     def start_training(self, *, quick: bool) -> Job:
         return self.jobs.start("train", title="Training", arguments={"quick": quick})

@@ -17,6 +17,8 @@ import { count, size } from "../parts/format.js";
 import { closedSignal, startJob } from "../parts/jobs.js";
 import { library, libraryEvents, refreshLibrary } from "../parts/library.js";
 
+const UNREADABLE = 422;
+
 export function showAdding(dropped = []) {
   const files = [];
   const places = new Map();
@@ -31,6 +33,18 @@ export function showAdding(dropped = []) {
   });
   const asOne = checkbox("These are the parts of one operation", false, (isOn) => {
     caseName.hidden = !(caseName.required = isOn);
+  });
+
+  const rate = h("input", {
+    type: "number",
+    min: 0.01,
+    step: "any",
+    placeholder: "Frames a second",
+    "aria-label": "Frames a second",
+    hidden: true,
+  });
+  const asFrames = checkbox("These are folders of frames", false, (isOn) => {
+    rate.hidden = !(rate.required = isOn);
   });
 
   function take(more) {
@@ -103,19 +117,33 @@ export function showAdding(dropped = []) {
       max: files.reduce((sum, file) => sum + file.size, 1),
       value: 0,
     });
-    while (files.length) {
+    const refusals = [];
+    for (const file of [...files]) {
+      if (!files.includes(file)) continue; // it has been left out meanwhile
       const sent = progress.value;
       const onprogress = (bytes) => (progress.value = sent + bytes);
-      const place = await upload("uploads", files[0], { query: { beside }, signal, onprogress });
-      beside ??= place.path;
-      places.set(JSON.stringify(place), place);
-      files.shift();
-      take([]);
+      try {
+        const place = await upload("uploads", file, { query: { beside }, signal, onprogress });
+        beside ??= place.path;
+        places.set(JSON.stringify(place), place);
+        if (files.includes(file)) files.splice(files.indexOf(file), 1);
+        take([]);
+      } catch (error) {
+        if (error.status !== UNREADABLE) throw error;
+        refusals.push(error.message);
+      }
     }
-    await startJob("add", {
-      places: [...places.values()],
-      case: isOneCase ? caseName.value : null,
-    });
+    progress.hidden = true;
+    // One bad file holds up no others, unless it is a part of their operation.
+    if (places.size && !(isOneCase && refusals.length)) {
+      await startJob("add", {
+        places: [...places.values()],
+        case: isOneCase ? caseName.value : null,
+        fps: rate.hidden ? null : rate.valueAsNumber,
+      });
+      places.clear();
+    }
+    if (refusals.length) throw new Refusal(refusals.join(". "));
   }
 
   const zone = h(
@@ -130,7 +158,7 @@ export function showAdding(dropped = []) {
   );
   const dialog = openForm(
     "Add recordings",
-    [zone, chosen, browser, h("div.row", asOne, caseName), progress],
+    [zone, chosen, browser, h("div.row", asOne, caseName), h("div.row", asFrames, rate), progress],
     { action: "Add", onsubmit: add },
   );
   const signal = closedSignal(dialog);
