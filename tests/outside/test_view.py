@@ -79,3 +79,11 @@ def test_a_full_picture_that_fades_into_dark_corners_is_whole():
 
 def test_a_black_recording_is_whole():
     assert found(np.zeros((SIDE, SIDE), bool)).all()
+
+
+def test_grey_corners_inside_black_bars_are_masked():
+    bars = shape(lambda pen: pen.rectangle((0, 0, SIDE, SIDE), outline=255, width=4))
+    view = shape(lambda pen: pen.ellipse((10, 10, SIDE - 10, SIDE - 10), fill=255))
+    mask = found(view, black=np.where(bars, 0, 16)[..., None])
+    assert (mask & ~view).sum() < 20
+    assert (mask & view).sum() > 0.9 * view.sum()

@@ -82,3 +82,12 @@ def test_real_recordings():
     assert areas["Suturing_D004_capture1"] == (0, 0, 1, 1)
     assert areas["video26"] == pytest.approx((0.08, 0, 0.88, 1), abs=0.02)
     assert areas["video25"] == pytest.approx((0.13, 0, 0.88, 1), abs=0.02)
+
+
+@pytest.mark.parametrize("colour", [(48, 48, 48), (16, 24, 80)])
+def test_a_recorders_dark_panel_is_no_part_of_the_picture(colour):
+    box = left, top, right, bottom = (60, 30, 210, 200)
+    picture = np.full((*SQUARE, 3), colour, np.uint8)
+    picture[top:bottom, left:right] = np.random.default_rng(0).integers(120, 200, (170, 150, 3))
+    picture[10:13, 5:50] = 255  # a line of lettering
+    assert find_area([picture]).in_pixels(*SQUARE) == pytest.approx(box, abs=1)

@@ -8,6 +8,7 @@ the edge does not widen it.
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ _TOLERANCE = 0.007  # of the frame's side: how near the outline a point of the e
 _INSET = 0.015  # light bleeds past the true edge in a small JPEG
 _FEWEST_ON_ELLIPSE, _FEWEST_ON_CUT = 40, 10  # rays
 _MOSTLY = 0.6
+_FLAT_SHARE = 0.08  # of the frame at one grey level, which no scene has
 _NOTABLE_SHARE = 0.015
 
 _ANGLES = np.linspace(0, 2 * np.pi, _RAYS, endpoint=False)
@@ -70,7 +72,11 @@ WHOLE = View(np.array([[-1.0, -1], [2, -1], [2, 2], [-1, 2]]))
 
 def find_view(jpegs: Sequence[bytes]) -> View:
     """One outline for some stored frames. In doubt, all of the area."""
-    levels = _levels_along_rays(jpegs)
+    levels, blacks = _levels_along_rays(jpegs)
+    return reduce(View.narrowed, (_outline(levels - black) for black in blacks))
+
+
+def _outline(levels: NDArray[np.int16]) -> View:
     is_black = levels <= _NOISE
     # An edge is a sharp fall into black. A dark scene fades.
     is_edge = ~is_black[:, 2:-3] & is_black[:, 3:-2] & is_black[:, 4:-1] & _IN_FRAME[:, 5:]
@@ -93,8 +99,8 @@ def find_view(jpegs: Sequence[bytes]) -> View:
     return View((0.5 + radii[:, None] * _DIRECTIONS[::2]).round(4))
 
 
-def _levels_along_rays(jpegs: Sequence[bytes]) -> NDArray[np.int16]:
-    """How much brighter than black the recording usually is, outwards from its middle."""
+def _levels_along_rays(jpegs: Sequence[bytes]) -> tuple[NDArray[np.int16], list[int]]:
+    """How bright the recording usually is, outwards from its middle; and what may be its black."""
     count = min(len(jpegs), SURVEYED_FRAMES)
     chosen = (2 * np.arange(count) + 1) * len(jpegs) // (2 * count)
     images = (Image.open(io.BytesIO(jpegs[index])) for index in chosen.tolist())
@@ -102,14 +108,18 @@ def _levels_along_rays(jpegs: Sequence[bytes]) -> NDArray[np.int16]:
     lit = [frame for frame in frames if (frame > _PALEST_BLACK).mean() > 0.05] or frames
     # The upper quartile looks past dark moments, but also past a title card or a flash.
     levels = np.sort(np.array(lit, np.int16), axis=0)[len(lit) * 3 // 4]
-    levels -= min(int(np.percentile(levels, 1)), _PALEST_BLACK)
+    # The camera's black may be paler than that of the bars which a recorder puts around it.
+    deepest = min(int(np.percentile(levels, 1)), _PALEST_BLACK)
+    shares = np.bincount(levels.ravel(), minlength=256) / levels.size
+    paler = deepest + _NOISE + int(shares[deepest + _NOISE : _PALEST_BLACK + _NOISE + 1].argmax())
+    blacks = [deepest, paler] if shares[paler - 1 : paler + 2].sum() > _FLAT_SHARE else [deepest]
     for spread in (np.minimum, np.maximum):  # which takes away what is thinner than a stroke
         for lines in [levels, levels.T] * (_STROKE // 2):
             lines[1:] = spread(lines[1:], lines[:-1])
             lines[:-1] = spread(lines[1:], lines[:-1])
     points = (0.5 + _DIRECTIONS[:, None] * _STEPS[:, None]) * len(levels)
     columns, rows = np.moveaxis(points.astype(int).clip(0, len(levels) - 1), 2, 0)
-    return np.asarray(levels[rows, columns])
+    return np.asarray(levels[rows, columns]), blacks
 
 
 @dataclass(frozen=True)

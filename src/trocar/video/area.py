@@ -12,6 +12,8 @@ SURVEY_SIZE = 224
 SURVEYED_PICTURES = 12
 
 _PALEST_BLACK = 36  # a surround recorded in the wrong range is dark grey
+_PALEST_PANEL, _STRONGEST_PANEL = 56, 96  # the mean of its channels, and the greatest
+_FLAT = 3
 _NOISE = 10
 _EDGE_STEP = 16
 _STROKE = 5  # pixels; lettering is thinner than this
@@ -52,15 +54,37 @@ def is_lit(pixels: Pixels) -> bool:
 def find_area(pictures: Sequence[Pixels]) -> PictureArea:
     """The box around the view, from whole, upright pictures of `SURVEY_SIZE` square.
 
-    A border is black, and ends in a sharp edge. A dark scene fades, and is kept. When in
-    doubt the answer is the whole picture.
+    A border is black, or of one dark colour, and ends in a sharp edge. A dark scene fades,
+    and is kept. When in doubt the answer is the whole picture.
     """
-    lit = [np.maximum.reduce(np.moveaxis(p, 2, 0).copy()) for p in pictures if is_lit(p)]
-    if not lit:
+    planes = [np.moveaxis(picture, 2, 0).copy() for picture in pictures if is_lit(picture)]
+    if not planes:
         return PictureArea()
+    levels = _usual_levels(planes)
+    area = _box(levels - min(int(np.percentile(levels, 3)), _PALEST_BLACK))
+    if area == PictureArea() and (panel := _panel_colour(planes)) is not None:
+        return _box(_usual_levels([np.abs(one - panel[:, None, None]) for one in planes]))
+    return area
+
+
+def _usual_levels(planes: Sequence[Pixels | Levels]) -> Levels:
     # The upper quartile looks past dark moments, but also past a title card or a flash.
-    levels = np.sort(np.array(lit, np.int16), axis=0)[len(lit) * 3 // 4]
-    levels -= min(int(np.percentile(levels, 3)), _PALEST_BLACK)
+    levels = np.array([np.maximum.reduce(one) for one in planes], np.int16)
+    return np.asarray(np.sort(levels, axis=0)[len(planes) * 3 // 4])
+
+
+def _panel_colour(planes: Sequence[Pixels]) -> Levels | None:
+    """The one dark colour that runs round most of the frame, as a recorder's own panel does."""
+    sides = [side for p in planes for side in (p[:, 1], p[:, -2], p[:, :, 1], p[:, :, -2])]
+    rim = np.concatenate(sides, axis=1).astype(np.int16)
+    colour: Levels = np.median(rim, axis=1).astype(np.int16)
+    is_flat = (np.abs(rim - colour[:, None]).max(axis=0) <= _FLAT).mean() >= 0.6
+    is_dark = colour.max() <= _STRONGEST_PANEL and colour.mean() <= _PALEST_PANEL
+    return colour if is_flat and is_dark and colour.max() > _NOISE else None
+
+
+def _box(levels: Levels) -> PictureArea:
+    """The box around what stands out from a surround of level 0."""
     view = _main_region(levels > _NOISE)
     if not view.any():
         return PictureArea()
