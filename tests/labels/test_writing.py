@@ -70,6 +70,14 @@ def test_text_stays_text_in_spreadsheets_and_paths(tmp_path):
     assert write(sets, tmp_path / "out", format="vtt")[0].parent == tmp_path / "out"
 
 
+def test_an_export_into_a_data_sets_folder_replaces_none_of_its_files(tmp_path):
+    (own := tmp_path / "op-phase.txt").write_text(text := "Frame\tPhase\n0\tb\n")
+    sets = [LabelSet(case, "phase", "", timeline((0, 1, "a"))) for case in ("new", "op")]
+    with pytest.raises(UsageError, match="holds other labels"):
+        write(sets, tmp_path, format="cholec80")
+    assert (list(tmp_path.iterdir()), own.read_text()) == ([own], text)
+
+
 def test_an_export_does_not_replace_a_persons_own_table(tmp_path):
     own = tmp_path / "labels.csv"
     own.write_text(text := "phase;start;end;comment\na;0;1;ask the surgeon\n")

@@ -7,6 +7,8 @@ import pytest
 from tests.footage import scenes_clip
 from tests.snapshots import snapshot
 from trocar import InputError, Library, LibraryError, UsageError
+from trocar.library.deriving import open_recording
+from trocar.video import Recording
 
 
 def statuses(outcomes):
@@ -132,3 +134,14 @@ def test_a_newer_format_is_refused(library):
     library.store.catalogue.query("PRAGMA user_version = 99")
     with pytest.raises(LibraryError, match="format version 99"):
         Library(library.path).cases()
+
+
+@pytest.mark.parametrize("ending", ["mkv", "ts"])
+def test_a_large_file_with_no_index_is_read_through_only_once(
+    library, tmp_path, monkeypatch, ending
+):
+    monkeypatch.setattr("trocar.video.packets.READ_THROUGH_BYTES", 0)
+    library.add(file := scenes_clip(tmp_path / f"large.{ending}", [0, 1]))
+    expected = Recording(file).frame_at(5.3)
+    monkeypatch.delattr("trocar.video.video_file.index_packets")
+    assert open_recording(library.store, library.case("large")).frame_at(5.3) == expected

@@ -55,6 +55,10 @@ def write(sets: Sequence[LabelSet], target: Path, *, format: str | None = None) 
         files = {target / _file_name(one, format): [one] for one in sets}
         if len({str(file).casefold() for file in files}) < len(sets):
             raise UsageError("two of these sets would get one file name; export them one by one")
+        # These are a data set's own file names, and nothing in them marks an earlier export.
+        for file, its_sets in files.items():
+            if file.is_file() and file.read_bytes() != encode(its_sets, format=format):
+                raise UsageError(f"{file} holds other labels; export into a new folder")
     else:
         files = {target / f"labels{SUFFIXES[format]}": sets}
     for file, its_sets in files.items():

@@ -10,7 +10,7 @@ import numpy as np
 
 from trocar.encoder import GRID, Encoder
 from trocar.errors import InputError, LibraryError
-from trocar.learning import Model
+from trocar.learning import Arrays, Model
 from trocar.library import privacy_survey
 from trocar.phases import recognise
 from trocar.retrieval import describe_case
@@ -41,7 +41,7 @@ def open_recording(store: Store, case: Case) -> "Recording":
     sources = store.cases.sources(case)
     if missing := missing_recording(sources):
         raise InputError(f"{case.name}: {missing}")
-    return _open(sources, fps=case.frame_rate)
+    return _open(sources, fps=case.frame_rate, shortcut=store.files(case).shortcut())
 
 
 def missing_recording(sources: Sequence[Source]) -> str | None:
@@ -158,10 +158,12 @@ def explaining_full_disk(store_name: object) -> Iterator[None]:
         ) from error
 
 
-def _open(sources: Sequence[Source], *, fps: float | None) -> "Recording":
+def _open(
+    sources: Sequence[Source], *, fps: float | None, shortcut: Arrays | None = None
+) -> "Recording":
     from trocar.video import Recording
 
-    return Recording([source.path for source in sources], fps=fps)
+    return Recording([source.path for source in sources], fps=fps, shortcut=shortcut)
 
 
 def _sample(
@@ -176,4 +178,5 @@ def _sample(
             rate_hz=rate_hz,
             reached=reached,
         )
+    files.write_shortcut(recording.shortcut)
     privacy_survey.measure(files)

@@ -26,6 +26,7 @@ class CaseFiles:
         self.folder = folder
         self._pictures = folder / "frames.mjpeg"
         self._frame_index = folder / "frames.safetensors"
+        self._shortcut = folder / "packets.safetensors"
         self.cues_file = folder / "outside.safetensors"  # evidence of out-of-body views
 
     @cached_property
@@ -50,6 +51,14 @@ class CaseFiles:
 
     def frames_are_sound(self) -> bool:
         return arrays_are_sound(self._frame_index) and _is_sealed(self._pictures)
+
+    def shortcut(self) -> Arrays:
+        """What makes the recording quick to open. A damaged one is simply done without."""
+        return read_arrays(self._shortcut) if arrays_are_sound(self._shortcut) else {}
+
+    def write_shortcut(self, arrays: Arrays) -> None:
+        if arrays:
+            write_arrays(self._shortcut, arrays)
 
     def features_file(self, encoder: Encoder) -> Path:
         return self.folder / f"features-{encoder.id}.f16"
@@ -86,7 +95,7 @@ class CaseFiles:
 
     def keep_only(self, *, encoders: Iterable[Encoder], models: Iterable[Model]) -> None:
         """Erase all but the frames and what these encoders and models made of them."""
-        kept = {self._pictures, self._frame_index, self.cues_file}
+        kept = {self._pictures, self._frame_index, self._shortcut, self.cues_file}
         kept.update(map(self.features_file, encoders), map(self.results_file, models))
         for path in set(self.folder.glob("*")) - kept:
             erase(path)

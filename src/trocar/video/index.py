@@ -1,8 +1,10 @@
 """When each picture of a file is shown, and what it needs, known without decoding any."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from av.container import InputContainer
@@ -10,7 +12,7 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from trocar.errors import InputError
-from trocar.video import timestamps
+from trocar.video import packets, timestamps
 from trocar.video.opening import open_bytes
 from trocar.video.packets import (
     CORRUPT,
@@ -49,6 +51,21 @@ class PacketIndex:
     is_interlaced: bool
     counts_pictures: bool
     """Display order is unknown until decoding: the nth picture out takes the nth time."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        values = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+        return cls(**values | {"format_name": arrays["format_name"].tobytes().decode()})  # type: ignore[arg-type]
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        return arrays | {"format_name": np.frombuffer(self.format_name.encode(), np.uint8)}
+
+    @property
+    def was_slow_to_make(self) -> bool:
+        """Whether a large file had to be read through for it."""
+        is_large = self.sizes.sum() > packets.READ_THROUGH_BYTES
+        return bool(is_large) and not self.format_name.startswith("mov,")
 
     @cached_property
     def shown(self) -> Numbers:

@@ -2,14 +2,16 @@
 
 import heapq
 import os
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
 from trocar.clock import format_time
 from trocar.errors import InputError, UsageError
@@ -17,6 +19,7 @@ from trocar.video.ahead import usable_cores
 from trocar.video.area import SURVEYED_PICTURES, PictureArea, find_area, is_lit
 from trocar.video.frame import Frame
 from trocar.video.frame_folder import FrameFolder
+from trocar.video.index import PacketIndex
 from trocar.video.packets import Numbers
 from trocar.video.part import Maker, Part
 from trocar.video.plan import plan_samples, spread
@@ -34,7 +37,8 @@ class Recording:
     """A video file, a folder of frames, or several of either in a row, on one clock.
 
     Times are seconds from the first picture. `fps` is the rate of a folder's frames. No file is
-    held open between calls. `threads` decode at once; the default is one a core.
+    held open between calls. `threads` decode at once; the default is one a core. The `shortcut`
+    of an earlier opening of the very same files spares reading them through again.
     """
 
     parts: list[Part]
@@ -55,14 +59,15 @@ class Recording:
         *,
         fps: float | None = None,
         threads: int | None = None,
+        shortcut: Mapping[str, NDArray[Any]] | None = None,
     ):
         paths = [source] if isinstance(source, str | os.PathLike) else source
         threads = threads or min(usable_cores(), _MOST_THREADS)
         self.parts = [
             FrameFolder(path, frame_rate=fps, threads=threads)
             if fps and path.is_dir()
-            else VideoFile(path, threads=threads)
-            for path in map(Path, paths)
+            else VideoFile(path, threads=threads, index=_index_in(shortcut or {}, part=number))
+            for number, path in enumerate(map(Path, paths))
         ]
         first, last = self.parts[0], self.parts[-1]
         self.path, self.start_offset_s = first.path, first.start_offset_s
@@ -92,6 +97,16 @@ class Recording:
     def picture_area(self) -> PictureArea:
         """The part of the picture inside any black surround: one for the whole recording."""
         return self._survey[0]
+
+    @property
+    def shortcut(self) -> dict[str, NDArray[Any]]:
+        """The packet indexes that were slow to make; empty if opening is quick anyway."""
+        return {
+            f"{number}.{name}": array
+            for number, part in enumerate(self.parts)
+            if isinstance(part, VideoFile) and part.index.was_slow_to_make
+            for name, array in part.index.to_arrays().items()
+        }
 
     def timed_parts(self) -> Iterator[tuple[float, Part]]:
         """Each part, after the time at which it starts."""
@@ -213,3 +228,9 @@ def _time_to_next(pair: tuple[Part, Part]) -> float:
     # Where the recorder's clock runs on, it also counts the pictures that the cut destroyed.
     by_clock_s = round(following.start_offset_s - part.start_offset_s, 6)
     return by_clock_s if 0 < by_clock_s - part.duration_s < _LONGEST_JOIN_S else part.duration_s
+
+
+def _index_in(shortcut: Mapping[str, NDArray[Any]], *, part: int) -> PacketIndex | None:
+    prefix = f"{part}."
+    arrays = {k.removeprefix(prefix): v for k, v in shortcut.items() if k.startswith(prefix)}
+    return PacketIndex.from_arrays(arrays) if arrays else None
