@@ -24,6 +24,7 @@ def best_device() -> torch.device:
 class Network(nn.Module):
     """RGB pixels, 0-255 and shaped as `to_pixels` gives them, to a grid of features."""
 
+    backbone: Any  # timm's models share no type
     mean: Tensor
     spread: Tensor
     cell_weights: Tensor
@@ -31,7 +32,7 @@ class Network(nn.Module):
     def __init__(self, architecture: str, *, pretrained: bool = False) -> None:
         super().__init__()
         self.architecture = architecture
-        self.backbone: Any = _create_backbone(architecture, pretrained=pretrained)
+        self.backbone = _create_backbone(architecture, pretrained=pretrained)
         published = self.backbone.pretrained_cfg
         self.register_buffer("mean", 255 * torch.tensor(published["mean"]).view(3, 1, 1))
         self.register_buffer("spread", 255 * torch.tensor(published["std"]).view(3, 1, 1))
@@ -83,7 +84,7 @@ class Network(nn.Module):
         return output.flatten(2).transpose(1, 2) if self._channels_first else output.flatten(1, 2)
 
 
-def _create_backbone(architecture: str, *, pretrained: bool) -> nn.Module:
+def _create_backbone(architecture: str, *, pretrained: bool) -> Any:
     # timm would also take "hf-hub:" and "local-dir:" sources here; a name must be only a name.
     if ":" in architecture or not timm.is_model(architecture):
         raise UsageError(

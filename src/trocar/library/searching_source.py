@@ -20,7 +20,6 @@ from trocar.store.index import Snapshot
 _THUMBNAIL = (16, 16)
 _SAME_PICTURE = 0.98  # the correlation of thumbnails
 _LOOKING_HZ = 12.5
-_QUICK_TO_OPEN, _QUICK_TO_READ_BYTES = (".mp4", ".mov"), 500_000_000
 
 
 def own_footage(store: Store, snapshot: Snapshot, query: Query, scope: Scope) -> Match | None:
@@ -33,23 +32,16 @@ def own_footage(store: Store, snapshot: Snapshot, query: Query, scope: Scope) ->
         if origin is None or not scope.holds(origin.case_id):
             return None
         case, start_s = snapshot.cases[origin.case_id].case, origin.starts_s[0]
-        if query.is_still and _is_worth_a_look(store, case, origin.starts_s):
+        if query.is_still and _is_worth_a_look(case, origin.starts_s):
             start_s = _look_in_recording(store, case, query.picture_at(0), origin.starts_s)
     bounds_s = scope.trim(case.id, start_s, min(start_s + query.length_s, case.duration_s))
     return Match(case.id, *bounds_s, score=1.0) if bounds_s else None
 
 
-def _is_worth_a_look(store: Store, case: Case, places_s: Sequence[float]) -> bool:
+def _is_worth_a_look(case: Case, places_s: Sequence[float]) -> bool:
     """Whether a still fits places that are far apart, and pictures that were not kept can tell."""
     in_doubt = max(abs(place_s - places_s[0]) for place_s in places_s) > 1.5 / case.rate_hz
-    return (
-        in_doubt
-        and case.frame_rate > 1.5 * case.rate_hz
-        and all(
-            source.path.suffix.lower() in _QUICK_TO_OPEN or source.size < _QUICK_TO_READ_BYTES
-            for source in store.cases.sources(case)
-        )
-    )
+    return in_doubt and case.frame_rate > 1.5 * case.rate_hz
 
 
 def _look_in_recording(store: Store, case: Case, still: bytes, places_s: Sequence[float]) -> float:
