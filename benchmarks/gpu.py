@@ -18,7 +18,7 @@ import numpy as np
 
 from trocar import Library
 from trocar.encoder.runtime import core_count, has_gpu
-from trocar.library.operations import operations
+from trocar.library.modelling.operations import operations
 from trocar.metrics import score_phases
 from trocar.retrieval.evaluation import score_model
 

@@ -24,7 +24,7 @@ from trocar.encoder import stock_encoder
 from trocar.learning import Operation, Workshop
 from trocar.learning.splits import Fold, cross_validation
 from trocar.learning.targets import TOOL_TRACK
-from trocar.library.operations import operations
+from trocar.library.modelling.operations import operations
 from trocar.phases.evaluation import Evaluation, predict
 from trocar.phases.training import train
 from trocar.timeline import PHASE_TRACK

@@ -10,7 +10,7 @@ from tests.deliveries import write_frames, write_parts
 from tests.footage import counter, scenes_clip
 from tests.theatre import bag, operation_clip
 from trocar import InputError, Library, Span, Timeline, UsageError
-from trocar.library.backup_file import read_contents
+from trocar.library.backups.file import read_contents
 from trocar.store import collections, notes, outside
 
 OPEN = Timeline([Span(0, 1, "Open")])

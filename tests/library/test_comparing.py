@@ -4,7 +4,7 @@ import pytest
 
 from tests.cohort.steps import enter, timeline
 from trocar import Library, UsageError
-from trocar.library.aliases import alias_of
+from trocar.library.cohorts.aliases import alias_of
 
 
 @pytest.fixture

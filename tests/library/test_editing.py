@@ -4,8 +4,8 @@ import pytest
 
 from tests.theatre import operation_clip
 from trocar import Span, Timeline, UsageError
-from trocar.library.editing import Accept, Redo, Undo
-from trocar.library.edits import Mark, MoveBoundary, Paint, Rename
+from trocar.library.annotation.editing import Accept, Redo, Undo
+from trocar.library.annotation.edits import Mark, MoveBoundary, Paint, Rename
 from trocar.store import labels
 from trocar.store.labels import StaleLabelsError
 

@@ -7,7 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trocar import Span, Timeline, UsageError
-from trocar.library.edits import OPEN_S, Mark, Merge, MoveBoundary, Paint, Rename, Split, changed
+from trocar.library.annotation.edits import (
+    OPEN_S,
+    Mark,
+    Merge,
+    MoveBoundary,
+    Paint,
+    Rename,
+    Split,
+    changed,
+)
 
 
 def drawn(text):

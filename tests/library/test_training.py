@@ -3,7 +3,7 @@ import pytest
 from tests.operations import PHASES, operation
 from tests.snapshots import snapshot
 from trocar import Library, LibraryError, Span, Timeline, UsageError
-from trocar.library.operations import operations
+from trocar.library.modelling.operations import operations
 
 
 def active(library):

@@ -6,8 +6,8 @@ import pytest
 
 from tests.footage import counter_clip, scenes_clip
 from trocar import Span, Timeline, UsageError
-from trocar.library.grouping import Grouping
-from trocar.library.watching import Lookout
+from trocar.library.intake.grouping import Grouping
+from trocar.library.intake.watching import Lookout
 
 
 @pytest.fixture

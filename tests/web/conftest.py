@@ -6,13 +6,13 @@ import pytest
 
 from tests.serving import Ward, client_of, launch_chromium, serving, stock_ward
 from trocar import Library
-from trocar.library.clipping import PIECE_TYPE
+from trocar.library.clips.clipping import PIECE_TYPE
 
 
 @pytest.fixture(autouse=True)
 def _jobs_at_full_priority(monkeypatch):
     """Otherwise they starve beside the tests of other processes."""
-    monkeypatch.setattr("trocar.library.jobs.NICENESS", 0)
+    monkeypatch.setattr("trocar.library.showing.jobs.NICENESS", 0)
 
 
 @pytest.fixture(scope="session")

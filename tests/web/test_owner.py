@@ -111,7 +111,7 @@ def test_adding_a_folder_goes_past_a_broken_file_and_names_it(ward):
 
 
 def test_training_runs_at_low_priority_and_a_cancel_leaves_the_models(ward, monkeypatch):
-    monkeypatch.setattr("trocar.library.jobs.NICENESS", niceness := min(os.nice(0) + 2, 19))
+    monkeypatch.setattr("trocar.library.showing.jobs.NICENESS", niceness := min(os.nice(0) + 2, 19))
     before = ward.owner.get("/api/models").json()
     running, waiting = (ward.owner.post("/api/jobs/train", json={}).json() for _ in range(2))
     while not (workers := list(ward.server.desk.jobs._workers.values())):

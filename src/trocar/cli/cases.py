@@ -14,7 +14,7 @@ from trocar.cli.terminal import as_text, print_json, print_table, showing_progre
 from trocar.clock import format_time
 
 if TYPE_CHECKING:
-    from trocar.library.batch import Outcome
+    from trocar.library.intake.batch import Outcome
 
 app = typer.Typer()
 

@@ -12,7 +12,7 @@ from trocar.clock import format_time
 from trocar.errors import UsageError
 
 if TYPE_CHECKING:
-    from trocar.library.clipping_export import Clip
+    from trocar.library.clips.exporting import Clip
 
 app = typer.Typer()
 

@@ -44,7 +44,7 @@ def score(
     library: LibraryOption = None,
 ) -> None:
     """Score label files against the truth. TRUTH alone may also be a case of the library."""
-    from trocar.library.scoring import score_agreement, score_files
+    from trocar.library.annotation.scoring import score_agreement, score_files
 
     if predicted is None and not truth.exists() and (opened := open_library(library)).exists:
         sets = opened.label_sets(cases=[str(truth)], track=track)

@@ -1,20 +1,20 @@
 """The public verbs, one module each, behind one class."""
 
-from trocar.library.backup import Backup
+from trocar.library.annotation.editing import Editing
+from trocar.library.annotation.labelling import Labelling
+from trocar.library.annotation.reviewing import Reviewing
+from trocar.library.annotation.teaching import Teaching
+from trocar.library.backups.backup import Backup
 from trocar.library.checking import Checking
-from trocar.library.clipping import Clipping
+from trocar.library.clips.clipping import Clipping
+from trocar.library.cohorts.reporting import Reporting
 from trocar.library.demo import Demo
-from trocar.library.editing import Editing
-from trocar.library.evaluating_phases import EvaluatingPhases
-from trocar.library.evaluating_search import EvaluatingSearch
-from trocar.library.labelling import Labelling
 from trocar.library.listing import Listing
 from trocar.library.live import Live
-from trocar.library.reporting import Reporting
-from trocar.library.reviewing import Reviewing
-from trocar.library.searching import Searching
-from trocar.library.teaching import Teaching
-from trocar.library.training import Training
+from trocar.library.modelling.evaluating_phases import EvaluatingPhases
+from trocar.library.modelling.evaluating_search import EvaluatingSearch
+from trocar.library.modelling.training import Training
+from trocar.library.search.searching import Searching
 
 __all__ = ["Library"]
 

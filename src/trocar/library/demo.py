@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from trocar.demo.scripts import Script, scripts
 from trocar.errors import InputError, UsageError
-from trocar.library.adding import Adding
 from trocar.library.deriving import explaining_full_disk
+from trocar.library.intake.adding import Adding
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store, fields, labels
 from trocar.timeline import PHASE_TRACK

@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from trocar.library.editing import Edit
+from trocar.library.annotation.editing import Edit
 from trocar.library.showing import shapes
 from trocar.library.showing.desk import Desk, ImportedLabels
 from trocar.timeline import PHASE_TRACK

@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from pydantic import TypeAdapter, ValidationError
 
 from trocar.cohort import InStep
-from trocar.library.reviewing import Labelling
+from trocar.library.annotation.reviewing import Labelling
 from trocar.library.showing import Audience, shapes
 from trocar.web.receiving import BINARY_BODY, received
 

@@ -7,10 +7,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import Field
 
-from trocar.library.jobs import Job
-from trocar.library.offered import Entry, Place
 from trocar.library.showing import shapes
 from trocar.library.showing.desk import Queue, ShownModel
+from trocar.library.showing.jobs import Job
+from trocar.library.showing.offered import Entry, Place
 from trocar.web.editing import Order, Owner
 from trocar.web.receiving import BINARY_BODY, received
 

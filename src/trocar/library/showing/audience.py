@@ -9,7 +9,7 @@ from typing import Any
 from PIL import Image
 
 from trocar.errors import InputError
-from trocar.library.clipping import PIECE_TYPE
+from trocar.library.clips.clipping import PIECE_TYPE
 from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
 from trocar.library.showing import shapes
 from trocar.library.showing.browsing import Browsing, shown_note

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from trocar.cohort import InStep
-from trocar.library.reviewing import DOUBTFUL_BELOW
+from trocar.library.annotation.reviewing import DOUBTFUL_BELOW
 from trocar.library.showing import shapes
 from trocar.library.showing.roster import PlainError, Roster, Shown, field_rank
 from trocar.library.showing.seeing import Seeing

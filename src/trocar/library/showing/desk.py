@@ -8,13 +8,13 @@ from typing import Literal
 
 from trocar.errors import InputError, TrocarError
 from trocar.library import Library
-from trocar.library.editing import Edit
-from trocar.library.jobs import Job, Jobs
-from trocar.library.offered import OfferedFolders, Place
+from trocar.library.annotation.editing import Edit
 from trocar.library.privacy import ENDOSCOPIC
 from trocar.library.showing import shapes
 from trocar.library.showing.audience import Audience
 from trocar.library.showing.browsing import PHASE_ORDER
+from trocar.library.showing.jobs import Job, Jobs
+from trocar.library.showing.offered import OfferedFolders, Place
 from trocar.library.showing.roster import NotShownError
 from trocar.library.wording import for_the_page
 from trocar.store.cases import printable

@@ -7,11 +7,11 @@ from typing import Any
 
 from trocar.errors import UsageError
 from trocar.labels.names import name_key
-from trocar.library.aliases import neutral_fields
-from trocar.library.edits import is_open
-from trocar.library.reviewing import Labelling, labelling_of
+from trocar.library.annotation.edits import is_open
+from trocar.library.annotation.reviewing import Labelling, labelling_of
+from trocar.library.cohorts.aliases import neutral_fields
+from trocar.library.cohorts.timelines import TimedCase
 from trocar.library.showing import shapes
-from trocar.library.timelines import TimedCase
 from trocar.timeline import Timeline
 
 _LEADING_FIELDS = ("procedure", "surgeon", "date")

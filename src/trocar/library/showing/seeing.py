@@ -3,10 +3,10 @@
 import threading
 
 from trocar.library import Library
-from trocar.library.editing import phases_of
+from trocar.library.annotation.editing import phases_of
+from trocar.library.cohorts.timelines import TimedCase, Timelines
 from trocar.library.privacy import privacy_of, privacy_of_all
 from trocar.library.showing.roster import Roster, Shown, no_case
-from trocar.library.timelines import TimedCase, Timelines
 from trocar.store import Case, fields
 
 

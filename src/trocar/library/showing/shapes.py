@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from trocar.cohort import Spread, Standing
-from trocar.library.reviewing import Labelling
+from trocar.library.annotation.reviewing import Labelling
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,11 +10,11 @@ from pathlib import Path
 from trocar.encoder import DEFAULT_ENCODER, stock_encoder
 from trocar.errors import InputError, UsageError
 from trocar.library.base import PathLike
-from trocar.library.batch import Batch, Outcome
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.grouping import Grouping, Wanted
+from trocar.library.intake.batch import Batch, Outcome
+from trocar.library.intake.grouping import Grouping, Wanted
+from trocar.library.intake.watching import Lookout
 from trocar.library.privacy import Hiding
-from trocar.library.watching import Lookout
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from trocar.errors import UsageError
+from trocar.library.annotation.edits import Change, MoveBoundary, Paint, changed, is_open
 from trocar.library.base import LibraryBase
-from trocar.library.edits import Change, MoveBoundary, Paint, changed, is_open
 from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
 from trocar.outside.stretches import INSIDE, OUTSIDE, without

@@ -9,11 +9,11 @@ from typing import Any
 from trocar.errors import InputError, UsageError
 from trocar.learning import Model, Task
 from trocar.learning.model_file import read_model, write_model
-from trocar.library.adding import checked_rate
 from trocar.library.base import PathLike
 from trocar.library.deriving import explaining_full_disk, missing_recording, try_out
+from trocar.library.intake.adding import checked_rate
+from trocar.library.modelling.switching import switch
 from trocar.library.privacy import Hiding
-from trocar.library.switching import switch
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model

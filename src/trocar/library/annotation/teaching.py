@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from trocar.clock import parse_time
 from trocar.library.base import LibraryBase
-from trocar.library.searching import Hit, Moment
+from trocar.library.search.searching import Hit, Moment
 from trocar.store import collections, notes
 from trocar.store.collections import Collection
 from trocar.store.notes import Note

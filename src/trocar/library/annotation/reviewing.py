@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from trocar.clock import format_time
-from trocar.library.comparing import Comparing
-from trocar.library.edits import is_open
+from trocar.library.annotation.edits import is_open
+from trocar.library.cohorts.comparing import Comparing
+from trocar.library.cohorts.timelines import TimedCase
 from trocar.library.privacy import privacy_of_all
-from trocar.library.timelines import TimedCase
 from trocar.outside.stretches import without
 from trocar.store import labels
 from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from trocar.errors import UsageError
 from trocar.labels.names import name_key
 from trocar.library.base import PathLike
-from trocar.library.clipping_open import OpenedRecordings, PausedConversions
+from trocar.library.clips.kept_open import OpenedRecordings, PausedConversions
 from trocar.library.deriving import missing_recording
 from trocar.library.phases import Phases
 from trocar.library.privacy import WithheldError, privacy_of, span_of
@@ -17,7 +17,7 @@ from trocar.store import Case, Source, collections
 from trocar.timeline import Span
 
 if TYPE_CHECKING:
-    from trocar.library.clipping_export import Clip
+    from trocar.library.clips.exporting import Clip
     from trocar.video.cutting import Cut
 
 PIECE_TYPE = 'video/mp4; codecs="avc1.42C028"'
@@ -55,7 +55,7 @@ class Clipping(Phases):
         progress: Progress = silent,
     ) -> "Clip":
         """Export moments, each a case, a start and an end, one after the other."""
-        from trocar.library.clipping_export import choose_file, export
+        from trocar.library.clips.exporting import choose_file, export
 
         listed = list(moments)
         if not 0 < len(listed) <= MOST_MOMENTS:

@@ -12,7 +12,7 @@ from trocar.files import atomically
 from trocar.labels.names import checked_name
 from trocar.labels.sheets import csv_text
 from trocar.library.base import PathLike
-from trocar.library.comparing import Comparing, selected
+from trocar.library.cohorts.comparing import Comparing, selected
 
 
 class Reporting(Comparing):

@@ -10,7 +10,7 @@ from trocar.encoder import Encoder, Features
 from trocar.errors import LibraryError
 from trocar.learning import Operation, Workshop
 from trocar.library.deriving import encode_frames, explaining_full_disk
-from trocar.library.switching import tidy
+from trocar.library.modelling.switching import tidy
 from trocar.progress import Progress
 from trocar.store import Case, Store
 from trocar.store.fields import of_all

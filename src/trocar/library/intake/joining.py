@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from trocar.library.placing import Replaced
+from trocar.library.intake.placing import Replaced
 from trocar.library.privacy import ENDOSCOPIC
 from trocar.store import Case, Source, Store, fields
 from trocar.store.carrying import carry_over

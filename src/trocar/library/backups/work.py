@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from trocar.errors import InputError
-from trocar.library.backup_file import Contents, SavedCase
+from trocar.library.backups.file import Contents, SavedCase
 from trocar.library.deriving import open_recording
-from trocar.library.placing import has_files_name
+from trocar.library.intake.placing import has_files_name
 from trocar.library.privacy import ENDOSCOPIC
 from trocar.store import Case, Store, collections, fields, notes
 from trocar.store.carrying import add_history, joined_history

@@ -112,7 +112,7 @@ class Jobs:
 
 
 def _start_worker(request: str) -> "subprocess.Popen[str]":
-    command = [sys.executable, "-P", "-m", "trocar.library.job_worker"]
+    command = [sys.executable, "-P", "-m", "trocar.library.showing.job_worker"]
     worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     with suppress(AttributeError, OSError):
         os.setpriority(os.PRIO_PROCESS, worker.pid, NICENESS)

@@ -7,7 +7,7 @@ from functools import cached_property
 from trocar.cohort import CaseFigures
 from trocar.errors import LibraryError, UsageError
 from trocar.learning import Model
-from trocar.library.aliases import alias_of, as_alias
+from trocar.library.cohorts.aliases import alias_of, as_alias
 from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.metrics import phase_order
 from trocar.store import Case, Store, fields, labels

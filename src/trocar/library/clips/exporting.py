@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trocar.errors import InputError, UsageError
 from trocar.files import atomically
-from trocar.library.clipping_sheet import ContactSheet
+from trocar.library.clips.sheet import ContactSheet
 from trocar.progress import Progress
 from trocar.video.canvas import Canvas
 from trocar.video.cutting import Cut, Shot

@@ -11,8 +11,8 @@ from trocar.encoder.runtime import has_gpu
 from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Task, Workshop
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.models import Models, ModelSummary
-from trocar.library.operations import operations
+from trocar.library.modelling.models import Models, ModelSummary
+from trocar.library.modelling.operations import operations
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
 from trocar.store import Store

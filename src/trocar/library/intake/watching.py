@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from trocar.library.grouping import Wanted
+from trocar.library.intake.grouping import Wanted
 
 _TRIES = 3
 _PATIENCE = 10  # each further try waits this many times as long

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from trocar.errors import UsageError
 from trocar.learning.splits import cross_validation, fixed_split
 from trocar.library.base import LibraryBase
-from trocar.library.operations import operations, trial_workshop
+from trocar.library.modelling.operations import operations, trial_workshop
 from trocar.metrics import score_phases
 from trocar.progress import Progress, silent
 from trocar.store.labels import truth_of_all

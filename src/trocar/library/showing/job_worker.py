@@ -16,7 +16,7 @@ from typing import Any
 from trocar.clock import format_time
 from trocar.errors import InputError, TrocarError
 from trocar.library import Library
-from trocar.library.batch import Outcome
+from trocar.library.intake.batch import Outcome
 from trocar.library.wording import for_the_page
 from trocar.store.served_files import UPLOADS
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 from trocar.errors import InputError
 from trocar.library.deriving import open_recording
-from trocar.library.searching_query import Query
+from trocar.library.search.query import Query
 from trocar.retrieval.ranking import Match
 from trocar.retrieval.scope import Scope
 from trocar.retrieval.sources import find_source

@@ -6,14 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trocar.errors import InputError
-from trocar.library.adding import Adding, absolute_paths
-from trocar.library.backup_file import Contents, SavedCase, read_contents, saved_model, write_backup
-from trocar.library.backup_work import match, restore_case, restore_work
+from trocar.library.backups.file import (
+    Contents,
+    SavedCase,
+    read_contents,
+    saved_model,
+    write_backup,
+)
+from trocar.library.backups.work import match, restore_case, restore_work
 from trocar.library.base import PathLike
 from trocar.library.deriving import explaining_full_disk, missing_recording
-from trocar.library.grouping import Wanted
-from trocar.library.models import Models
-from trocar.library.placing import Outcome
+from trocar.library.intake.adding import Adding, absolute_paths
+from trocar.library.intake.grouping import Wanted
+from trocar.library.intake.placing import Outcome
+from trocar.library.modelling.models import Models
 from trocar.library.privacy import ENDOSCOPIC
 from trocar.progress import Progress, silent
 from trocar.store import Store

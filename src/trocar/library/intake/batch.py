@@ -12,9 +12,9 @@ from trocar.clock import format_time
 from trocar.errors import InputError
 from trocar.library import privacy_survey
 from trocar.library.deriving import Indexed, apply_models, index_recording
-from trocar.library.grouping import Wanted
-from trocar.library.joining import PartSpotter, take_over
-from trocar.library.placing import Outcome, Plan, place
+from trocar.library.intake.grouping import Wanted
+from trocar.library.intake.joining import PartSpotter, take_over
+from trocar.library.intake.placing import Outcome, Plan, place
 from trocar.library.privacy import privacy_of
 from trocar.library.workers import POLL_S, Job, Workers
 from trocar.progress import Progress

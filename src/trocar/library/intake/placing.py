@@ -8,7 +8,7 @@ from typing import Literal
 
 from trocar.errors import InputError
 from trocar.library.deriving import missing_recording
-from trocar.library.grouping import MOST_PARTS, Wanted
+from trocar.library.intake.grouping import MOST_PARTS, Wanted
 from trocar.store import Case, Source, Store
 from trocar.store.cases import printable
 from trocar.store.sources import fingerprint_of_parts

@@ -11,8 +11,8 @@ from trocar.cohort import Cohort, InStep, Standing, in_step, summarise
 from trocar.cohort.summary import count_of_cases
 from trocar.errors import UsageError
 from trocar.library.base import LibraryBase
-from trocar.library.searching_scope import name_pattern
-from trocar.library.timelines import TimedCase, Timelines
+from trocar.library.cohorts.timelines import TimedCase, Timelines
+from trocar.library.search.scope import name_pattern
 from trocar.store import Store
 from trocar.store import fields as stored_fields
 

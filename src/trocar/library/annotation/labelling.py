@@ -6,10 +6,10 @@ from dataclasses import replace
 from trocar.errors import UsageError
 from trocar.labels import read_all
 from trocar.labels.names import checked_name, name_key, track_name
+from trocar.library.annotation.exporting import LabelExport
+from trocar.library.annotation.fields import Fields
+from trocar.library.annotation.importing import Importer, ImportReport
 from trocar.library.base import PathLike
-from trocar.library.fields import Fields
-from trocar.library.label_export import LabelExport
-from trocar.library.label_import import Importer, ImportReport
 from trocar.store import Case
 from trocar.store import labels as stored
 from trocar.store.labels import Revision

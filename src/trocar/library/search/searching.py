@@ -8,9 +8,9 @@ from pathlib import Path
 from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
 from trocar.library.base import LibraryBase, PathLike
-from trocar.library.searching_query import Query, Time, case_pictures, make_query, moment_query
-from trocar.library.searching_scope import Scopes
-from trocar.library.searching_source import own_footage
+from trocar.library.search.query import Query, Time, case_pictures, make_query, moment_query
+from trocar.library.search.scope import Scopes
+from trocar.library.search.source import own_footage
 from trocar.retrieval.ranking import Match, rank, refined
 from trocar.retrieval.recipes import step_s
 from trocar.retrieval.scope import Stretches
@@ -67,7 +67,7 @@ class Searching(LibraryBase):
         if len(right) + len(wrong) > MOST_MARKS:
             raise UsageError(f"mark at most {MOST_MARKS} hits, not {len(right) + len(wrong)}")
         if sheet is not None:
-            from trocar.library.searching_sheet import check_sheet
+            from trocar.library.search.sheet import check_sheet
 
             check_sheet(Path(sheet), hits=top)
         within, phases, labels = map(_listed, (within, phases, labels))
@@ -135,7 +135,7 @@ class Searching(LibraryBase):
         return moment_query(self.store, snapshot, self.store.cases[case], start=start, end=end)
 
     def _draw(self, file: Path, query: Query, hits: Sequence[Hit]) -> None:
-        from trocar.library.searching_sheet import Strip, draw_sheet
+        from trocar.library.search.sheet import Strip, draw_sheet
 
         def strip(title: str, moment: Query | Hit, picture_at: Callable[[float], bytes]) -> Strip:
             detail = f"{format_time(moment.start_s)} - {format_time(moment.end_s)}"

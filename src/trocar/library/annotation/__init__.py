@@ -1,0 +1,1 @@
+"""People's work: labels, fields, notes and collections."""

@@ -1,0 +1,1 @@
+"""Saving and restoring what cannot be recomputed."""

@@ -1,0 +1,1 @@
+"""Video that leaves the library: clips, reels and pieces for playback."""

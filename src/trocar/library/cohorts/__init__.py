@@ -1,0 +1,1 @@
+"""Comparing cases, and reporting on them."""
