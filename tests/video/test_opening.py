@@ -119,7 +119,7 @@ def test_no_handle_or_thread_is_left_behind(tmp_path):
     path = counter_clip(tmp_path / "a.mp4", duration_s=8, keyframe_every=10)
     (tmp_path / "bad.mp4").write_text("no video")
     gc.collect()
-    before = len(os.listdir("/proc/self/fd")), threading.active_count()  # noqa: PTH208
+    handles, threads = len(os.listdir("/proc/self/fd")), set(threading.enumerate())  # noqa: PTH208
     kept = []
     for _ in range(10):
         kept.append(recording := Recording(path))
@@ -128,7 +128,9 @@ def test_no_handle_or_thread_is_left_behind(tmp_path):
         next(abandoned), next(abandoned)
         abandoned.close()
         refusal(tmp_path / "bad.mp4")
-    assert (len(os.listdir("/proc/self/fd")), threading.active_count()) == before  # noqa: PTH208
+    # Those of earlier tests may end meanwhile.
+    assert len(os.listdir("/proc/self/fd")) <= handles  # noqa: PTH208
+    assert set(threading.enumerate()) <= threads
 
 
 def test_ten_hours(tmp_path):
