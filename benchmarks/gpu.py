@@ -17,7 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from trocar import Library
-from trocar.encoder.runtime import core_count, has_gpu
+from trocar.cores import core_count
+from trocar.encoder.runtime import has_gpu
 from trocar.library.modelling.operations import operations
 from trocar.metrics import score_phases
 from trocar.retrieval.evaluation import score_model

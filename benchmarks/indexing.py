@@ -20,7 +20,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.indexing_footage import FORMATS, footage
-from trocar.encoder.runtime import core_count, has_gpu
+from trocar.cores import core_count
+from trocar.encoder.runtime import has_gpu
 from trocar.video import Recording
 
 TROCAR = [sys.executable, "-c", "from trocar.cli import main; main()"]

@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from trocar.cores import core_count
 from trocar.encoder import stock_encoder
 from trocar.encoder.network import INPUT_SIZE, Network
-from trocar.encoder.runtime import core_count
 
 ON_GPU = torch.cuda.is_available()
 BATCH = 64 if ON_GPU else 8

@@ -19,7 +19,7 @@ from statistics import fmean
 from benchmarks.search_footage import public_library, write_excerpt
 from trocar import Library, Span, Timeline
 from trocar.cli.options import parse_pairs
-from trocar.encoder.runtime import core_count
+from trocar.cores import core_count
 from trocar.library.modelling.operations import operations
 from trocar.retrieval.evaluation import MODES, score_model
 

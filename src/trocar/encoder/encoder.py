@@ -15,8 +15,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from trocar.cores import core_count
 from trocar.encoder.pixels import to_pixels
-from trocar.encoder.runtime import core_count, has_gpu, load_onnx
+from trocar.encoder.runtime import has_gpu, load_onnx
 
 GRID = 3
 # Part of every encoder's identity: raise it when frames reach a network differently.

@@ -1,19 +1,11 @@
 """Running exported networks, and what this computer offers to run them on."""
 
-import os
 import shutil
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from numpy.typing import NDArray
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @cache

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from trocar.cores import core_count
 from trocar.encoder import to_pixels
 from trocar.encoder.network import INPUT_SIZE
-from trocar.encoder.runtime import core_count
 from trocar.learning.operation import Operation
 
 _FRAME_SHAPE = (INPUT_SIZE, INPUT_SIZE, 3)

@@ -11,7 +11,7 @@ import numpy as np
 
 from trocar.errors import UsageError
 from trocar.learning import Model
-from trocar.library.base import LibraryBase, PathLike
+from trocar.library.base import LibraryBase, PathLike, one_or_many
 from trocar.library.phases import phase_model
 from trocar.phases import Stream
 
@@ -44,7 +44,7 @@ class Live(LibraryBase):
         model = phase_model(self.store)
         known = {label.casefold(): label for label in model.about["labels"]}
         watched = set()
-        for name in [alert] if isinstance(alert, str) else alert:
+        for name in one_or_many(alert):
             if name.casefold() not in known:
                 raise UsageError(
                     f"{name!r} is not a phase; the model knows {', '.join(known.values())}"

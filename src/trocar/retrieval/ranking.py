@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.encoder.runtime import core_count
+from trocar.cores import core_count
 from trocar.retrieval.describing import BLOCK_STEPS
 from trocar.retrieval.scope import Scope, Sieve, places
 from trocar.retrieval.shelf import RUN_WINDOWS, Described, Run, Shelf, slack_steps

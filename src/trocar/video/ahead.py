@@ -1,6 +1,5 @@
 """Work done ahead by several threads and handed over in order, in bounded memory."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -10,12 +9,6 @@ from typing import TypeVar
 Tool = TypeVar("Tool")
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def work_ahead(

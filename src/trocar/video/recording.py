@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.clock import format_time
+from trocar.cores import core_count
 from trocar.errors import InputError, UsageError
-from trocar.video.ahead import usable_cores
 from trocar.video.area import SURVEYED_PICTURES, PictureArea, find_area, is_lit
 from trocar.video.frame import Frame
 from trocar.video.frame_folder import FrameFolder
@@ -62,7 +62,7 @@ class Recording:
         shortcut: Mapping[str, NDArray[Any]] | None = None,
     ):
         paths = [source] if isinstance(source, str | os.PathLike) else source
-        threads = threads or min(usable_cores(), _MOST_THREADS)
+        threads = threads or min(core_count(), _MOST_THREADS)
         self.parts = [
             FrameFolder(path, frame_rate=fps, threads=threads)
             if fps and path.is_dir()

@@ -11,7 +11,7 @@ from trocar.errors import UsageError
 from trocar.files import atomically
 from trocar.labels.names import checked_name
 from trocar.labels.sheets import csv_text
-from trocar.library.base import PathLike
+from trocar.library.base import PathLike, one_or_many
 from trocar.library.cohorts.comparing import Comparing, selected
 
 
@@ -48,7 +48,7 @@ class Reporting(Comparing):
             notes.insert(0, f"A filter chose {len(chosen):,} of {len(timelines.cases):,} cases.")
         if any(DRAWN_FIELD.items() <= one.fields.items() for one in chosen):
             notes.insert(0, "This report includes drawn operations, which are not real.")
-        names = [cases] if isinstance(cases, str) else dict.fromkeys(cases)
+        names = dict.fromkeys(one_or_many(cases))
         singled_out = [self._timed(timelines, name, aliased=False) for name in names]
         report = Report(
             checked_name(title, of="report"),

@@ -10,6 +10,7 @@ from trocar.clock import format_time
 from trocar.encoder.runtime import has_gpu
 from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Task, Workshop
+from trocar.library.base import one_or_many
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.modelling.models import Models, ModelSummary
 from trocar.library.modelling.operations import operations
@@ -87,7 +88,7 @@ class Training(Models):
 
 
 def _examples(store: Store, *, exclude: Iterable[str], seed: int, quick: bool) -> list[Operation]:
-    excluded = [store.cases[name] for name in ([exclude] if isinstance(exclude, str) else exclude)]
+    excluded = [store.cases[name] for name in one_or_many(exclude)]
     tuned = store.models.tuned_encoders.values()
     for case in excluded if quick else ():
         if any(case.fingerprint in each.seen for each in tuned):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
-from trocar.library.base import LibraryBase, PathLike
+from trocar.library.base import LibraryBase, PathLike, one_or_many
 from trocar.library.search.query import Query, Time, case_pictures, make_query, moment_query
 from trocar.library.search.scope import Scopes
 from trocar.library.search.source import own_footage
@@ -70,7 +70,7 @@ class Searching(LibraryBase):
             from trocar.library.search.sheet import check_sheet
 
             check_sheet(Path(sheet), hits=top)
-        within, phases, labels = map(_listed, (within, phases, labels))
+        within, phases, labels = map(one_or_many, (within, phases, labels))
 
         def attempt(scopes: Scopes) -> list[Hit]:
             snapshot = scopes.snapshot
@@ -166,7 +166,3 @@ def _hit(scopes: Scopes, match: Match) -> Hit:
 def _check_count(name: str, count: int) -> None:
     if not 1 <= count <= MOST_HITS:
         raise UsageError(f"{name} is from 1 to {MOST_HITS}, not {count}")
-
-
-def _listed(names: Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
