@@ -1,6 +1,6 @@
 """What is hidden of each case, and the owner's say in it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from trocar.clock import parse_time
@@ -12,6 +12,7 @@ from trocar.outside.stretches import INSIDE, OUTSIDE, corrected, without
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store, fields, labels, outside
 from trocar.store.labels import Revision
+from trocar.store.per_case import PerCase
 from trocar.timeline import Span, Timeline
 
 ENDOSCOPIC = "endoscopic"  # names both a field of a case and a setting of the library
@@ -124,15 +125,23 @@ def privacy_of(store: Store, case: Case) -> Privacy:
         outside.surveys(store, case).get(case.id) or _survey_now(store, case),
         labels.truth(store, case).get(OUTSIDE_TRACK, Timeline()),
         said=fields.of_case(store, case).get(ENDOSCOPIC, ""),
-        of_library=store.catalogue.setting(ENDOSCOPIC, True),
+        of_library=library_is_endoscopic(store),
     )
 
 
-def privacy_of_all(store: Store) -> dict[int, Privacy]:
-    """By case id. It changes only with the catalogue's revision."""
+def privacy_of_all(store: Store) -> Mapping[int, Privacy]:
+    """By case id. It is the same object until something in it changes."""
+    return _kept.get(store, key=library_is_endoscopic(store))
+
+
+def library_is_endoscopic(store: Store) -> bool:
+    return bool(store.catalogue.setting(ENDOSCOPIC, True))
+
+
+def _read_all(store: Store) -> dict[int, Privacy]:
     cases, surveys = list(store.cases), outside.surveys(store)
     corrections, said = _corrections(store), fields.of_all(store)
-    of_library = store.catalogue.setting(ENDOSCOPIC, True)
+    of_library = library_is_endoscopic(store)
     return {
         case.id: _privacy(
             surveys.get(case.id) or _survey_now(store, case),
@@ -142,6 +151,9 @@ def privacy_of_all(store: Store) -> dict[int, Privacy]:
         )
         for case in cases
     }
+
+
+_kept = PerCase(of_case=privacy_of, of_all=_read_all)
 
 
 def span_of(case: Case, start: float | str | None, end: float | str | None) -> Span:

@@ -13,6 +13,13 @@ from trocar.files import atomically
 
 FORMAT_VERSION = 1
 _WAIT_FOR_WRITER_S = 60
+# The tables whose changes `changed_since` tells of, each with the column that names the case.
+_LOGGED = {
+    "cases": "id",
+    "label_sets": "case_id",
+    "case_fields": "case_id",
+    "outside_surveys": "case_id",
+}
 
 
 class Catalogue:
@@ -42,6 +49,7 @@ class Catalogue:
                 db.executescript(f"BEGIN; {schema}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT")
             catalogue = Catalogue(draft)
             with closing(catalogue._connection()):
+                catalogue._log_changes()
                 yield catalogue
 
     def query(self, sql: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[sqlite3.Row]:
@@ -71,6 +79,22 @@ class Catalogue:
                 )
             return int(self._watcher.execute("PRAGMA data_version").fetchall()[0][0])
 
+    def changed_since(self, mark: int | None) -> tuple[int | None, set[int] | None]:
+        """A mark for next time, and the ids of the cases added, changed or removed since `mark`.
+
+        With no mark, any may have: that is None.
+        """
+        if mark is not None:
+            rows = self.query("SELECT * FROM case_changes WHERE number > ?", [mark])
+            numbers = (row["number"] for row in rows)
+            return max(numbers, default=mark), {row["case_id"] for row in rows}
+        if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'case_changes'"):
+            try:
+                self._log_changes()
+            except LibraryError:  # it was made without a log, and its disk is full or read-only
+                return None, None
+        return self.query("SELECT coalesce(max(number), 0) FROM case_changes")[0][0], None
+
     def setting(self, name: str, default: Any = None) -> Any:
         rows = self.query("SELECT value FROM settings WHERE name = ?", [name])
         return json.loads(rows[0]["value"]) if rows else default
@@ -88,6 +112,22 @@ class Catalogue:
         broken = [row[0] for row in self.query("PRAGMA integrity_check") if row[0] != "ok"]
         strays = {row["table"] for row in self.query("PRAGMA foreign_key_check")}
         return broken + [f"rows of {table} belong to nothing" for table in sorted(strays)]
+
+    def _log_changes(self) -> None:
+        """Triggers keep the log, so that no writer can forget to. It has one row a case."""
+        with self.writing() as db:
+            db.execute(
+                "CREATE TABLE IF NOT EXISTS case_changes "
+                "(number INTEGER PRIMARY KEY AUTOINCREMENT, case_id INTEGER NOT NULL UNIQUE)"
+            )
+            for table, column in _LOGGED.items():
+                for event, row in (("INSERT", "NEW"), ("UPDATE", "NEW"), ("DELETE", "OLD")):
+                    db.execute(
+                        f"CREATE TRIGGER IF NOT EXISTS log_{table}_{event} "
+                        f"AFTER {event} ON {table} BEGIN "
+                        f"DELETE FROM case_changes WHERE case_id = {row}.{column}; "
+                        f"INSERT INTO case_changes VALUES (NULL, {row}.{column}); END"
+                    )
 
     def _connection(self) -> sqlite3.Connection:
         db: sqlite3.Connection | None = getattr(self._per_thread, "db", None)

@@ -9,7 +9,7 @@ from typing import Literal
 from trocar.errors import InputError, TrocarError
 from trocar.library import Library
 from trocar.library.annotation.editing import Edit
-from trocar.library.privacy import ENDOSCOPIC
+from trocar.library.privacy import library_is_endoscopic
 from trocar.library.showing import shapes
 from trocar.library.showing.audience import Audience
 from trocar.library.showing.browsing import PHASE_ORDER
@@ -104,8 +104,7 @@ class Desk(Audience):
         raise NotShownError("a browser cannot play this recording as it is; ask for its pieces")
 
     def is_endoscopic(self) -> bool:
-        library = self.library
-        return not library.exists or bool(library.store.catalogue.setting(ENDOSCOPIC, True))
+        return not self.library.exists or library_is_endoscopic(self.library.store)
 
     def collection(self, collection_id: int) -> shapes.ShownCollection:
         for collection in self.collections():
