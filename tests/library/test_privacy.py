@@ -1,5 +1,6 @@
 import csv
 import io
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
@@ -8,7 +9,6 @@ from PIL import Image
 from tests.theatre import NAME, bag, blanket, operation_clip
 from trocar.errors import UsageError
 from trocar.library.privacy import OUTSIDE_TRACK, WithheldError
-from trocar.store.labels import StaleLabelsError
 from trocar.timeline import Span, Timeline
 
 
@@ -55,8 +55,6 @@ def test_corrections_win_and_can_be_taken_back(library, add):
     library.correct_outside("case", start="0:10", end=99, outside=True)
     spans = library.privacy("case").outside
     assert [(s.start_s, s.end_s, s.source) for s in spans] == [(5, 8, "model"), (10, 12, "person")]
-    with pytest.raises(StaleLabelsError):
-        library.correct_outside("case", start=0, end=1, outside=True, expected_revision=1)
     library.correct_outside("case", start=0, end=12, outside=None)
     assert bounds(library.privacy("case").outside) == [(3, 8)]
 
@@ -116,6 +114,19 @@ def test_a_case_whose_findings_are_lost_is_judged_again(library, add):
         db.execute("DELETE FROM outside_surveys")
     library.store.files(library.case("case")).cues_file.write_bytes(b"damaged")
     assert bounds(library.privacy_of_all()["case"].hidden) == [(3, 8)]
+
+
+def test_frames_of_a_new_rate_are_judged_even_if_resampling_is_cut_short(library, add):
+    def stop_once_switched(stage, done, total):
+        if library.store.rate_hz == 2:
+            raise CancelledError
+
+    add("case", [(4.5, 5)], keyframe_every=2, options={"sc_threshold": "0"})
+    assert not library.privacy_of_all()["case"].hidden
+    with pytest.raises(CancelledError):
+        library.resample(2, progress=stop_once_switched)
+    assert library.thumbnail("case", 4.5, safe=True) is None
+    assert library.privacy_of_all()["case"].hides(4.5)
 
 
 def test_a_real_operation(library, real_data):

@@ -7,7 +7,7 @@ from tests.theatre import bag, blanket, room, skin, tissue
 from trocar.outside.cues import PALETTE, TISSUE, Gauge
 from trocar.outside.detector import Detector
 from trocar.outside.lessons import Lessons, examples_from
-from trocar.outside.stretches import corrected
+from trocar.outside.stretches import corrected, without
 from trocar.outside.view import WHOLE
 from trocar.timeline import Span, Timeline
 from trocar.video import Frame
@@ -93,6 +93,16 @@ def test_what_a_correction_teaches(painter, label, hidden):
 def timelines(*labels):
     spans = st.tuples(st.integers(0, 20), st.integers(1, 8), st.sampled_from(labels))
     return st.lists(spans.map(lambda s: Span(s[0], s[0] + s[1], s[2])), max_size=4).map(Timeline)
+
+
+@given(timelines("a", "b"), timelines("c", "d"))
+def test_what_is_left_of_each_span_is_what_no_hole_covers(spans, holes):
+    rest = without(spans, holes)
+    for time_s in np.arange(0.5, 30):
+        before, after = (
+            sorted(s.label for s in each if s.start_s <= time_s < s.end_s) for each in (spans, rest)
+        )
+        assert after == ([] if holes.label_at(time_s) else before)
 
 
 @given(timelines("outside"), timelines("outside", "inside", "unsure"))

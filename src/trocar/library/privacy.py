@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from trocar.clock import parse_time
 from trocar.errors import UsageError
@@ -11,7 +12,6 @@ from trocar.library.base import LibraryBase, one_or_many
 from trocar.outside.stretches import INSIDE, OUTSIDE, corrected, without
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store, fields, labels, outside
-from trocar.store.labels import Revision
 from trocar.store.per_case import PerCase
 from trocar.timeline import Span, Timeline
 
@@ -24,7 +24,7 @@ class WithheldError(UsageError):
     """The case may not leave its owner's hands until they say what it is."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Privacy:
     """How one case may be shown."""
 
@@ -36,12 +36,12 @@ class Privacy:
     is_withheld: bool
     """Nearly all of it looks outside: it is for its owner alone, who sees all of it."""
 
-    @property
+    @cached_property
     def outside(self) -> Timeline:
         """The track to show: what was detected, as corrected."""
         return corrected(self.detected, self.corrections)
 
-    @property
+    @cached_property
     def hidden(self) -> Timeline:
         """What is left out of hits and thumbnails."""
         return corrected(Timeline(), self.corrections) if self.is_withheld else self.outside
@@ -56,18 +56,12 @@ class Hiding(LibraryBase):
 
     def privacy_of_all(self) -> dict[str, Privacy]:
         """By the name of the case."""
-        found = privacy_of_all(self.store) if self.exists else {}
+        found = privacy_of_all(self.store)
         return {case.name: found[case.id] for case in self.store.cases if case.id in found}
 
     def correct_outside(
-        self,
-        case: str,
-        *,
-        start: float | str,
-        end: float | str,
-        outside: bool | None,
-        expected_revision: int | None = None,
-    ) -> Revision:
+        self, case: str, *, start: float | str, end: float | str, outside: bool | None
+    ) -> None:
         """Say that a stretch is outside or inside the patient; None leaves it to the detector."""
         store = self.store
         found = store.cases[case]
@@ -75,10 +69,7 @@ class Hiding(LibraryBase):
         with store.catalogue.writing():
             kept = without(labels.current(store, found).get(OUTSIDE_TRACK, Timeline()), [span])
             said = [] if outside is None else [replace(span, label=OUTSIDE if outside else INSIDE)]
-            timeline = Timeline([*kept, *said]).joined()
-            return labels.write(
-                store, found, OUTSIDE_TRACK, timeline, expected_revision=expected_revision
-            )
+            labels.write(store, found, OUTSIDE_TRACK, Timeline([*kept, *said]).joined())
 
     def learn_outside(self, *, progress: Progress = silent) -> list[str]:
         """Judge every case again in the light of all corrections. Returns the cases changed."""

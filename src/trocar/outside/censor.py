@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trocar.outside.cues import GLIMPSE_SIZE, PALETTE, Cues, Gauge
 from trocar.outside.detector import Detector
-from trocar.outside.stretches import says_inside, without
+from trocar.outside.stretches import says_inside
 from trocar.outside.view import View
 from trocar.timeline import Span, Timeline
 
@@ -37,8 +37,8 @@ class Censor:
     ) -> None:
         self.view_at = view_at
         self.margin_s = MARGIN_S if detector else 0.0
-        self._known = np.array([(s.start_s, s.end_s) for s in known]).reshape(-1, 2)
-        self._cleared = [span for span in corrections if says_inside(span)]
+        cleared = Timeline(Span(s.start_s, s.end_s) for s in corrections if says_inside(s))
+        self._known, self._cleared = _edges(known), _edges(cleared.joined())
         self._detector, self._gauge_for = detector, lru_cache(1)(Gauge)
         self._suspects: deque[Span] = deque()
         self._previous: Cues | None = None
@@ -57,7 +57,7 @@ class Censor:
 
     def hides(self, start_s: float, end_s: float) -> bool:
         """To be asked in order of time."""
-        starts_s, ends_s = self._known.T
+        starts_s, ends_s = self._known
         if ((starts_s < end_s - _ROUNDING_S) & (ends_s > start_s + _ROUNDING_S)).any():
             return True
         suspects, margin_s = self._suspects, self.margin_s - _ROUNDING_S
@@ -67,5 +67,10 @@ class Censor:
         return is_near and not self._is_cleared(start_s, end_s)
 
     def _is_cleared(self, start_s: float, end_s: float) -> bool:
-        rest = without([Span(start_s, end_s)], self._cleared)
-        return all(span.duration_s < _ROUNDING_S for span in rest) and bool(self._cleared)
+        starts_s, ends_s = self._cleared
+        return bool(((starts_s < start_s + _ROUNDING_S) & (ends_s > end_s - _ROUNDING_S)).any())
+
+
+def _edges(timeline: Timeline) -> NDArray[np.float64]:
+    """A row of starts, and one of ends."""
+    return np.array([(span.start_s, span.end_s) for span in timeline]).reshape(-1, 2).T

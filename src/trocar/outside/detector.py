@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.outside.cues import BLOOD, COOL, FAT, LIT, TISSUE, Cues
-from trocar.outside.lessons import Lessons
+from trocar.outside.lessons import Flags, Lessons
 
-Flags = NDArray[np.bool_]
 Times = NDArray[np.float64]
 
 _REACH_S = 4.5  # how far from an outside picture a doubtful one is hidden with it

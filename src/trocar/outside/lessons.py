@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from trocar.outside.cues import COOL, PALETTE, Cues
 from trocar.outside.stretches import INSIDE, OUTSIDE
@@ -21,21 +21,16 @@ _TOO_COMMON = 0.1
 
 
 class Lessons:
-    def __init__(self, examples: Sequence[Example] = ()) -> None:
-        self._palettes = [
-            np.array([palette for said, *palette in examples if said == kind], np.float32)
-            for kind in (1, 0)
-        ]
+    def __init__(self, examples: ArrayLike = ()) -> None:
+        rows = np.array(examples, np.float32)
+        self._palettes = [rows[rows[:, 0] == kind, 1:] if len(rows) else rows for kind in (1, 0)]
 
     def recall(self, cues: Cues) -> tuple[Flags, Flags]:
         """Which pictures are like one said to be outside, and which like one said to be inside.
 
         No lesson shows the blue and green of a theatre: one careless mark must not open a library.
         """
-        outside, inside = (
-            (cues[:, PALETTE] @ palettes.T).max(axis=1) if len(palettes) else np.zeros(len(cues))
-            for palettes in self._palettes
-        )
+        outside, inside = (_likeness(cues, palettes) for palettes in self._palettes)
         like_inside = (inside >= _ALIKE_TO_SHOW) & (cues[:, COOL] < _TOO_COOL_TO_SHOW)
         return (outside >= _ALIKE_TO_HIDE) & (outside >= inside), like_inside & (inside > outside)
 
@@ -62,6 +57,14 @@ def examples_from(
         for kind, wrong in ((1, missed), (0, false_alarms))
         for palette in _varied(wrong)
     ]
+
+
+def _likeness(cues: Cues, palettes: Cues) -> Cues:
+    """Of each picture, to the palette most like it. In batches, or a long case takes gigabytes."""
+    if not len(palettes):
+        return np.zeros(len(cues), np.float32)
+    batches = np.array_split(cues[:, PALETTE], len(cues) // 1000 + 1)
+    return np.concatenate([(batch @ palettes.T).max(axis=1) for batch in batches])
 
 
 def _varied(palettes: Cues) -> list[Cues]:

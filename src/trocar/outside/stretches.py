@@ -1,5 +1,6 @@
 """The detector's stretches, with a person's corrections laid over them."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -14,17 +15,16 @@ def says_inside(span: Span) -> bool:
 
 def without(spans: Iterable[Span], holes: Iterable[Span]) -> Timeline:
     """The parts of some spans that no hole covers."""
-    rest = list(spans)
-    for hole in holes:
-        rest = [
-            replace(span, start_s=start_s, end_s=end_s)
-            for span in rest
-            for start_s, end_s in (
-                (span.start_s, min(span.end_s, hole.start_s)),
-                (max(span.start_s, hole.end_s), span.end_s),
-            )
-            if start_s < end_s
-        ]
+    apart = Timeline(Span(hole.start_s, hole.end_s) for hole in holes).joined().spans
+    rest = []
+    for span in spans:
+        start_s, at = span.start_s, bisect_right(apart, span.start_s, key=lambda hole: hole.end_s)
+        while at < len(apart) and apart[at].start_s < span.end_s:
+            if start_s < apart[at].start_s:
+                rest.append(replace(span, start_s=start_s, end_s=apart[at].start_s))
+            start_s, at = apart[at].end_s, at + 1
+        if start_s < span.end_s:
+            rest.append(replace(span, start_s=start_s))
     return Timeline(rest)
 
 

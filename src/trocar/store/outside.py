@@ -3,6 +3,10 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
 
 from trocar.learning import Arrays
 from trocar.store.arrays import arrays_are_sound, read_arrays, write_arrays
@@ -47,15 +51,24 @@ def outline(store: Store, case: Case) -> Rows | None:
 
 def write_survey(store: Store, case: Case, survey: Survey, *, outline: Rows) -> None:
     with store.catalogue.writing() as db:
+        if case.rate_hz != store.rate_hz:  # it is of frames that have just been replaced
+            return
         db.execute(
             f"REPLACE INTO outside_surveys SELECT id, ?, ?, ? {_IF_CASE_EXISTS}",
             [survey.share, json.dumps(survey.stretches_s), json.dumps(outline), case.id],
         )
 
 
-def lessons(store: Store) -> list[Sequence[float]]:
+def forget_surveys(store: Store) -> None:
+    """At another rate there are other frames, and each case must be judged before it is shown."""
+    with store.catalogue.writing() as db:
+        db.execute("DELETE FROM outside_surveys")
+
+
+def lessons(store: Store) -> NDArray[np.float32]:
+    """A row for each example."""
     rows = store.catalogue.query("SELECT examples FROM outside_lessons ORDER BY case_id")
-    return [example for (examples,) in rows for example in json.loads(examples)]
+    return _decoded(tuple(examples for (examples,) in rows))
 
 
 def replace_lessons(store: Store, examples: Mapping[int, Rows]) -> None:
@@ -66,3 +79,8 @@ def replace_lessons(store: Store, examples: Mapping[int, Rows]) -> None:
             f"INSERT INTO outside_lessons SELECT id, ? {_IF_CASE_EXISTS}",
             [(json.dumps(rows), case_id) for case_id, rows in examples.items()],
         )
+
+
+@lru_cache(maxsize=1)  # each seek of a viewer's, and each moment of a reel, asks for them
+def _decoded(lessons: tuple[str, ...]) -> NDArray[np.float32]:
+    return np.array([example for text in lessons for example in json.loads(text)], np.float32)

@@ -9,7 +9,8 @@ from trocar.learning import Model, Task
 from trocar.library.deriving import complete
 from trocar.library.workers import Job, Workers
 from trocar.progress import Progress
-from trocar.store import Case, Store
+from trocar.store import Case, Store, outside
+from trocar.store.index import save_shelves
 
 
 def switch(
@@ -28,10 +29,13 @@ def switch(
             cases = [replace(case, rate_hz=rate_hz) for case in store.cases if case.id not in done]
             if not cases:
                 store.models.activate(models)
+                if rate_hz != store.rate_hz:
+                    outside.forget_surveys(store)
                 store.catalogue.set_setting("rate_hz", rate_hz)
                 break
         _complete_all(store, cases, models, workers, progress)
         done.update(case.id for case in cases)
+    save_shelves(store)
     # The old results stay until the next switch, for searches that are under way.
     tidy(store, also_keep=list(retiring.values()))
 
