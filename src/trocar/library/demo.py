@@ -1,6 +1,5 @@
 """A library of drawn operations, kept apart from real ones."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
@@ -11,6 +10,7 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
+from trocar.cores import core_count
 from trocar.demo.scripts import Script, scripts
 from trocar.errors import InputError, UsageError
 from trocar.library.deriving import explaining_full_disk
@@ -65,7 +65,7 @@ def _draw(jobs: Sequence[tuple[Path, Script]], progress: Progress) -> None:
             drawn_s[file] += 1 / FRAME_RATE
             yield picture
 
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+    pool = ThreadPoolExecutor(min(core_count(), 4))
     try:
         longest_first = sorted(jobs, key=lambda job: -job[1].duration_s)
         for video in [

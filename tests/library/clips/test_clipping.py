@@ -246,6 +246,10 @@ def test_a_collection_of_unlike_recordings_becomes_one_reel(theatre, tmp_path):
     assert [read_counter(pixels[:, 52:268]) for _, pixels in pictures[:25]] == steps(1, 2)
     assert pictures[0][1][:, :46].max() <= 6
     assert [(b.case, b.start_s, b.end_s) for b in reel.hidden] == [("wide", 1, 2.5)]
+    assert reel.masked_share
+    assert reel.notes == (
+        "the view of n fills the frame, so any text burnt into it is still there",
+    )
     sheet = np.asarray(Image.open(reel.sheet)).astype(int)
     assert (sheet[..., 0] - sheet[..., 1] > 60).any()  # tissue
     assert not (sheet[..., 2] - sheet[..., 0] > 40).any()  # the room
@@ -277,6 +281,20 @@ def test_only_an_earlier_export_is_replaced(theatre, tmp_path):
     theatre.add(tmp_path / "talk.mp4")
     with pytest.raises(UsageError, match="a recording of this library"):
         theatre.clip("case", output=tmp_path / "talk.mp4")
+
+
+def test_a_random_name_is_not_taken_for_a_cases(library, tmp_path):
+    library.add(counter_clip(tmp_path / "clip.mp4", duration_s=1))
+    assert library.clip("clip", output=tmp_path).notes == ()
+
+
+def test_a_reel_is_refused_before_any_of_it_is_made(theatre, tmp_path):
+    paths = [operation_clip(tmp_path / f"{n}.mp4", duration_s=n) for n in (1, 2)]
+    theatre.add(*paths, counter_clip(tmp_path / "bench.mp4", duration_s=1))
+    paths[1].unlink()
+    for last, message in (("2", "no longer at"), ("bench", "nearly all")):
+        with pytest.raises((InputError, UsageError), match=message):
+            theatre.reel([("1", 0, 1), (last, 0, 1)], output=tmp_path, progress=pytest.fail)
 
 
 def test_a_cancelled_export_leaves_nothing(counters, tmp_path):

@@ -1,17 +1,18 @@
 """Clips that are safe to show, and pieces of video for a browser to play."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trocar.errors import UsageError
+from trocar.errors import InputError, UsageError
 from trocar.labels.names import name_key
 from trocar.library.base import PathLike
 from trocar.library.clips.kept_open import OpenedRecordings, PausedConversions
 from trocar.library.deriving import missing_recording
 from trocar.library.phases import Phases
-from trocar.library.privacy import WithheldError, privacy_of, span_of
+from trocar.library.privacy import Privacy, WithheldError, privacy_of, span_of
 from trocar.progress import Progress, silent
 from trocar.store import Case, Source, collections
 from trocar.timeline import Span
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 PIECE_TYPE = 'video/mp4; codecs="avc1.42C028"'
 LONGEST_PIECE_S = 30
-MOST_MOMENTS = 1000
+MOST_MOMENTS = collections.MAX_MOMENTS
 
 Time = float | str | None
 
@@ -63,12 +64,17 @@ class Clipping(Phases):
         file = choose_file(Path(output))
         if file.exists() and self.store.cases.holding(Source.read(file).fingerprint):
             raise UsageError(f"{file} is a recording of this library; choose another name")
-        cases = [self.store.cases[name] for name, _, _ in listed]
-        cuts = [
-            (case.name, self._cut(case, span_of(case, start, end), safe=True))
-            for case, (_, start, end) in zip(cases, listed, strict=True)
-        ]
-        return export(cuts, file, progress=progress)
+        cases = {name: self.store.cases[name] for name, _, _ in listed}
+        spans = [(cases[name], span_of(cases[name], start, end)) for name, start, end in listed]
+        for case in cases.values():  # now, and not an hour into the export
+            self._cleared(case)
+            if missing := missing_recording(self.store.cases.sources(case)):
+                raise InputError(f"{case.name}: {missing}")
+        clip = export(spans, file, cut_of=partial(self._cut, safe=True), progress=progress)
+        typed = file.stem.casefold() if file == Path(output) else ""
+        named = [case.name for case in cases.values() if case.name.casefold() in typed]
+        notes = [f"the file's name gives away that of the case {name}" for name in named]
+        return replace(clip, notes=(*notes, *clip.notes))
 
     def clip_collection(
         self, collection: str | int, *, output: PathLike = ".", progress: Progress = silent
@@ -107,13 +113,11 @@ class Clipping(Phases):
 
     def playable_file(self, case: str) -> Path | None:
         """The case's recording, if a browser plays it as it is. For its owner alone."""
-        from trocar.video.cutting_mp4 import plays_as_it_is
-
         found = self.store.cases[case]
         first, *others = sources = self.store.cases.sources(found)
         if others or found.damage or missing_recording(sources):
             return None
-        return first.path if plays_as_it_is(first.path) else None
+        return first.path if _plays_as_it_is(first) else None
 
     @cached_property
     def _opened(self) -> OpenedRecordings:
@@ -123,6 +127,14 @@ class Clipping(Phases):
     def _paused(self) -> PausedConversions:
         return PausedConversions()
 
+    def _cleared(self, case: Case) -> Privacy:
+        if (privacy := privacy_of(self.store, case)).is_withheld:
+            raise WithheldError(
+                f"nearly all of {case.name} looks like a view from outside the body. If it is "
+                "a bench or microscope recording, say so with `trocar outside not-endoscopic`"
+            )
+        return privacy
+
     def _cut(self, case: Case, span: Span, *, safe: bool) -> "Cut":
         from trocar.library.privacy_survey import detector_of, views_of
         from trocar.outside.censor import Censor
@@ -131,12 +143,7 @@ class Clipping(Phases):
 
         censor = None
         if safe:
-            privacy = privacy_of(self.store, case)
-            if privacy.is_withheld:
-                raise WithheldError(
-                    f"nearly all of {case.name} looks like a view from outside the body. If it is "
-                    "a bench or microscope recording, say so with `trocar outside not-endoscopic`"
-                )
+            privacy = self._cleared(case)
             censor = Censor(
                 views_of(self.store, case),
                 known=privacy.outside,
@@ -157,3 +164,10 @@ class Clipping(Phases):
             return spans
         listed = ", ".join(timeline.labels) or "none"
         raise UsageError(f"{case} has no phase {phase!r} there; it has: {listed}")
+
+
+@lru_cache(maxsize=256)  # a browser asks for many ranges, and a long file is slow to open
+def _plays_as_it_is(source: Source) -> bool:
+    from trocar.video.cutting_mp4 import plays_as_it_is
+
+    return plays_as_it_is(source.path)

@@ -1,7 +1,7 @@
 """Joining cuts into one file, with an account of what was hidden."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +10,8 @@ from trocar.errors import InputError, UsageError
 from trocar.files import atomically
 from trocar.library.clips.sheet import ContactSheet
 from trocar.progress import Progress
+from trocar.store import Case
+from trocar.timeline import Span
 from trocar.video.canvas import Canvas
 from trocar.video.cutting import Cut, Shot
 from trocar.video.cutting_mp4 import Timed, write_file
@@ -58,41 +60,51 @@ def sheet_of(file: Path) -> Path:
     return file.with_suffix(".sheet.png")
 
 
-def export(cuts: Sequence[tuple[str, Cut]], file: Path, *, progress: Progress) -> Clip:
-    """`cuts` come each with the name of its case."""
-    recordings = [cut.recording for _, cut in cuts]
-    largest = max(recordings, key=lambda recording: recording.width * recording.height)
+def export(
+    moments: Sequence[tuple[Case, Span]],
+    file: Path,
+    *,
+    cut_of: Callable[[Case, Span], Cut],
+    progress: Progress,
+) -> Clip:
+    """Each cut is made when its turn comes, so a long reel does not hold every recording open."""
+    cases = list({case.id: case for case, _ in moments}.values())
+    largest = max(cases, key=lambda case: case.width * case.height)
     canvas = Canvas.fitting(largest.width, largest.height, most_pixels=_MOST_PIXELS)
-    total_s = sum(cut.end_s - cut.start_s for _, cut in cuts)
+    total_s = sum(span.duration_s for _, span in moments)
     sheet, hidden, clock_s = ContactSheet(canvas, duration_s=total_s), list[Blackout](), 0.0
+    masked: list[tuple[str, float]] = []
 
     def pictures() -> Iterator[Timed]:
         nonlocal clock_s
-        for case, cut in cuts:
-            was_hidden = False
+        for case, span in moments:
+            cut, was_hidden = cut_of(case, span), False
+            masked.append((case.name, _masked_share(cut)))
             with closing(cut.shots(canvas)) as shots:
                 for shot in (_trimmed(shot, cut) for shot in shots):
                     progress("Exporting", min(clock_s, total_s), total_s)
                     start_s, clock_s = clock_s, clock_s + shot.end_s - shot.start_s
                     if shot.is_hidden:
-                        begun = Blackout(round(start_s, 6), start_s, case, shot.start_s)
+                        begun = Blackout(round(start_s, 6), start_s, case.name, shot.start_s)
                         latest = hidden.pop() if was_hidden else begun
                         hidden.append(replace(latest, end_s=round(clock_s, 6)))
                     was_hidden = shot.is_hidden
                     sheet.see(shot._replace(start_s=start_s, end_s=clock_s))
                     yield start_s, clock_s, shot.planes
 
-    rate = max(recording.frame_rate for recording in recordings)
+    rate = max(case.frame_rate for case in cases)
     try:
         with atomically(file) as draft:
             write_file(draft, pictures(), canvas=canvas, rate=rate)
             sheet.save(sheet_of(file))
     except OSError as error:
         raise InputError(f"{file}: cannot be written: {error.strerror}") from error
-    named = (name for name in dict(cuts) if name.casefold() in file.stem.casefold())
-    notes = [f"the file's name gives away that of the case {name}" for name in named]
-    notes += dict.fromkeys(line for recording in recordings for line in recording.damage)
-    masked_share = max(_masked_share(cut) for _, cut in cuts)
+    notes = list(dict.fromkeys(line for case in cases for line in case.damage))
+    if masked_share := max(share for _, share in masked):
+        notes += [
+            f"the view of {name} fills the frame, so any text burnt into it is still there"
+            for name in dict.fromkeys(name for name, share in masked if not share)
+        ]
     return Clip(file, sheet_of(file), round(clock_s, 6), tuple(hidden), masked_share, tuple(notes))
 
 
