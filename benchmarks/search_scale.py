@@ -9,12 +9,12 @@ that `--like` names, under its model.
 """
 
 import argparse
-import copy
 import resource
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,7 @@ from trocar import Library
 from trocar.retrieval.describing import FIXED_POINT
 from trocar.retrieval.ranking import gap_s, scan
 from trocar.retrieval.scope import Scope
+from trocar.retrieval.shelf import Shelf, gather_codes
 from trocar.retrieval.steps import unit
 from trocar.store.index import Index
 
@@ -48,7 +49,10 @@ def report_recall(library: Library, count: int) -> None:
     cases = {each.case.name: each for each in Index(library.store).snapshot().cases.values()}
     queries, privacy = draw_queries(library, count), library.privacy_of_all()
     vectors = np.array(
-        [cases[q["query"]].read("descriptors", q["start"], q["end"]).mean(axis=0) for q in queries],
+        [
+            cases[q["query"]].read("descriptors", [(q["start"], q["end"])]).mean(axis=0)
+            for q in queries
+        ],
         np.float32,
     )
     best: list[list[tuple[float, str, int]]] = [[(-1, "", 0)] * 10 for _ in queries]
@@ -88,19 +92,24 @@ def timed_ms(calls: Iterable[Callable[[], object]]) -> list[float]:
     return times
 
 
-def show(name: str, times_ms: list[float]) -> None:
-    median, high = np.percentile(times_ms, [50, 95])
+def show(name: str, times_ms: list[float]) -> np.ndarray:
+    median, high = both = np.percentile(times_ms, [50, 95])
     print(f"{name}: median {median:.1f} ms, 95th percentile {high:.1f} ms", flush=True)
+    return both
 
 
 def report_times(library: Library, count: int) -> None:
-    queries = draw_queries(library, count)
-    for case in Index(library.store).snapshot().cases.values():
-        case.read("descriptors")  # warm: in the system's file cache
+    snapshot = Index(library.store).snapshot()
+    for case in snapshot.cases.values():
+        case.read("descriptors")  # into the system's file cache
+    queries = draw_queries(library, 4 * count)
     filters = {"no filter": {}, "one phase": {"phases": PHASES[2]}, "one a case": {"per_case": 1}}
-    for name, chosen in filters.items():
-        library.search(**queries[0], **chosen)
-        show(name, timed_ms(lambda q=q | chosen: library.search(**q) for q in queries))
+    for query in queries[3 * count :]:  # warm, but no timed query has been asked before
+        library.search(**query, **filters["one phase"])
+    found = [
+        show(name, timed_ms(partial(library.search, **q, **chosen) for q in queries[at:][:count]))
+        for at, (name, chosen) in zip(range(0, 3 * count, count), filters.items(), strict=True)
+    ]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"peak memory {peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB")
 
@@ -108,19 +117,22 @@ def report_times(library: Library, count: int) -> None:
     runs = [measure(command) for _ in range(5)]
     print(f"whole process: median {statistics.median(run.seconds for run in runs):.2f} s")
 
-    snapshot = Index(library.store).snapshot()
-    vector = unit(next(iter(snapshot.cases.values())).read("descriptors", 0, 1)[0] / np.float32(1))
-    shared = {id(shelf.cases): shelf.cases for shelf in snapshot.shelves}
+    vector = unit(next(iter(snapshot.cases.values())).read("descriptors")[0] / np.float32(1))
     for times in (1, 10):  # real copies, so that the larger library gains nothing from the cache
-        shelves = [s for _ in range(times) for s in copy.deepcopy(snapshot.shelves, dict(shared))]
-        calls = [lambda some=shelves: scan(some, vector, steps=20, step_s=1, scope=Scope())] * 7
+        shelves = [
+            Shelf(shelf.cases, gather_codes(shelf.cases), step_s=1)
+            for shelf in snapshot.shelves * times
+        ]
+        calls = [partial(scan, shelves, vector, steps=20, step_s=1, scope=Scope())] * 15
         show(f"the scan alone, {times} times the library", timed_ms(calls))
     del shelves, calls
 
     exact = np.concatenate([case.read("descriptors") for case in snapshot.cases.values()])
     exact = exact / np.float32(FIXED_POINT)
     calls = [lambda: np.argpartition(exact @ vector, -10)[-10:]] * 15
-    show(f"exact float32 scan of {len(exact):,} x {len(vector)}", timed_ms(calls))
+    exact_ms = show(f"exact float32 scan of {len(exact):,} x {len(vector)}", timed_ms(calls))[0]
+    median, high = exact_ms / found[0]
+    print(f"That is {median:.1f}x the median search, and {high:.1f}x its 95th percentile.")
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from trocar import Library, Span, Timeline
 from trocar.retrieval.describing import FIXED_POINT, pack_descriptors, pack_fingerprints
 from trocar.retrieval.steps import unit
 from trocar.store import Footage, Store, labels, outside
+from trocar.store.index import save_shelves
 
 PHASES = [f"Phase {number}" for number in range(7)]
 
@@ -38,6 +39,7 @@ def build(real: Library, folder: Path, *, hours: float) -> None:
             store.files(case).folder.mkdir(parents=True)
             store.files(case).write_results(model, arrays)
             _annotate(store, case, chance)
+    save_shelves(store)
 
 
 def _footage(fingerprint: str, length_s: int) -> Footage:

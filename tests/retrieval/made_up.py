@@ -15,8 +15,8 @@ class InMemory:
     steps: int
     duration_s: float
 
-    def read(self, name, first=0, stop=None):
-        return self.arrays[name][first:stop]
+    def read(self, name, rows=None):
+        return np.concatenate([self.arrays[name][slice(*each)] for each in rows or [(None,)]])
 
 
 def drifting(chance, steps, *, size=16, memory=0.9):

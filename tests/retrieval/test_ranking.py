@@ -8,7 +8,7 @@ from trocar.retrieval import ranking
 from trocar.retrieval.describing import pack_descriptors
 from trocar.retrieval.ranking import Match, gap_s, rank, refined
 from trocar.retrieval.scope import Scope, Stretches
-from trocar.retrieval.shelf import Shelf
+from trocar.retrieval.shelf import Shelf, gather_codes
 
 
 def shelved(rows_by_case, step_s=1.0):
@@ -16,7 +16,8 @@ def shelved(rows_by_case, step_s=1.0):
         InMemory(case_id, pack_descriptors(rows), len(rows), len(rows) * step_s)
         for case_id, rows in enumerate(rows_by_case)
     ]
-    return [Shelf(cases[at : at + 3], step_s=step_s) for at in range(0, len(cases), 3)]
+    groups = [cases[at : at + 3] for at in range(0, len(cases), 3)]
+    return [Shelf(group, gather_codes(group), step_s=step_s) for group in groups]
 
 
 def literally(rows_by_case, query, *, steps, top, per_case, wanted=None, barred=()):

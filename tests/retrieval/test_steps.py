@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trocar.retrieval.steps import at_steps, steps_between
+from trocar.retrieval.steps import at_steps, sliding_sums, steps_between
 
 
 def stepped(times_s, **grid):
@@ -26,3 +27,11 @@ def test_a_clip_shorter_than_a_step_has_one():
 def test_every_moment_has_a_step(start_s, length_s):
     steps = steps_between(start_s, start_s + length_s, 0.2, count=100)
     assert 0 <= steps.start < steps.stop <= 100
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 7, 20, 45, 64])
+def test_sliding_sums_are_the_plain_ones_and_leave_the_rows_alone(length):
+    rows = np.arange(128, dtype=np.float32).reshape(64, 2)
+    expected = [rows[first : first + length].sum(axis=0).tolist() for first in range(65 - length)]
+    assert sliding_sums(rows, length).tolist() == expected
+    assert rows.ravel().tolist() == list(range(128))

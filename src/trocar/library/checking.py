@@ -21,6 +21,7 @@ from trocar.library.deriving import (
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.arrays import arrays_are_sound
+from trocar.store.index import save_shelves
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,7 @@ class Checking(LibraryBase):
                 with store.case_lock(listed.fingerprint):
                     if case := store.cases.with_id(listed.id):
                         findings += _check_case(store, case)
+            save_shelves(store, afresh=True)  # as quick as reading them against their checksums
         return findings
 
 

@@ -7,6 +7,7 @@ from trocar.errors import LibraryError, UsageError
 from trocar.files import erase
 from trocar.library.base import LibraryBase
 from trocar.store import Case, notes
+from trocar.store.index import save_shelves
 from trocar.store.labels import is_labelled
 
 
@@ -42,6 +43,7 @@ class Listing(LibraryBase):
                 store.cases.delete(found)
             store.erase_files(found.fingerprint)
         store.erase_leftovers()
+        save_shelves(store)
         store.catalogue.compact()
         # A killed training may have left its notes on the case. A running one erases its own.
         with suppress(LibraryError), store.models_lock():

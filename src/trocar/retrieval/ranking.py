@@ -4,25 +4,25 @@ A window's score is the cosine between the query and the mean of its steps' desc
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, groupby, islice, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trocar.cores import core_count
 from trocar.retrieval.describing import BLOCK_STEPS
 from trocar.retrieval.scope import Scope, Sieve, places
-from trocar.retrieval.shelf import RUN_WINDOWS, Described, Run, Shelf, slack_steps
-from trocar.retrieval.steps import Vectors, steps_between, unit
+from trocar.retrieval.shelf import CodedQuery, Described, Runs, Shelf, slack_steps
+from trocar.retrieval.steps import Counts, Vectors, sliding_sums, steps_between, unit
 
 _FIRST_CANDIDATES = 384
 _CANDIDATES_A_HIT = 16
 _LEAST_GAP_S, _MOST_GAP_S = 5.0, 60.0
 _WEIGHT_OF_WRONG = 0.5
+_CACHED_VALUES = 100_000
+_NO_CUT = float(np.finfo(np.float32).min)  # which every block passes that is not struck out
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,8 @@ def gap_s(length_s: float) -> float:
 
 def describe_moment(case: Described, *, start_s: float, end_s: float, step_s: float) -> Vectors:
     steps = steps_between(start_s, end_s, step_s, count=case.steps)
-    return unit(case.read("descriptors", steps.start, steps.stop).mean(axis=0, dtype=np.float32))
+    rows = case.read("descriptors", [(steps.start, steps.stop)])
+    return unit(rows.mean(axis=0, dtype=np.float32))
 
 
 def refined(query: Vectors, *, right: Sequence[Vectors], wrong: Sequence[Vectors]) -> Vectors:
@@ -68,23 +69,20 @@ def rank(
         return []
     steps = max(1, round(length_s / step_s))
     by_shelf = scan(shelves, query, steps=steps, step_s=step_s, scope=scope)
-    estimates = np.concatenate([part[part > -np.inf] for part in by_shelf])
-    possible = len(estimates)
     sieve = Sieve(scope, length_s=steps * step_s)
 
     count = max(_FIRST_CANDIDATES, _CANDIDATES_A_HIT * top)
     count = round(count * max(BLOCK_STEPS / steps, 1) ** 0.5)  # a block says less of a part of it
-    while possible:
-        count = min(count, possible)
-        cut = np.partition(estimates, -count)[-count]
-        runs = _runs(shelves, (part >= cut for part in by_shelf), steps)
-        windows = _Windows(runs, query, steps=steps, step_s=step_s)
+    while True:
+        blocks, cut = _best_blocks(by_shelf, count)
+        if not any(map(len, blocks)):
+            return [first] if first else []
+        windows = _Windows(_runs(shelves, blocks, steps), query, steps=steps, step_s=step_s)
         matches = windows.best(sieve, top=top, per_case=per_case or top, first=first)
         # A last hit that scores below the cut may have been beaten by a block that missed it.
-        if count == possible or (len(matches) == top and matches[-1].score >= cut):
+        if cut == _NO_CUT or (len(matches) == top and matches[-1].score >= cut):
             return matches
         count *= 4
-    return [first] if first else []
 
 
 def scan(
@@ -92,46 +90,73 @@ def scan(
 ) -> list[Vectors]:
     """By shelf, an estimate for every block."""
     sieve = Sieve(scope, length_s=steps * step_s, slack_s=slack_steps(steps) * step_s)
+    coded = CodedQuery.of(query)
     with ThreadPoolExecutor(min(core_count(), 8)) as pool:
-        return list(
-            pool.map(lambda s: s.estimate(query, steps=steps, scope=scope, sieve=sieve), shelves)
-        )
+        products = list(pool.map(lambda shelf: shelf.products(coded), shelves))
+        return [
+            shelf.estimate(its_products, steps=steps, scope=scope, sieve=sieve)
+            for shelf, its_products in zip(shelves, products, strict=True)
+        ]
 
 
-def _runs(shelves: Sequence[Shelf], chosen: Iterable[NDArray[np.bool_]], steps: int) -> list[Run]:
-    return [
-        run
-        for shelf, blocks in zip(shelves, map(np.flatnonzero, chosen), strict=True)
-        for run in shelf.runs(blocks, steps=steps)
+def _best_blocks(by_shelf: Sequence[Vectors], count: int) -> tuple[list[Counts], float]:
+    """By shelf, the `count` blocks with the best estimates; and the worst estimate among them."""
+
+    def nth_best(parts: Sequence[Vectors]) -> float:
+        every = np.concatenate(parts)
+        return max(np.partition(every, -count)[-count], _NO_CUT) if count < len(every) else _NO_CUT
+
+    # The cut among some is no higher than among all, and leaves few blocks to be sorted out.
+    floor = nth_best([part[::16] for part in by_shelf])
+    blocks = [np.flatnonzero(part >= floor) for part in by_shelf]
+    estimates = [part[some] for part, some in zip(by_shelf, blocks, strict=True)]
+    cut = max(nth_best(estimates), floor)
+    return [some[its >= cut] for some, its in zip(blocks, estimates, strict=True)], cut
+
+
+def _runs(shelves: Sequence[Shelf], chosen: Sequence[Counts], steps: int) -> Runs:
+    by_shelf = [
+        shelf.runs(blocks, steps=steps)
+        for shelf, blocks in zip(shelves, chosen, strict=True)
+        if len(blocks)
     ]
+    return Runs(*map(np.concatenate, zip(*by_shelf, strict=True)))
 
 
-def _cosines(runs: Sequence[Run], query: Vectors, *, steps: int) -> Iterator[Vectors]:
-    # Row i of the band adds up the window that begins at step i.
-    lags = np.arange(RUN_WINDOWS - 1 + steps) - np.arange(RUN_WINDOWS)[:, None]
-    band = ((lags >= 0) & (lags < steps)).astype(np.float32)
-    for run in runs:
-        rows = run.case.read("descriptors", run.first, min(run.stop - 1 + steps, run.case.steps))
-        sums = band[: run.stop - run.first, : len(rows)] @ rows.astype(np.float32)
-        yield sums @ query / np.sqrt(np.vecdot(sums, sums) + 1)
+def _cosines(runs: Runs, lengths: Counts, query: Vectors) -> Iterator[Vectors]:
+    """The score of each window, from a few runs at a time: as many as stay in a core's cache."""
+    ends = runs.stops - 1 + lengths
+    offsets = np.cumsum(ends - runs.firsts) - (ends - runs.firsts)
+    batches = offsets // (_CACHED_VALUES // len(query))
+    breaks = 1 + np.flatnonzero((np.diff(batches) != 0) | (np.diff(lengths) != 0))
+    rows_of_runs = list(zip(runs.firsts.tolist(), ends.tolist(), strict=True))
+    for first, stop in pairwise([0, *breaks.tolist(), len(lengths)]):
+        by_case = groupby(range(first, stop), key=runs.cases.__getitem__)
+        read = [case.read("descriptors", [rows_of_runs[at] for at in own]) for case, own in by_case]
+        sums = sliding_sums(np.concatenate(read, dtype=np.float32), lengths[first])
+        scores = np.vecdot(sums, query) / np.sqrt(np.vecdot(sums, sums) + 1)
+        sizes = runs.stops[first:stop] - runs.firsts[first:stop]
+        yield scores[_counting(offsets[first:stop] - offsets[first], sizes)]
+
+
+def _counting(firsts: Counts, sizes: Counts) -> Counts:
+    """So many numbers from each first on, end to end."""
+    stops = np.cumsum(sizes)
+    numbers: Counts = np.arange(stops[-1]) + np.repeat(firsts + sizes - stops, sizes)
+    return numbers
 
 
 class _Windows:
     """Every window of some runs, in order of place, with its exact score."""
 
-    def __init__(self, runs: Sequence[Run], query: Vectors, *, steps: int, step_s: float) -> None:
-        scores = list(_cosines(runs, query, steps=steps))
-        sizes = np.array([len(each) for each in scores])
-
-        def each(by_run: Sequence[float] | NDArray[Any]) -> NDArray[Any]:
-            return np.repeat(by_run, sizes)
-
-        firsts = np.arange(sizes.sum()) + each([run.stop for run in runs] - np.cumsum(sizes))
-        lengths = each([min(steps, run.case.steps) for run in runs])
-        self._scores = np.concatenate(scores)
-        self._case_ids = each([run.case.id for run in runs])
+    def __init__(self, runs: Runs, query: Vectors, *, steps: int, step_s: float) -> None:
+        sizes = runs.stops - runs.firsts
+        lengths = np.minimum([case.steps for case in runs.cases], steps)
+        self._scores = np.concatenate(list(_cosines(runs, lengths, query)))
+        firsts, lengths = _counting(runs.firsts, sizes), np.repeat(lengths, sizes)
+        self._case_ids = np.repeat([case.id for case in runs.cases], sizes)
         self._starts_s = firsts * step_s
-        durations_s = each([run.case.duration_s for run in runs])
+        durations_s = np.repeat([case.duration_s for case in runs.cases], sizes)
         self._ends_s = np.minimum((firsts + lengths) * step_s, durations_s)
         self._middles = places(self._case_ids, (firsts + lengths / 2) * step_s)
         self._reach_s = steps * step_s / 2 + gap_s(steps * step_s) - step_s / 100
@@ -140,9 +165,16 @@ class _Windows:
         """The best window, then the best that is apart from it, and so on."""
         matches: list[Match] = []
         taken: Counter[int] = Counter()
-        free = sieve.passes(self._middles)
-        by_score = (self._match(at) for at in np.argsort(-self._scores, kind="stable") if free[at])
-        for match in islice(chain([first] if first else [], by_score), top):
+        passing = sieve.passes(
+            len(self._scores), self._middles.searchsorted, case_ids=self._case_ids
+        )
+        free = np.where(passing, self._scores, -np.inf)
+
+        def by_score() -> Iterator[Match]:
+            while free[at := free.argmax()] > -np.inf:
+                yield self._match(at)
+
+        for match in islice(chain([first] if first else [], by_score()), top):
             matches.append(match)
             taken[match.case_id] += 1
             if taken[match.case_id] == per_case:
@@ -150,7 +182,7 @@ class _Windows:
             else:
                 bounds_s = [match.start_s - self._reach_s, match.end_s + self._reach_s]
                 near = self._middles.searchsorted(places(match.case_id, bounds_s))
-            free[slice(*near)] = False
+            free[slice(*near)] = -np.inf
         return matches
 
     def _match(self, at: np.intp) -> Match:

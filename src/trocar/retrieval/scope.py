@@ -1,13 +1,13 @@
 """Where in a library hits may lie."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trocar.retrieval.steps import Times
+from trocar.retrieval.steps import Counts, Times
 
 _CASE_SPACING_S = 2.0**22  # 48 days: no case, however widened, reaches the next
 
@@ -48,12 +48,10 @@ class Stretches:
         after = int(bounds.searchsorted(place, side="right"))
         return (float(bounds[after - 1]), float(bounds[after])) if after % 2 else None
 
-    def cover(self, ascending: Times) -> NDArray[np.bool_]:
-        """Which of some ascending places lie in a stretch."""
-        bounds = self._pairs.ravel()
-        first, stop = bounds.searchsorted(ascending[[0, -1]], side="right")
-        runs = np.diff(ascending.searchsorted(bounds[first:stop]), prepend=0, append=len(ascending))
-        return np.repeat(np.arange(first, stop + 1) % 2 == 1, runs)
+    def bounds_in(self, first_id: int, last_id: int) -> Times:
+        """The start and the end, in turn, of each stretch of some neighbouring cases."""
+        first, stop = self._pairs[:, 0].searchsorted(places([first_id - 0.5, last_id + 0.5], 0))
+        return self._pairs[first:stop].ravel()
 
 
 @dataclass(frozen=True)
@@ -71,8 +69,9 @@ class Scope:
         if not self.holds(case_id) or (gap := self.barred.gap_at(middle)) is None:
             return None
         start_s, end_s = max(start_s, gap[0] - origin), min(end_s, gap[1] - origin)
-        middles = places(case_id, [(start_s + end_s) / 2])
-        return (start_s, end_s) if all(each.cover(middles)[0] for each in self.wanted) else None
+        middle = origin + (start_s + end_s) / 2
+        is_wanted = all(stretches.gap_at(middle) is None for stretches in self.wanted)
+        return (start_s, end_s) if is_wanted else None
 
 
 class Sieve:
@@ -83,8 +82,24 @@ class Sieve:
         # A millisecond less, so that a hit may begin exactly where a barred stretch ends.
         self._barred = scope.barred.widened(length_s / 2 - slack_s - 1e-3)
 
-    def passes(self, middles: Times) -> NDArray[np.bool_]:
-        passing = ~self._barred.cover(middles)
+    def passes(
+        self, count: int, before: Callable[[Times], Counts], *, case_ids: Counts
+    ) -> NDArray[np.bool_]:
+        """Which of `count` windows pass, in order of place, in some ascending cases.
+
+        `before` tells how many of them have their middle before each of some places.
+        """
+
+        def covered(stretches: Stretches) -> NDArray[np.bool_]:
+            return between(before(stretches.bounds_in(case_ids[0], case_ids[-1])), count)
+
+        passing = ~covered(self._barred)
         for stretches in self._wanted:
-            passing &= stretches.cover(middles)
+            passing &= covered(stretches)
         return passing
+
+
+def between(edges: Counts, count: int) -> NDArray[np.bool_]:
+    """Of `count` places, those from the first edge up to the second, the third to the fourth..."""
+    padded = np.concatenate([[0], edges, [count]])
+    return np.repeat(np.arange(len(edges) + 1) % 2 == 1, padded[1:] - padded[:-1])

@@ -1,19 +1,22 @@
-"""The compact codes of some cases, side by side in memory, and the scan over them."""
+"""The compact codes of some cases, side by side, and the scan over them."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache, partial
+from importlib.resources import files
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trocar.encoder.runtime import load_onnx
+from trocar.learning import Arrays
 from trocar.retrieval.describing import BLOCK_STEPS, WIDTHS
-from trocar.retrieval.scope import Scope, Sieve, places
-from trocar.retrieval.steps import Vectors
+from trocar.retrieval.scope import Scope, Sieve, between, places
+from trocar.retrieval.steps import Counts, Times, Vectors, sliding_sums
 
-RUN_WINDOWS = 64  # at most
-_CACHED_VALUES = 256_000  # codes become floats in pieces that stay in a core's cache
+# The quick integer product takes an unsigned query, and overflows on AVX2 past 7 bits.
+_QUERY_ZERO = 64
 
 
 class Described(Protocol):
@@ -26,19 +29,43 @@ class Described(Protocol):
     @property
     def steps(self) -> int: ...
 
-    def read(self, name: str, first: int = 0, stop: int | None = None) -> NDArray[Any]:
-        """Some rows of one array."""
+    def read(self, name: str, rows: Iterable[tuple[int, int]] | None = None) -> NDArray[Any]:
+        """One array, or its rows from each first to each stop, end to end."""
 
 
-@dataclass(slots=True)
-class Run:
-    """Windows of a case that begin at consecutive steps."""
+class CodedQuery(NamedTuple):
+    code: NDArray[np.uint8]
+    scale: Vectors
 
-    case: Described
-    first: int
-    stop: int
+    @classmethod
+    def of(cls, query: Vectors) -> Self:
+        scale = np.maximum(np.abs(query).max(keepdims=True), 1e-12) / (_QUERY_ZERO - 1)
+        return cls(
+            (np.rint(query[None] / scale) + _QUERY_ZERO).astype(np.uint8), scale.astype(np.float32)
+        )
 
 
+class Runs(NamedTuple):
+    """Windows that begin at consecutive steps of a case, from `firsts` up to `stops`."""
+
+    cases: NDArray[np.object_]
+    firsts: Counts
+    stops: Counts
+
+
+def gather_codes(cases: Sequence[Described]) -> Arrays:
+    """What a shelf holds. The codes lie by dimension, in which order they are read fastest."""
+    own = [case.read("codes").T for case in cases]
+    codes = np.empty((len(own[0]), sum(each.shape[1] for each in own)), np.int8)
+    return {
+        "codes": np.concatenate(own, axis=1, out=codes),
+        "zero_products": codes.sum(axis=0, dtype=np.int32) * _QUERY_ZERO,
+        "scales": np.concatenate([case.read("code_scales") for case in cases]),
+        "norms": np.concatenate([case.read("code_norms") for case in cases], axis=1),
+    }
+
+
+@lru_cache
 def width_for(steps: int) -> int:
     """The width in blocks that is most like a window of so many steps."""
     return min(WIDTHS, key=lambda width: abs(math.log(width * BLOCK_STEPS / steps)))
@@ -52,74 +79,64 @@ def slack_steps(steps: int) -> float:
 class Shelf:
     """Cases in order of id. Some blocks in a row stand for the windows that share their middle."""
 
-    def __init__(self, cases: Sequence[Described], *, step_s: float) -> None:
-        self.cases = cases
-        self._codes = np.concatenate([case.read("codes") for case in cases])
-        self._scales = np.concatenate([case.read("code_scales") for case in cases])
-        self._norms = np.concatenate([case.read("code_norms") for case in cases], axis=1)
-        case_steps = np.array([case.steps for case in cases])
-        self._case_blocks = -(-case_steps // BLOCK_STEPS)
+    def __init__(self, cases: Sequence[Described], arrays: Arrays, *, step_s: float) -> None:
+        self.cases = np.fromiter(cases, object, len(cases))
+        self._codes, self._zero_products = arrays["codes"], arrays["zero_products"]
+        self._scales, self._norms = arrays["scales"], arrays["norms"]
+        self._step_s = step_s
+        self._case_ids = np.array([case.id for case in cases])
+        self._case_steps = np.array([case.steps for case in cases])
+        self._case_blocks = -(-self._case_steps // BLOCK_STEPS)
         self._case_stops = np.cumsum(self._case_blocks)
         self._case_firsts = self._case_stops - self._case_blocks
-        firsts = (np.arange(len(self._codes)) - self._each(self._case_firsts)) * BLOCK_STEPS
-        case_ids = np.array([case.id for case in cases])
-        self._starts = places(self._each(case_ids), firsts * step_s)
-        self._case_lengths_s, self._block_s = case_steps * step_s, BLOCK_STEPS * step_s
 
-    def estimate(self, query: Vectors, *, steps: int, scope: Scope, sieve: Sieve) -> Vectors:
+    def products(self, query: CodedQuery) -> Vectors:
+        """Of the query with each block's sum. Threads can do this for several shelves at once."""
+        (products,) = _product_graph()(*query, self._codes, self._zero_products, self._scales)
+        return products.ravel()
+
+    def estimate(self, products: Vectors, *, steps: int, scope: Scope, sieve: Sieve) -> Vectors:
         """For each block, about what its windows of `steps` score; -inf if none can be a hit."""
-        held = np.array([scope.holds(case.id) for case in self.cases])
-        count, width = len(self._codes), width_for(steps)
-        if not held.any():
-            return np.full(count, -np.inf, np.float32)
-        running = np.zeros(count + width)
-        running[1 : count + 1] = self._products(query) * self._scales
-        np.cumsum(running, out=running)
-        sums = running[width:] - running[:count]
+        width = width_for(steps)
+        scores = sliding_sums(np.concatenate([products, np.zeros(width - 1, np.float32)]), width)
         # A case of fewer blocks than the width is one window, which stops where the case does.
-        short = self._case_blocks < width
-        firsts = self._case_firsts[short]
-        sums[firsts] = running[self._case_stops[short]] - running[firsts]
+        if (short := self._case_blocks < width).any():
+            scores[self._case_firsts[short]] = np.add.reduceat(products, self._case_firsts)[short]
+        scores /= self._norms[WIDTHS.index(width)]
 
+        held = [scope.holds(case_id) for case_id in self._case_ids.tolist()]
         windows = np.maximum(self._case_blocks - width + 1, 1) * held
-        possible = np.arange(count) < self._each(self._case_firsts + windows)
-        halves_s = np.minimum(self._case_lengths_s, width * self._block_s) / 2
-        possible &= sieve.passes(self._starts + self._each(halves_s))
-        scores: Vectors = sums.astype(np.float32) / self._norms[WIDTHS.index(width)]
-        scores[~possible] = -np.inf
+        edges = np.stack([self._case_firsts, self._case_firsts + windows], axis=1).ravel()
+        halves_s = np.minimum(self._case_steps, width * BLOCK_STEPS) * self._step_s / 2
+        before = partial(self._blocks_before, middles=places(self._case_ids, halves_s))
+        passing = sieve.passes(len(scores), before, case_ids=self._case_ids)
+        scores[~(passing & between(edges, len(scores)))] = -np.inf
         return scores
 
-    def runs(self, blocks: NDArray[np.intp], *, steps: int) -> list[Run]:
+    def runs(self, blocks: Counts, *, steps: int) -> Runs:
         """The windows that some blocks stand for. Runs that would read the same rows are joined."""
         width = width_for(steps)
         owners = self._case_stops.searchsorted(blocks, side="right")
-        own_blocks = (blocks - self._case_firsts[owners]).tolist()
-        runs: list[Run] = []
-        for owner, block in zip(owners.tolist(), own_blocks, strict=True):
-            case = self.cases[owner]
-            windows = max(case.steps - steps, 0) + 1
-            first = block * BLOCK_STEPS + ((width - 1) * BLOCK_STEPS - steps) // 2
-            is_last = (block + width) * BLOCK_STEPS >= case.steps
-            stop = windows if is_last else min(max(first + BLOCK_STEPS, 1), windows)
-            first = min(max(first, 0), windows - 1) if block else 0
-            if runs and runs[-1].case is case and first <= runs[-1].stop + min(steps, RUN_WINDOWS):
-                runs[-1].stop = stop
-            else:
-                runs.append(Run(case, first, stop))
-        return [
-            Run(run.case, first, min(first + RUN_WINDOWS, run.stop))
-            for run in runs
-            for first in range(run.first, run.stop, RUN_WINDOWS)
-        ]
+        own_blocks, case_steps = blocks - self._case_firsts[owners], self._case_steps[owners]
+        windows = np.maximum(case_steps - steps, 0) + 1
+        firsts = own_blocks * BLOCK_STEPS + ((width - 1) * BLOCK_STEPS - steps) // 2
+        is_last = (own_blocks + width) * BLOCK_STEPS >= case_steps
+        stops = np.where(is_last, windows, np.minimum(np.maximum(firsts + BLOCK_STEPS, 1), windows))
+        firsts = np.where(own_blocks, np.minimum(np.maximum(firsts, 0), windows - 1), 0)
+        apart = np.ones(len(blocks) + 1, bool)
+        apart[1:-1] = (owners[1:] != owners[:-1]) | (firsts[1:] > stops[:-1] + steps)
+        return Runs(self.cases[owners[apart[:-1]]], firsts[apart[:-1]], stops[apart[1:]])
 
-    def _each(self, by_case: NDArray[Any]) -> NDArray[Any]:
-        return np.repeat(by_case, self._case_blocks)
+    def _blocks_before(self, bounds: Times, *, middles: Times) -> Counts:
+        """How many blocks have their middle before each place, given that of each case's first."""
+        owners = np.maximum(middles.searchsorted(bounds, side="right") - 1, 0)
+        own = np.ceil((bounds - middles[owners]) / (BLOCK_STEPS * self._step_s))
+        own = np.minimum(np.maximum(own, 0), self._case_blocks[owners])
+        before: Counts = self._case_firsts[owners] + own.astype(np.intp)
+        return before
 
-    def _products(self, query: Vectors) -> Vectors:
-        products = np.empty(len(self._codes), np.float32)
-        piece = np.empty((_CACHED_VALUES // len(query), len(query)), np.float32)
-        for first in range(0, len(products), len(piece)):
-            codes = self._codes[first : first + len(piece)]
-            piece[: len(codes)] = codes
-            np.dot(piece[: len(codes)], query, out=products[first : first + len(codes)])
-        return products
+
+@cache
+def _product_graph() -> Callable[..., list[NDArray[Any]]]:
+    """A MatMulInteger and its scaling; the tests hold its source. NumPy takes six times as long."""
+    return load_onnx(files(__package__).joinpath("products.onnx").read_bytes())

@@ -10,6 +10,7 @@ from trocar.encoder import FeatureRows, Features
 
 Vectors = NDArray[np.float32]  # the last axis is the vector
 Times = NDArray[np.float64]
+Counts = NDArray[np.intp]
 
 _SLICE_FRAMES = 64
 
@@ -46,6 +47,18 @@ def reduced(features: FeatureRows, reduce: Callable[[Features], Vectors]) -> Vec
     """Each frame's features made small, a slice at a time so that memory stays flat."""
     firsts = range(0, len(features), _SLICE_FRAMES)
     return np.concatenate([reduce(features[first : first + _SLICE_FRAMES]) for first in firsts])
+
+
+def sliding_sums(rows: Vectors, length: int) -> Vectors:
+    """The sum of every `length` rows in a row. Doubling is several times quicker than `cumsum`."""
+    sums, summed = rows, 1
+    for bit in f"{length:b}"[1:]:
+        sums, summed = sums[:-summed] + sums[summed:], 2 * summed
+        if bit == "1":
+            sums = sums[:-1]
+            sums += rows[summed:]
+            summed += 1
+    return sums
 
 
 def unit(vectors: Vectors) -> Vectors:

@@ -66,8 +66,9 @@ class Cases:
         owner = "id IN (SELECT case_id FROM recordings WHERE fingerprint = ?)"
         return next(iter(self._where(owner, fingerprint)), None)
 
-    def fingerprints(self) -> set[str]:
-        return {row[0] for row in self._catalogue.query("SELECT fingerprint FROM cases")}
+    def fingerprints(self) -> dict[int, str]:
+        """By case id."""
+        return dict(map(tuple, self._catalogue.query("SELECT id, fingerprint FROM cases")))
 
     def sources(self, case: Case) -> list[Source]:
         """The files of a case, in order, as they were when last seen."""

@@ -1,79 +1,57 @@
-"""The search index: each case's own results file, with its codes kept in memory between searches.
+"""The search index: the codes of neighbouring cases on shelves, each a file that searches map.
 
-There is no library-wide file, so adding or removing a case touches only that case.
+A shelf is a copy of what its cases' own files hold, and is named after them and the model. So it is
+never out of date, only missing, and a search then gathers it in memory.
 """
 
+import hashlib
 import json
-import math
-import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from trocar.errors import LibraryError
+from trocar.files import erase
 from trocar.learning import Model
 from trocar.retrieval.recipes import step_s
-from trocar.retrieval.shelf import Shelf
-from trocar.store.arrays import damaged
+from trocar.retrieval.shelf import Shelf, gather_codes
+from trocar.retrieval.steps import step_count
+from trocar.store.array_file import ArrayFile
+from trocar.store.arrays import write_arrays
 from trocar.store.cases import Case
 from trocar.store.store import Store
 
-_SHELF_IDS = 64  # a change to a case reads again the codes of at most so many
-_DTYPES = {"I8": "<i1", "I16": "<i2", "U64": "<u8", "F32": "<f4", "F64": "<f8"}
+# A change to a case rewrites the codes of at most so many. Each shelf in use holds a file open.
+_SHELF_IDS = 128
 
 
 class IndexedCase:
-    """Reads rows straight from a safetensors file. None is held open or mapped: a mapping costs
-    a file descriptor, and a library has thousands of cases."""
+    """A case with a model's results, which are not touched until some are needed."""
 
-    def __init__(self, case: Case, file: Path) -> None:
-        self.case, self.file = case, file
+    def __init__(self, store: Store, case: Case, model: Model) -> None:
+        self._store, self._model, self.case = store, model, case
         self.id, self.duration_s = case.id, case.duration_s
-        try:
-            with file.open("rb") as stored:
-                header_bytes = int.from_bytes(stored.read(8), "little")
-                header = json.loads(stored.read(min(header_bytes, 1 << 16)))
-            self._layout = {
-                name: (np.dtype(_DTYPES[a["dtype"]]), a["shape"], 8 + header_bytes + offsets[0])
-                for name, a in header.items()
-                if (offsets := a.get("data_offsets"))
-            }
-            self.steps: int = self._layout["descriptors"][1][0]
-        except (FileNotFoundError, ValueError, KeyError) as error:
-            raise damaged(file) from error
+        self.steps = step_count(case.duration_s, step_s(model))
 
-    def read(self, name: str, first: int = 0, stop: int | None = None) -> NDArray[Any]:
-        if name not in self._layout:
-            raise damaged(self.file)
-        dtype, (count, *row), offset = self._layout[name]
-        count, row_bytes = (
-            (count if stop is None else stop) - first,
-            math.prod(row) * dtype.itemsize,
-        )
-        try:  # a search makes hundreds of small reads, and a file object would double their cost
-            stored = os.open(self.file, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-        except FileNotFoundError as error:
-            raise damaged(self.file) from error
-        try:
-            os.lseek(stored, offset + first * row_bytes, os.SEEK_SET)
-            data = os.read(stored, count * row_bytes)
-        finally:
-            os.close(stored)
-        if len(data) != count * row_bytes:
-            raise damaged(self.file)
-        return np.ndarray((count, *row), dtype, data)
+    def read(self, name: str, rows: Iterable[tuple[int, int]] | None = None) -> NDArray[Any]:
+        return self._results.read(name, rows)
+
+    @cached_property
+    def _results(self) -> ArrayFile:
+        return ArrayFile(self._store.files(self.case).results_file(self._model))
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """The cases of one moment, as one model describes them. Threads may share it."""
 
-    revision: int
     model: Model
     cases: Mapping[int, IndexedCase]
     shelves: tuple[Shelf, ...]
@@ -83,29 +61,74 @@ class Index:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._latest: Snapshot | None = None
+        self._mark: int | None = None
         self._turn = threading.Lock()
 
     def snapshot(self) -> Snapshot:
-        """The library as it is now. Only the shelves that have changed are read again."""
+        """The library as it is now. It is the same object until a case or the model changes."""
+        store = self._store
         with self._turn:
-            revision = self._store.catalogue.revision
-            if self._latest is None or self._latest.revision != revision:
-                self._latest = self._updated(self._latest, revision)
-            return self._latest
+            model = store.models.active()["search"]
+            old = self._latest if self._latest and self._latest.model is model else None
+            mark, changed = store.catalogue.changed_since(self._mark if old else None)
+            if old is None or changed is None:
+                cases = {case.id: IndexedCase(store, case, model) for case in store.cases}
+                old = self._shelved(model, cases, earlier=())
+            elif news := _news(store, old, changed):
+                cases = {key: case for key, case in old.cases.items() if key not in news}
+                cases |= {new.id: IndexedCase(store, new, model) for new in news.values() if new}
+                old = self._shelved(model, cases, earlier=old.shelves)
+            self._latest, self._mark = old, mark
+            return old
 
-    def _updated(self, old: Snapshot | None, revision: int) -> Snapshot:
-        model = self._store.models.active()["search"]
-        known = old.cases if old and old.model.id == model.id else {}
-        cases = {
-            case.id: known[case.id]
-            if case.id in known and known[case.id].case == case
-            else IndexedCase(case, self._store.files(case).results_file(model))
-            for case in sorted(self._store.cases, key=lambda case: case.id)
+    def _shelved(
+        self, model: Model, cases: Mapping[int, IndexedCase], *, earlier: Sequence[Shelf]
+    ) -> Snapshot:
+        kept = {tuple(shelf.cases): shelf for shelf in earlier}
+        groups = (tuple(cases[case_id] for case_id in ids) for ids in _ids_by_shelf(cases))
+        shelves = tuple(kept.get(group) or self._open_shelf(model, group) for group in groups)
+        return Snapshot(model, cases, shelves)
+
+    def _open_shelf(self, model: Model, cases: Sequence[IndexedCase]) -> Shelf:
+        file = _shelf_file(self._store, model, [(each.id, each.case.fingerprint) for each in cases])
+        try:
+            return Shelf(cases, ArrayFile(file).mapped(), step_s=step_s(model))
+        except (LibraryError, KeyError):
+            return Shelf(cases, gather_codes(cases), step_s=step_s(model))
+
+
+def save_shelves(store: Store, *, afresh: bool = False) -> None:
+    """Erase the shelves that a change has outdated, and write those that take their place."""
+    with store.index_lock():
+        model, fingerprints = store.models.active()["search"], store.cases.fingerprints()
+        wanted = {
+            _shelf_file(store, model, [(case_id, fingerprints[case_id]) for case_id in ids]): ids
+            for ids in _ids_by_shelf(fingerprints)
         }
-        kept = {tuple(shelf.cases): shelf for shelf in old.shelves} if old else {}
-        groups = groupby(cases.values(), key=lambda case: case.id // _SHELF_IDS)
-        shelves = tuple(
-            kept.get(group) or Shelf(group, step_s=step_s(model))
-            for group in (tuple(members) for _, members in groups)
-        )
-        return Snapshot(revision, model, cases, shelves)
+        for file in store.index_folder.glob("*"):
+            if afresh or file not in wanted:
+                with suppress(PermissionError):  # Windows keeps a mapped file; it goes next time
+                    erase(file)
+        for file in (file for file in wanted if not file.exists()):
+            cases = list(filter(None, map(store.cases.with_id, wanted[file])))
+            # A full disk or a damaged case must not fail the change, since searches can do without.
+            with suppress(LibraryError, OSError):
+                if len(cases) == len(wanted[file]):
+                    store.index_folder.mkdir(exist_ok=True)
+                    write_arrays(file, gather_codes([IndexedCase(store, c, model) for c in cases]))
+
+
+def _news(store: Store, old: Snapshot, changed: Iterable[int]) -> dict[int, Case | None]:
+    """The cases that were added, renamed or removed. Most changes are to labels instead."""
+    now = {case_id: store.cases.with_id(case_id) for case_id in changed}
+    before = {case_id: old.cases[case_id].case for case_id in now.keys() & old.cases.keys()}
+    return {case_id: case for case_id, case in now.items() if case != before.get(case_id)}
+
+
+def _ids_by_shelf(case_ids: Iterable[int]) -> list[list[int]]:
+    return [list(ids) for _, ids in groupby(sorted(case_ids), lambda each: each // _SHELF_IDS)]
+
+
+def _shelf_file(store: Store, model: Model, cases: list[tuple[int, str]]) -> Path:
+    name = hashlib.sha256(json.dumps([model.id, cases]).encode()).hexdigest()[:16]
+    return store.index_folder / f"{name}.safetensors"

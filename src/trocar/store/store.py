@@ -33,6 +33,7 @@ class Store:
             raise LibraryError(f"there is no library at {folder}; `trocar add` makes one")
         self.folder = folder
         self.training_folder = folder / "training"
+        self.index_folder = folder / "index"
         self.catalogue = Catalogue(folder / _CATALOGUE)
         self.cases = Cases(self.catalogue)
         self.models = Models(self.catalogue, folder)
@@ -85,6 +86,9 @@ class Store:
     def case_lock(self, fingerprint: str) -> "BaseFileLock":
         return _lock(self.folder, fingerprint)
 
+    def index_lock(self) -> "BaseFileLock":
+        return _lock(self.folder, "index")
+
     @contextmanager
     def models_lock(self) -> Iterator[None]:
         lock = _lock(self.folder, "models")
@@ -106,10 +110,10 @@ class Store:
     def erase_leftovers(self) -> None:
         """The files that a killed `add` or `remove` left with no case."""
         folders = {folder.name for folder in self.folder.glob("cases/*")}
-        for fingerprint in folders - self.cases.fingerprints():
+        for fingerprint in folders.difference(self.cases.fingerprints().values()):
             if try_to_take(lock := self.case_lock(fingerprint)):
                 try:
-                    if fingerprint not in self.cases.fingerprints():
+                    if fingerprint not in self.cases.fingerprints().values():
                         self.erase_files(fingerprint)
                 finally:
                     lock.release()

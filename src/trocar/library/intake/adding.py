@@ -19,6 +19,7 @@ from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
 from trocar.store import Source, Store
+from trocar.store.index import save_shelves
 
 SLOWEST_RATE_HZ, FASTEST_RATE_HZ = 0.05, 60.0
 SETTLE_S = 30.0
@@ -164,6 +165,7 @@ class Adding(Hiding):
                         on_outcome(outcome)
         finally:
             self.store.erase_leftovers()
+            save_shelves(self.store)
         if any(outcome.status == "joined" for outcome in outcomes):
             self.learn_outside(progress=progress)  # corrections now lie on other frames
         return outcomes

@@ -1,42 +1,33 @@
 """A search's filters, turned into the cases and stretches in which hits may lie."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import translate
-from functools import cached_property
 
-from trocar.errors import UsageError
+from trocar.errors import LibraryError, UsageError
 from trocar.labels.names import name_key
-from trocar.learning import Model
-from trocar.library.phases import fill_gaps, predicted_phases
+from trocar.library.cohorts.timelines import Timelines
 from trocar.library.privacy import privacy_of_all
 from trocar.retrieval.scope import Scope, Stretches
 from trocar.store import Store, fields, labels
 from trocar.store.cases import printable
 from trocar.store.index import Snapshot
-from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.store.per_case import PerCase
+from trocar.timeline import Timeline
 
-_Tracks = Mapping[int, Mapping[str, Timeline]]  # by case id, then track
+_tracks = PerCase(of_case=labels.current, of_all=labels.current_of_all)
 
 
 class Scopes:
-    """The filters of one snapshot of a library. What they look up is kept for later searches."""
+    """The filters of a library. Stretches are kept for as long as what they came from is."""
 
-    def __init__(self, store: Store, snapshot: Snapshot, *, earlier: "Scopes | None") -> None:
-        self.snapshot = snapshot
-        self._store = store
-        self._model: Model | None = store.models.active().get("phases")
-        self._predicted: dict[int, Timeline] = {}
-        if earlier and earlier._model is self._model:
-            self._predicted = {
-                case_id: timeline
-                for case_id, timeline in earlier._predicted.copy().items()
-                if case_id in snapshot.cases
-            }
-        self._stretches: dict[tuple[str | None, str], Stretches] = {}
+    def __init__(self, store: Store, timelines: Callable[[], Timelines]) -> None:
+        self._store, self._timelines = store, timelines
+        self._kept: dict[tuple[str, str], tuple[object, Stretches]] = {}
 
     def scope(
         self,
+        snapshot: Snapshot,
         *,
         within: Sequence[str],
         only: Collection[int] | None,
@@ -46,80 +37,82 @@ class Scopes:
         left_out: int | None,
         barred: Stretches,
     ) -> Scope:
-        case_ids = self._within(within) if within else set(self.snapshot.cases)
+        case_ids = _within(snapshot, within) if within else set(snapshot.cases)
         if only is not None:
             case_ids &= set(only)
         if case_fields:
             case_ids &= fields.matching(self._store, case_fields)
-        wanted = [self._named(label, track=None) for label in labelled]
+        wanted = [self._labelled(label) for label in labelled]
         if phases:
-            wanted.append(Stretches.union(self._named(name, track=PHASE_TRACK) for name in phases))
-        barred = Stretches.union([self._never_hits, barred])
+            wanted.append(Stretches.union(map(self._in_phase, phases)))
+        barred = Stretches.union([self._never_hits(), barred])
         return Scope(frozenset(case_ids - {left_out}), tuple(wanted), barred)
 
-    def phases(self, case_id: int) -> Timeline:
-        """As `Library.phases` gives them, and empty where there are none."""
-        case = self.snapshot.cases[case_id].case
-        return self._filled(case_id, labels.current(self._store, case))
-
-    @cached_property
     def _never_hits(self) -> Stretches:
         """The one place to bar stretches of cases from every search, whatever its filters."""
-        return Stretches.of(
+        privacy = privacy_of_all(self._store)
+        hidden = (
             (case_id, span.start_s, span.end_s)
-            for case_id, privacy in privacy_of_all(self._store).items()
-            for span in privacy.hidden
+            for case_id, its in privacy.items()
+            for span in its.hidden
+        )
+        return self._keep(("hidden", ""), privacy, lambda: Stretches.of(hidden))
+
+    def _in_phase(self, name: str) -> Stretches:
+        timelines = self._sound_timelines()
+        phases = ((one.case.id, one.timeline) for one in timelines.cases)
+        return self._keep(
+            ("phase", name_key(name)), timelines, lambda: self._named(name, phases, kind="phase")
         )
 
-    def _filled(self, case_id: int, tracks: Mapping[str, Timeline]) -> Timeline:
-        labelled = tracks.get(PHASE_TRACK, Timeline())
-        if self._model is None:
-            return labelled
-        if case_id not in self._predicted:
-            case = self.snapshot.cases[case_id].case
-            self._predicted[case_id] = predicted_phases(self._store, case, self._model)
-        return fill_gaps(labelled, self._predicted[case_id])
+    def _labelled(self, name: str) -> Stretches:
+        """Where a label holds on any track, the model's phases included."""
+        timelines, tracks = self._sound_timelines(), _tracks.get(self._store)
 
-    @cached_property
-    def _tracks(self) -> _Tracks:
-        stored = labels.current_of_all(self._store)
-        return {
-            case_id: {**tracks, PHASE_TRACK: self._filled(case_id, tracks)}
-            for case_id in self.snapshot.cases
-            for tracks in [stored.get(case_id, {})]
-        }
+        def find() -> Stretches:
+            every = [(one.case.id, one.timeline) for one in timelines.cases]
+            every += [(case_id, each) for case_id, own in tracks.items() for each in own.values()]
+            return self._named(name, every, kind="label")
 
-    def _named(self, name: str, *, track: str | None) -> Stretches:
-        """Where a label holds, on one track or on any."""
-        if (known := self._stretches.get((track, name_key(name)))) is not None:
-            return known
-        timelines = [
-            (case_id, timeline)
-            for case_id, tracks in self._tracks.items()
-            for its_track, timeline in tracks.items()
-            if track in (None, its_track)
-        ]
-        names = {label for _, timeline in timelines for label in timeline.labels}
-        names.update(self._model.about["labels"] if self._model else ())
+        return self._keep(("label", name_key(name)), (timelines, tracks), find)
+
+    def _sound_timelines(self) -> Timelines:
+        if damaged := (timelines := self._timelines()).damaged:
+            name = damaged[0].case.name
+            raise LibraryError(f"the phases of {name} are damaged; `trocar check` rebuilds them")
+        return timelines
+
+    def _named(self, name: str, among: Iterable[tuple[int, Timeline]], *, kind: str) -> Stretches:
+        spans = [(case_id, span) for case_id, timeline in among for span in timeline]
+        names = {span.label for _, span in spans}
+        if model := self._store.models.active().get("phases"):
+            names.update(model.about["labels"])
         spellings = {label for label in names if name_key(label) == name_key(name)}
         if not spellings:
             listed = ", ".join(sorted(names)) or "none yet"
-            raise UsageError(f"there is no {track or 'label'} {name!r}; the library has: {listed}")
-        self._stretches[track, name_key(name)] = Stretches.of(
+            raise UsageError(f"there is no {kind} {name!r}; the library has: {listed}")
+        return Stretches.of(
             (case_id, span.start_s, span.end_s)
-            for case_id, timeline in timelines
-            for span in timeline
+            for case_id, span in spans
             if span.label in spellings
         )
-        return self._stretches[track, name_key(name)]
 
-    def _within(self, globs: Sequence[str]) -> set[int]:
-        pattern = name_pattern(globs)
-        found = {case.id for case in self.snapshot.cases.values() if pattern.match(case.case.name)}
-        if not found:
-            listed = " or ".join(map(repr, globs))
-            raise UsageError(f"no case matches {listed}; `trocar cases` lists them")
-        return found
+    def _keep(
+        self, key: tuple[str, str], source: object, find: Callable[[], Stretches]
+    ) -> Stretches:
+        kept = self._kept.get(key)
+        if kept is None or (kept[0] is not source and kept[0] != source):
+            kept = self._kept[key] = source, find()
+        return kept[1]
+
+
+def _within(snapshot: Snapshot, globs: Sequence[str]) -> set[int]:
+    pattern = name_pattern(globs)
+    found = {case.id for case in snapshot.cases.values() if pattern.match(case.case.name)}
+    if not found:
+        listed = " or ".join(map(repr, globs))
+        raise UsageError(f"no case matches {listed}; `trocar cases` lists them")
+    return found
 
 
 def name_pattern(globs: Sequence[str]) -> re.Pattern[str]:

@@ -2,19 +2,24 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
-from trocar.library.base import LibraryBase, PathLike, one_or_many
+from trocar.library.base import PathLike, one_or_many
+from trocar.library.cohorts.comparing import Comparing
+from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.library.search.query import Query, Time, case_pictures, make_query, moment_query
 from trocar.library.search.scope import Scopes
 from trocar.library.search.source import own_footage
 from trocar.retrieval.ranking import Match, rank, refined
 from trocar.retrieval.recipes import step_s
 from trocar.retrieval.scope import Stretches
+from trocar.store import Store
 from trocar.store.index import Index, Snapshot
+from trocar.store.labels import find
+from trocar.timeline import PHASE_TRACK, Timeline
 
 MOST_HITS = 1000
 MOST_MARKS = 100
@@ -34,9 +39,7 @@ class Hit:
 Moment = Hit | tuple[str, Time, Time]  # a case, a start and an end
 
 
-class Searching(LibraryBase):
-    _scopes: Scopes | None = None
-
+class Searching(Comparing):
     def search(
         self,
         query: PathLike,
@@ -72,11 +75,11 @@ class Searching(LibraryBase):
             check_sheet(Path(sheet), hits=top)
         within, phases, labels = map(one_or_many, (within, phases, labels))
 
-        def attempt(scopes: Scopes) -> list[Hit]:
-            snapshot = scopes.snapshot
+        def attempt(snapshot: Snapshot) -> list[Hit]:
             asked = make_query(self.store, snapshot, query, start=start, end=end)
             good, bad = ([self._marked(snapshot, one) for one in marks] for marks in (right, wrong))
-            scope = scopes.scope(
+            scope = self._scopes.scope(
+                snapshot,
                 within=within,
                 only=case_ids,
                 case_fields=fields or {},
@@ -101,7 +104,7 @@ class Searching(LibraryBase):
                 per_case=per_case,
                 first=source,
             )
-            hits = [_hit(scopes, match) for match in matches]
+            hits = _hits(self.store, snapshot, matches)
             if source:  # its likeness is on another scale, and scores must not rise down the list
                 hits[0] = replace(hits[0], score=1.0, same_footage=True)
             if sheet is not None:
@@ -114,15 +117,16 @@ class Searching(LibraryBase):
     def _search_index(self) -> Index:
         return Index(self.store)
 
-    def _on_a_steady_library(self, attempt: Callable[[Scopes], list[Hit]]) -> list[Hit]:
+    @cached_property
+    def _scopes(self) -> Scopes:
+        return Scopes(self.store, self.timelines)
+
+    def _on_a_steady_library(self, attempt: Callable[[Snapshot], list[Hit]]) -> list[Hit]:
         """Searching takes no lock, so it starts again if a case or a model goes meanwhile."""
         for attempts_left in reversed(range(_ATTEMPTS)):
             revision = self.store.catalogue.revision
             try:
-                snapshot, scopes = self._search_index.snapshot(), self._scopes
-                if scopes is None or scopes.snapshot is not snapshot:
-                    scopes = self._scopes = Scopes(self.store, snapshot, earlier=scopes)
-                return attempt(scopes)
+                return attempt(self._search_index.snapshot())
             except (LibraryError, UsageError):
                 if not attempts_left or revision == self.store.catalogue.revision:
                     raise
@@ -153,14 +157,25 @@ class Searching(LibraryBase):
         draw_sheet(file, query=strip(title, query, query.picture_at), hits=strips)
 
 
-def _hit(scopes: Scopes, match: Match) -> Hit:
-    return Hit(
-        case=scopes.snapshot.cases[match.case_id].case.name,
-        start_s=round(match.start_s, 6),
-        end_s=min(round(match.end_s, 6), scopes.snapshot.cases[match.case_id].duration_s),
-        score=round(min(match.score, 1.0), 4),
-        phase=scopes.phases(match.case_id).label_at((match.start_s + match.end_s) / 2),
-    )
+def _hits(store: Store, snapshot: Snapshot, matches: Iterable[Match]) -> list[Hit]:
+    model = store.models.active().get("phases")
+
+    @cache
+    def phases(case_id: int) -> Timeline:
+        case = snapshot.cases[case_id].case
+        labelled = found.timeline if (found := find(store, case, PHASE_TRACK)) else Timeline()
+        return fill_gaps(labelled, predicted_phases(store, case, model)) if model else labelled
+
+    return [
+        Hit(
+            case=snapshot.cases[match.case_id].case.name,
+            start_s=round(match.start_s, 6),
+            end_s=min(round(match.end_s, 6), snapshot.cases[match.case_id].duration_s),
+            score=round(min(match.score, 1.0), 4),
+            phase=phases(match.case_id).label_at((match.start_s + match.end_s) / 2),
+        )
+        for match in matches
+    ]
 
 
 def _check_count(name: str, count: int) -> None:
