@@ -4,6 +4,7 @@ Time is seconds from the first picture shown. Spans are half-open, and a gap is 
 """
 
 import math
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -100,18 +101,21 @@ class Timeline:
     def within(self, start_s: float, end_s: float) -> Self:
         """The parts of the spans that lie between two times."""
         return type(self)(
-            replace(span, start_s=max(span.start_s, start_s), end_s=min(span.end_s, end_s))
+            span
+            if start_s <= span.start_s and span.end_s <= end_s
+            else replace(span, start_s=max(span.start_s, start_s), end_s=min(span.end_s, end_s))
             for span in self
-            if max(span.start_s, start_s) < min(span.end_s, end_s)
+            if span.start_s < end_s and start_s < span.end_s and start_s < end_s
         )
 
-    def joined(self) -> Self:
-        """Spans of one label that touch or overlap, made into one."""
+    def joined(self, *, touching: bool = True) -> Self:
+        """Spans of one label made into one where they overlap or, unless told not to, touch."""
         spans: list[Span] = []
         latest: dict[str, int] = {}
+        reaches = operator.le if touching else operator.lt
         for span in self:
             at = latest.get(span.label)
-            if at is not None and span.start_s <= spans[at].end_s:
+            if at is not None and reaches(span.start_s, spans[at].end_s):
                 spans[at] = replace(spans[at], end_s=max(spans[at].end_s, span.end_s))
             else:
                 latest[span.label] = len(spans)

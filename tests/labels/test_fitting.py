@@ -61,3 +61,16 @@ def test_frames_counted_at_another_rate_are_never_stretched(tmp_path, true_fps):
         to_tracks(frames(tmp_path, numbers), duration_s=60, frame_rate=true_fps)
     tracks = to_tracks(frames(tmp_path, numbers, fps=true_fps), duration_s=60)
     assert rows_of(tracks["phase"]) == [(0, 60, "a")]
+
+
+def test_rows_that_end_a_little_early_at_the_recordings_own_rate_are_accepted(tmp_path):
+    tracks = to_tracks(frames(tmp_path, range(0, 24_625, 25)), duration_s=1000, frame_rate=25)
+    assert rows_of(tracks["phase"]) == [(0, 985, "a")]
+
+
+def test_a_tool_file_is_as_long_as_its_rows_and_not_as_its_last_tool(tmp_path):
+    rows = "".join(f"{25 * second}\t{int(second < 96)}\t0\n" for second in range(100))
+    (found,) = read_all([saved(tmp_path / "op.txt", f"Frame\tHook\tBag\n{rows}")]).annotations
+    assert rows_of(to_tracks(found, duration_s=100, frame_rate=24)["tools"]) == [(0, 96, "Hook")]
+    with pytest.raises(InputError, match=r"the last row: .* fit at 26.04 fps"):
+        to_tracks(found, duration_s=96)

@@ -72,6 +72,34 @@ def test_numbered_phases_are_named_only_in_a_benchmarks_files(tmp_path):
     assert labels("cataract.txt", "0 0\n25 1\n") == ("0", "1")
 
 
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([1, 1, 1, 5]), st.sampled_from(["a", "a", "b c"])), max_size=20
+    ),
+    st.sampled_from(["\t", "  "]),
+    st.sampled_from(["\n", " \n", "\n\n", "\n "]),
+)
+def test_each_frame_of_a_phase_file_keeps_its_label(tmp_path_factory, steps, gap, ending):
+    steps = [(1, "a")] * 25 + steps
+    phases = dict(zip(np.cumsum([step for step, _ in steps]), [s[1] for s in steps], strict=True))
+    text = "".join(f"{frame}{gap}{label}{ending}" for frame, label in phases.items())
+    found = read_timeline(saved(tmp_path_factory.getbasetemp() / "frames.txt", text), fps=1)
+    assert {t: found.label_at(t) for t in range(200) if found.label_at(t)} == phases
+    assert found == found.joined()
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "cause"),
+    [
+        ("op.txt", (f"{n} {n % 2}" for n in range(100_005)), "change 100,000 times at most"),
+        ("op.txt", (f"{n} {n} G1" for n in range(100_001)), "at most 100,000 spans"),
+        ("op.csv", [""] * 2_500_002, "at most 2,500,000 rows"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused(tmp_path, name, rows, cause):
+    assert cause in read_all([saved(tmp_path / name, "\n".join(rows))]).failures[0]
+
+
 def test_frames_out_of_order_are_refused(tmp_path):
     with pytest.raises(InputError, match="row 4: frame 25 follows frame 25"):
         read_timeline(saved(tmp_path / "op.txt", "Frame\tPhase\n0\ta\n25\ta\n25\tb\n"))

@@ -27,7 +27,9 @@ def import_(
     else:
         print(f"Cases given fields: {len(report.cases)}")
     if report.unpaired:
-        tell(f"{table}: no case fits {', '.join(report.unpaired)}; left out")
+        from trocar.labels.names import some_of
+
+        tell(f"{table}: no case fits {some_of(report.unpaired)}; left out")
 
 
 @commands.command("set")

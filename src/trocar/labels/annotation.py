@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from trocar.errors import InputError, UsageError
 from trocar.timeline import PHASE_TRACK, Timeline
 
+MAX_SPANS = 100_000  # on one track of one case
 OPEN_END = math.inf
 OVERLAPS_TRACK = "overlaps"
 
@@ -42,6 +43,7 @@ class Annotation:
     notes: list[str] = field(default_factory=list)  # what a person should know of the reading
     fps: float | None = None  # at which frame numbers were counted
     row_s: float = 0  # in a file with a row for each sample, what one row lasts
+    rows_end_s: float = 0  # in such a file, where the last row ends, even if it has no label
     numbered: bool = False  # a model's phase numbers, with no names
     unit_assumed: bool = False  # nothing said whether its times are seconds
     maybe_hours: bool = False  # read as m:ss from spreadsheet cells that hold h:mm
@@ -50,7 +52,7 @@ class Annotation:
     def end_s(self) -> float:
         """The latest time that the file names."""
         times_s = (time_s for one in self.entries for time_s in (one.start_s, one.end_s))
-        return max((time_s for time_s in times_s if time_s != OPEN_END), default=0.0)
+        return max([self.rows_end_s, *(time_s for time_s in times_s if time_s != OPEN_END)])
 
 
 class LabelSet(NamedTuple):
@@ -81,17 +83,28 @@ def at(path: Path, place: str) -> Iterator[None]:
 
 def until_next(path: Path, marks: Iterable[Entry]) -> list[Entry]:
     """End each open entry where the next starts. One with no label only ends the one before."""
-    entries = []
-    groups = [list(same) for _, same in groupby(sorted(marks, key=_start_s), key=_start_s)]
-    for together, following in pairwise([*groups, [Entry("", OPEN_END, OPEN_END, "")]]):
-        unended = list({m.label: m for m in together if m.label and m.end_s == OPEN_END}.values())
-        if len(unended) > 1:
-            cause = f"it starts together with {unended[0].place}, and neither has an end"
-            raise mistake(path, unended[1].place, cause)
-        entries += [mark._replace(end_s=following[0].start_s) for mark in unended]
-        entries += [mark for mark in together if mark.end_s != OPEN_END]
-    return entries
+    entries: list[Entry] = []
+    going_on: Entry | None = None
+    for mark in sorted(marks, key=attrgetter("start_s")):
+        if going_on and going_on.start_s < mark.start_s:
+            entries.append(Entry(going_on.place, going_on.start_s, mark.start_s, going_on.label))
+            going_on = None
+        if mark.end_s != OPEN_END:
+            entries.append(mark)
+        elif going_on and mark.label not in ("", going_on.label):
+            cause = f"it starts together with {going_on.place}, and neither has an end"
+            raise mistake(path, mark.place, cause)
+        elif mark.label:
+            going_on = mark
+    return [*entries, going_on] if going_on else entries
 
 
-def _start_s(entry: Entry) -> float:
-    return entry.start_s
+def joined(entries: Iterable[Entry]) -> list[Entry]:
+    """A file with a row for each sample says the same label again and again."""
+    runs: list[list[Entry]] = []
+    for entry in entries:
+        if runs and (runs[-1][-1].label, runs[-1][-1].end_s) == (entry.label, entry.start_s):
+            runs[-1].append(entry)
+        else:
+            runs.append([entry])
+    return [run[0]._replace(end_s=run[-1].end_s) for run in runs]

@@ -17,6 +17,9 @@ _TABLES = {
 
 def main_table(path: Path) -> Path | None:
     """The table of phase starts, if this file is any of the three."""
+    has_company = path.suffix.lower() == ".csv" and path.with_name("videos.csv").is_file()
+    if not (has_company or path.name in _TABLES):
+        return None
     if _rows(path, "annotations.csv") is not None:
         return path
     main = path.with_name("annotations.csv")

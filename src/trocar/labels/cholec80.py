@@ -1,15 +1,25 @@
 """Cholec80 and M2CAI text: a row for each frame, with its phase or with a 0 or 1 for each tool."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from trocar.labels.annotation import OPEN_END, Annotation, Entry, LabelSet, mistake
-from trocar.labels.text import words_by_row
+from trocar.labels.annotation import (
+    MAX_SPANS,
+    OPEN_END,
+    Annotation,
+    Entry,
+    LabelSet,
+    joined,
+    mistake,
+    until_next,
+)
 from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline
 from trocar.workflows import CHOLEC80_PHASES, CHOLEC80_TOOLS, M2CAI_PHASES
 
@@ -18,10 +28,19 @@ TOOLS_TRACK = "tools"
 _OPENING = re.compile(
     r"\s*(frame[ \t]+\S|\d[\d.e+]*[ \t]+(\d[\d.e+]*[ \t]*$|[^\W\d]))", re.I | re.M
 )
+_HEADER = re.compile(r"\s*frame\b.*", re.I)
+# A row, and the next ones that differ from it only in their frame. Most files have few such runs.
+_RUN = re.compile(r"^[^\S\n]*(\S+)(.*)((?:\n *[0-9]{1,10}\2$){0,4096})", re.M)
 _NAMED_TRACK = re.compile(r"Frame \((.+)\)")
 # As numpy.savetxt and pandas write whole numbers.
 _FLOAT = re.compile(r"(?<!\S)(?:\d+\.0+|\d(?:\.\d+)?[eE]\+0\d)(?!\S)")
 _CHOLEC80_FILE = re.compile(r"video\d+.*|.*[-_]phase([-_].*)?", re.I)
+
+
+class _Run(NamedTuple):
+    first: int  # among the frames
+    row: int
+    words: list[str]
 
 
 def recognises(text: str) -> bool:
@@ -29,54 +48,45 @@ def recognises(text: str) -> bool:
 
 
 def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:
-    rows = words_by_row(text)
-    header = rows.pop(0)[1] if rows[0][1][0].casefold() == "frame" else []
-    if not rows:
-        raise mistake(path, "row 1", "there is a header but no labels")
-    if header and "\t" in (first_row := text.lstrip().partition("\n")[0].strip()):
-        header = [name.strip() for name in first_row.split("\t")]
-    if not rows[0][1][0].isdecimal():
-        rows = [(number, [_FLOAT.sub(_as_whole, word) for word in words]) for number, words in rows]
-    frames = _frames(path, rows)
-    step = median_low(b - a for a, b in pairwise(frames)) if len(frames) > 1 else 1
-    # A jump in the numbering is a gap in the labels.
-    ends = [b if b - a < 2 * step else a + step for a, b in pairwise(frames)] + [frames[-1] + step]
+    heading = found[0] if (found := _HEADER.match(text)) else ""
+    header = heading.strip().split("\t" if "\t" in heading.strip() else None)
+    frames, runs = _rows(path, text[len(heading) :], row=heading.count("\n") + 1)
     annotation = Annotation(path=path, format="Cholec80", entries=[], fps=(fps := fps or FPS))
+    steps = np.diff(frames)
+    step = int(np.sort(steps)[(len(steps) - 1) // 2]) if len(steps) else 1
     annotation.row_s = step / fps
+    # A jump in the numbering is a gap in the labels.
+    jumps = steps >= 2 * step
+    ends = frames + np.append(np.where(jumps, step, steps), step)
+    runs = _cut(runs, before=np.flatnonzero(jumps) + 1)
+    firsts = np.array([*(run.first for run in runs), len(frames)])
+    starts_s, ends_s = (frames[firsts[:-1]] / fps).tolist(), (ends[firsts[1:] - 1] / fps).tolist()
+    entries = [
+        Entry(f"row {run.row}", start_s, end_s, " ".join(run.words))
+        for run, start_s, end_s in zip(runs, starts_s, ends_s, strict=True)
+    ]
 
-    def runs(labels: Sequence[str], ends: Sequence[float]) -> list[Entry]:
-        firsts = [
-            row
-            for row in range(len(rows))
-            if not row or labels[row] != labels[row - 1] or frames[row] != ends[row - 1]
-        ]
-        return [
-            Entry(f"row {rows[first][0]}", frames[first] / fps, ends[stop - 1] / fps, labels[first])
-            for first, stop in pairwise([*firsts, len(rows)])
-            if labels[first]
-        ]
-
-    named_track = _NAMED_TRACK.fullmatch(header[0]) if header else None
+    named_track = _NAMED_TRACK.fullmatch(header[0].strip()) if header else None
     if len(header) > 2 or named_track:
         annotation.track = named_track[1] if named_track else TOOLS_TRACK
-        for number, words in rows:
-            if len(words) != len(header) or not {"0", "1"}.issuperset(words[1:]):
-                cause = f"after the frame come {len(header) - 1} tools, each 0 or 1"
-                raise mistake(path, f"row {number}", cause)
-        for column, tool in enumerate(header[1:], start=1):
-            annotation.entries += runs([tool * int(words[column]) for _, words in rows], ends)
+        annotation.entries = _tools(path, entries, tools=[name.strip() for name in header[1:]])
+        annotation.rows_end_s = entries[-1].end_s
         return [annotation]
 
-    labels = [" ".join(words[1:]) for _, words in rows]
-    if "" in labels:
-        raise mistake(path, f"row {rows[labels.index('')][0]}", "the frame has no phase")
-    annotation.numbered = not header and labels[0].isdecimal()
-    if annotation.numbered and (odd := [row for row in rows if not _is_number(row[1][1:])]):
-        raise mistake(path, f"row {odd[0][0]}", f"{' '.join(odd[0][1][1:])!r} is no phase number")
-    if step > 10 * fps and all(a != b for a, b in pairwise(labels)):  # a row for each change
-        annotation.entries, annotation.row_s = runs(labels, [*frames[1:], OPEN_END]), 0
+    annotation.numbered = not header and entries[0].label.isdecimal()
+    for place, _, _, label, *_ in entries:
+        if not label:
+            raise mistake(path, place, "the frame has no phase")
+        if annotation.numbered and not (label.isdecimal() and len(label) < 10):
+            raise mistake(path, place, f"{label!r} is no phase number")
+    all_differ = len(entries) == len(frames) and all(
+        earlier.label != later.label for earlier, later in pairwise(entries)
+    )
+    if step > 10 * fps and all_differ:  # a row for each change
+        marks = (entry._replace(end_s=OPEN_END) for entry in entries)
+        annotation.entries, annotation.row_s = until_next(path, marks), 0
     else:
-        annotation.entries = runs(labels, ends)
+        annotation.entries = joined(entries)
     return [annotation]
 
 
@@ -108,9 +118,11 @@ def write(labels: LabelSet) -> str:
     frames = np.arange(0, round(timeline.end_s * FPS), step)
     middles_s = (frames + 0.5) / FPS
     if labels.track == PHASE_TRACK:
-        phases = zip(frames, timeline.sample(middles_s, labels=names), strict=True)
-        rows = [f"{frame}\t{names[phase]}" for frame, phase in phases if phase != UNLABELLED]
-        return "\n".join(["Frame\tPhase", *rows, ""])
+        blocks = ["Frame\tPhase\n"]
+        for span in timeline:
+            its_frames = range(*middles_s.searchsorted((span.start_s, span.end_s)))
+            blocks.append(f"\t{span.label}\n".join([*map(str, its_frames), ""]))
+        return "".join(blocks)
     if labels.track == TOOLS_TRACK and set(names) <= set(CHOLEC80_TOOLS):
         names = CHOLEC80_TOOLS  # scripts find these columns by position
     present = [_is_present(timeline, name, middles_s) for name in names]
@@ -126,25 +138,54 @@ def file_suffix(track: str) -> str:
     return "-tool.txt" if track == TOOLS_TRACK else f"-{track}.txt"
 
 
-def _is_present(timeline: Timeline, label: str, times_s: np.typing.ArrayLike) -> list[int]:
-    return list((timeline.sample(times_s, labels=[label]) != UNLABELLED).astype(int))
+def _is_present(timeline: Timeline, label: str, times_s: NDArray[np.float64]) -> list[int]:
+    return list((timeline.sample(times_s, labels=[label]) != UNLABELLED).astype(int).tolist())
 
 
-def _as_whole(number: re.Match[str]) -> str:
-    return f"{float(number[0]):.12g}"
+def _rows(path: Path, text: str, *, row: int) -> tuple[NDArray[np.int64], list[_Run]]:
+    """Every row's frame, and the runs of rows that say the same. `text` begins in `row`."""
+    if not (opening := _RUN.search(text)):
+        raise mistake(path, "row 1", "there is a header but no labels")
+    if not opening[1].isdecimal():
+        text = _FLOAT.sub(lambda number: f"{float(number[0]):.12g}", text)
+    runs: list[_Run] = []
+    numbers, count, changes, counted_to = [], 0, 0, 0
+    for found in _RUN.finditer(text):
+        frame, said, repeats = found.groups()
+        row, counted_to = row + text.count("\n", counted_to, found.start()), found.start()
+        if not (frame.isascii() and frame.isdecimal()) or len(frame) > 10:
+            raise mistake(path, f"row {row}", f"{frame!r} is not a frame number")
+        runs.append(_Run(count, row, said.split()))
+        changes += len(runs) > 1 and runs[-1].words != runs[-2].words
+        if changes > MAX_SPANS:
+            raise mistake(path, f"row {row}", f"the labels may change {MAX_SPANS:,} times at most")
+        numbers.append(frame + f"{repeats}\n".replace(f"{said}\n", "\n"))
+        count += 1 + repeats.count("\n")
+    frames = np.fromstring("".join(numbers), dtype=np.int64, sep=" ")
+    for at in np.flatnonzero(np.diff(frames) <= 0)[:1] + 1:
+        cause = f"frame {frames[at]} follows frame {frames[at - 1]}; the numbers must go up"
+        raise mistake(path, f"row {_run_from(runs, at).row}", cause)
+    return frames, runs
 
 
-def _is_number(words: list[str]) -> bool:
-    return len(words) == 1 and words[0].isdecimal() and len(words[0]) < 10
+def _run_from(runs: Sequence[_Run], first: int) -> _Run:
+    run = runs[bisect_right(runs, first, key=lambda run: run.first) - 1]
+    return _Run(first, run.row + first - run.first, run.words)
 
 
-def _frames(path: Path, rows: list[tuple[int, list[str]]]) -> list[int]:
-    frames = [-1]
-    for number, words in rows:
-        if not words[0].isdecimal() or len(words[0]) > 10:
-            raise mistake(path, f"row {number}", f"{words[0]!r} is not a frame number")
-        frames.append(int(words[0]))
-        if frames[-1] <= frames[-2]:
-            cause = f"frame {frames[-1]} follows frame {frames[-2]}; the numbers must go up"
-            raise mistake(path, f"row {number}", cause)
-    return frames[1:]
+def _cut(runs: list[_Run], *, before: NDArray[np.intp]) -> list[_Run]:
+    cuts = set(before.tolist()) - {run.first for run in runs}
+    return sorted([*runs, *(_run_from(runs, first) for first in cuts)])
+
+
+def _tools(path: Path, rows: Sequence[Entry], *, tools: Sequence[str]) -> list[Entry]:
+    """Each of `rows` has its zeros and ones for a label."""
+    by_tool: list[list[Entry]] = [[] for _ in tools]
+    for row in rows:
+        flags = row.label.split()
+        if len(flags) != len(tools) or not {"0", "1"}.issuperset(flags):
+            raise mistake(path, row.place, f"after the frame come {len(tools)} tools, each 0 or 1")
+        for tool, entries, flag in zip(tools, by_tool, flags, strict=True):
+            if flag == "1":
+                entries.append(row._replace(label=tool))
+    return [entry for entries in by_tool for entry in joined(entries)]

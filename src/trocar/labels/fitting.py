@@ -48,13 +48,15 @@ def slack_s(duration_s: float) -> float:
 
 def _spans(annotation: Annotation) -> list[Span]:
     spellings: dict[str, str] = {}
+    as_spelled: dict[str, str] = {}
     spans = []
     for entry in annotation.entries:
-        with at(annotation.path, entry.place):
-            label = checked_name(entry.label, of="label")
+        if (label := as_spelled.get(entry.label)) is None:
+            with at(annotation.path, entry.place):
+                label = checked_name(entry.label, of="label")
+            label = as_spelled[entry.label] = spellings.setdefault(name_key(label), label)
         if cause := _fault_of(entry):
             raise mistake(annotation.path, entry.place, cause)
-        label = spellings.setdefault(name_key(label), label)
         end_s = min(entry.end_s, MAX_TIME_S)
         spans.append(
             Span(float(entry.start_s), float(end_s), label, entry.confidence, entry.source)
@@ -83,14 +85,13 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
     rates = f"counted at {fps or 0:g} fps, {lengths}; they would fit at {fitting_fps:.4g} fps"
     rates += f"{own_rate}. If the frames were counted at another rate, give it with --fps"
     if end_s > limit_s:
-        late = next(
-            entry
+        late = (
+            entry.place
             for entry in annotation.entries
             if entry.start_s > limit_s or limit_s < entry.end_s < OPEN_END
         )
-        if fps:
-            raise mistake(path, late.place, rates)
-        raise mistake(path, late.place, f"{lengths}; {_likely_cause(annotation, limit_s)}")
+        cause = rates if fps else f"{lengths}; {_likely_cause(annotation, limit_s)}"
+        raise mistake(path, next(late, "the last row"), cause)
     if annotation.maybe_hours and end_s * 60 <= limit_s:
         raise InputError(
             f"{path}: the spreadsheet holds these times as h:mm, which is also what it makes of "
@@ -108,8 +109,9 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
             f"{path}: these look like fractions of a day; give the cells a time format"
         )
     if fps and annotation.row_s and end_s < duration_s - slack_s(duration_s) - 2 * annotation.row_s:
-        # Rows that fill the recording at a telling rate were surely counted at it.
-        if any(math.isclose(fitting_fps, rate, rel_tol=0.02) for rate in (1, frame_rate or 1)):
+        # Rows that fill the recording at another, telling rate were surely counted at it.
+        telling = [rate for rate in (1, frame_rate or 1) if not _is_about(rate, fps)]
+        if any(_is_about(rate, fitting_fps) for rate in telling):
             raise InputError(f"{path}: {rates}")
         if end_s < 0.9 * duration_s and annotation.track == PHASE_TRACK:
             annotation.notes.append(rates)
@@ -117,6 +119,10 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
         annotation.unit_assumed and annotation.track == PHASE_TRACK and 0 < end_s * 30 < duration_s
     ):
         annotation.notes.append(f"{lengths}; if the times are minutes or h:mm, use --unit")
+
+
+def _is_about(rate: float, other: float) -> bool:
+    return math.isclose(rate, other, rel_tol=0.02)
 
 
 def _likely_cause(annotation: Annotation, limit_s: float) -> str:
@@ -138,7 +144,7 @@ def _one_at_a_time(timeline: Timeline) -> tuple[Timeline, Timeline]:
             and earlier.end_s - later.start_s < min(earlier.duration_s, later.duration_s) / 2
         ):
             spans[index] = replace(earlier, end_s=later.start_s)
-    spans = _without_repeats(spans)
+    spans = list(Timeline(spans).joined(touching=False))
     moved: list[Span] = []
     while covered_s := _covered_s(spans):
         total_s = dict.fromkeys(covered_s, 0.0)
@@ -150,19 +156,6 @@ def _one_at_a_time(timeline: Timeline) -> tuple[Timeline, Timeline]:
         moved += [span for span in spans if span.label == label]
         spans = [span for span in spans if span.label != label]
     return Timeline(spans), Timeline(moved)
-
-
-def _without_repeats(spans: list[Span]) -> list[Span]:
-    """Where a label overlaps itself, the earlier span grows. Spans that only touch stay apart."""
-    kept: list[Span] = []
-    latest: dict[str, int] = {}
-    for span in spans:
-        if (index := latest.get(span.label)) is not None and span.start_s < kept[index].end_s:
-            kept[index] = replace(kept[index], end_s=max(kept[index].end_s, span.end_s))
-        else:
-            latest[span.label] = len(kept)
-            kept.append(span)
-    return kept
 
 
 def _covered_s(spans: list[Span]) -> dict[str, float]:

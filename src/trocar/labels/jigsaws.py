@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from trocar.labels.annotation import Annotation, Entry, mistake
-from trocar.labels.text import words_by_row
 
 FPS = 30.0
 _ROW = re.compile(r"\s*(\d{1,10})[ \t]+(\d{1,10})[ \t]+(G\d+)\s*$", re.I | re.M)
@@ -19,7 +18,9 @@ def recognises(text: str, *, fps: float | None) -> bool:
 def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:
     fps = fps or FPS
     entries = []
-    for number, words in words_by_row(text):
+    for number, words in enumerate(map(str.split, text.split("\n")), start=1):
+        if not words:
+            continue
         if not (row := _ANY_LABEL.fullmatch(" ".join(words))):
             cause = f"{' '.join(words)!r} is not a first frame, a last frame and a gesture"
             raise mistake(path, f"row {number}", cause)

@@ -1,11 +1,15 @@
 """The names of labels, tracks, people and fields."""
 
 import unicodedata
+from collections.abc import Collection
+from functools import lru_cache
+from itertools import islice
 
 from trocar.errors import UsageError
 
 MAX_NAME_LETTERS = 200
 OUTSIDE_TRACK = "out-of-body"
+_MOST_LISTED = 10
 _UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff\ufffe\uffff"))
 
 
@@ -19,6 +23,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+@lru_cache(maxsize=4096)  # a file says the same few names on every row
 def name_key(name: str) -> str:
     """What two names share when they differ only in letter case or spacing."""
     return unicodedata.normalize("NFKC", tidy(name)).casefold().replace(" ", "")
@@ -31,6 +36,12 @@ def checked_name(text: str, *, of: str) -> str:
     if len(name) > MAX_NAME_LETTERS:
         raise UsageError(f"the {of} {name[:30]!r}... is over {MAX_NAME_LETTERS} letters long")
     return name
+
+
+def some_of(names: Collection[str]) -> str:
+    """A list that is short enough for a message."""
+    more = len(names) - _MOST_LISTED
+    return ", ".join(islice(names, _MOST_LISTED)) + f" and {more:,} more" * (more > 0)
 
 
 def track_name(text: str) -> str:

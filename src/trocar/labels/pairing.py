@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from trocar.errors import UsageError
-from trocar.labels.names import tidy
+from trocar.labels.names import some_of, tidy
 
 _SEPARATORS = re.compile(r"[\W_]+")
 _VIDEO_ENDING = re.compile(r"\.(?:avi|dcm|m2ts|m4v|mkv|mov|mp4|mpe?g|m?ts|mxf|webm|wmv)$", re.I)
@@ -24,19 +25,17 @@ class Pairing:
     """Tries ever looser readings of a name, and stops at the first that fits any case."""
 
     def __init__(self, cases: Iterable[str], recordings: Iterable[tuple[str, Path]] = ()) -> None:
-        self._exact: dict[str, set[str]] = {}
-        self._loose: dict[str, set[str]] = {}
-        self._by_opening: dict[str, set[str]] = {}
-        self._by_stem: dict[str, set[str]] = {}
-        self._by_path: dict[Path, set[str]] = {}
-        for case in cases:
-            self._exact.setdefault(_exact(case), set()).add(case)
-            self._loose.setdefault(_loose(case), set()).add(case)
-            for opening in _openings(case):
-                self._by_opening.setdefault(opening, set()).add(case)
-        for case, path in recordings:
-            self._by_stem.setdefault(_exact(path.stem), set()).add(case)
-            self._by_path.setdefault(path.resolve().with_suffix(""), set()).add(case)
+        self._cases, self._recordings = list(cases), dict(recordings)
+        self._exact = _grouped((_exact(case), case) for case in self._cases)
+        self._by_stem = _grouped((_exact(at.stem), case) for case, at in self._recordings.items())
+
+    @cached_property
+    def _loose(self) -> dict[str, set[str]]:
+        return _grouped((_loose(case), case) for case in self._cases)
+
+    @cached_property
+    def _by_opening(self) -> dict[str, set[str]]:
+        return _grouped((opening, case) for case in self._cases for opening in _openings(case))
 
     def of_name(self, name: str) -> str:
         """The case that a name in a file stands for; it may be the recording's path."""
@@ -44,8 +43,10 @@ class Pairing:
 
     def of_file(self, path: Path) -> str:
         """The case of a file that is named after it."""
+        folder = path.parent.resolve()
         for name in _readings(path.stem):
-            if beside := self._by_path.get(path.parent.resolve() / name):
+            alike = self._by_stem.get(_exact(name), ())
+            if beside := {c for c in alike if self._recordings[c].parent.resolve() == folder}:
                 return _only(path.name, beside)
         return _only(path.name, self._fitting(path.stem))
 
@@ -68,11 +69,18 @@ def bare_name(name: str) -> str:
     return _readings(name)[-1]
 
 
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    groups: dict[str, set[str]] = {}
+    for key, case in pairs:
+        groups.setdefault(key, set()).add(case)
+    return groups
+
+
 def _only(name: str, cases: set[str]) -> str:
     if not cases:
         raise UnpairedError(f"no case fits {name!r}")
     if len(cases) > 1:
-        raise UsageError(f"{name!r} fits several cases: {', '.join(sorted(cases)[:10])}")
+        raise UsageError(f"{name!r} fits several cases: {some_of(sorted(cases))}")
     return next(iter(cases))
 
 

@@ -21,20 +21,18 @@ from trocar.labels import (
     trocar_json,
     webvtt,
 )
-from trocar.labels.annotation import Annotation, NotLabelsError, at, mistake
+from trocar.labels.annotation import MAX_SPANS, Annotation, NotLabelsError, at, mistake
 from trocar.labels.fitting import to_tracks
 from trocar.labels.names import tidy, track_name
-from trocar.labels.sheets import WORKBOOK_SUFFIXES
+from trocar.labels.sheets import OTHER_SPREADSHEETS, WORKBOOK_SUFFIXES
 from trocar.labels.table_times import UNITS
-from trocar.labels.text import read_text
+from trocar.labels.text import check_file, read_text
 from trocar.timeline import Timeline
 
 PathLike = str | os.PathLike[str]
-MAX_FILE_BYTES = 100_000_000
-_TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
-_OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
+_TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS)
 # In a folder, a file with one of the first endings should be labels; one of the rest may be.
-_LIKELY = (*_TABLE_SUFFIXES, *_OTHER_SPREADSHEETS, ".anvil", ".vtt")
+_LIKELY = (*_TABLE_SUFFIXES, ".anvil", ".vtt")
 _POSSIBLE = (".txt", ".json", ".xml")
 
 
@@ -87,10 +85,12 @@ def read_all(
         passed_over_before = len(reading.passed_over)
         for path in files:
             try:
-                path = _main_file(path)
-                if path.resolve() not in seen:
-                    seen.add(path.resolve())
-                    reading.files[path] = _read(path, fps, unit)
+                check_file(path)
+                main = cataract101.main_table(path)
+                if (real := (path := main or path).resolve()) not in seen:
+                    seen.add(real)
+                    found = cataract101.read(path, fps=fps) if main else _read(path, fps, unit)
+                    reading.files[path] = _checked(path, found)
             except NotLabelsError as error:
                 if given.is_dir() and path.suffix.lower() in _POSSIBLE:
                     reading.passed_over.append(path)
@@ -120,33 +120,22 @@ def _files_under(folder: Path) -> list[Path]:
     )
 
 
-def _main_file(path: Path) -> Path:
-    if (size := path.stat().st_size) > MAX_FILE_BYTES:
-        raise NotLabelsError(f"{path}: a label file has at most 100 MB, not {size // 10**6}")
-    if not path.is_file():
-        raise InputError(f"{path}: not a regular file")
-    return (path.suffix.lower() == ".csv" and cataract101.main_table(path)) or path
-
-
-def _read(path: Path, fps: float | None, unit: str | None) -> list[Annotation]:
-    annotations = _by_format(path, fps, unit)
+def _checked(path: Path, annotations: list[Annotation]) -> list[Annotation]:
     if not any(annotation.entries for annotation in annotations):
         raise InputError(f"{path}: there are no labels in it")
     for annotation in annotations:
         with at(path, f"track {annotation.track[:30]!r}"):
             annotation.track = track_name(annotation.track)
         annotation.annotator = tidy(annotation.annotator)
+        if (count := len(annotation.entries)) > MAX_SPANS:
+            raise InputError(f"{path}: a track holds at most {MAX_SPANS:,} spans, not {count:,}")
     return [annotation for annotation in annotations if annotation.entries]
 
 
-def _by_format(path: Path, fps: float | None, unit: str | None) -> list[Annotation]:
+def _read(path: Path, fps: float | None, unit: str | None) -> list[Annotation]:
     suffix = path.suffix.lower()
-    if suffix in _OTHER_SPREADSHEETS:
-        raise InputError(f"{path}: {suffix} files are not read; save it as .xlsx or as CSV")
     if suffix in (".anvil", ".xml"):
         return anvil.read(path)
-    if suffix == ".csv" and cataract101.main_table(path):
-        return cataract101.read(path, fps=fps)
     if suffix in _TABLE_SUFFIXES:
         return table.read(path, fps=fps, unit=unit)
     text = read_text(path)

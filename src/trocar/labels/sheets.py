@@ -11,15 +11,17 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
-from trocar.errors import InputError
+from trocar.errors import InputError, UsageError
 from trocar.labels.annotation import mistake
 from trocar.labels.names import tidy
-from trocar.labels.text import read_text
+from trocar.labels.text import check_file, read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 _HEADER_WITHIN_ROWS = 50
 _MAX_UNPACKED_BYTES = 200_000_000
 _MAX_COLUMNS = 256
+_MAX_SHEET_ROWS = 1_048_576  # Excel's
 # A spreadsheet would run such a cell as a formula. An apostrophe in front keeps it text.
 _LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -47,7 +49,9 @@ class Sheet:
 
 def read_sheets(path: Path, is_header: Callable[[list[str]], bool]) -> list[Sheet]:
     """The tables of a file whose header passes a test. Title rows above it are passed over."""
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+    if (suffix := path.suffix.lower()) in OTHER_SPREADSHEETS:
+        raise InputError(f"{path}: {suffix} files are not read; save it as .xlsx or as CSV")
+    if suffix in WORKBOOK_SUFFIXES:
         sheets = (_below_header(path, name, rows, is_header) for name, rows in _workbook(path))
         return [sheet for sheet in sheets if sheet]
     text = read_text(path)
@@ -71,19 +75,29 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
-def xlsx_bytes(rows: Iterable[Sequence[str | float | None]], *, title: str) -> bytes:
+def xlsx_bytes(rows: Sequence[Sequence[str | float | None]], *, title: str) -> bytes:
     import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
 
-    workbook = openpyxl.Workbook()
-    sheet = workbook.worksheets[0]
-    sheet.title, sheet.freeze_panes = title, "A2"
-    for row_number, row in enumerate(rows, start=1):
-        for column, value in enumerate(row, start=1):
-            cell = sheet.cell(row_number, column, value)
-            if isinstance(value, str):
-                cell.data_type = "s"  # or `=1+1` would be saved as a formula
-                width = sheet.column_dimensions[cell.coordinate.rstrip("0123456789")]
-                width.width = max(width.width, min(len(value) + 2, 50))
+    if len(rows) > _MAX_SHEET_ROWS:
+        raise UsageError(f"a sheet holds {_MAX_SHEET_ROWS:,} rows, not {len(rows):,}; write CSV")
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet = workbook.create_sheet(title)
+    sheet.freeze_panes = "A2"
+    for number, column in enumerate(zip(*rows, strict=True), start=1):
+        letters = max(len(value) for value in column if isinstance(value, str))
+        sheet.column_dimensions[get_column_letter(number)].width = min(max(letters + 2, 13), 50)
+
+    def as_text_cell(text: str) -> object:
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type = "s"  # or `=1+1` would be saved as a formula, and `#N/A` as an error
+        return cell
+
+    for row in rows:
+        sheet.append(
+            [as_text_cell(v) if isinstance(v, str) and v[:1] in ("=", "#") else v for v in row]
+        )
     workbook.save(saved := io.BytesIO())
     return saved.getvalue()
 
@@ -95,7 +109,7 @@ def _below_header(
     is_header: Callable[[list[str]], bool],
     delimiter: str = "",
 ) -> Sheet | None:
-    filled = (row for row in rows if any(cell != "" for cell in row[1]))
+    filled = (row for row in rows if row[1].count("") < len(row[1]))
     for _, (_, cells) in zip(range(_HEADER_WITHIN_ROWS), filled, strict=False):
         if is_header(header := [as_text(cell) for cell in cells]):
             break
@@ -103,10 +117,13 @@ def _below_header(
         return None
     sheet = Sheet(name, header, [], delimiter)
     for place, cells in filled:
-        if delimiter and any(cells[len(header) :]):
-            cause = f"there are more cells than headings; put a cell with {delimiter!r} in quotes"
-            raise mistake(path, place, cause)
-        cells = [*cells, *[""] * len(header)][: len(header)]
+        if len(cells) != len(header):
+            if delimiter and any(cells[len(header) :]):
+                cause = (
+                    f"there are more cells than headings; put a cell with {delimiter!r} in quotes"
+                )
+                raise mistake(path, place, cause)
+            cells = [*cells, *[""] * len(header)][: len(header)]
         if cells != header:
             sheet.rows.append((place, cells))
     return sheet
@@ -126,6 +143,7 @@ def _csv(path: Path, text: str, delimiter: str) -> Iterable[Row]:
 def _workbook(path: Path) -> list[tuple[str, list[Row]]]:
     import openpyxl
 
+    check_file(path)
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked_bytes = sum(member.file_size for member in archive.infolist())
@@ -149,12 +167,12 @@ def _rows(results: Any, typed: Any, *, named: bool) -> list[Row]:
     for sheet in (results, typed):
         sheet.reset_dimensions()  # some programs state them wrongly
     where = f"sheet {results.title}, " if named else ""
+    rows = shown = [row[:_MAX_COLUMNS] for row in typed.rows]
+    if any(cell.data_type == "f" for row in rows for cell in row):  # else both read the same
+        shown = results.rows
     return [
-        (
-            f"{where}row {number}",
-            [_cell(*pair) for pair in zip(cells[:_MAX_COLUMNS], formulas, strict=False)],
-        )
-        for number, (cells, formulas) in enumerate(zip(results.rows, typed.values, strict=True), 1)
+        (f"{where}row {number}", [_cell(c, its.value) for c, its in zip(*pair, strict=False)])
+        for number, pair in enumerate(zip(shown, rows, strict=True), 1)
     ]
 
 

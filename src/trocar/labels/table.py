@@ -16,10 +16,12 @@ from trocar.labels.annotation import (
     LabelSet,
     NotLabelsError,
     at,
+    joined,
+    mistake,
     until_next,
 )
 from trocar.labels.columns import Column, find_columns
-from trocar.labels.names import OUTSIDE_TRACK, name_key, says_out_of_body
+from trocar.labels.names import OUTSIDE_TRACK, name_key, says_out_of_body, some_of
 from trocar.labels.sheets import Cell, Sheet, TimeCell, as_text, read_sheets
 from trocar.labels.table_times import TimeReader
 from trocar.timeline import PHASE_TRACK
@@ -27,7 +29,7 @@ from trocar.timeline import PHASE_TRACK
 _HEADER = ("case", "start_s", "end_s", "label", "track", "annotator", "source", "confidence")
 _TIMES = ("start", "end", "duration")
 _CLOSING_WORDS = ("", "end", "stop", "finish", "endofvideo", "endofsurgery", "endofoperation")
-_SUM_WORDS = ("total", "totals", "sum", "grandtotal")
+_SUM_WORDS = ("total", "totals", "sum", "grand total")
 _FEWEST_SAMPLES = 10
 _JUMP = 1.5  # steps; less than this is the rounding of times
 
@@ -90,29 +92,32 @@ class _Table:
         shared = next((c.unit for role, c in timed.items() if c.unit and role != "duration"), None)
         self._units = {role: unit or column.unit or shared for role, column in timed.items()}
         self._check_units(cells)
+        self._remarks = {place: None for place, row in sheet.rows if self._is_remark(row)}
         if len(timed) == 1:
             self._check_for_an_unknown_end()
 
     def annotations(self) -> list[Annotation]:
         marks: dict[tuple[str, ...], list[Entry]] = {}
         spellings: dict[tuple[str, ...], tuple[str, ...]] = {}
-        passed_over, case, names_cases = [], "", any(self._texts("case"))
+        case, names_cases = "", any(self._texts("case"))
         for place, row in self._sheet.rows:
             # A case is often named on its first row alone, or in a merged cell.
             case = self._text(row, "case") or case
-            if self._is_remark(row):
-                passed_over.append(place)
+            if place in self._remarks:
                 continue
-            with at(self._path, place):
-                if names_cases and not case:
-                    raise UsageError("the case is missing")
-                track = self._text(row, "track") or self._usual_track
-                owner = (case, track, self._text(row, "annotator"))
-                spelled = spellings.setdefault(tuple(map(name_key, owner)), owner)
+            if names_cases and not case:
+                raise mistake(self._path, place, "the case is missing")
+            track = self._text(row, "track") or self._usual_track
+            owner = (case, track, self._text(row, "annotator"))
+            spelled = spellings.setdefault(tuple(map(name_key, owner)), owner)
+            try:
                 marks.setdefault(spelled, []).append(self._mark(place, row))
+            except (ValueError, OverflowError):
+                with at(self._path, place):  # too slow to enter for every row
+                    raise
         annotations = [self._annotation(*owner, marks=found) for owner, found in marks.items()]
-        if annotations and passed_over:
-            listed = ", ".join(passed_over[:10]) + ", ..." * (len(passed_over) > 10)
+        if annotations and self._remarks:
+            listed = some_of(self._remarks)
             annotations[0].notes.append(f"passed over as a remark or a total: {listed}")
         return annotations
 
@@ -120,7 +125,7 @@ class _Table:
         entries, row_s = until_next(self._path, marks), 0.0
         if not {"end", "duration"} & self._columns.keys():
             row_s = _sampling_step_s(entries)
-            entries = _joined([_one_step_long(e, row_s) for e in entries] if row_s else entries)
+            entries = joined([_one_step_long(e, row_s) for e in entries] if row_s else entries)
         annotation = Annotation(path=self._path, format="table", entries=entries, row_s=row_s)
         annotation.case, annotation.track, annotation.annotator = owner[0] or None, *owner[1:]
         annotation.fps = self._fps if self._units["start"] == "frames" else None
@@ -162,13 +167,13 @@ class _Table:
         return not any(end in starts for start, end in ends if end and end != start)
 
     def _is_remark(self, row: list[Cell]) -> bool:
-        texts = [name_key(as_text(cell)) for cell in row if cell != ""]
-        if not texts or (texts[0].rstrip(":") in _SUM_WORDS and not self._text(row, "source")):
+        first = as_text(next((cell for cell in row if cell != ""), ""))
+        if first.rstrip(": ").casefold() in _SUM_WORDS and not self._text(row, "source"):
             return True
-        times = "".join(self._text(row, role) for role in _TIMES)
+        times = "".join([self._text(row, role) for role in self._units])
         if not times.strip("-\u2013\u2014") or times.casefold() in ("n/a", "n/an/a"):
             return True
-        return len(texts) == 1 and sum(map(str.isalpha, texts[0])) > 3
+        return row.count("") == len(row) - 1 and sum(map(str.isalpha, first)) > 3
 
     def _check_units(self, cells: list[Cell]) -> None:
         heading = self._columns["start"].heading
@@ -185,7 +190,7 @@ class _Table:
 
     def _check_for_an_unknown_end(self) -> None:
         """Reading starts alone would fill the gaps that a column of ends leaves."""
-        rows = [row for _, row in self._sheet.rows if not self._is_remark(row)]
+        rows = [row for place, row in self._sheet.rows if place not in self._remarks]
         known = {column.index for column in self._columns.values()}
         for index, heading in enumerate(self._sheet.header):
             if index in known or len({row[index] for row in rows}) < max(len(rows), 2):
@@ -203,12 +208,11 @@ class _Table:
         return as_text(row[self._columns[role].index]) if role in self._columns else ""
 
     def _texts(self, role: str) -> set[str]:
-        return {name_key(self._text(row, role)) for _, row in self._sheet.rows}
+        return set(map(name_key, {self._text(row, role) for _, row in self._sheet.rows}))
 
     def _seconds(self, row: list[Cell], role: str) -> float | None:
-        if not self._text(row, role):
-            return None
-        return self._times.seconds(row[self._columns[role].index], self._units[role])
+        cell = row[self._columns[role].index] if role in self._columns else ""
+        return None if cell == "" else self._times.seconds(cell, self._units[role])
 
 
 def _only(path: Path, role: str, columns: list[Column]) -> Column:
@@ -237,14 +241,3 @@ def _one_step_long(entry: Entry, step_s: float) -> Entry:
     if entry.end_s - entry.start_s < step_s * _JUMP:
         return entry
     return entry._replace(end_s=round(entry.start_s + step_s, 6))
-
-
-def _joined(entries: list[Entry]) -> list[Entry]:
-    """A table with a row for each second says the same label again and again."""
-    kept: list[Entry] = []
-    for entry in entries:
-        if kept and (kept[-1].label, kept[-1].end_s) == (entry.label, entry.start_s):
-            kept[-1] = kept[-1]._replace(end_s=entry.end_s)
-        else:
-            kept.append(entry)
-    return kept

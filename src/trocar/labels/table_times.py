@@ -10,9 +10,11 @@ from trocar.labels.sheets import Cell, TimeCell
 
 UNITS = ("s", "ms", "min", "frames", "m:ss", "h:mm")
 _SECONDS_IN = {"ms": 0.001, "min": 60.0}
+_AS_SHAPE = str.maketrans("23456789", "11111111")
 _DAY_S = 24 * 3600
 _FULL_CLOCK = re.compile(r"\d{1,3}:[0-5]\d:[0-5]\d")
 _NUMBER = re.compile(r"\+?(\d[\d.,]*|[.,]\d+)(e[-+]?\d{1,2})?", re.I)
+_PLAIN = re.compile(r"[0-9]{1,9}(\.[0-9]+)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 _GROUP_GAP = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _SPELLED_OUT = re.compile(
@@ -32,8 +34,11 @@ class TimeReader:
     typed_as_minutes: set[TimeCell] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        texts = [_GROUP_GAP.sub("", cell) for cell in self.cells if isinstance(cell, str)]
-        numbers = [text for text in texts if _NUMBER.fullmatch(text)]
+        # Only a cell's shape counts here, and a table has few shapes.
+        shapes = {cell.translate(_AS_SHAPE) for cell in self.cells if isinstance(cell, str)}
+        numbers = [
+            text for text in (_GROUP_GAP.sub("", s) for s in shapes) if _NUMBER.fullmatch(text)
+        ]
         marks = {
             re.sub(r"[^.,]", "", text)[-1:] for text in numbers if not _GROUPED.fullmatch(text)
         }
@@ -43,9 +48,10 @@ class TimeReader:
             self.decimal_mark = "."
         fractions = any(isinstance(cell, float) and cell % 1 for cell in self.cells)
         fractions = fractions or any(re.search(r"[.,]", text) for text in numbers)
-        self.has_points_for_colons = fractions and not any(":" in str(c) for c in self.cells)
+        with_colons = [cell for cell in self.cells if ":" in str(cell)]
+        self.has_points_for_colons = fractions and not with_colons
         # Typed into a spreadsheet, 1:30 becomes an hour and a half, and 25:30 becomes 25:30:00.
-        clocks = {cell for cell in map(_as_clock, self.cells) if cell and cell.seconds}
+        clocks = {cell for cell in map(_as_clock, with_colons) if cell and cell.seconds}
         short = {clock for clock in clocks if not clock.shows_seconds}
         days = {clock for clock in clocks if clock.seconds >= _DAY_S}
         if days and not short and all(clock.seconds % 60 == 0 for clock in clocks):
@@ -54,6 +60,9 @@ class TimeReader:
             self.typed_as_minutes = short | days
 
     def seconds(self, cell: Cell, unit: str | None) -> float:
+        plain = isinstance(cell, str) and _PLAIN.fullmatch(cell)
+        if plain and (not plain[1] or self.decimal_mark == "."):  # most cells, so tried first
+            return self._from_number(float(plain[0]), unit)
         if clock := _as_clock(cell):
             as_minutes = unit != "h:mm" and clock in self.typed_as_minutes
             if as_minutes or (unit == "m:ss" and clock.seconds % 60 == 0):
