@@ -92,3 +92,20 @@ def test_three_peoples_agreement(trocar, real_data):
     # The first labelled 3080 s and the second 3373 s, of which 3076 s alike.
     assert result["operations"][first]["accuracy"] == pytest.approx(100 * 3076 / 3080)
     assert result["agreement"][first] == pytest.approx(100 * 3076 / (3080 + 3373 - 3076))
+
+
+def test_a_short_table_of_samples_is_explained(trocar, tmp_path):
+    rows = "".join(f"{second},Preparation\n" for second in range(20))
+    short = saved(tmp_path / "b.csv", f"time,phase\n{rows}")
+    ran = trocar("score", phase_file(tmp_path / "a.txt", TRUTH), short)
+    assert (ran.code, "it ends at 0:20" in ran.err) == (1, True)
+
+
+def test_a_baseline_needs_a_prediction_and_all_its_cases(trocar, tmp_path):
+    for folder, count in (("truth", 3), ("ours", 2), ("theirs", 1)):
+        for number in range(count):
+            phase_file(tmp_path / f"{folder}/video{number}.txt", TRUTH)
+    truth, ours, theirs = (tmp_path / name for name in ("truth", "ours", "theirs"))
+    assert trocar("score", truth, "--baseline", ours).code == 2
+    assert "lacks video1" in trocar("score", truth, ours, "--baseline", theirs).err
+    assert "+0.00 to +0.00" in trocar("score", truth, ours, "--baseline", truth).out

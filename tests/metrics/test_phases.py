@@ -65,6 +65,23 @@ def test_edit_score_is_levenshteins(truth, predicted):
     assert edit == pytest.approx(100 * (1 - row[-1] / max(len(first), len(second))))
 
 
+@given(runs, runs, st.sampled_from([None, CHOLEC80_PHASES[0]]))
+def test_segmental_f1_equals_a_search_of_all_pairs(truth, predicted, background):
+    truth, predicted = of_seconds(truth), of_seconds(np.resize(predicted, len(truth)))
+    trues, guesses = ([s for s in side if s.label != background] for side in (truth, predicted))
+
+    def overlap(true, guess):
+        shared_s = min(true.end_s, guess.end_s) - max(true.start_s, guess.start_s)
+        return (
+            (true.label == guess.label) * shared_s / (true.duration_s + guess.duration_s - shared_s)
+        )
+
+    best = [(max(trues, key=lambda true: overlap(true, g)), g) for g in guesses if trues]
+    for least, f1 in score_phases(truth, predicted, background=background).segmental_f1.items():
+        claimed = {true for true, guess in best if overlap(true, guess) >= least / 100}
+        assert f1 == (200 * len(claimed) / len(trues + guesses) if trues or guesses else 100)
+
+
 def test_a_worked_example():
     truth = timeline((0, 70, "a"), (70, 72, "b"), (72, 100, "c"))
     scores = score_phases(truth, timeline((0, 80, "a"), (80, 100, "c")))

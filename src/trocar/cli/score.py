@@ -44,11 +44,12 @@ def score(
     library: LibraryOption = None,
 ) -> None:
     """Score label files against the truth. TRUTH alone may also be a case of the library."""
-    from trocar.library.annotation.scoring import score_agreement, score_files
+    from trocar.scoring import score_agreement, score_files
 
-    if predicted is None and not truth.exists() and (opened := open_library(library)).exists:
+    is_no_file = not (predicted or baseline or truth.exists())
+    if is_no_file and (opened := open_library(library)).exists:
         sets = opened.label_sets(cases=[str(truth)], track=track)
-        scoring = score_agreement(sets, protocol=protocol)
+        scoring = score_agreement(sets, protocol=protocol, background=background)
     else:
         scoring = score_files(
             truth,

@@ -17,6 +17,7 @@ from trocar.timeline import UNLABELLED, Timeline
 Timelines = Timeline | Sequence[Timeline] | Mapping[str, Timeline]
 Floats = NDArray[np.float64]
 
+MAX_LABELS = 300  # each operation has a confusion matrix
 _PER_PHASE = ("precision", "recall", "f1", "jaccard")
 _OVERLAPS = (10, 25, 50)
 _LENGTHS = ("1-3 s", "4-10 s", "11-30 s", "31-60 s", "over 60 s")
@@ -150,6 +151,8 @@ def _judge_all(
     order = phase_order(truths.values()) if order is None else order
     used = (label for one in (*truths.values(), *predictions.values()) for label in one.labels)
     labels = list(dict.fromkeys([*order, *used]))
+    if len(labels) > MAX_LABELS:
+        raise UsageError(f"at most {MAX_LABELS} different labels are scored, not {len(labels):,}")
     return labels, {
         name: _judge(timeline, predictions[name], cast(Protocol, protocol), order, labels)
         for name, timeline in truths.items()
@@ -196,10 +199,7 @@ def _row(operation: _Operation, ignored: Sequence[int]) -> dict[str, float]:
         "accuracy": operation.accuracy,
         **dict(zip(_PER_PHASE, _mean(operation.per_phase, axis=1).tolist(), strict=True)),
         "edit": edit_score(truth, predicted),
-        **{
-            f"f1@{least}": segmental_f1(truth, predicted, overlap=least / 100)
-            for least in _OVERLAPS
-        },
+        **{f"f1@{least}": f1 for least, f1 in segmental_f1(truth, predicted, _OVERLAPS).items()},
     }
 
 

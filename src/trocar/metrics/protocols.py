@@ -1,6 +1,7 @@
 """Which moments count as right: the strict protocol, and Cholec80's two lenient ones."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -30,10 +31,19 @@ class Pieces:
 
 def phase_order(truths: Iterable[Timeline]) -> tuple[str, ...]:
     """A benchmark's own order where the labels are its; else by number, or by usual start."""
-    starts_s: dict[str, list[float]] = {}
-    for truth in truths:
-        for label, start_s in {span.label: span.start_s for span in truth.spans[::-1]}.items():
-            starts_s.setdefault(label, []).append(start_s)
+    return order_of_starts(map(first_starts_s, truths))
+
+
+def first_starts_s(timeline: Timeline) -> dict[str, float]:
+    return {span.label: span.start_s for span in reversed(timeline.spans)}
+
+
+def order_of_starts(operations: Iterable[Mapping[str, float]]) -> tuple[str, ...]:
+    """`phase_order`, from each operation's `first_starts_s`."""
+    starts_s = defaultdict(list)
+    for operation in operations:
+        for label, start_s in operation.items():
+            starts_s[label].append(start_s)
     for order in _BENCHMARK_ORDERS:
         if starts_s.keys() <= set(order):
             return order

@@ -1,5 +1,7 @@
 """Scores of whole segments, which punish the flicker that accuracy overlooks."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,20 +20,28 @@ def edit_score(truth: Segments, predicted: Segments) -> float:
     return 100 * (1 - float(distances[-1]) / max(len(longer), 1))
 
 
-def segmental_f1(truth: Segments, predicted: Segments, *, overlap: float) -> float:
-    """Lea et al.'s F1: each prediction may claim the true segment that it overlaps best."""
-    if not len(truth):
-        return 0.0 if len(predicted) else 100.0
-    claimed = set()
-    for start_ms, end_ms, guess in zip(
-        predicted.starts_ms, predicted.ends_ms, predicted.classes, strict=True
-    ):
-        shared_ms = np.minimum(end_ms, truth.ends_ms) - np.maximum(start_ms, truth.starts_ms)
-        union_ms = np.maximum(end_ms, truth.ends_ms) - np.minimum(start_ms, truth.starts_ms)
-        overlaps = shared_ms / union_ms * (truth.classes == guess)
-        if overlaps.max() >= overlap:
-            claimed.add(overlaps.argmax())
-    return 200 * len(claimed) / (len(truth) + len(predicted))
+def segmental_f1(truth: Segments, predicted: Segments, overlaps: Iterable[int]) -> dict[int, float]:
+    """Lea et al.'s F1, by least overlap in percent.
+
+    Each prediction may claim the true segment that it overlaps best.
+    """
+    if not (len(truth) and len(predicted)):
+        return dict.fromkeys(overlaps, 0.0 if len(truth) or len(predicted) else 100.0)
+    # Two segments that overlap do so from where one of them starts.
+    starts_ms = np.concatenate([truth.starts_ms, predicted.starts_ms])
+    true, guess = truth.index_at(starts_ms), predicted.index_at(starts_ms)
+    starts = np.sort([truth.starts_ms[true], predicted.starts_ms[guess]], axis=0)
+    ends = np.sort([truth.ends_ms[true], predicted.ends_ms[guess]], axis=0)
+    shares = (ends[0] - starts[1]) / (ends[1] - starts[0])
+    shares *= truth.classes[true] == predicted.classes[guess]
+    guess %= len(predicted)
+    ranked = np.lexsort((true, -shares, guess))
+    best = ranked[np.diff(guess[ranked], prepend=-1) > 0]
+    segments = len(truth) + len(predicted)
+    return {
+        least: 200 * len(set(true[best][shares[best] >= least / 100] % len(truth))) / segments
+        for least in overlaps
+    }
 
 
 def transitions_found(truth: Segments, predicted: Segments) -> NDArray[np.bool_]:

@@ -18,6 +18,7 @@ from trocar.timeline import PHASE_TRACK, Timeline
 from trocar.workflows import CHOLEC80_PHASES, M2CAI_PHASES
 
 _ByCase = dict[str, list[Annotation]]
+_Timelines = dict[str, Timeline]
 _Pairs = dict[str, tuple[Annotation, Annotation]]
 # Two lengths that differ by more than this were not counted at one rate. 30 to 25 is 1.2.
 _MOST_LENGTH_RATIO = 1.15
@@ -48,6 +49,8 @@ def score_files(
 
     With no prediction, score the people who labelled the same cases against each other.
     """
+    if baseline and not predicted:
+        raise UsageError("--baseline is compared with a prediction; name that too")
     truths = _read(truth, fps, unit, track)
     models = [
         _read(path, predicted_fps or fps, unit, track) for path in (predicted, baseline) if path
@@ -63,11 +66,7 @@ def score_files(
             else f"no case in {truth} has two people's labels; give a prediction to score"
         )
     true_timelines, predictions = _timelines(pairs, notes)
-    spellings = {name_key(label): label for one in true_timelines.values() for label in one.labels}
-    if background is not None and (background := spellings.get(name_key(background))) is None:
-        raise UsageError(f"the background must be one of: {', '.join(spellings.values())}")
-    scores = score_phases(true_timelines, predictions, protocol=protocol, background=background)
-    scoring = Scoring(scores, notes=notes)
+    scoring = Scoring(_scores(true_timelines, predictions, protocol, background), notes=notes)
     if pairs.keys() - truths.keys() or all(a.annotator and b.annotator for a, b in pairs.values()):
         scoring.agreement = {n: agreement(true_timelines[n], predictions[n]) for n in pairs}
     if predicted and Path(predicted).is_dir():
@@ -75,13 +74,18 @@ def score_files(
         scoring.unpredicted = [case for case, sets in truths.items() if id(sets[0]) not in scored]
     if len(models) > 1:
         others = _timelines(_pair(truths, models[1], notes), notes)[1]
+        if lacking := sorted(predictions.keys() - others.keys()):
+            raise InputError(f"{baseline}: the baseline lacks {', '.join(lacking)}")
+        others = {name: others[name] for name in predictions}
         scoring.difference = compare_models(true_timelines, predictions, others, protocol=protocol)
     read_notes = (f"{one.path}: {note}" for side in sides for one in side for note in one.notes)
     notes += dict.fromkeys(read_notes)
     return scoring
 
 
-def score_agreement(sets: Iterable[LabelSet], *, protocol: str = "strict") -> Scoring:
+def score_agreement(
+    sets: Iterable[LabelSet], *, protocol: str = "strict", background: str | None = None
+) -> Scoring:
     """Each pair of people who labelled one track of one case, the earlier as the truth."""
     pairs = {
         f"{first.case}: {first.annotator or 'unnamed'} / {second.annotator or 'unnamed'}": (
@@ -95,7 +99,16 @@ def score_agreement(sets: Iterable[LabelSet], *, protocol: str = "strict") -> Sc
         raise UsageError("no two people have labelled this; `trocar labels list` shows who has")
     firsts, seconds = ({name: pair[side] for name, pair in pairs.items()} for side in (0, 1))
     agreements = {name: agreement(*pair) for name, pair in pairs.items()}
-    return Scoring(score_phases(firsts, seconds, protocol=protocol), agreements)
+    return Scoring(_scores(firsts, seconds, protocol, background), agreements)
+
+
+def _scores(
+    truths: _Timelines, predictions: _Timelines, protocol: str, background: str | None
+) -> PhaseScores:
+    spellings = {name_key(label): label for one in truths.values() for label in one.labels}
+    if background is not None and (background := spellings.get(name_key(background))) is None:
+        raise UsageError(f"the background must be one of: {', '.join(spellings.values())}")
+    return score_phases(truths, predictions, protocol=protocol, background=background)
 
 
 def _read(path: PathLike, fps: float | None, unit: str | None, track: str) -> _ByCase:
@@ -117,10 +130,11 @@ def _share_names(sides: Sequence[list[Annotation]]) -> None:
     everything = [one for side in sides for one in side]
     spellings = {name_key(phase): phase for phase in M2CAI_PHASES}
     for one in everything:
-        one.entries = [
-            entry._replace(label=spellings.setdefault(name_key(entry.label), entry.label))
-            for entry in one.entries
-        ]
+        for label in dict.fromkeys(entry.label for entry in one.entries):
+            if (usual := spellings.setdefault(name_key(label), label)) != label:
+                one.entries = [
+                    e._replace(label=usual) if e.label == label else e for e in one.entries
+                ]
     numbered = [one for one in everything if all(e.label.isdecimal() for e in one.entries)]
     names = {e.label for one in everything for e in one.entries if not e.label.isdecimal()}
     if not names:
@@ -187,7 +201,7 @@ def _same(first: Annotation, second: Annotation) -> bool:
     return first.annotator == second.annotator and first.path.samefile(second.path)
 
 
-def _timelines(pairs: _Pairs, notes: list[str]) -> tuple[dict[str, Timeline], dict[str, Timeline]]:
+def _timelines(pairs: _Pairs, notes: list[str]) -> tuple[_Timelines, _Timelines]:
     truths, predictions = {}, {}
     for name, (truth, predicted) in pairs.items():
         _check_rates(truth, predicted)
@@ -220,8 +234,9 @@ def _check_rates(truth: Annotation, predicted: Annotation) -> None:
     shorter, longer = sorted((truth, predicted), key=lambda one: one.end_s)
     should_match = shorter.row_s and (longer.row_s or shorter is predicted)
     if should_match and longer.end_s > _MOST_LENGTH_RATIO * shorter.end_s + 2 * longer.row_s:
+        counted = f" at {shorter.fps:g} fps" if shorter.fps else ""
         raise InputError(
-            f"{shorter.path}: at {shorter.fps:g} fps it ends at {format_time(shorter.end_s)}, "
+            f"{shorter.path}:{counted} it ends at {format_time(shorter.end_s)}, "
             f"but {longer.path} ends at {format_time(longer.end_s)}; if their frames were "
             f"counted at different rates, give them with --fps and --predicted-fps"
         )
