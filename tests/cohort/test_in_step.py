@@ -13,7 +13,6 @@ def mapping(first, second):
 def test_the_same_share_of_a_phase_belongs_together():
     step = mapping([("A", 10), ("B", 40)], [("A", 30), ("B", 20)])
     assert [step.to_second(time_s) for time_s in (0, 5, 10, 30, 50)] == [0, 15, 30, 40, 50]
-    assert step.to_first(40) == 30
 
 
 def test_a_case_waits_while_the_other_is_in_a_phase_that_it_lacks():

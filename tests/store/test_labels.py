@@ -29,19 +29,14 @@ def test_an_accepted_prediction_is_current_but_not_truth(store, case):
     assert labels.truth(store, case) == {"phase": timeline(made)}
 
 
-def test_of_writers_who_saw_one_revision_only_one_succeeds(store, case):
+def test_writers_at_the_same_time_each_leave_a_revision(store, case):
     def edit(end_s):
-        try:
-            return labels.write(
-                store, case, "phase", timeline((0, end_s, "a")), expected_revision=0
-            )
-        except labels.StaleLabelsError:
-            return None
+        return labels.write(store, case, "phase", timeline((0, end_s, "a")))
 
     with ThreadPoolExecutor(4) as pool:
-        saved = list(filter(None, pool.map(edit, range(1, 9))))
-    assert len(saved) == 1
-    assert labels.history(store, case) == saved
+        saved = {one.number: one.timeline for one in pool.map(edit, range(1, 9))}
+    assert len(saved) == 8
+    assert {one.number: one.timeline for one in labels.history(store, case)} == saved
 
 
 @pytest.mark.parametrize(
@@ -65,7 +60,7 @@ def test_history_moves_to_another_case_with_its_reference(library, store, case):
     labels.write(store, case, "phase", timeline((0, 3, "a")), annotator="A")
     other = catalogue(library, "other")
 
-    labels.load_history(store, other, labels.history(store, case))
+    labels.replace_history(store, other, labels.history(store, case))
 
     assert labels.history(store, other) == labels.history(store, case)
     assert labels.truth(store, other) == {"phase": timeline((0, 2, "a"))}

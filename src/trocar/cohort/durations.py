@@ -48,7 +48,7 @@ class CaseFigures:
 
     def model_share(self, phase: str | None = None) -> float:
         """How much of a phase, or of all marked time, a model marked rather than a person."""
-        return _model_share([self], phase)
+        return model_share_of([self], phase)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,15 +71,11 @@ class Spread:
             return None
         seconds = np.array([case.seconds(phase) for case in having])
         shortest, lower, median, upper, longest = np.percentile(seconds, range(0, 101, 25)).tolist()
-        share = 0.0 if phase is None else _model_share(having, phase)
+        share = 0.0 if phase is None else model_share_of(having, phase)
         return cls(phase, len(having), shortest, lower, median, upper, longest, share)
 
 
-def model_share_of_all(cases: Sequence[CaseFigures]) -> float:
-    return _model_share(cases, None)
-
-
-def _model_share(cases: Sequence[CaseFigures], phase: str | None) -> float:
+def model_share_of(cases: Sequence[CaseFigures], phase: str | None = None) -> float:
     if phase is None:
         marked_s = sum(sum(case.phases_s.values()) for case in cases)
         model_s = sum(sum(case.model_s.values()) for case in cases)

@@ -26,9 +26,6 @@ class InStep:
     def to_second(self, time_s: float) -> float:
         return float(np.interp(time_s, self.first_s, self.second_s))
 
-    def to_first(self, time_s: float) -> float:
-        return float(np.interp(time_s, self.second_s, self.first_s))
-
 
 def in_step(first: Timeline, second: Timeline, *, durations_s: tuple[float, float]) -> InStep:
     """Pair visits to the same phase, in order, so that the most of both cases is paired."""

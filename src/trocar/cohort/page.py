@@ -36,7 +36,7 @@ def page(report: Report) -> str:
 class _Body:
     def __init__(self, report: Report) -> None:
         self._report, self._cohort = report, report.cohort
-        self._colours = {phase: colour_of(at) for at, phase in enumerate(report.phase_order)}
+        self._colours = {phase: colour_of(at) for at, phase in enumerate(report.colour_order)}
         shown = [*self._cohort.cases, *(standing.case for standing in report.standings)]
         seconds = [s for case in shown for s in (case.duration_s, *case.phases_s.values())]
         self._scale = charts.Scale(min(seconds), max(seconds))

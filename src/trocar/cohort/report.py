@@ -1,7 +1,7 @@
 """What a report holds, and its figures as data."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cached_property
@@ -23,7 +23,7 @@ class Report:
     cohort: Cohort
     standings: tuple[Standing, ...]  # of the cases singled out
     timelines: Mapping[str, Timeline]
-    phase_order: tuple[str, ...]  # the library's, so that colours agree with the web app
+    colour_order: Sequence[str]  # the library's, so that colours agree with the web app
 
     @cached_property
     def findings_by_case(self) -> dict[str, list[Finding]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
-from trocar.cohort.durations import CaseFigures, Spread, model_share_of_all
+from trocar.cohort.durations import CaseFigures, Spread, model_share_of
 from trocar.cohort.unusual import FEWEST_TO_JUDGE, Finding, Norms
 
 # A gap that takes this much more of a case than is usual means that its labels are unfinished.
@@ -76,7 +76,7 @@ def summarise(cases: Iterable[CaseFigures], *, phase_order: Sequence[str] = ()) 
         length=Spread.of(counted, None),
         phases=tuple(spread for phase in phases if (spread := Spread.of(counted, phase))),
         findings=tuple(found for case in counted if norms for found in norms.findings(case)),
-        model_share=model_share_of_all(counted),
+        model_share=model_share_of(counted),
         notes=tuple(_notes(counted, without=len(without), partly=len(partly))),
     )
 
@@ -113,7 +113,7 @@ def _is_unfinished(case: CaseFigures, usual_gap_share: float) -> bool:
 def _notes(counted: Sequence[CaseFigures], *, without: int, partly: int) -> Iterable[str]:
     if by_model := sum(any(case.model_s.values()) for case in counted):
         yield (
-            f"A model, not a person, marked {percent(model_share_of_all(counted))} of the time, "
+            f"A model, not a person, marked {percent(model_share_of(counted))} of the time, "
             f"in {by_model:,} of {count_of_cases(len(counted))}."
         )
     if 0 < len(counted) < FEWEST_TO_JUDGE:

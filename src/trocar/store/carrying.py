@@ -75,7 +75,7 @@ def add_history(store: Store, case: Case, revisions: Sequence[Revision]) -> list
 
     Returns the sets for which that left other labels in the history alone.
     """
-    with store.catalogue.writing() as db:
+    with store.catalogue.writing():
         own = labels.history(store, case)
         known = set(map(_identity, own))
         if not (new := [one for one in revisions if _identity(one) not in known]):
@@ -96,10 +96,8 @@ def add_history(store: Store, case: Case, revisions: Sequence[Revision]) -> list
         references = {
             name_key(one.track): _set_key(one) for one in [*revisions, *own] if one.is_reference
         }
-        for table in ("label_revisions", "label_sets", "label_names"):
-            db.execute(f"DELETE FROM {table} WHERE case_id = ?", [case.id])
         merged = _renumbered([*own, *new, *kept], references=set(references.values()))
-        labels.load_history(store, case, merged)
+        labels.replace_history(store, case, merged)
         theirs = _in_force(new)
         return [mine for mine in kept if mine.timeline != theirs[_set_key(mine)].timeline]
 

@@ -1,7 +1,8 @@
 """Named, ordered lists of moments, kept for teaching."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from sqlite3 import Row
 from typing import Any
 
 from trocar.errors import UsageError
@@ -10,6 +11,7 @@ from trocar.store.cases import Case
 from trocar.store.store import Store
 
 MAX_MOMENTS = 1000
+_Moment = tuple[Case, float, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,51 +31,41 @@ class Collection:
 
 
 def every(store: Store) -> list[Collection]:
-    moments: dict[int, list[CollectedMoment]] = {}
-    query = """
-        SELECT collection_id, id, case_id, start_s, end_s FROM collected_moments ORDER BY position
-    """
-    for collection_id, *moment in store.catalogue.query(query):
-        moments.setdefault(collection_id, []).append(CollectedMoment(*moment))
-    return [
-        Collection(row["id"], row["name"], bool(row["shared"]), moments.get(row["id"], []))
-        for row in store.catalogue.query("SELECT * FROM collections ORDER BY name")
-    ]
+    return [_read(store, row) for row in _rows(store)]
 
 
 def get(store: Store, name_or_id: str | int) -> Collection:
-    if found := _find(store, name_or_id):
-        return found
-    known = ", ".join(collection.name for collection in every(store)) or "none yet"
+    if row := _find(store, name_or_id):
+        return _read(store, row)
+    known = ", ".join(row["name"] for row in _rows(store)) or "none yet"
     raise UsageError(f"there is no collection {name_or_id!r}; the collections are: {known}")
 
 
-def extend(store: Store, name: str, moments: Iterable[tuple[Case, float, float]]) -> Collection:
+def extend(store: Store, name: str, moments: Iterable[_Moment]) -> Collection:
     """Add moments at the end, making the collection if it is new. None is added twice."""
     with store.catalogue.writing() as db:
         if not _find(store, name := checked_name(name, of="collection")):
             db.execute("INSERT INTO collections (name) VALUES (?)", [name])
-        collection_id = get(store, name).id
-        for case, start_s, end_s in moments:
-            if not 0 <= start_s < (end_s := min(end_s, case.duration_s)):
-                raise UsageError(f"{case.name} has no moment from {start_s:g} s to {end_s:g} s")
-            db.execute(
-                "INSERT OR IGNORE INTO collected_moments SELECT NULL, ?1, "
-                "coalesce(max(position), 0) + 1, ?2, ?3, ?4 "
-                "FROM collected_moments WHERE collection_id = ?1",
-                [collection_id, case.id, start_s, end_s],
-            )
-        extended = get(store, collection_id)
-        if len(extended.moments) > MAX_MOMENTS:
-            raise UsageError(f"a collection holds at most {MAX_MOMENTS} moments")
-        return extended
+        collection = get(store, name)
+        had = {(one.case_id, one.start_s, one.end_s) for one in collection.moments}
+        wanted = dict.fromkeys(_within_case(*moment) for moment in moments)
+        new = [moment for moment in wanted if moment not in had]
+        if len(had) + len(new) > MAX_MOMENTS:
+            raise UsageError(f"a collection holds at most {MAX_MOMENTS:,} moments")
+        last = "SELECT coalesce(max(position), 0) FROM collected_moments WHERE collection_id = ?"
+        first = db.execute(last, [collection.id]).fetchone()[0] + 1
+        db.executemany(
+            "INSERT INTO collected_moments VALUES (NULL, ?, ?, ?, ?, ?)",
+            [(collection.id, position, *moment) for position, moment in enumerate(new, first)],
+        )
+        return get(store, collection.id)
 
 
 def rename(store: Store, collection: Collection, name: str) -> None:
     with store.catalogue.writing() as db:
         other = _find(store, name := checked_name(name, of="collection"))
-        if other and other.id != collection.id:
-            raise UsageError(f"there is a collection called {other.name!r} already")
+        if other and other["id"] != collection.id:
+            raise UsageError(f"there is a collection called {other['name']!r} already")
         db.execute("UPDATE collections SET name = ? WHERE id = ?", [name, collection.id])
 
 
@@ -84,7 +76,7 @@ def set_shared(store: Store, collection: Collection, shared: bool) -> None:
 
 def reorder(store: Store, collection: Collection, moment_ids: Sequence[int]) -> None:
     """Put these moments first, in this order. Any that were added meanwhile follow."""
-    present = [moment.id for moment in collection.moments]
+    present = dict.fromkeys(moment.id for moment in collection.moments)
     ordered = dict.fromkeys([*(each for each in moment_ids if each in present), *present])
     with store.catalogue.writing() as db:
         db.executemany("UPDATE collected_moments SET position = ? WHERE id = ?", enumerate(ordered))
@@ -118,19 +110,36 @@ def dump(store: Store) -> list[dict[str, Any]]:
         ]
 
 
-def load(store: Store, dumped: Iterable[Mapping[str, Any]]) -> None:
-    """Add the dumped collections, with their moments from the cases that this library has."""
+def load(store: Store, name: str, moments: Iterable[_Moment], *, shared: bool) -> None:
+    """Extend a collection. One that the library has already is shared as it was."""
     with store.catalogue.writing():
-        cases = {case.fingerprint: case for case in store.cases}
-        for one in dumped:
-            is_new = not _find(store, one["name"])
-            moments = [(cases[key], a, b) for key, a, b in one["moments"] if key in cases]
-            collection = extend(store, one["name"], moments)
-            if is_new:
-                set_shared(store, collection, bool(one["shared"]))
+        is_new = not _find(store, name)
+        collection = extend(store, name, moments)
+        if is_new:
+            set_shared(store, collection, shared)
 
 
-def _find(store: Store, name_or_id: str | int) -> Collection | None:
+def _within_case(case: Case, start_s: float, end_s: float) -> tuple[int, float, float]:
+    if not 0 <= start_s < (end_s := min(end_s, case.duration_s)):
+        raise UsageError(f"{case.name} has no moment from {start_s:g} s to {end_s:g} s")
+    return case.id, start_s, end_s
+
+
+def _rows(store: Store) -> list[Row]:
+    return store.catalogue.query("SELECT * FROM collections ORDER BY name")
+
+
+def _find(store: Store, name_or_id: str | int) -> Row | None:
     if isinstance(name_or_id, int):
-        return next((one for one in every(store) if one.id == name_or_id), None)
-    return next((one for one in every(store) if name_key(one.name) == name_key(name_or_id)), None)
+        return next((row for row in _rows(store) if row["id"] == name_or_id), None)
+    key = name_key(name_or_id)
+    return next((row for row in _rows(store) if name_key(row["name"]) == key), None)
+
+
+def _read(store: Store, row: Row) -> Collection:
+    query = """
+        SELECT id, case_id, start_s, end_s FROM collected_moments
+        WHERE collection_id = ? ORDER BY position
+    """
+    moments = [CollectedMoment(*moment) for moment in store.catalogue.query(query, [row["id"]])]
+    return Collection(row["id"], row["name"], bool(row["shared"]), moments)

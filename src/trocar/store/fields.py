@@ -47,11 +47,7 @@ def write_all(store: Store, changes: Iterable[tuple[Case, Mapping[str, str]]]) -
     with store.catalogue.writing() as db:
         for case, fields in changes:
             for typed_name, typed_value in fields.items():
-                name, value = field_name(typed_name), tidy(typed_value)
-                if len(value) > MAX_VALUE_LETTERS:
-                    raise UsageError(
-                        f"the {name} of {case.name} is over {MAX_VALUE_LETTERS} letters"
-                    )
+                name, value = field_name(typed_name), checked_value(typed_name, typed_value)
                 db.execute(
                     "DELETE FROM case_fields WHERE (case_id, name) = (?, ?)", [case.id, name]
                 )
@@ -62,6 +58,14 @@ def write_all(store: Store, changes: Iterable[tuple[Case, Mapping[str, str]]]) -
                     spellings[name] = {name_key(other): other for (other,) in used}
                 if value := spellings[name].setdefault(name_key(value), value):
                     db.execute("INSERT INTO case_fields VALUES (?, ?, ?)", [case.id, name, value])
+
+
+def checked_value(field: str, text: str) -> str:
+    if len(value := tidy(text)) > MAX_VALUE_LETTERS:
+        raise UsageError(
+            f"the {field} has {len(value):,} letters; at most {MAX_VALUE_LETTERS:,} fit"
+        )
+    return value
 
 
 def field_name(text: str) -> str:

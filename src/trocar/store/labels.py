@@ -4,24 +4,34 @@ A set is one person's labels on one track of one case. Of a track's sets, one is
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
+from typing import NamedTuple
 
 from trocar.clock import format_time
-from trocar.errors import LibraryError, UsageError
+from trocar.errors import InputError, LibraryError, UsageError
+from trocar.labels.annotation import MAX_SPANS
 from trocar.labels.names import checked_name, name_key, tidy, track_key, track_name
 from trocar.store.cases import Case
 from trocar.store.store import Store
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
-MAX_SPANS = 100_000
 RESTORED = "restored revision "
 _IN_FORCE = """
     SELECT r.*, s.is_reference FROM label_sets s
     JOIN label_revisions r ON r.case_id = s.case_id AND r.number = s.revision
 """
+_EVERY = """
+    SELECT r.*, coalesce(s.is_reference, 0) AS is_reference FROM label_revisions r
+    LEFT JOIN label_sets s ON r.case_id = s.case_id AND r.number = s.revision
+    WHERE r.case_id = ?
+"""
+_REFERENCES = (
+    f"{_IN_FORCE} WHERE is_reference AND s.track = coalesce(:track, s.track) AND spans != '[]'"
+)
 
 
 class StaleLabelsError(LibraryError):
@@ -41,22 +51,32 @@ class Revision:
     timeline: Timeline
 
 
-def current(store: Store, case: Case) -> dict[str, Timeline]:
-    """By track, the reference set, accepted predictions included."""
-    references = (one for one in sets(store, case) if one.is_reference and one.timeline)
-    return {one.track: one.timeline for one in references}
+class Step(NamedTuple):
+    """A revision without its spans, which are slow to read."""
+
+    number: int
+    track: str
+    annotator: str
+    origin: str
+    is_reference: bool  # of the set, whether or not this revision is in force
 
 
-def truth(store: Store, case: Case) -> dict[str, Timeline]:
+def current(store: Store, case: Case, *, track: str | None = None) -> dict[str, Timeline]:
+    """By track, or for the one given, the reference set, accepted predictions included."""
+    query = f"{_REFERENCES} AND s.case_id = :case ORDER BY s.track != :first, s.track"
+    rows = store.catalogue.query(query, {"track": track, "case": case.id, "first": PHASE_TRACK})
+    return {row["track"]: _decoded(row["spans"]) for row in rows}
+
+
+def truth(store: Store, case: Case, *, track: str | None = None) -> dict[str, Timeline]:
     """By track, the labels of the reference set that a person made."""
-    return _made_by_people(current(store, case))
+    return _made_by_people(current(store, case, track=track))
 
 
 def current_of_all(store: Store, *, track: str | None = None) -> dict[int, dict[str, Timeline]]:
     """`current` by case id, for every case that has labels."""
     found: dict[int, dict[str, Timeline]] = {}
-    query = f"{_IN_FORCE} WHERE is_reference AND spans != '[]' AND s.track = coalesce(?, s.track)"
-    for row in store.catalogue.query(query, [track]):
+    for row in store.catalogue.query(_REFERENCES, {"track": track}):
         found.setdefault(row["case_id"], {})[row["track"]] = _decoded(row["spans"])
     return found
 
@@ -80,24 +100,30 @@ def sets(store: Store, case: Case) -> list[Revision]:
 
 def find(store: Store, case: Case, track: str, annotator: str | None = None) -> Revision | None:
     """A person's set in force, or with no person named, the reference."""
-    for one in sets(store, case):
-        if track_key(one.track) == track_key(track) and (
-            one.is_reference
-            if annotator is None
-            else name_key(one.annotator) == name_key(annotator)
-        ):
-            return one
+    query = "SELECT track, annotator, is_reference, revision FROM label_sets WHERE case_id = ?"
+    for its_track, who, is_reference, number in store.catalogue.query(query, [case.id]):
+        is_theirs = is_reference if annotator is None else name_key(who) == name_key(annotator)
+        if is_theirs and track_key(its_track) == track_key(track):
+            return revision_at(store, case, number)
     return None
+
+
+def revision_at(store: Store, case: Case, number: int) -> Revision:
+    return _select(store, f"{_EVERY} AND number = ?", case.id, number)[0]
+
+
+def steps(store: Store, case: Case) -> list[Step]:
+    """What `history` gives, for those who need the spans of few revisions."""
+    query = """
+        SELECT number, track, annotator, origin, is_reference FROM label_revisions
+        JOIN label_sets USING (case_id, track, annotator) WHERE case_id = ? ORDER BY number
+    """
+    return [Step(*row) for row in store.catalogue.query(query, [case.id])]
 
 
 def history(store: Store, case: Case) -> list[Revision]:
     """Every revision of every set, oldest first."""
-    query = """
-        SELECT r.*, coalesce(s.is_reference, 0) AS is_reference FROM label_revisions r
-        LEFT JOIN label_sets s ON r.case_id = s.case_id AND r.number = s.revision
-        WHERE r.case_id = ? ORDER BY number
-    """
-    return _select(store, query, case.id)
+    return _select(store, f"{_EVERY} ORDER BY number", case.id)
 
 
 def names(store: Store) -> dict[str, dict[str, list[int]]]:
@@ -116,22 +142,18 @@ def write(
     timeline: Timeline,
     *,
     annotator: str | None = None,
-    expected_revision: int | None = None,
     origin: str = "edited",
     respell: bool = True,
 ) -> Revision:
     """Put a timeline in force, as the reference unless an annotator is named.
 
     Labels take the spelling that the library already has. An unchanged timeline adds no revision.
-    `expected_revision` is the number that the writer last saw, 0 for none.
     """
     with store.catalogue.writing():
         before = find(store, case, track, annotator)
-        if expected_revision not in (None, before.number if before else 0):
-            raise StaleLabelsError(f"the {track} labels of {case.name} were changed elsewhere")
         if store.cases.with_id(case.id) is None:
             raise UsageError(f"the case {case.name} has been removed")
-        reference = find(store, case, track)
+        reference = before if annotator is None else find(store, case, track)
         track = reference.track if reference else track_name(track)
         timeline = spelled(store, timeline) if respell else timeline
         _check(case, track, timeline)
@@ -161,13 +183,27 @@ def choose_reference(store: Store, case: Case, chosen: Revision) -> None:
         )
 
 
-def load_history(store: Store, case: Case, revisions: Iterable[Revision]) -> None:
-    """Give a case that has no labels what `history` returned for it in another library."""
-    with store.catalogue.writing():
-        if sets(store, case):
-            raise UsageError(f"{case.name} already has labels of its own")
-        for revision in revisions:
-            _append(store, case, replace(revision, timeline=spelled(store, revision.timeline)))
+def replace_history(store: Store, case: Case, revisions: Iterable[Revision]) -> None:
+    with store.catalogue.writing() as db:
+        # Spelled first, or an old revision's spelling would undo a later renaming.
+        respelled = [replace(one, timeline=spelled(store, one.timeline)) for one in revisions]
+        for table in ("label_revisions", "label_sets", "label_names"):
+            db.execute(f"DELETE FROM {table} WHERE case_id = ?", [case.id])
+        for revision in respelled:
+            _append(store, case, revision)
+
+
+@contextmanager
+def wholly(store: Store) -> Iterator[None]:
+    """A part of a transaction that is undone if it fails, while the rest goes on."""
+    with store.catalogue.writing() as db:
+        db.execute("SAVEPOINT part")
+        try:
+            yield
+        except (InputError, UsageError):
+            db.execute("ROLLBACK TO part")
+            raise
+        db.execute("RELEASE part")
 
 
 def spelled(store: Store, timeline: Timeline) -> Timeline:
@@ -177,6 +213,8 @@ def spelled(store: Store, timeline: Timeline) -> Timeline:
         key = name_key(label)
         known = store.catalogue.query("SELECT name FROM label_names WHERE key = ? LIMIT 1", [key])
         by_key.setdefault(key, known[0][0] if known else checked_name(label, of="label"))
+    if set(by_key.values()) == set(timeline.labels):
+        return timeline
     return Timeline(replace(span, label=by_key[name_key(span.label)]) for span in timeline)
 
 

@@ -1,8 +1,9 @@
 """Notes pinned to moments of cases."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 from trocar.errors import UsageError
@@ -63,15 +64,13 @@ def dump(store: Store) -> list[dict[str, Any]]:
     return [dict(row) for row in store.catalogue.query(query)]
 
 
-def load(store: Store, dumped: Iterable[Mapping[str, Any]]) -> None:
-    """Add the dumped notes of the cases that this library has, but none twice."""
+def load(store: Store, saved: Iterable[tuple[Case, float, str, bool]]) -> None:
+    """Add notes, each a case, a time, a text and whether it is shared, but none twice."""
     with store.catalogue.writing():
-        cases = {case.fingerprint: case for case in store.cases}
         known = {(note.case_id, note.time_s, note.text) for note in find(store)}
-        for one in dumped:
-            case, time_s, text = cases.get(one["fingerprint"]), one["time_s"], one["text"]
-            if case and (case.id, time_s, text) not in known:
-                insert(store, case, time_s=time_s, text=text, shared=bool(one["shared"]))
+        for case, time_s, text, shared in saved:
+            if (case.id, time_s, text) not in known:
+                insert(store, case, time_s=time_s, text=text, shared=shared)
 
 
 def _where(store: Store, condition: str, *values: object) -> list[Note]:
@@ -88,8 +87,4 @@ def _checked(typed: str) -> str:
 
 def _plain(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.casefold())
-    return letters if letters.isascii() else "".join(c for c in letters if _is_base(c))
-
-
-def _is_base(letter: str) -> bool:
-    return not unicodedata.combining(letter)
+    return letters if letters.isascii() else "".join(filterfalse(unicodedata.combining, letters))

@@ -5,7 +5,7 @@ import pytest
 from tests.theatre import operation_clip
 from trocar import Span, Timeline, UsageError
 from trocar.library.annotation.editing import Accept, Redo, Undo
-from trocar.library.annotation.edits import Mark, MoveBoundary, Paint, Rename
+from trocar.library.annotation.edits import Mark, MoveBoundary, Paint, Rename, Split
 from trocar.store import labels
 from trocar.store.labels import StaleLabelsError
 
@@ -31,6 +31,23 @@ def test_a_correction_makes_truth_of_what_was_touched_and_loses_no_prediction(tr
     corrected = Span(middle.start_s, middle.end_s, "Other")
     assert truth_of(trained) == Timeline([corrected])
     assert trained.phases(CASE) == Timeline([first, corrected, last])
+
+
+def test_a_split_prediction_stays_split_and_the_models(trained):
+    first = trained.phases(CASE).spans[0]
+    trained.edit_labels(CASE, edit=Split(3))
+    assert truth_of(trained) is None
+    trained.edit_labels(CASE, edit=Rename(1, "Other"))
+    assert truth_of(trained) == Timeline([Span(0, 3, "Other")])
+    assert trained.phases(CASE).spans[1] == replace(first, start_s=3)
+
+
+def test_a_moved_prediction_is_truth_only_where_the_boundary_passed(trained):
+    first, middle, last = trained.phases(CASE)
+    trained.edit_labels(CASE, edit=MoveBoundary(first.end_s, to_s := first.end_s + 2))
+    passed = Span(first.end_s, to_s, first.label)
+    assert truth_of(trained) == Timeline([passed])
+    assert trained.phases(CASE) == Timeline([first, passed, replace(middle, start_s=to_s), last])
 
 
 def test_a_long_prediction_is_left_for_the_next_model_to_redraw(trained):

@@ -35,11 +35,17 @@ def drawn(text):
         ("AAAABB", Mark(2, "B"), "AABBBB"),
         ("AAAABB", Mark(2), "AA..BB"),
         ("AAbbCC", Paint(1, 99, "D"), "ADDDDD"),
-        ("aabbcc", MoveBoundary(2, 3), "AAABcc"),
+        ("aabbcc", MoveBoundary(2, 3), "aaAbcc"),
+        ("aabbcc", MoveBoundary(2, 1), "aBbbcc"),
+        ("aabbcc", MoveBoundary(2, 2), "aabbcc"),
+        ("AAbbcc", MoveBoundary(2, 3), "AAAbcc"),
+        ("AAbbcc", MoveBoundary(2, 1), "ABbbcc"),
         ("AABBCC", MoveBoundary(2, 6), "AAAACC"),
         ("AA..CC", MoveBoundary(2, 5), "AAAACC"),
         ("AA..CC", MoveBoundary(4, -3), "AACCCC"),
-        ("aa.bcc", Merge(1), "AAAAcc"),
+        ("aa.bcc", Merge(1), "aaAAcc"),
+        ("AA.bcc", Merge(1), "AAAAcc"),
+        ("aa.acc", Merge(1), "aaaacc"),
         ("aabbcc", Rename(2, "B"), "aaBBcc"),
     ],
 )
@@ -76,6 +82,15 @@ def test_a_phase_marked_over_a_prediction_leaves_it_until_its_end_is_marked():
 def test_a_split_gives_two_spans_of_one_label():
     halves = Timeline([Span(0, 1, "A"), Span(1, 4, "A")])
     assert changed(drawn("AAAA"), Split(1), duration_s=4) == halves
+    assert [span.source for span in changed(drawn("aaaa"), Split(1), duration_s=4)] == ["model"] * 2
+
+
+@given(st.text("ABab", min_size=10, max_size=10), st.integers(0, 10), st.integers(0, 10))
+def test_moving_a_boundary_makes_a_persons_only_what_it_passes(text, time_s, to_s):
+    with suppress(UsageError):
+        after = changed(drawn(text), MoveBoundary(time_s, to_s), duration_s=10)
+        untouched = [(0, min(time_s, to_s)), (max(time_s, to_s), 10)]
+        assert all(after.within(*part) == drawn(text).within(*part) for part in untouched)
 
 
 times = st.integers(-1, 11).map(float)
@@ -100,4 +115,4 @@ def test_no_run_of_changes_overlaps_spans_or_credits_the_model_with_more(text, r
         assert all(earlier.end_s <= later.start_s for earlier, later in pairwise(timeline))
         for span in timeline:
             if span.source == "model":
-                assert set(text[int(span.start_s) : ceil(span.end_s)]) == {span.label.lower()}
+                assert span.label.lower() in text[int(span.start_s) : ceil(span.end_s)]

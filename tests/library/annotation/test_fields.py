@@ -35,3 +35,18 @@ def test_a_table_that_contradicts_itself_changes_nothing(library, tmp_path):
     with pytest.raises(InputError, match="row 3: the surgeon of op is 'B' here and 'A' above"):
         library.import_fields(saved(tmp_path / "list.csv", "case;surgeon\nop;A\nop;B"))
     assert library.fields() == {"op": {}}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("list.xls", "", "save it as .xlsx or as CSV"),
+        ("list.csv", f"case,note\nop,{'x' * 2001}", "row 2: the note has 2,001 letters"),
+        ("list.csv", "\n" * 2_500_001, "at most 2,500,000 rows"),
+    ],
+    ids=["format", "value", "rows"],
+)
+def test_a_table_that_cannot_be_taken_is_explained(library, tmp_path, name, text, cause):
+    catalogue(library, "op")
+    with pytest.raises(InputError, match=cause):
+        library.import_fields(saved(tmp_path / name, text))

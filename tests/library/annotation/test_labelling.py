@@ -209,3 +209,22 @@ def test_python_callers_may_give_a_lone_name_a_list_of_spans_and_a_number(librar
     assert [one.case for one in library.label_sets(cases="12")] == ["12"]
     fields = {case: found for case, found in library.fields().items() if found}
     assert fields == {"12": {"endoscopic": "no", "year": "2026"}}
+
+
+def test_an_imported_prediction_never_replaces_a_persons_labels(library, tmp_path):
+    library.set_labels("op1", theirs := timeline((0, 60, "a")))
+    file = saved(tmp_path / "op1.csv", "label,start,end,source\nb,0,60,model")
+    assert "--annotator" in library.import_labels(file).notes[0]
+    assert outcomes(library.import_labels(file, annotator="model")) == ["added"]
+    assert library.labels("op1") == {"phase": theirs}
+
+
+def test_a_file_that_fails_after_some_of_it_was_written_leaves_nothing(library, tmp_path):
+    files = [
+        saved(tmp_path / "op2.csv", HEADER + "a,0,10"),
+        saved(tmp_path / "two.csv", f"case,{HEADER}op1,a,0,10\nop2,smoke,0,10"),
+        saved(tmp_path / "z/op1.csv", HEADER + "b,0,20"),
+    ]
+    report = library.import_labels(files)
+    assert (len(report.failures), report.notes) == (1, [])
+    assert [one.timeline for one in library.label_history("op1")] == [timeline((0, 20, "b"))]

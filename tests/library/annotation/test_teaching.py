@@ -1,10 +1,7 @@
-import json
-
 import pytest
 
 from tests.footage import scenes_clip
 from trocar import UsageError
-from trocar.store import collections, notes
 
 
 @pytest.fixture
@@ -52,13 +49,7 @@ def test_removing_a_case_takes_its_notes_and_moments(taught):
     assert (len(taught.notes()), moments_of(taught)) == (1, [("a", 1, 4)])
 
 
-def test_a_dump_loads_onto_the_same_recordings_elsewhere_and_only_once(
-    taught, make_library, tmp_path
-):
-    other = make_library(tmp_path / "other")
-    other.add(tmp_path / "b.mp4", tmp_path / "a.mp4")
-    for module in (notes, collections):
-        dumped = json.loads(json.dumps(module.dump(taught.store)))
-        module.load(other.store, dumped)
-        module.load(other.store, dumped)
-        assert module.dump(other.store) == dumped != []
+def test_a_collection_past_its_limit_stays_as_it_was(taught):
+    with pytest.raises(UsageError, match="at most 1,000 moments"):
+        taught.collect("Views", moments=[("a", n / 1000, 2) for n in range(999)])
+    assert len(moments_of(taught)) == 2

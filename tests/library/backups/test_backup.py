@@ -1,9 +1,11 @@
+import json
 import shutil
 import stat
 import threading
 import zipfile
 from dataclasses import astuple
 
+import numpy as np
 import pytest
 
 from tests.deliveries import write_frames, write_parts
@@ -11,6 +13,7 @@ from tests.footage import counter, scenes_clip
 from tests.theatre import bag, operation_clip
 from trocar import InputError, Library, Span, Timeline, UsageError
 from trocar.library.backups.file import read_contents
+from trocar.library.cohorts.colours import colour_order, settle_colours
 from trocar.store import collections, notes, outside
 
 OPEN = Timeline([Span(0, 1, "Open")])
@@ -23,7 +26,7 @@ def work_in(library):
         case.name: (case.fingerprint, case.duration_s, library.label_history(case.name))
         for case in library.cases()
     }
-    return cases, library.fields(), notes.dump(store), collections.dump(store)
+    return cases, library.fields(), notes.dump(store), collections.dump(store), colour_order(store)
 
 
 @pytest.fixture
@@ -40,6 +43,7 @@ def videos(library, tmp_path):
     library.choose_reference("parted", annotator="second")
     library.set_labels("Monday", OPEN, track="tools")
     library.set_fields("Monday", {"surgeon": "A"})
+    settle_colours(library.store, ["Close", "Open"])
     library.add_note("stills", time=1, text="here", shared=True)
     library.collect("best", moments=[("stills", 0, 1), ("parted", 1, 3), ("Monday", 0, 1)])
     library.backup(tmp_path / "saved")
@@ -64,6 +68,21 @@ def test_everything_comes_back_on_moved_recordings_with_no_download(
         assert work_in(new := Library(tmp_path / "new")) == work_in(library)
     assert not new.privacy("Monday").is_endoscopic
     assert new.store.models.stock_encoder.id == library.store.models.stock_encoder.id
+
+
+def test_a_backup_with_no_colours_still_opens(videos, make_library, tmp_path):
+    with zipfile.ZipFile(tmp_path / "saved") as new, zipfile.ZipFile(tmp_path / "old", "w") as old:
+        saved = json.loads(new.read("backup.json"))
+        del saved["contents"]["colour_order"]
+        old.writestr("backup.json", json.dumps(saved))
+    assert len(make_library(tmp_path / "new").restore(tmp_path / "old").cases) == 3
+
+
+def test_a_respelled_label_comes_back_respelled(library, videos, make_library, tmp_path):
+    library.rename_label("Open", to="OPEN")
+    library.backup(tmp_path / "saved")
+    (new := make_library(tmp_path / "new")).restore(tmp_path / "saved")
+    assert new.label_names() == {"phase": {"Close": 1, "OPEN": 1}, "tools": {"OPEN": 1}}
 
 
 def test_models_come_back_in_use(trained, library, make_library, tmp_path):
@@ -134,7 +153,8 @@ def test_corrections_teach_the_detector_again(library, make_library, tmp_path):
     new = make_library(tmp_path / "new")
     new.set_endoscopic(True)
     new.restore(tmp_path / "saved")
-    assert outside.lessons(new.store) == outside.lessons(library.store) != []
+    assert len(lessons := outside.lessons(library.store))
+    assert np.array_equal(outside.lessons(new.store), lessons)
 
 
 def test_a_backup_is_of_one_moment_while_others_write(library, videos, tmp_path):

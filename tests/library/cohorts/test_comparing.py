@@ -5,6 +5,8 @@ import pytest
 from tests.cohort.steps import enter, timeline
 from trocar import Library, UsageError
 from trocar.library.cohorts.aliases import alias_of
+from trocar.library.cohorts.colours import settle_colours
+from trocar.palette import colour_of
 
 
 @pytest.fixture
@@ -61,17 +63,16 @@ def test_changes_from_elsewhere_are_seen_and_the_rest_is_kept(three):
     assert three.cohort().phases[0].longest_s == 60
     Library(three.path).set_labels("Jones", timeline(("Open", 5), ("Close", 65)))
     assert three.cohort().phases[0].longest_s == 20
-    assert three.timelines().by_name["Smith left"] is before.by_name["Smith left"]
+    assert three.timelines().cases[1] is before.cases[1]
     Library(three.path).set_fields("Jones", {"surgeon": "C"})
-    assert three.timelines().by_name["Jones"].fields == {"surgeon": "C"}
+    assert three.timelines().cases[0].fields == {"surgeon": "C"}
     Library(three.path).remove("Jones", with_labels=True)
     assert names(three.cohort()) == ["Smith left", "Smith right"]
 
 
 def test_all_timelines_are_those_of_each_case(trained):
     trained.set_labels("patient-one", timeline(("Open", 8)))
-    by_name = trained.timelines().by_name
-    assert {name: one.timeline for name, one in by_name.items()} == {
+    assert {one.case.name: one.timeline for one in trained.timelines().cases} == {
         case.name: trained.phases(case.name) for case in trained.cases()
     }
     shares = {one.case: one.model_share() for one in trained.cohort().cases}
@@ -87,3 +88,11 @@ def test_one_damaged_case_is_told_of_and_comes_back_once_mended(trained):
     assert "trocar check" in trained.cohort().notes[-1]
     Library(trained.path).check()
     assert len(trained.cohort().cases) == 4
+
+
+def test_a_report_keeps_the_colours_that_were_labelled_with_through_a_renaming(three):
+    settle_colours(three.store, ["Close", "Open"])
+    three.rename_label("close", to="Finish")
+    key = three.encode_report().decode().partition('class="key"')[2].partition("</p>")[0]
+    assert key.index(colour_of(1)) < key.index("Open") < key.index(colour_of(0))
+    assert key.index(colour_of(0)) < key.index("Finish")

@@ -1,10 +1,11 @@
 """Editing a case's phases and out-of-body track one step at a time, with undo."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Literal
 
 from trocar.errors import UsageError
-from trocar.library.annotation.edits import Change, MoveBoundary, Paint, changed, is_open
+from trocar.library.annotation.edits import Change, MoveBoundary, Paint, Split, changed, is_open
 from trocar.library.base import LibraryBase
 from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
@@ -36,7 +37,7 @@ class Redo:
 
 
 Edit = Change | Accept | Undo | Redo
-_Step = tuple[str, Timeline, Timeline]  # a track, before and after
+_Step = tuple[str, int | None, int]  # a track, and its revisions before and after
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +50,9 @@ class EditState:
 class Editing(LibraryBase):
     def edit_state(self, case: str) -> EditState:
         found = self.store.cases[case]
-        version = _version(self.store, found)
-        done, undone = _steps(self.store, found)
-        return EditState(version, can_undo=bool(done), can_redo=bool(undone))
+        history = _history(self.store, found)
+        done, undone = _steps(history)
+        return EditState(_version(self.store, history), can_undo=bool(done), can_redo=bool(undone))
 
     def edit_labels(
         self, case: str, *, edit: Edit, track: str = PHASE_TRACK, version: str | None = None
@@ -65,7 +66,7 @@ class Editing(LibraryBase):
             raise UsageError(f"cannot edit {track!r}; choose {' or '.join(EDITABLE_TRACKS)}")
         with store.catalogue.writing():
             found = store.cases[case]
-            if version not in (None, _version(store, found)):
+            if version not in (None, _version(store, _history(store, found))):
                 raise labels.StaleLabelsError(f"the labels of {found.name} were changed elsewhere")
             if isinstance(edit, Undo | Redo):
                 track, timeline, origin = _stepped(store, found, edit)
@@ -79,7 +80,7 @@ class Editing(LibraryBase):
 
 def phases_of(store: Store, case: Case) -> tuple[Timeline, Timeline]:
     """The saved phases of a case, and the predicted ones."""
-    saved = labels.current(store, case).get(PHASE_TRACK, Timeline())
+    saved = labels.current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, Timeline())
     model = store.models.active().get("phases")
     return saved, predicted_phases(store, case, model) if model else Timeline()
 
@@ -96,14 +97,17 @@ def _edited_phases(store: Store, case: Case, edit: Change | Accept) -> Timeline:
     wanted = changed(seen, edit, duration_s=case.duration_s)
     # What the person left to the model stays the model's, so that a better one can redraw it.
     guessed = [span for span in wanted if span.source == "model" and not _overlaps(span, saved)]
+    if isinstance(edit, Split):  # the model would join the halves again
+        guessed = list(set(guessed) & set(seen))
     kept = Timeline(set(wanted) - set(guessed))
     # But the model fills no short gap, so a guess in one would vanish unless it is saved.
     refilled = fill_gaps(kept, predicted)
     return Timeline([*kept, *(span for span in guessed if not _overlaps(span, refilled))])
 
 
-def _overlaps(span: Span, timeline: Timeline) -> bool:
-    return any(each.start_s < span.end_s and span.start_s < each.end_s for each in timeline)
+def _overlaps(span: Span, phases: Timeline) -> bool:
+    first = bisect_right(phases.spans, span.start_s, key=lambda each: each.end_s)
+    return first < len(phases) and phases.spans[first].start_s < span.end_s
 
 
 def _edited_corrections(store: Store, case: Case, edit: Change | Accept) -> Timeline:
@@ -121,39 +125,40 @@ def _edited_corrections(store: Store, case: Case, edit: Change | Accept) -> Time
 
 
 def _stepped(store: Store, case: Case, edit: Undo | Redo) -> tuple[str, Timeline, str]:
-    done, undone = _steps(store, case)
+    done, undone = _steps(_history(store, case))
     if not (steps := done if isinstance(edit, Undo) else undone):
         raise UsageError(f"there is nothing to {edit.kind}")
     track, before, after = steps[-1]
-    return (track, before, _UNDONE) if isinstance(edit, Undo) else (track, after, _REDONE)
+    number, origin = (before, _UNDONE) if isinstance(edit, Undo) else (after, _REDONE)
+    return track, labels.revision_at(store, case, number).timeline if number else Timeline(), origin
 
 
-def _steps(store: Store, case: Case) -> tuple[list[_Step], list[_Step]]:
+def _history(store: Store, case: Case) -> list[labels.Step]:
+    every = labels.steps(store, case)
+    return [one for one in every if one.is_reference and one.track in EDITABLE_TRACKS]
+
+
+def _steps(history: list[labels.Step]) -> tuple[list[_Step], list[_Step]]:
     """What can be undone and redone. It is replayed from the history, so it outlasts a page."""
-    references = {
-        (one.track, one.annotator) for one in labels.sets(store, case) if one.is_reference
-    }
     done: list[_Step] = []
     undone: list[_Step] = []
-    latest: dict[str, Timeline] = {}
-    for one in labels.history(store, case):
-        if one.track not in EDITABLE_TRACKS or (one.track, one.annotator) not in references:
-            continue
+    latest: dict[str, int] = {}
+    for one in history:
         if one.origin == _UNDONE and done:
             undone.append(done.pop())
         elif one.origin == _REDONE and undone:
             done.append(undone.pop())
         elif one.origin in (_EDITED, _ACCEPTED):
-            done.append((one.track, latest.get(one.track, Timeline()), one.timeline))
+            done.append((one.track, latest.get(one.track), one.number))
             undone.clear()
         else:  # one key too many must not take back a whole import
             done, undone = [], []
-        latest[one.track] = one.timeline
+        latest[one.track] = one.number
     return done, undone
 
 
-def _version(store: Store, case: Case) -> str:
-    in_force = {one.track: one.number for one in labels.sets(store, case) if one.is_reference}
+def _version(store: Store, history: list[labels.Step]) -> str:
+    in_force = {one.track: one.number for one in history}
     model = store.models.active().get("phases")
     numbers = (in_force.get(track, 0) for track in EDITABLE_TRACKS)
     return "-".join([*map(str, numbers), model.id if model else "none"])

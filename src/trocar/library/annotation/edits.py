@@ -1,6 +1,7 @@
 """The ways in which a person changes a timeline: pure functions of the timeline that they see.
 
-Each gives the spans that the person now vouches for as theirs, and leaves the others as they were.
+Of a prediction, only the time that a person names or gives another label becomes theirs. The rest
+stays the model's, since they may never have watched it, and what is theirs is trained on.
 """
 
 from dataclasses import dataclass, replace
@@ -87,15 +88,10 @@ def changed(timeline: Timeline, change: Change, *, duration_s: float) -> Timelin
             return _moved(timeline, time_s, max(to_s, 0.0), duration_s=duration_s)
         case Split(time_s):
             span = _span_at(timeline, time_s)
-            halves = _theirs(span, span.start_s, time_s) + _theirs(span, time_s, span.end_s)
+            halves = _part(span, span.start_s, time_s) + _part(span, time_s, span.end_s)
             return _swapped(timeline, [span], halves)
         case Merge(time_s):
-            span = _span_at(timeline, time_s)
-            following = next((each for each in timeline if each.start_s >= span.end_s), None)
-            if following is None:
-                raise UsageError(f"nothing follows {span.label!r} to merge it with")
-            merged = _theirs(span, span.start_s, following.end_s)
-            return _swapped(timeline, [span, following], merged)
+            return _merged(timeline, _span_at(timeline, time_s))
         case Rename(time_s, label):
             span = _span_at(timeline, time_s)
             return _swapped(timeline, [span], [Span(span.start_s, span.end_s, label)])
@@ -150,9 +146,26 @@ def _moved(timeline: Timeline, time_s: float, to_s: float, *, duration_s: float)
     else:
         end_s = after.end_s if after else limit_s
         to_s = min(to_s, end_s)
-    moved = _theirs(before, before.start_s, to_s) if before else []
-    moved += _theirs(after, to_s, end_s) if after else []
-    return _swapped(timeline, bounded, moved)
+    moved = _part(before, before.start_s, to_s) if before else []
+    moved += _part(after, to_s, end_s) if after else []
+    timeline = _swapped(timeline, bounded, moved)
+    if before and before.source == "model" and to_s > before.end_s:
+        return _painted(timeline, before.end_s, to_s, before.label)
+    if after and after.source == "model" and to_s < after.start_s:
+        return _painted(timeline, to_s, after.start_s, after.label)
+    return timeline
+
+
+def _merged(timeline: Timeline, span: Span) -> Timeline:
+    following = next((each for each in timeline if each.start_s >= span.end_s), None)
+    if following is None:
+        raise UsageError(f"nothing follows {span.label!r} to merge it with")
+    if span.source == "model" and following.label != span.label:
+        return _painted(timeline, span.end_s, following.end_s, span.label)
+    merged = Span(span.start_s, following.end_s, span.label)
+    if span.source == following.source == "model":
+        merged = replace(span, end_s=following.end_s)
+    return _swapped(timeline, [span, following], [merged])
 
 
 def _span_at(timeline: Timeline, time_s: float) -> Span:
@@ -162,10 +175,8 @@ def _span_at(timeline: Timeline, time_s: float) -> Span:
     raise UsageError(f"nothing is labelled at {format_time(max(time_s, 0))}")
 
 
-def _theirs(span: Span, start_s: float, end_s: float) -> list[Span]:
-    if end_s <= start_s:
-        return []
-    return [replace(span, start_s=start_s, end_s=end_s, confidence=None, source="person")]
+def _part(span: Span, start_s: float, end_s: float) -> list[Span]:
+    return [replace(span, start_s=start_s, end_s=end_s)] if start_s < end_s else []
 
 
 def _swapped(timeline: Timeline, old: list[Span], new: list[Span]) -> Timeline:

@@ -49,6 +49,7 @@ class Fields(LibraryBase):
                     unpaired.append(name)
                     continue
                 for field, value in fields.items():
+                    value = stored.checked_value(field, value)
                     earlier = given.setdefault(case, {}).setdefault(stored.field_name(field), value)
                     if name_key(earlier) != name_key(value):
                         raise UsageError(

@@ -1,5 +1,6 @@
 """Pairing label files with cases, and storing each wholly or not at all."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -9,13 +10,14 @@ from typing import Literal
 from trocar.errors import InputError, UsageError
 from trocar.labels import Annotation, Reading, cataract101, class_folders, to_tracks
 from trocar.labels.annotation import OVERLAPS_TRACK, mistake
-from trocar.labels.names import OUTSIDE_TRACK, name_key, track_name
+from trocar.labels.names import OUTSIDE_TRACK, name_key, some_of, track_name
 from trocar.labels.pairing import Pairing, UnpairedError
 from trocar.outside.stretches import without
 from trocar.store import Case, Store, fields, labels
 from trocar.timeline import PHASE_TRACK, Timeline
 
 _IMPORTED = "imported from "
+_FILES_A_COMMIT = 200  # a commit waits for the disk, and other writers wait for it
 _ROUNDING_S = 0.0006  # WebVTT holds milliseconds
 
 
@@ -68,19 +70,25 @@ class Importer:
         report.notes += [f"{path}: not a label file; passed over" for path in reading.passed_over]
         # Where two files claim one track, a data set's own comes before a stray table.
         files = sorted(reading.files.items(), key=lambda file: file[1][0].format == "table")
-        for path, annotations in files:
-            written = dict(self._written)
-            try:
-                with self._store.catalogue.writing():
-                    paired = self._paired(path, self._on_chosen_track(path, annotations))
-                    report.imported += self._store_file(path, paired)
-            except (InputError, UsageError) as error:
-                self._written = written
-                report.failures.append(f"{path}: " * isinstance(error, UsageError) + str(error))
-            else:
-                notes = (f"{path}: {note}" for one in annotations for note in one.notes)
-                report.notes += dict.fromkeys(notes)
+        for first in range(0, len(files), _FILES_A_COMMIT):
+            with self._store.catalogue.writing():
+                for path, annotations in files[first : first + _FILES_A_COMMIT]:
+                    self._import(path, annotations)
         return report
+
+    def _import(self, path: Path, annotations: list[Annotation]) -> None:
+        report, earlier = self._report, len(self._written)
+        try:
+            with labels.wholly(self._store):
+                paired = self._paired(path, self._on_chosen_track(path, annotations))
+                report.imported += self._store_file(path, paired)
+        except (InputError, UsageError) as error:
+            while len(self._written) > earlier:
+                self._written.popitem()
+            report.failures.append(f"{path}: " * isinstance(error, UsageError) + str(error))
+        else:
+            notes = (f"{path}: {note}" for one in annotations for note in one.notes)
+            report.notes += dict.fromkeys(notes)
 
     def _on_chosen_track(self, path: Path, annotations: list[Annotation]) -> list[Annotation]:
         tracks = list(dict.fromkeys(one.track for one in annotations))
@@ -119,7 +127,7 @@ class Importer:
                 if self._case is None or name == self._case.name:
                     paired.append((self._cases[name], one))
         self._report.unpaired += unknown
-        listed = ", ".join(list(unknown)[:8]) + f" and {len(unknown) - 8} more" * (len(unknown) > 8)
+        listed = some_of(unknown)
         if self._case and not paired:
             raise UsageError(f"it has no labels of {self._case.name}")
         if unknown and not many_cases and not self._skip_unknown:
@@ -149,8 +157,8 @@ class Importer:
                 if not timeline:
                     raise mistake(path, one.entries[0].place, f"{case.name} has ended by then")
                 sets[owner] = (one, timeline)
-            known = fields.of_case(self._store, case)
-            fields.write(self._store, case, {k: v for k, v in one.fields.items() if k not in known})
+            if one.fields:
+                fields.write(self._store, case, one.fields | fields.of_case(self._store, case))
         firsts = set({owner[:2]: owner for owner in reversed(sets)}.values())
         imported = [
             self._store_set(*owner, *found, leads=owner in firsts) for owner, found in sets.items()
@@ -184,13 +192,15 @@ class Importer:
             # What a person hid stays hidden, unless the file speaks of that very stretch.
             timeline = Timeline([*without(before.timeline, timeline), *timeline])
         outcome: Literal["added", "replaced", "unchanged"] = "unchanged"
-        if (
-            before
-            and before.timeline != timeline
-            and self._was_edited_since(case, before, timeline)
-        ):
+        is_change = before is not None and before.timeline != timeline
+        if before and is_change and _has_persons(before.timeline) and not _has_persons(timeline):
+            one.notes.append(
+                f"a prediction never replaces a person's labels, so {name} keeps its own; "
+                f"--annotator NAME stores it beside them"
+            )
+        elif before and is_change and self._was_edited_since(case, before, timeline):
             one.notes.append(f"imported before; the changes made to {name} since then are kept")
-        elif not before or before.timeline != timeline:
+        elif is_change or not before:
             origin = _IMPORTED + one.path.name
             written = labels.write(store, case, track, timeline, annotator=annotator, origin=origin)
             if is_own or not (reference and reference.timeline):
@@ -198,7 +208,7 @@ class Importer:
             outcome = "added"
             if before and before.timeline and not (adds and {*before.timeline} <= {*timeline}):
                 outcome = "replaced"
-                undo = f"trocar labels restore {name} --revision {before.number}"
+                undo = f"trocar labels restore {shlex.quote(name)} --revision {before.number}"
                 one.notes.append(
                     f"replaced the {track} labels of {name}; `{undo}` brings them back"
                 )
@@ -229,12 +239,13 @@ class Importer:
         if not latest.timeline or latest.origin.startswith(labels.RESTORED):
             return False
         imports = [
-            old.timeline
-            for old in labels.history(self._store, case)
+            old.number
+            for old in labels.steps(self._store, case)
             if (old.track, old.annotator) == (latest.track, latest.annotator)
             and old.origin.startswith(_IMPORTED)
         ]
-        return bool(imports) and labels.spelled(self._store, imports[-1]) == timeline
+        last = labels.revision_at(self._store, case, imports[-1]) if imports else None
+        return last is not None and labels.spelled(self._store, last.timeline) == timeline
 
     def _drop_mended_overlaps(self, case: Case, annotator: str, path: Path) -> None:
         stale = labels.find(self._store, case, OVERLAPS_TRACK, annotator)
@@ -242,6 +253,10 @@ class Importer:
             labels.write(
                 self._store, case, stale.track, Timeline(), annotator=annotator, origin=origin
             )
+
+
+def _has_persons(timeline: Timeline) -> bool:
+    return any(span.source == "person" for span in timeline)
 
 
 def _is_rounded(read: Timeline, stored: Timeline) -> bool:

@@ -10,6 +10,7 @@ from trocar.library.annotation.exporting import LabelExport
 from trocar.library.annotation.fields import Fields
 from trocar.library.annotation.importing import Importer, ImportReport
 from trocar.library.base import PathLike
+from trocar.library.cohorts.colours import hand_on_colour
 from trocar.store import Case
 from trocar.store import labels as stored
 from trocar.store.labels import Revision
@@ -57,20 +58,10 @@ class Labelling(Fields, LabelExport):
         *,
         track: str = PHASE_TRACK,
         annotator: str | None = None,
-        expected_revision: int | None = None,
     ) -> Revision:
-        """Replace a track of a case; an empty timeline clears it. History keeps what was there.
-
-        Raises StaleLabelsError if the track's revision is not the expected one (0 for none).
-        """
-        return stored.write(
-            self.store,
-            self.store.cases[case],
-            track,
-            Timeline(timeline),
-            annotator=annotator,
-            expected_revision=expected_revision,
-        )
+        """Replace a track of a case; an empty timeline clears it. History keeps what was there."""
+        found = self.store.cases[case]
+        return stored.write(self.store, found, track, Timeline(timeline), annotator=annotator)
 
     def clear_labels(
         self, case: str, *, track: str = PHASE_TRACK, annotator: str | None = None
@@ -90,7 +81,7 @@ class Labelling(Fields, LabelExport):
         """Bring back a revision, by default the track's last but one, as a new revision."""
         found = self.store.cases[case]
         with self.store.catalogue.writing():
-            history = stored.history(self.store, found)
+            history = stored.steps(self.store, found)
             if revision is None:
                 latest = self._set_of(found, track, None)
                 earlier = [
@@ -104,7 +95,7 @@ class Labelling(Fields, LabelExport):
             if not wanted:
                 which = "earlier revision" if revision is None else f"revision {revision}"
                 raise UsageError(f"{case} has no {which}; `trocar labels history` lists them")
-            old = wanted[-1]
+            old = stored.revision_at(self.store, found, wanted[-1].number)
             restored = stored.write(
                 self.store,
                 found,
@@ -149,6 +140,10 @@ class Labelling(Fields, LabelExport):
             cases = [case for case in self.store.cases if case.id in changed]
             for case in cases:
                 self._rename_in(case, changed[case.id], to)
+            if renamed := {
+                name for uses in changed.values() for on, name in uses if on == PHASE_TRACK
+            }:
+                hand_on_colour(self.store, renamed, to=to)
         return [case.name for case in cases]
 
     def _rename_in(self, case: Case, old: set[tuple[str, str]], new: str) -> None:

@@ -43,7 +43,7 @@ class Reviewing(Comparing):
         # Confidence flickers about the threshold, and a person wants few places to look at.
         padded = (replace(span, end_s=span.end_s + _JOINED_GAP_S) for span in unsure)
         joined = [replace(s, end_s=s.end_s - _JOINED_GAP_S) for s in Timeline(padded).joined()]
-        return without(joined, labels.truth(store, found).get(PHASE_TRACK, ()))
+        return without(joined, labels.truth(store, found, track=PHASE_TRACK).get(PHASE_TRACK, ()))
 
     def review_queue(self) -> list[Waiting]:
         """The cases that wait for a person, the neediest first."""

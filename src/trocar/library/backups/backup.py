@@ -13,7 +13,7 @@ from trocar.library.backups.file import (
     saved_model,
     write_backup,
 )
-from trocar.library.backups.work import match, restore_case, restore_work
+from trocar.library.backups.work import match, restore_cases, restore_work
 from trocar.library.base import PathLike
 from trocar.library.deriving import explaining_full_disk, missing_recording
 from trocar.library.intake.adding import Adding, absolute_paths
@@ -102,7 +102,7 @@ class Backup(Adding, Models):
             if outcome.status in ("added", "joined") and (
                 one := match(store, by_path[outcome.path])
             ):
-                notes.extend(restore_case(store, contents, [one]))
+                notes.extend(restore_cases(store, contents, [one]))
             if on_outcome:
                 on_outcome(outcome)
 

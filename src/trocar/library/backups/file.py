@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from trocar.errors import InputError, UsageError
 from trocar.files import atomically
 from trocar.learning import Model
 from trocar.learning.model_file import LARGEST_BYTES, read_model, write_model
+from trocar.library.cohorts.colours import colour_order
 from trocar.library.privacy import ENDOSCOPIC
 from trocar.retrieval import stock_model
 from trocar.store import Case, Store, collections, fields, labels, notes
@@ -49,6 +50,7 @@ class Contents:
     cases: list[SavedCase]
     notes: list[dict[str, Any]]
     collections: list[dict[str, Any]]
+    colour_order: list[str] = field(default_factory=list)  # the first backups lack it
 
     @classmethod
     def decoded(cls, saved: dict[str, Any]) -> Self:
@@ -121,6 +123,7 @@ def _contents_of(store: Store, *, stock_id: str) -> Contents:
         cases=list(map(saved, store.cases)),
         notes=notes.dump(store),
         collections=collections.dump(store),
+        colour_order=colour_order(store),
     )
 
 

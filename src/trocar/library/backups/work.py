@@ -1,10 +1,12 @@
 """Putting people's work from a backup onto the cases of a library."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from trocar.errors import InputError
+from trocar.labels.names import name_key
 from trocar.library.backups.file import Contents, SavedCase
+from trocar.library.cohorts.colours import settle_colours
 from trocar.library.deriving import open_recording
 from trocar.library.intake.placing import has_files_name
 from trocar.library.privacy import ENDOSCOPIC
@@ -18,6 +20,10 @@ class Match:
     saved: SavedCase
     case: Case
     retiming: Retiming
+
+    @property
+    def is_whole(self) -> bool:
+        return self.case.fingerprint == self.saved.fingerprint
 
 
 def match(store: Store, saved: SavedCase) -> Match | None:
@@ -43,52 +49,62 @@ def match(store: Store, saved: SavedCase) -> Match | None:
 
 def restore_work(store: Store, contents: Contents, matches: Sequence[Match]) -> list[str]:
     """All of it or none. What the library has stays; returns where the backup differed."""
-    by_case: dict[int, list[Match]] = {}
-    for one in sorted(matches, key=lambda one: one.retiming.start(0)):
-        by_case.setdefault(one.case.id, []).append(one)
     by_fingerprint = {one.saved.fingerprint: one for one in matches}
     with store.catalogue.writing():
-        told = [line for same in by_case.values() for line in restore_case(store, contents, same)]
-        notes.load(store, _notes(contents, by_fingerprint))
-        collections.load(store, _collections(contents, by_fingerprint))
+        told = restore_cases(store, contents, matches)
+        saved_notes = (
+            (one.case, one.retiming.start(note["time_s"]), note["text"], bool(note["shared"]))
+            for note in contents.notes
+            if (one := by_fingerprint.get(note["fingerprint"]))
+        )
+        notes.load(store, saved_notes)
+        for collection in contents.collections:
+            moments = (
+                (one.case, one.retiming.start(start_s), one.retiming.end(end_s))
+                for fingerprint, start_s, end_s in collection["moments"]
+                if (one := by_fingerprint.get(fingerprint))
+            )
+            collections.load(store, collection["name"], moments, shared=bool(collection["shared"]))
+        settle_colours(store, contents.colour_order)
     return told
 
 
-def restore_case(store: Store, contents: Contents, matches: Sequence[Match]) -> Iterator[str]:
-    """The name, labels and fields of the one case that all of `matches` lead to."""
-    case, name = matches[0].case, matches[0].saved.name
-    is_same = case.fingerprint == matches[0].saved.fingerprint
-    if is_same and has_files_name(store, case) and not store.cases.named(name):
-        case = store.cases.rename(case, name)
-    history = joined_history((one.saved.history, one.retiming) for one in matches)
-    for kept in add_history(store, case, history):
-        yield f"{case.name} keeps its own {kept.track} labels; the backup's are in their history"
-    for one in matches:
-        saved, own = dict(one.saved.fields), fields.of_case(store, case)
-        # A library's word for itself holds for its own cases, and must not uncover another's.
-        if contents.endoscopic != store.catalogue.setting(ENDOSCOPIC, True):
-            saved.setdefault(ENDOSCOPIC, "yes" if contents.endoscopic else "no")
-        if not is_same and saved.get(ENDOSCOPIC) != "yes":
-            saved.pop(ENDOSCOPIC, None)
-        fields.write(store, case, {key: value for key, value in saved.items() if key not in own})
-        for key, value in saved.items():
-            if own.get(key, value).casefold() != value.casefold():
-                yield f"{case.name} keeps its {key} {own[key]!r}; the backup has {value!r}"
+def restore_cases(store: Store, contents: Contents, matches: Sequence[Match]) -> list[str]:
+    """Names, labels and fields. Several saved cases may now be the parts of one."""
+    by_case: dict[int, list[Match]] = {}
+    for one in sorted(matches, key=lambda one: one.retiming.start(0)):
+        by_case.setdefault(one.case.id, []).append(one)
+    told: list[str] = []
+    new_fields = []
+    with store.catalogue.writing():
+        for same in by_case.values():
+            case = _named_as_saved(store, same[0])
+            history = joined_history((one.saved.history, one.retiming) for one in same)
+            told += (
+                f"{case.name} keeps its own {kept.track} labels; the backup's are in their history"
+                for kept in add_history(store, case, history)
+            )
+            own, new = fields.of_case(store, case), dict[str, str]()
+            for key, value in (pair for one in same for pair in _fields(store, contents, one)):
+                stays = own[key] if key in own else new.setdefault(key, value)
+                if name_key(stays) != name_key(value):
+                    told.append(f"{case.name} keeps its {key} {stays!r}; the backup has {value!r}")
+            new_fields.append((case, new))
+        fields.write_all(store, new_fields)
+    return told
 
 
-def _notes(contents: Contents, matches: Mapping[str, Match]) -> list[dict[str, object]]:
-    return [
-        note | {"fingerprint": one.case.fingerprint, "time_s": one.retiming.start(note["time_s"])}
-        for note in contents.notes
-        if (one := matches.get(note["fingerprint"]))
-    ]
+def _named_as_saved(store: Store, one: Match) -> Case:
+    if one.is_whole and not store.cases.named(one.saved.name) and has_files_name(store, one.case):
+        return store.cases.rename(one.case, one.saved.name)
+    return one.case
 
 
-def _collections(contents: Contents, matches: Mapping[str, Match]) -> Iterator[dict[str, object]]:
-    for collection in contents.collections:
-        moments = [
-            (one.case.fingerprint, one.retiming.start(start_s), one.retiming.end(end_s))
-            for fingerprint, start_s, end_s in collection["moments"]
-            if (one := matches.get(fingerprint))
-        ]
-        yield collection | {"moments": moments}
+def _fields(store: Store, contents: Contents, one: Match) -> Iterable[tuple[str, str]]:
+    saved = dict(one.saved.fields)
+    # A library's word for itself holds for its own cases, and must not uncover another's.
+    if contents.endoscopic != store.catalogue.setting(ENDOSCOPIC, True):
+        saved.setdefault(ENDOSCOPIC, "yes" if contents.endoscopic else "no")
+    if not one.is_whole and saved.get(ENDOSCOPIC) != "yes":
+        saved.pop(ENDOSCOPIC, None)
+    return saved.items()

@@ -3,32 +3,26 @@
 With `aliased`, cases are asked for, filtered, ordered and answered by alias, and never by name.
 """
 
-import threading
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from trocar.cohort import Cohort, InStep, Standing, in_step, summarise
 from trocar.cohort.summary import count_of_cases
 from trocar.errors import UsageError
-from trocar.library.base import LibraryBase
-from trocar.library.cohorts.timelines import TimedCase, Timelines
+from trocar.library.base import LibraryBase, one_or_many
+from trocar.library.cohorts.timelines import KeptTimelines, TimedCase, Timelines
 from trocar.library.search.scope import name_pattern
 from trocar.store import Store
 from trocar.store import fields as stored_fields
 
-_reading = threading.Lock()
-
 
 class Comparing(LibraryBase):
-    _timelines: Timelines | None = None
     _last_cohort: tuple[object, Cohort] | None = None
 
     def timelines(self) -> Timelines:
         """Every case with its alias, fields and phases. The same object until something changes."""
-        with _reading:
-            if self._timelines is None or not self._timelines.is_current(self.store):
-                self._timelines = Timelines(self.store, earlier=self._timelines)
-            return self._timelines
+        return self._kept_timelines.now()
 
     def aliases(self, *aliases: str) -> dict[str, str]:
         """By alias, the name of the case: for the aliases given, or else for every case."""
@@ -72,6 +66,10 @@ class Comparing(LibraryBase):
         durations_s = (one.case.duration_s, other.case.duration_s)
         return in_step(one.timeline, other.timeline, durations_s=durations_s)
 
+    @cached_property
+    def _kept_timelines(self) -> KeptTimelines:
+        return KeptTimelines(self.store)
+
     def _timed(self, timelines: Timelines, case: str, *, aliased: bool) -> TimedCase:
         if aliased:
             return timelines.with_alias(case)
@@ -109,7 +107,7 @@ def selected(
     wanted = set(timelines.by_id if case_ids is None else case_ids)
     if fields:
         wanted &= stored_fields.matching(store, fields)
-    pattern = name_pattern([within] if isinstance(within, str) else within or ["*"])
+    pattern = name_pattern(one_or_many(within) or ["*"])
     return [
         one
         for one in timelines.cases

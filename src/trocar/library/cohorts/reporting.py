@@ -12,6 +12,7 @@ from trocar.files import atomically
 from trocar.labels.names import checked_name
 from trocar.labels.sheets import csv_text
 from trocar.library.base import PathLike, one_or_many
+from trocar.library.cohorts.colours import colour_order
 from trocar.library.cohorts.comparing import Comparing, selected
 
 
@@ -56,7 +57,7 @@ class Reporting(Comparing):
             cohort=replace(cohort, notes=tuple(notes)),
             standings=tuple(cohort.standing(one.figures(aliased=True)) for one in singled_out),
             timelines={one.alias: one.timeline for one in (*chosen, *singled_out)},
-            phase_order=timelines.phases,
+            colour_order=colour_order(self.store, timelines.phases),
         )
         for target in map(Path, targets):
             target.parent.mkdir(parents=True, exist_ok=True)

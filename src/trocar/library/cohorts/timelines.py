@@ -1,5 +1,6 @@
 """Every case's phase timeline at once, kept from one call to the next."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,8 +10,9 @@ from trocar.errors import LibraryError, UsageError
 from trocar.learning import Model
 from trocar.library.cohorts.aliases import alias_of, as_alias
 from trocar.library.phases import fill_gaps, predicted_phases
-from trocar.metrics import phase_order
+from trocar.metrics.protocols import first_starts_s, order_of_starts
 from trocar.store import Case, Store, fields, labels
+from trocar.store.per_case import PerCase
 from trocar.timeline import PHASE_TRACK, Timeline
 
 _NO_PHASES = Timeline()
@@ -32,6 +34,10 @@ class TimedCase:
         """As `Library.phases` gives it, and empty where there are no phases."""
         return fill_gaps(self.labelled, self.predicted) if self.predicted else self.labelled
 
+    @cached_property
+    def starts_s(self) -> dict[str, float]:
+        return first_starts_s(self.timeline)
+
     def figures(self, *, aliased: bool) -> CaseFigures:
         return self._aliased_figures if aliased else self._figures
 
@@ -45,38 +51,18 @@ class TimedCase:
 
 
 class Timelines:
-    """A library at one moment. What has not changed since an earlier one is not read again."""
+    """A library at one moment."""
 
-    def __init__(self, store: Store, *, earlier: "Timelines | None" = None) -> None:
-        # Read first, so that a change made meanwhile leaves this out of date rather than wrong.
-        self.revision = store.catalogue.revision
-        self._model: Model | None = store.models.active().get("phases")
-        known = earlier.by_id if earlier and earlier._model is self._model else {}
-        all_fields = fields.of_all(store)
-        all_labels = labels.current_of_all(store, track=PHASE_TRACK)
-        self.by_id: dict[int, TimedCase] = {}
-        for case in store.cases:
-            before = known.get(case.id)
-            predicted = before.predicted if before and before.case == case else None
-            now = TimedCase(
-                case,
-                all_fields.get(case.id, {}),
-                all_labels.get(case.id, {}).get(PHASE_TRACK, _NO_PHASES),
-                predicted or self._predict(store, case),
-            )
-            self.by_id[case.id] = before if before and before == now else now
-        self.cases = tuple(self.by_id.values())  # by name
-        self.damaged = [one for one in self.cases if self._model and one.predicted is None]
+    def __init__(self, by_id: Mapping[int, TimedCase], *, has_model: bool) -> None:
+        self.by_id = by_id
+        self.cases = tuple(sorted(by_id.values(), key=lambda one: one.case.name.lower()))
+        self.damaged = [one for one in self.cases if one.predicted is None] if has_model else []
 
     @cached_property
     def phases(self) -> tuple[str, ...]:
-        """The library's phases in their usual order, which gives each its colour."""
-        timelines = [one.timeline for one in self.cases if one.timeline]
-        return phase_order(timelines) if timelines else ()
-
-    @cached_property
-    def by_name(self) -> dict[str, TimedCase]:
-        return {one.case.name: one for one in self.cases}
+        """The library's phases in their usual order."""
+        starts_s = [one.starts_s for one in self.cases]
+        return order_of_starts(starts_s) if any(starts_s) else ()
 
     @cached_property
     def by_alias(self) -> dict[str, TimedCase]:
@@ -87,14 +73,57 @@ class Timelines:
             return found
         raise UsageError(f"no case in this library has the alias {alias!r}")
 
-    def is_current(self, store: Store) -> bool:
-        """Mending a case's results changes nothing in the catalogue, so those are tried again."""
-        return self.revision == store.catalogue.revision and not any(
-            self._predict(store, one.case) for one in self.damaged
-        )
 
-    def _predict(self, store: Store, case: Case) -> Timeline | None:
-        try:
-            return predicted_phases(store, case, self._model) if self._model else None
-        except LibraryError:
-            return None
+class KeptTimelines:
+    """Gives the same `Timelines` until a case changes, and then reads only that case."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._latest = Timelines({}, has_model=False)
+        self._mendings = 0
+        self._reading = threading.Lock()
+
+    def now(self) -> Timelines:
+        store = self._store
+        with self._reading:
+            model = _phase_model(store)
+            # Mending a case's results changes nothing in the catalogue, so those are tried again.
+            self._mendings += any(_predict(store, one.case, model) for one in self._latest.damaged)
+            by_id = _timed.get(store, key=(model and model.id, self._mendings))
+            if by_id is not self._latest.by_id:
+                self._latest = Timelines(by_id, has_model=model is not None)
+            return self._latest
+
+
+def _read_case(store: Store, case: Case) -> TimedCase:
+    labelled = labels.current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, _NO_PHASES)
+    predicted = _predict(store, case, _phase_model(store))
+    return TimedCase(case, fields.of_case(store, case), labelled, predicted)
+
+
+def _read_all(store: Store) -> dict[int, TimedCase]:
+    model, all_fields = _phase_model(store), fields.of_all(store)
+    all_labels = labels.current_of_all(store, track=PHASE_TRACK)
+    return {
+        case.id: TimedCase(
+            case,
+            all_fields.get(case.id, {}),
+            all_labels.get(case.id, {}).get(PHASE_TRACK, _NO_PHASES),
+            _predict(store, case, model),
+        )
+        for case in store.cases
+    }
+
+
+def _phase_model(store: Store) -> Model | None:
+    return store.models.active().get("phases")
+
+
+def _predict(store: Store, case: Case, model: Model | None) -> Timeline | None:
+    try:
+        return predicted_phases(store, case, model) if model else None
+    except LibraryError:
+        return None
+
+
+_timed = PerCase(of_case=_read_case, of_all=_read_all)
