@@ -1,7 +1,7 @@
 """Time and peak memory of a whole `trocar add`, beside peers given the same encoder and cores.
 
     python -m benchmarks.indexing                              # the two main formats
-    python -m benchmarks.indexing hevc mpeg2 4k interlaced
+    python -m benchmarks.indexing hevc mpeg2 4k interlaced clips long
     python -m benchmarks.indexing 1080p --minutes 180 --peers  # memory, Trocar alone
 
 Footage is made from $TROCAR_DATA/full-rate, and kept in --footage for the next run.
@@ -22,7 +22,7 @@ import numpy as np
 from benchmarks.indexing_footage import FORMATS, footage
 from trocar.cores import core_count
 from trocar.encoder.runtime import has_gpu
-from trocar.video import Recording
+from trocar.video import Recording, find_recordings
 
 TROCAR = [sys.executable, "-c", "from trocar.cli import main; main()"]
 PEER = [sys.executable, "-m", "benchmarks.indexing_peers"]
@@ -62,8 +62,9 @@ def run_once(tool: str, path: Path, duration_s: float, weights: list[str]) -> Ru
         return run
 
 
-def compare(path: Path, peers: list[str], *, repeats: int, weights: list[str]) -> None:
-    duration_s = Recording(path).duration_s
+def compare(path: Path, peers: list[str], *, repeats: int, weights: list[str]) -> float | None:
+    """Prints the times, and returns the fastest peer's over Trocar's."""
+    duration_s = sum(Recording(file).duration_s for file in find_recordings([path]))
     runs: dict[str, list[Run]] = {tool: [] for tool in ["trocar", *peers]}
     for _ in range(repeats):  # in turn, so that a slow spell falls on all alike
         for tool in list(runs):
@@ -80,8 +81,11 @@ def compare(path: Path, peers: list[str], *, repeats: int, weights: list[str]) -
         peak_mb = max(run.peak_mb for run in runs[tool])
         print(f"| {tool} | {taken_s:.1f} | {duration_s / taken_s:.0f} | {peak_mb:.0f} |")
     ours_s = seconds.pop("trocar")
-    if seconds:
-        print(f"Trocar runs at {min(seconds.values()) / ours_s:.2f}x the fastest peer.", flush=True)
+    if not seconds:
+        return None
+    ratio = min(seconds.values()) / ours_s
+    print(f"Trocar runs at {ratio:.2f}x the fastest peer.", flush=True)
+    return ratio
 
 
 def main() -> None:
@@ -89,7 +93,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("formats", nargs="*", help=f"of {', '.join(FORMATS)}")
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=int, help="10 by default, but for clips and long")
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--peers", nargs="*", help="see indexing_peers.py; all by default")
     parser.add_argument(
@@ -110,10 +114,14 @@ def main() -> None:
     weights = ["--weights", arguments.weights] if arguments.weights else []
     with tempfile.TemporaryDirectory() as scratch:  # the encoder is exported once for a user
         measure([*TROCAR, "init", "--library", f"{scratch}/library", *weights])
+    ratios = []
     for name in arguments.formats or ["1080p", "480p"]:
-        path = footage(name, arguments.minutes, arguments.footage)
-        print(f"\n{FORMATS[name].description}, {arguments.minutes:g} minutes, {core_count()} cores")
-        compare(path, peers, repeats=arguments.repeats, weights=weights)
+        minutes = arguments.minutes or FORMATS[name].minutes
+        path = footage(name, minutes, arguments.footage)
+        print(f"\n{FORMATS[name].description}, {minutes:.0f} minutes, {core_count()} cores")
+        ratios.append(compare(path, peers, repeats=arguments.repeats, weights=weights))
+    if all(ratios):
+        print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.2f}x")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
 """Long recordings in a recorder's formats, made from the short real clips in $TROCAR_DATA."""
 
 import itertools
+import math
 import os
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
 import av
+
+from trocar.files import atomically
 
 RATE = 25
 SECONDS_A_CLIP = 10
@@ -21,6 +24,8 @@ class Format:
     options: dict[str, str] = field(default_factory=dict)
     suffix: str = ".mp4"
     seconds_a_clip: int = SECONDS_A_CLIP
+    minutes: float = 10
+    file_s: int | None = None  # cut into a folder of files this long
 
 
 _RECORDER = {"preset": "veryfast", "g": "25", "bf": "0", "sc_threshold": "0"}
@@ -56,20 +61,33 @@ FORMATS = {
         ".ts",
         seconds_a_clip=2,
     ),
+    "clips": Format(
+        "Five-second clips of 480p H.264, x264's defaults",
+        (854, 480),
+        "libx264",
+        1_500_000,
+        {"g": "125", "sc_threshold": "0"},
+        minutes=2000 * 5 / 60,
+        file_s=5,
+    ),
+    "long": Format(
+        "720p H.264, a keyframe a second", (1280, 720), "libx264", 1_500_000, _RECORDER, minutes=600
+    ),
 }
 
 
 def footage(name: str, minutes: float, folder: Path) -> Path:
-    """A recording of at least this length, kept in `folder` for the next run."""
-    suffix = FORMATS[name].suffix
-    seed, looped = folder / f"{name}-seed.mp4", folder / f"{name}-{minutes:g}min{suffix}"
-    unfinished = folder / f"unfinished{suffix}"
+    """A recording or a folder of at least this length, kept in `folder` for the next run."""
+    kind = FORMATS[name]
+    seed = folder / f"{name}-seed.mp4"
+    suffix = "" if kind.file_s else kind.suffix
+    looped, unfinished = folder / f"{name}-{minutes:.0f}min{suffix}", folder / f"unfinished{suffix}"
     folder.mkdir(parents=True, exist_ok=True)
     if not seed.exists():
-        _encode(FORMATS[name], unfinished)
-        unfinished.replace(seed)
+        with atomically(seed) as draft:
+            _encode(kind, draft)
     if not looped.exists():
-        _loop(seed, unfinished, duration_s=minutes * 60)
+        (_cut if kind.file_s else _loop)(seed, unfinished, kind, duration_s=minutes * 60)
         unfinished.replace(looped)
     return looped
 
@@ -96,15 +114,32 @@ def _encode(kind: Format, path: Path) -> None:
         out.mux(stream.encode(None))
 
 
-def _loop(seed: Path, path: Path, *, duration_s: float) -> None:
-    with av.open(seed) as source, av.open(path, "w") as out:
-        stream = source.streams.video[0]
+def _loop(seed: Path, path: Path, kind: Format, *, duration_s: float) -> None:
+    with av.open(seed) as source:
+        packets = [packet for packet in source.demux(video=0) if packet.size]
+        _write(path, packets, repeats=math.ceil(duration_s * RATE / len(packets)))
+
+
+def _cut(seed: Path, folder: Path, kind: Format, *, duration_s: float) -> None:
+    folder.mkdir(exist_ok=True)
+    with av.open(seed) as source:
+        packets, size = [p for p in source.demux(video=0) if p.size], kind.file_s * RATE
+        for number in range(round(duration_s / kind.file_s)):
+            first = number % (len(packets) // size) * size
+            _write(folder / f"clip{number}{kind.suffix}", packets[first : first + size], repeats=1)
+
+
+def _write(path: Path, packets: list[av.Packet], *, repeats: int) -> None:
+    stream = packets[0].stream
+    step = round(1 / (RATE * stream.time_base))
+    with av.open(path, "w") as out:
+        out.metadata["title"] = path.name  # or copies would be known as one recording
         copy = out.add_stream_from_template(stream)
-        packets = [(bytes(p), p.pts, p.dts, p.is_keyframe) for p in source.demux(stream) if p.size]
-        step = round(1 / (RATE * stream.time_base))
-        for shift in range(0, round(duration_s / stream.time_base), len(packets) * step):
-            for content, pts, dts, is_keyframe in packets:
-                packet = av.Packet(content)
+        for repeat in range(repeats):
+            shift = repeat * len(packets) * step - packets[0].pts
+            for old in packets:
+                packet = av.Packet(bytes(old))
                 packet.stream, packet.time_base, packet.duration = copy, stream.time_base, step
-                packet.pts, packet.dts, packet.is_keyframe = pts + shift, dts + shift, is_keyframe
+                packet.pts, packet.dts = old.pts + shift, old.dts + shift
+                packet.is_keyframe = old.is_keyframe
                 out.mux(packet)
