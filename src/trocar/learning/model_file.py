@@ -5,10 +5,11 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
+from trocar.encoder import Encoder
 from trocar.encoder.encoder import PREPROCESSING, WEIGHTS_FILE
 from trocar.errors import InputError
 from trocar.files import atomically
@@ -35,13 +36,9 @@ def write_model(model: Model, file: Path) -> None:
             archive.writestr(name, data)
 
 
-def read_model(file: Path, *, scratch: Path) -> Model:
-    """The model in a file. Its encoder is exported anew, from the weights, into `scratch`."""
+def read_model(file: Path, *, scratch: Path, known: Mapping[str, Encoder] | None = None) -> Model:
+    """The model in a file. Unless its encoder's id is `known`, that is exported into `scratch`."""
     from safetensors import SafetensorError
-    from safetensors.torch import load
-
-    from trocar.encoder.export import save_encoder
-    from trocar.encoder.network import Network
 
     try:
         with zipfile.ZipFile(file) as archive:
@@ -53,9 +50,9 @@ def read_model(file: Path, *, scratch: Path) -> Model:
             if manifest["task"] not in get_args(Task):
                 raise ValueError(f"it is for the unknown task {manifest['task']!r}")
             files = {name: _part(archive, name, sha) for name, sha in manifest["files"].items()}
-            network = Network(manifest["architecture"])
-            network.load_state_dict(load(archive.read(_ENCODER_WEIGHTS)))
-        encoder = save_encoder(network, scratch / "encoder")
+            encoder = (known or {}).get(manifest["encoder"]) or _exported(
+                manifest["architecture"], archive.read(_ENCODER_WEIGHTS), scratch / "encoder"
+            )
         if encoder.id != manifest["encoder"]:
             raise ValueError("its encoder is not the one that it names")
         about, rate_hz = dict(manifest["about"]), float(manifest["rate_hz"])
@@ -71,6 +68,18 @@ def read_model(file: Path, *, scratch: Path) -> Model:
         ValueError,
     ) as error:
         raise InputError(f"{file}: not a usable Trocar model: {error}") from error
+
+
+def _exported(architecture: str, weights: bytes, folder: Path) -> Encoder:
+    """Made anew from its weights, so that a stranger's graph never reads a frame."""
+    from safetensors.torch import load
+
+    from trocar.encoder.export import save_encoder
+    from trocar.encoder.network import Network
+
+    network = Network(architecture)
+    network.load_state_dict(load(weights))
+    return save_encoder(network, folder)
 
 
 def _part(archive: zipfile.ZipFile, name: str, sha256: str) -> bytes:
