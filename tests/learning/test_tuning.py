@@ -5,14 +5,14 @@ import pytest
 import torch
 
 from tests.footage import write_video
-from tests.paper_operations import filmed
+from tests.paper_operations import filmed, signalled
 from trocar import Span, Timeline
 from trocar.encoder import to_pixels
 from trocar.encoder.network import Network
-from trocar.learning import Workshop, epochs
+from trocar.learning import Tuned, Workshop, epochs, tuning
 from trocar.learning.cut import Cut
 from trocar.learning.targets import tool_presence
-from trocar.learning.tuning import held_out_encoders, tuned_encoder
+from trocar.learning.tuning import held_out_encoders, tried_with, tuned_encoder
 from trocar.video import Recording
 
 SCRIPT = [("open", 0, 4), ("cut", 1, 4), ("close", 2, 4)]
@@ -105,6 +105,20 @@ def test_a_held_out_encoder_owes_nothing_to_what_it_holds_out(operations, worksh
     again = held_out_encoders([other, operations[1]], elsewhere, steps=2)
     assert again[0].encoder.id == halves[0].encoder.id
     assert again[1].encoder.id != halves[1].encoder.id
+
+
+@pytest.mark.parametrize(
+    ("count", "enough_frames", "wanted"), [(5, 1, 5), (40, 800, 40), (40, 400, 20), (40, 1, 12)]
+)
+def test_a_trial_takes_a_sample_of_many_operations_from_both_sides(
+    workshop, monkeypatch, count, enough_frames, wanted
+):
+    monkeypatch.setattr(tuning, "ENOUGH_FRAMES", enough_frames)
+    many = [signalled([("a", 0, 10), ("b", 1, 10)], seed=seed) for seed in range(count)]
+    apart = Tuned(workshop.stock, frozenset(operation.key for operation in many[2:]))
+    tried = tried_with(apart, many, workshop)
+    assert (len(tried), tried[:2]) == (wanted, many[:2])
+    assert tried_with(apart, many[::-1], workshop) == tried[::-1]
 
 
 def test_one_label_leaves_the_encoder_as_published(workshop):

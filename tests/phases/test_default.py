@@ -1,6 +1,7 @@
 import pickle
 import tracemalloc
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,9 +11,11 @@ from hypothesis import strategies as st
 from tests.paper_operations import signalled
 from trocar import Span, Timeline
 from trocar.errors import UsageError
-from trocar.learning import Tuned, Workshop
-from trocar.phases import Stream, recognise, recognise_online
+from trocar.learning import Tuned, Workshop, limits, tuning
+from trocar.phases import Stream, readers_training, recognise, recognise_online
 from trocar.phases.evaluation import Evaluation, predict
+from trocar.phases.lessons import Lesson
+from trocar.phases.readers import Scales
 from trocar.phases.training import train
 
 BRIEF = {"tuning_steps": "0", "context_steps": "60"}
@@ -182,6 +185,61 @@ def test_a_quick_refit_estimates_only_from_what_an_encoder_never_saw(learn, enco
     assert learn(operations, quick=True, tuned=tuned).about["estimate"] is None
     tuned["held-out 1"] = Tuned(encoder, frozenset(keys[:2]))
     assert learn(operations, quick=True, tuned=tuned).about["estimate"]["operations"] == 3
+
+
+def noting_encodings(operations):
+    """The operations, and the set that gets (encoder, key) whenever features are asked for."""
+    asked = set()
+
+    def noting(op):
+        return replace(op, features=lambda by: asked.add((by.id, op.key)) or op.features(by))
+
+    return list(map(noting, operations)), asked
+
+
+@pytest.mark.parametrize(("new", "estimated_on"), [(1, 3), (4, 4)])
+def test_a_quick_refit_encodes_nothing_for_its_trials(learn, encoder, new, estimated_on):
+    operations, asked = noting_encodings([plain(seed) for seed in range(4 + new)])
+    keys = [operation.key for operation in operations]
+    tuned = {
+        "final": Tuned(encoder, frozenset(keys[:4])),
+        "held-out 1": Tuned(SimpleNamespace(id="apart"), frozenset(keys[:2])),
+    }
+    model = learn(operations, quick=True, tuned=tuned)
+    assert {key for by, key in asked if by == "apart"} <= set(keys[:4])
+    assert model.about["estimate"]["operations"] == estimated_on
+
+
+def test_a_sample_of_many_frames_teaches_the_readers_what_all_would(monkeypatch):
+    def lesson(operation):
+        plain = operation.features(None).mean((1, 2), dtype=np.float32)
+        return Lesson.of(operation, plain, labels="abc", tools=[])
+
+    def weights():
+        options = {"scales": Scales(1, 45, 135), "phases": 3, "online": True, "steps": 0, "seed": 0}
+        return readers_training.fit_readers(lessons, **options).weights
+
+    lessons = [lesson(murky(seed)) for seed in range(40)]
+    whole = weights()
+    monkeypatch.setattr(readers_training, "ENOUGH_FRAMES", 2000)
+    for reader in ("plain", "centred"):
+        gap = np.linalg.norm(weights()[reader] - whole[reader]) / np.linalg.norm(whole[reader])
+        assert 0 < gap < 0.1
+
+
+def test_the_estimate_of_many_operations_comes_from_a_sample(learn, monkeypatch):
+    monkeypatch.setattr(tuning, "ENOUGH_FRAMES", 1000)
+    estimate = learn([plain(seed) for seed in range(20)]).about["estimate"]
+    assert (estimate["operations"], estimate["accuracy"] > 97) == (12, True)
+
+
+@pytest.mark.parametrize("limit", ["MOST_LABELLED_FRAMES", "MOST_LABELLED_CASES"])
+def test_too_much_to_learn_from_is_refused_before_any_work(learn, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 2)
+    operations, asked = noting_encodings([plain(seed) for seed in range(3)])
+    with pytest.raises(UsageError, match=r"at most .* not 3 with"):
+        learn(operations)
+    assert not asked
 
 
 def test_training_is_seeded_and_the_model_names_no_case(learn, murky_model):

@@ -17,6 +17,7 @@ from trocar.encoder.network import Network, best_device
 from trocar.files import atomically, erase
 from trocar.learning.frame_bank import FrameBank, random_views, viewed
 from trocar.learning.operation import Operation
+from trocar.learning.slices import slices
 from trocar.learning.workshop import Workshop
 
 Weights = Literal["tuned", "last-stage", "frozen", "untrained"]
@@ -47,7 +48,11 @@ class StoredFeatures(FrameFeatures):
     def __init__(self, encoder: Encoder, operations: Sequence[Operation]) -> None:
         super().__init__()
         self._vectors: NDArray[np.float32] = np.concatenate(
-            [op.features(encoder).mean((1, 2), dtype=np.float32) for op in operations]
+            [
+                some.mean((1, 2), dtype=np.float32)
+                for op in operations
+                for some in slices(op.features(encoder))
+            ]
         )
         self.channels = self._vectors.shape[1]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.encoder import Encoder, Features
+from trocar.encoder import Encoder, FeatureRows
 from trocar.timeline import PHASE_TRACK, Timeline
 
 
@@ -17,7 +17,7 @@ class Operation:
     duration_s: float
     times_s: NDArray[np.float64]  # of each frame; ascending, and not always evenly spaced
     frames: Sequence[bytes]
-    features: Callable[[Encoder], Features]  # encodes on the first call, and keeps the result
+    features: Callable[[Encoder], FeatureRows]  # encodes on the first call, and keeps the result
     tracks: Mapping[str, Timeline] = field(default_factory=dict)  # only what a person labelled
     fields: Mapping[str, str] = field(default_factory=dict)
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from torch.nn import functional
 from trocar.encoder.network import Network, best_device
 from trocar.learning.cut import Cut
 from trocar.learning.epochs import Schedule, run_epochs
+from trocar.learning.limits import ENOUGH_FRAMES, frame_count
 from trocar.learning.operation import Operation
 from trocar.learning.splits import cross_validation
 from trocar.learning.targets import TOOL_TRACK, labels_with_frames
@@ -29,6 +31,8 @@ _USES_OF_A_VIEW = 3
 _USES_OF_A_FRAME = 8  # at most, so that a few short clips are a short job
 _HELD_OUT_ROLE = "held-out"
 _MANY_OPERATIONS = 12
+_MOST_TRIED = 300
+_FEWEST_NEW = 3
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ def tuned_encoder(
 
     Without `steps`, the labels decide how long. With 0, it stays as published.
     """
+    if workshop.following:
+        return workshop.tuned["final"]
     labelled = _labelled(operations)
     return _tuned("final", "Tuning", labelled, workshop, _plan(labelled, steps))
 
@@ -56,11 +62,15 @@ def held_out_encoders(
     """Encoders tuned without some of the operations, on which to try what is built upon them.
 
     Each takes half as long as the final one. Of a few operations, each is held out of one encoder;
-    of many, a third are enough. A quick refit gets those of the last full training.
+    of many, a third are enough. A quick refit gets those of the last full training, whose final
+    encoder has not seen what was labelled since. Where that is most, the others add nothing.
     """
     kept = sorted(role for role in workshop.tuned if role.startswith(_HELD_OUT_ROLE))
     if workshop.quick:
         final = workshop.tuned.get("final", Tuned(workshop.stock))
+        new = sum(operation.key not in final.seen for operation in operations)
+        if new >= max(len(final.seen), _FEWEST_NEW):
+            return [final]
         return [final, *(workshop.tuned[role] for role in kept)]
     for role in kept:
         del workshop.tuned[role]
@@ -77,11 +87,30 @@ def held_out_encoders(
     ]
 
 
+def tried_with(
+    tuned: Tuned, operations: Sequence[Operation], workshop: Workshop
+) -> list[Operation]:
+    """The labelled operations that a trial on this encoder uses, in the order given.
+
+    Each has to be encoded, so of many it is a sample, in which seen and unseen ones take turns.
+    A quick refit keeps to those that are encoded already.
+    """
+    final = workshop.tuned.get("final", tuned)
+    labelled = _labelled(operations)
+    if workshop.quick and tuned is not final:
+        labelled = [operation for operation in labelled if operation.key in final.seen]
+    affordable = len(labelled) * ENOUGH_FRAMES // max(frame_count(labelled), 1)
+    sides = ([op for op in labelled if (op.key in tuned.seen) == seen] for seen in (True, False))
+    in_turn = filter(None, chain.from_iterable(zip_longest(*sides)))
+    chosen = set(islice(in_turn, min(max(affordable, _MANY_OPERATIONS), _MOST_TRIED)))
+    return [operation for operation in operations if operation in chosen]
+
+
 def _plan(operations: Sequence[Operation], steps: int | None) -> Tuning:
     """A span is one example however long it lasts, and few examples are soon learnt by heart."""
     most_steps, tail_share = (900, 0.9) if len(operations) >= _MANY_OPERATIONS else (600, 0.7)
     spans = sum(len(op.phases.joined()) + len(op.tracks.get(TOOL_TRACK, ())) for op in operations)
-    frames = sum(len(operation.times_s) for operation in operations)
+    frames = frame_count(operations)
     usual = min(most_steps, 240 + spans, math.ceil(frames * _USES_OF_A_FRAME / _BATCH))
     return Tuning(usual if steps is None else steps, tail_share)
 

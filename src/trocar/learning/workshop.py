@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trocar.encoder import Encoder
+from trocar.encoder import Encoder, FeatureRows
 from trocar.files import erase
 from trocar.learning.operation import Operation
 from trocar.progress import Progress, silent
@@ -35,6 +35,7 @@ class Workshop:
     progress: Progress = silent
     quick: bool = False  # a refit: take the encoders in `tuned` as they are
     tuned: dict[str, Tuned] = field(default_factory=dict)  # by role, such as "final"
+    following: bool = False  # the other task has just tuned the final encoder: take that one
 
     def checkpoint(self, method: object, operations: Sequence[Operation]) -> Path:
         """A path that is the same only for the same method (any JSON), seed, frames and labels."""
@@ -71,6 +72,18 @@ class Workshop:
         seen = frozenset(operation.key for operation in operations)
         self.tuned[role] = Tuned(Encoder(finished), seen)
         return self.tuned[role]
+
+    def encoded(
+        self, stage: str, operations: Sequence[Operation], encoder: Encoder
+    ) -> list[FeatureRows]:
+        """Each operation's features, showing progress through those that have yet to be made."""
+        features, done_s = [], 0.0
+        total_s = sum(operation.duration_s for operation in operations)
+        for operation in operations:
+            self.progress(stage, done_s, total_s)
+            features.append(operation.features(encoder))
+            done_s += operation.duration_s
+        return features
 
     def clear(self) -> None:
         """Erase all but the encoders in `tuned`: the other task may ask for the very same ones."""

@@ -8,9 +8,9 @@ from itertools import compress, product
 import numpy as np
 from numpy.typing import NDArray
 
+from trocar.learning.components import Floats
 from trocar.phases.history import Times
 from trocar.phases.order import Decoder, Doubles, Order, by_phase
-from trocar.phases.projection import Floats
 from trocar.phases.readers import Scales
 from trocar.phases.verdict import Trust, confidence, grounds, likelihoods, pooled
 from trocar.timeline import UNLABELLED

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from trocar.encoder.export import to_onnx
-from trocar.phases.projection import Floats
+from trocar.learning.components import Floats
 
 _MEMBERS, _WIDTH = 3, 80
 _BATCH = 128

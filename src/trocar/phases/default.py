@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from trocar.encoder import FeatureRows
 from trocar.encoder.runtime import load_onnx
 from trocar.learning import Model
+from trocar.learning.components import Floats
 from trocar.phases.history import Times
 from trocar.phases.order import Decoder, Doubles, Order
-from trocar.phases.projection import Floats, project
+from trocar.phases.projection import project
 from trocar.phases.readers import Context, Reading, Scales
 from trocar.phases.recipe import Probabilities, Step
 from trocar.phases.verdict import Trust, confidence, grounds, likelihoods, pooled

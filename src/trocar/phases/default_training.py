@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,16 @@ import safetensors.numpy
 
 from trocar.encoder import Encoder
 from trocar.learning import Operation, Tuned, Workshop
+from trocar.learning.components import Floats
+from trocar.learning.limits import require_within_limits
 from trocar.learning.settings import with_settings
 from trocar.learning.targets import tool_names
-from trocar.learning.tuning import held_out_encoders, tuned_encoder
+from trocar.learning.tuning import held_out_encoders, tried_with, tuned_encoder
 from trocar.metrics import score_phases
 from trocar.phases.choosing import Choice, Trial, choose, guess
 from trocar.phases.lessons import Lesson
 from trocar.phases.order import Order
-from trocar.phases.projection import Floats, fit_projection, project
+from trocar.phases.projection import fit_projection, project
 from trocar.phases.readers import Scales
 from trocar.phases.readers_training import Readers, fit_readers
 from trocar.phases.recipe import Fitted
@@ -47,13 +48,14 @@ def fit(
     settings: Mapping[str, str],
 ) -> Fitted:
     chosen = with_settings(Settings(), settings)
+    require_within_limits(operations)
     encoder = tuned_encoder(operations, workshop, steps=chosen.tuning_steps).encoder
     apart = held_out_encoders(operations, workshop, steps=chosen.tuning_steps)
     course = _Course(operations, labels, workshop, chosen.context_steps)
 
     tested, trials = course.rehearse(apart)
     order = Order.counted((operation.phases for operation in operations), labels=labels)
-    projection, lessons = course.lessons(encoder)
+    projection, lessons = course.lessons(encoder, operations)
     files = {
         "projection.safetensors": safetensors.numpy.save(projection),
         "order.safetensors": safetensors.numpy.save(asdict(order)),
@@ -104,21 +106,21 @@ class _Course:
             span_s=float(np.median(spans_s)),
             operation_s=float(np.median([op.duration_s for op in operations])),
         )
-        self._lessons: dict[str, tuple[dict[str, Floats], dict[Operation, Lesson]]] = {}
+        self._lessons: dict[object, tuple[dict[str, Floats], dict[Operation, Lesson]]] = {}
 
-    def lessons(self, encoder: Encoder) -> tuple[dict[str, Floats], dict[Operation, Lesson]]:
-        if encoder.id not in self._lessons:
-            features, done_s = {}, 0.0
-            total_s = sum(operation.duration_s for operation in self._operations)
-            for operation in self._operations:
-                self._workshop.progress(f"Encoding, pass {len(self._lessons) + 1}", done_s, total_s)
-                features[operation] = operation.features(encoder)
-                done_s += operation.duration_s
-            projection = fit_projection(list(features.values()))
-            lesson_of = partial(Lesson.of, labels=self._labels, tools=self._tools)
-            lessons = {op: lesson_of(op, project(features[op], projection)) for op in features}
-            self._lessons[encoder.id] = projection, lessons
-        return self._lessons[encoder.id]
+    def lessons(
+        self, encoder: Encoder, operations: Sequence[Operation]
+    ) -> tuple[dict[str, Floats], dict[Operation, Lesson]]:
+        if (key := (encoder.id, *operations)) not in self._lessons:
+            stage = f"Encoding, pass {len(self._lessons) + 1}"
+            features = self._workshop.encoded(stage, operations, encoder)
+            projection = fit_projection(features)
+            lessons = {
+                op: Lesson.of(op, project(own, projection), labels=self._labels, tools=self._tools)
+                for op, own in zip(operations, features, strict=True)
+            }
+            self._lessons[key] = projection, lessons
+        return self._lessons[key]
 
     def readers(self, lessons: Sequence[Lesson], mode: str, *, context: bool) -> Readers:
         return fit_readers(
@@ -132,11 +134,11 @@ class _Course:
 
     def rehearse(self, encoders: Sequence[Tuned]) -> tuple[list[Operation], dict[str, list[Trial]]]:
         """The operations that some encoder has not seen, and how each looks in both modes."""
-        folds = [(self.lessons(encoder)[1], held) for encoder, held in self._folds(encoders)]
+        folds = list(self._folds(encoders))
         trials: dict[str, list[Trial]] = {mode: [] for mode in _MODES}
         for done, (lessons, held) in enumerate(folds):
             self._workshop.progress("Trying held-out operations", done, len(folds))
-            taught = [operation for operation in self._operations if operation not in held]
+            taught = [operation for operation in lessons if operation not in held]
             order = Order.counted((operation.phases for operation in taught), labels=self._labels)
             for mode in _MODES:
                 readers = self.readers([lessons[op] for op in taught], mode, context=True)
@@ -146,14 +148,19 @@ class _Course:
                 ]
         return [operation for _, held in folds for operation in held], trials
 
-    def _folds(self, encoders: Sequence[Tuned]) -> Iterator[tuple[Encoder, list[Operation]]]:
-        waiting = list(self._operations) if len(self._operations) > 1 else []
+    def _folds(
+        self, encoders: Sequence[Tuned]
+    ) -> Iterator[tuple[dict[Operation, Lesson], list[Operation]]]:
+        """Lessons from one encoder, and those of them to hold out. None is held out twice."""
+        tested: set[Operation] = set()
         for tuned in encoders:
-            unseen = [operation for operation in waiting if operation.key not in tuned.seen]
-            waiting = [operation for operation in waiting if operation.key in tuned.seen]
-            share = len(unseen) / len(self._operations)
-            count = min(max(round(_REHEARSALS * share), 1), len(unseen))
-            yield from ((tuned.encoder, unseen[first::count]) for first in range(count))
+            tried = tried_with(tuned, self._operations, self._workshop)
+            unseen = [op for op in tried if op.key not in tuned.seen and op not in tested]
+            if unseen and len(tried) > 1:
+                tested.update(unseen)
+                lessons = self.lessons(tuned.encoder, tried)[1]
+                count = min(max(round(_REHEARSALS * len(unseen) / len(tried)), 1), len(unseen))
+                yield from ((lessons, unseen[first::count]) for first in range(count))
 
 
 def _estimate(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.phases.projection import Floats
+from trocar.learning.components import Floats
 
 Times = NDArray[np.float64]
 

@@ -10,7 +10,7 @@ from trocar.encoder.runtime import load_onnx
 from trocar.learning import Model
 from trocar.phases.paper_steps import Vectors, paced
 from trocar.phases.recipe import Probabilities, Step
-from trocar.phases.recognising import slices
+from trocar.phases.recognising import step_through
 
 GRAPH_FILE = "hybrid.onnx"
 
@@ -30,7 +30,5 @@ def online(model: Model) -> Step:
 def offline(
     model: Model, features: FeatureRows, times_s: NDArray[np.float64]
 ) -> tuple[NDArray[np.int64], Probabilities]:
-    step = online(model)
-    frames = (frame for batch in slices(features) for frame in batch)
-    probabilities = np.stack([step(*pair) for pair in zip(frames, times_s.tolist(), strict=True)])
+    probabilities = step_through(online(model), features, times_s)
     return probabilities.argmax(1), probabilities

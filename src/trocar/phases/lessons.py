@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.learning import Operation
+from trocar.learning.components import Floats
 from trocar.learning.targets import progress_in_span, tool_presence
 from trocar.phases.history import Times
 from trocar.phases.order import STAGES
-from trocar.phases.projection import Floats
 from trocar.timeline import UNLABELLED
 
 _SWITCH_CHANCE = 0.4

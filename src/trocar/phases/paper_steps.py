@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from trocar.encoder import FeatureRows
 from trocar.learning import Operation
+from trocar.learning.rate_notes import frame_gap_s
+from trocar.learning.slices import each_frame
 from trocar.phases.recipe import Probabilities, Step
-from trocar.phases.recognising import slices
 from trocar.timeline import UNLABELLED
 
 Numbers = NDArray[np.int64]
@@ -31,8 +32,7 @@ def step_counts(times_s: NDArray[np.float64], period_s: float) -> Numbers:
 
 def step_vectors(features: FeatureRows, counts: Numbers) -> Iterator[Vectors]:
     """The pooled features at each step."""
-    frames = (frame for batch in slices(features) for frame in batch)
-    for frame, count in zip(frames, counts.tolist(), strict=True):
+    for frame, count in zip(each_frame(features), counts.tolist(), strict=True):
         yield from [_pooled(frame)] * count
 
 
@@ -63,8 +63,7 @@ class Course:
 
     @classmethod
     def of(cls, operations: Sequence[Operation], *, labels: Sequence[str], rate_hz: float) -> Self:
-        gaps_s = np.concatenate([np.diff(operation.times_s) for operation in operations])
-        period_s = max(1, round(float(np.median(gaps_s)) * rate_hz) if gaps_s.size else 1) / rate_hz
+        period_s = frame_gap_s(operations, rate_hz)
         counts = [step_counts(operation.times_s, period_s) for operation in operations]
         frames = np.arange(sum(map(len, counts))).repeat(np.concatenate(counts))
         classes = np.concatenate([op.phases.sample(op.times_s, labels=labels) for op in operations])

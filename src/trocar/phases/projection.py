@@ -3,29 +3,26 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trocar.encoder import FeatureRows, Features
-from trocar.phases.recognising import slices
-
-Floats = NDArray[np.float32]
+from trocar.encoder import FeatureRows
+from trocar.learning.components import Floats, centred_sample, principal_axes, scaled_to
+from trocar.learning.slices import slices
 
 _CHANNELS_KEPT = 128
 _DIRECTIONS = 160
 _SAMPLE_FRAMES = 3000
 
 
-def fit_projection(recordings: Sequence[Features]) -> dict[str, Floats]:
+def fit_projection(recordings: Sequence[FeatureRows]) -> dict[str, Floats]:
     """Principal components in two steps, channels and then the whole grid. It uses no labels."""
     each = max(_SAMPLE_FRAMES // len(recordings), 1)
-    sample = np.concatenate([one[:: -(-len(one) // each)] for one in recordings], dtype=np.float32)
-    centre = sample.mean(0)
-    sample -= centre
-    channels = _principal(sample.mean((1, 2)), _CHANNELS_KEPT)
+    sample, centre = centred_sample(
+        (one, range(0, len(one), -(-len(one) // each))) for one in recordings
+    )
+    channels = principal_axes(sample.mean((1, 2)), _CHANNELS_KEPT)
     grids = _by_cell(sample, channels)
-    grid = _principal(grids, _DIRECTIONS)
-    spread = np.sqrt(np.square(grids @ grid).sum(1).mean() / _DIRECTIONS)
-    return {"centre": centre, "channels": channels, "grid": grid / (spread or np.float32(1))}
+    grid = scaled_to(grids, principal_axes(grids, _DIRECTIONS), variance=_DIRECTIONS)
+    return {"centre": centre, "channels": channels, "grid": grid}
 
 
 def project(features: FeatureRows, projection: dict[str, Floats]) -> Floats:
@@ -36,8 +33,3 @@ def project(features: FeatureRows, projection: dict[str, Floats]) -> Floats:
 
 def _by_cell(grids: Floats, channels: Floats) -> Floats:
     return (grids.reshape(-1, len(channels)) @ channels).reshape(len(grids), -1)
-
-
-def _principal(rows: Floats, count: int) -> Floats:
-    directions = np.linalg.eigh(rows.T @ rows).eigenvectors[:, ::-1][:, :count]
-    return np.ascontiguousarray(directions, dtype=np.float32)

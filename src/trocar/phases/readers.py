@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from trocar.learning.components import Floats
 from trocar.phases.history import History, Times
-from trocar.phases.projection import Floats
 
 READERS = ("plain", "centred", "context")
 CONTEXT_DIRECTIONS = 48

@@ -1,17 +1,15 @@
 """A trained phase model of any recipe, applied to a whole case or to frames as they come."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.encoder import FeatureRows, Features
+from trocar.encoder import FeatureRows
 from trocar.learning import Arrays, Model
-from trocar.phases.recipe import runner
+from trocar.learning.slices import each_frame
+from trocar.phases.recipe import Probabilities, Step, runner
 from trocar.timeline import Timeline
-
-_SLICE_FRAMES = 512
 
 
 class Stream:
@@ -40,9 +38,7 @@ def recognise_online(
     model: Model, features: FeatureRows, times_s: NDArray[np.float64], duration_s: float
 ) -> Arrays:
     """What a `Stream` says at each frame, which holds until the next one."""
-    step = runner(model.recipe).online(model)
-    frames = (frame for batch in slices(features) for frame in batch)
-    probabilities = np.stack([step(*pair) for pair in zip(frames, times_s.tolist(), strict=True)])
+    probabilities = step_through(runner(model.recipe).online(model), features, times_s)
     return _arrays(times_s, probabilities.argmax(1), probabilities.max(1))
 
 
@@ -64,10 +60,9 @@ def starts_between(times_s: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.concatenate([[0.0], (times_s[:-1] + times_s[1:]) / 2])
 
 
-def slices(features: FeatureRows) -> Iterator[Features]:
-    """A case's features, few enough at a time that its length does not matter."""
-    for first in range(0, len(features), _SLICE_FRAMES):
-        yield features[first : first + _SLICE_FRAMES]
+def step_through(step: Step, features: FeatureRows, times_s: NDArray[np.float64]) -> Probabilities:
+    pairs = zip(each_frame(features), times_s.tolist(), strict=True)
+    return np.stack([step(*pair) for pair in pairs])
 
 
 def _arrays(

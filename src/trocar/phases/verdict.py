@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from trocar.learning.components import Floats
 from trocar.phases.order import Doubles, by_phase
-from trocar.phases.projection import Floats
 from trocar.phases.readers import log_shares
 
 _LEAST_LOG_EVIDENCE = -6.0  # no frame, however clear, rules a phase out

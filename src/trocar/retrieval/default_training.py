@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from statistics import median
@@ -12,14 +12,15 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from trocar.encoder import Encoder, Features
+from trocar.encoder import Encoder
 from trocar.encoder.export import to_onnx
 from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Workshop
 from trocar.learning.epochs import require_positive
+from trocar.learning.limits import require_within_limits
 from trocar.learning.rate_notes import frame_gap_s, rate_notes, typical_span_s
 from trocar.learning.settings import with_settings
-from trocar.learning.tuning import tuned_encoder
+from trocar.learning.tuning import tried_with, tuned_encoder
 from trocar.retrieval.default import GRAPH_FILE, PROJECTION_FILE, alone
 from trocar.retrieval.default_learning import learn
 from trocar.retrieval.default_windows import Lesson
@@ -48,6 +49,7 @@ def train(operations: Sequence[Operation], workshop: Workshop, typed: Mapping[st
     if not settings.labels:
         operations = [replace(operation, tracks={}) for operation in operations]
     labelled = [operation for operation in operations if operation.phases]
+    require_within_limits(labelled)
     tune = labelled and settings.tune
     encoder = tuned_encoder(operations, workshop).encoder if tune else workshop.stock
     model = _fit(operations, encoder, settings, workshop)
@@ -65,8 +67,9 @@ def _estimate(
     """From a smaller model, on an encoder that the phase model's training has left and that has
     not seen two operations or more. Tuning one for the purpose would double the time."""
     for tuned in sorted(workshop.tuned.values(), key=lambda tuned: -len(tuned.seen)):
-        seen = [operation for operation in labelled if operation.key in tuned.seen]
-        unseen = [operation for operation in labelled if operation.key not in tuned.seen]
+        tried = tried_with(tuned, labelled, workshop)
+        seen = [operation for operation in tried if operation.key in tuned.seen]
+        unseen = [operation for operation in tried if operation.key not in tuned.seen]
         if seen and len(unseen) > 1:
             trial = _fit(seen, tuned.encoder, replace(settings, members=1), workshop)
             with suppress(UsageError):  # they may have no label in common
@@ -82,14 +85,9 @@ def _estimate(
 def _fit(
     operations: Sequence[Operation], encoder: Encoder, settings: Settings, workshop: Workshop
 ) -> Model:
-    def encoded() -> Iterator[Features]:  # one at a time: each holds a file open
-        for done, operation in enumerate(operations):
-            workshop.progress("Encoding frames", done, len(operations))
-            yield operation.features(encoder)
-
-    frame_count = sum(len(operation.times_s) for operation in operations)
-    projection = Projection.principal(encoded(), frame_count=frame_count, seed=workshop.seed)
-    projected = [projection.project(operation.features(encoder)) for operation in operations]
+    features = workshop.encoded("Encoding frames", operations, encoder)
+    projection = Projection.principal(features, seed=workshop.seed)
+    projected = [projection.project(own) for own in features]
     files = {PROJECTION_FILE: safetensors.numpy.save(asdict(projection.with_look(projected)))}
     about: dict[str, Any] = {"labels": [], "settings": asdict(settings)}
     labelled = [operation for operation in operations if operation.phases]

@@ -1,19 +1,19 @@
 """What is learnt with no labels: the directions in which a library's footage varies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from trocar.encoder import FeatureRows, Features
+from trocar.encoder import FeatureRows
+from trocar.learning.components import centred_sample, randomised_axes, scaled_to
 from trocar.retrieval.steps import Vectors, reduced, unit
 
 SIZE = 128
 LOOK_SIZE = 32
 
 _SAMPLED_FRAMES = 4000
-_POWER_ITERATIONS = 2
 _SHRINKAGE = 3.0
 _CHANGE_REACH_S, _CHANGE_WEIGHT = 1.0, 2.0
 
@@ -25,23 +25,17 @@ class Projection:
     look_axes: Vectors  # from those to what lasts for a while and is not the patient
 
     @classmethod
-    def principal(cls, cases: Iterable[Features], *, frame_count: int, seed: int) -> Self:
-        """By a randomised SVD of a sample of frames. The components have a mean variance of 1."""
+    def principal(cls, cases: Sequence[FeatureRows], *, seed: int) -> Self:
+        """Of a sample of frames. The components have a mean variance of 1."""
         chance = np.random.default_rng(seed)
-        kept = _SAMPLED_FRAMES / frame_count
-        frames = np.concatenate([case[chance.random(len(case)) < kept] for case in cases])
-        sample = frames.reshape(len(frames), -1).astype(np.float32)
-        mean = sample.mean(axis=0)
-        sample -= mean
-        basis = chance.standard_normal((sample.shape[1], SIZE + 16), np.float32)
-        for _ in range(1 + _POWER_ITERATIONS):
-            # With fewer frames than components, QR fills the basis up with other directions.
-            basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
-        within = sample @ basis
-        variances, turn = np.linalg.eigh(within.T @ within / len(sample))
-        spread = max(float(variances[-SIZE:].mean()), 1e-12) ** 0.5
-        axes = np.ascontiguousarray(basis @ turn[:, ::-1][:, :SIZE] / spread)
-        return cls(mean, axes, np.eye(axes.shape[1], LOOK_SIZE, dtype=np.float32))
+        kept = _SAMPLED_FRAMES / sum(map(len, cases))
+        grids, mean = centred_sample(
+            (case, np.flatnonzero(chance.random(len(case)) < kept)) for case in cases
+        )
+        sample = grids.reshape(len(grids), -1)
+        axes = randomised_axes(sample, SIZE, chance)
+        axes = scaled_to(sample, axes, variance=axes.shape[1])
+        return cls(mean.ravel(), axes, np.eye(axes.shape[1], LOOK_SIZE, dtype=np.float32))
 
     def with_look(self, cases: Sequence[Vectors]) -> Self:
         """Choose the directions that vary most, against how much they vary from a frame to the

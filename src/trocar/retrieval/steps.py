@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.encoder import FeatureRows, Features
+from trocar.learning.slices import slices
 
 Vectors = NDArray[np.float32]  # the last axis is the vector
 Times = NDArray[np.float64]
@@ -45,8 +46,7 @@ def at_steps(vectors: Vectors, times_s: Times, *, duration_s: float, step_s: flo
 
 def reduced(features: FeatureRows, reduce: Callable[[Features], Vectors]) -> Vectors:
     """Each frame's features made small, a slice at a time so that memory stays flat."""
-    firsts = range(0, len(features), _SLICE_FRAMES)
-    return np.concatenate([reduce(features[first : first + _SLICE_FRAMES]) for first in firsts])
+    return np.concatenate([reduce(some) for some in slices(features, frames=_SLICE_FRAMES)])
 
 
 def sliding_sums(rows: Vectors, length: int) -> Vectors:

@@ -145,10 +145,6 @@ class StoredFeatures:
         data = _read(self._file, offset=start * row_bytes, size=max(stop - start, 0) * row_bytes)
         return np.frombuffer(data, np.float16).reshape(-1, *self._shape[1:])[::step]
 
-    def mapped(self) -> Features:
-        """All of them, for random access."""
-        return np.asarray(np.memmap(self._file, np.float16, mode="c", shape=self._shape))
-
 
 def _read(path: Path, *, offset: int, size: int) -> bytes:
     try:

@@ -3,6 +3,7 @@ import pytest
 from tests.operations import PHASES, operation
 from tests.snapshots import snapshot
 from trocar import Library, LibraryError, Span, Timeline, UsageError
+from trocar.library.modelling import training
 from trocar.library.modelling.operations import operations
 
 
@@ -57,6 +58,25 @@ def test_tuning_refits_the_other_model_and_ignores_excluded_cases(trained):
     assert [result.model.task for result in results] == ["phases", "search"]
     assert all("Secret" not in result.model.labels for result in results)
     assert len({model.encoder.id for model in trained.store.models.active().values()}) == 1
+
+
+def test_the_other_model_follows_an_encoder_tuned_to_order_and_keeps_its_settings(trained):
+    trained.train("search", quick=True, settings={"members": "1", "updates": "5"})
+    trained.train("phases", settings={"tuning_steps": "2", "context_steps": "0"})
+    models = trained.store.models.active()
+    final = trained.store.models.tuned_encoders["final"].encoder
+    assert {model.encoder.id for model in models.values()} == {final.id}
+    assert models["search"].about["settings"]["members"] == 1
+
+
+@pytest.mark.parametrize("bound", ["_UNLABELLED_CASES", "ENOUGH_FRAMES"])
+def test_cases_with_no_phase_labels_are_only_sampled(trained, monkeypatch, bound):
+    for name in ("patient-two", "patient-three"):
+        trained.set_labels(name, Timeline())
+        trained.set_labels(name, Timeline([Span(0, 5, "Hook")]), track="tools")
+    monkeypatch.setattr(training, bound, 1)
+    examples = training._examples(trained.store, exclude=[], seed=0, quick=False)
+    assert sorted(bool(example.phases) for example in examples) == [False, True]
 
 
 def test_the_old_models_serve_until_the_new_are_complete(trained):

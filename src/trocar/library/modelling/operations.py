@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from trocar.encoder import Encoder, Features
+from trocar.encoder import Encoder, FeatureRows
 from trocar.errors import LibraryError
 from trocar.learning import Operation, Workshop
 from trocar.library.deriving import encode_frames, explaining_full_disk
@@ -50,10 +50,10 @@ def trial_workshop(store: Store, *, seed: int, progress: Progress) -> Iterator[W
                 tidy(store, also_keep=[])
 
 
-def _features(store: Store, case: Case, encoder: Encoder) -> Features:
+def _features(store: Store, case: Case, encoder: Encoder) -> FeatureRows:
     files = store.files(case)
     with store.case_lock(case.fingerprint):
         if not store.cases.with_id(case.id):
             raise LibraryError(f"{case.name} was removed meanwhile; run the command again")
         encode_frames(files, encoder)
-        return files.features(encoder).mapped()
+        return files.features(encoder)

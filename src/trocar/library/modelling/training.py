@@ -3,24 +3,28 @@
 import random
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import get_args
 
 from trocar.clock import format_time
 from trocar.encoder.runtime import has_gpu
 from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Task, Workshop
+from trocar.learning.limits import ENOUGH_FRAMES
 from trocar.library.base import one_or_many
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.modelling.models import Models, ModelSummary
 from trocar.library.modelling.operations import operations
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
-from trocar.store import Store
-from trocar.store.labels import is_labelled
+from trocar.store import Case, Store
+from trocar.store.labels import truth_of_all
+from trocar.timeline import PHASE_TRACK
 
 _UNLABELLED_CASES = 40  # enough to learn what footage looks like, however large the library
 _WORTH_A_WARNING_S = 120
+_OF_THE_ENCODER = ("tune", "tuning_steps")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +79,7 @@ class Training(Models):
                 quick=quick,
                 tuned=store.models.tuned_encoders,
             )
-            new = {each: _fit(each, examples, workshop, recipe, settings) for each in tasks}
+            new = {each: _fit(each, examples, workshop, recipe, settings or {}) for each in tasks}
             if recipe == "default":
                 new |= _refit_followers(store, new, examples, workshop)
             previous = {model.task: model for model in self.models() if model.active}
@@ -99,30 +103,39 @@ def _examples(store: Store, *, exclude: Iterable[str], seed: int, quick: bool) -
     cases = [case for case in store.cases if case.id not in left_out]
     if not cases:
         raise UsageError("there is no case to learn from; `trocar add` some")
-    unlabelled = [case for case in cases if not is_labelled(store, case)]
-    surplus = random.Random(seed).sample(unlabelled, max(len(unlabelled) - _UNLABELLED_CASES, 0))
-    left_out = {case.id for case in surplus}
-    return operations(store, [case for case in cases if case.id not in left_out])
+    labelled = truth_of_all(store, track=PHASE_TRACK)
+    unlabelled = [case for case in cases if case.id not in labelled]
+    drawn = random.Random(seed).sample(unlabelled, min(len(unlabelled), _UNLABELLED_CASES))
+    before = accumulate(map(_frame_count, drawn), initial=0)
+    kept = {case.id for case, frames in zip(drawn, before, strict=False) if frames < ENOUGH_FRAMES}
+    return operations(store, [case for case in cases if case.id in labelled or case.id in kept])
+
+
+def _frame_count(case: Case) -> float:
+    return case.duration_s * min(case.rate_hz, case.frame_rate)
 
 
 def _fit(
     task: Task,
     examples: list[Operation],
     workshop: Workshop,
-    recipe: str = "default",
-    settings: Mapping[str, str] | None = None,
+    recipe: str,
+    settings: Mapping[str, str],
 ) -> Model:
     from trocar.phases.training import train as train_phases
     from trocar.retrieval.training import train as train_search
 
     train = train_phases if task == "phases" else train_search
-    return train(examples, workshop, recipe=recipe, settings=settings or {})
+    return train(examples, workshop, recipe=recipe, settings=settings)
 
 
 def _refit_followers(
     store: Store, new: Mapping[Task, Model], examples: list[Operation], workshop: Workshop
 ) -> dict[Task, Model]:
-    """The other task's model on the newly tuned encoder, so that a frame is encoded once."""
+    """The other task's model on the newly tuned encoder, so that a frame is encoded once.
+
+    It keeps its other settings.
+    """
     encoder = next(iter(new.values())).encoder
     followers: dict[Task, Model] = {}
     for entry in store.models.entries():
@@ -134,7 +147,13 @@ def _refit_followers(
         if entry.origin == "stock":
             followers[entry.task] = stock_model(encoder, workshop.rate_hz)
         elif model.recipe == "default":
-            followers[entry.task] = _fit(entry.task, examples, workshop)
+            settings = {
+                name: str(value)
+                for name, value in model.about["settings"].items()
+                if value is not None and name not in _OF_THE_ENCODER
+            }
+            following = replace(workshop, following=True)
+            followers[entry.task] = _fit(entry.task, examples, following, "default", settings)
     return followers
 
 
@@ -144,7 +163,7 @@ def _save(store: Store, model: Model) -> Model:
 
 def _encoding_warning(store: Store) -> str | None:
     cases = list(store.cases)
-    frames = sum(case.duration_s * min(case.rate_hz, case.frame_rate) for case in cases)
+    frames = sum(map(_frame_count, cases))
     if frames < 10_000:
         return None
     encoder = store.models.stock_encoder
