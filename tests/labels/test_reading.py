@@ -100,6 +100,12 @@ def test_a_file_past_a_limit_is_refused(tmp_path, name, rows, cause):
     assert cause in read_all([saved(tmp_path / name, "\n".join(rows))]).failures[0]
 
 
+def test_one_tool_is_no_phase_and_letter_case_ends_none(tmp_path):
+    (tool,) = read_all([saved(tmp_path / "a.txt", "Frame\tHook\n0\t1\n25\t0\n")]).annotations
+    assert rows_of(to_tracks(tool)["tools"]) == [(0, 1, "Hook")]
+    assert rows_of(read_timeline(saved(tmp_path / "b.txt", "0 Cut\n25 CUT\n"))) == [(0, 2, "Cut")]
+
+
 def test_frames_out_of_order_are_refused(tmp_path):
     with pytest.raises(InputError, match="row 4: frame 25 follows frame 25"):
         read_timeline(saved(tmp_path / "op.txt", "Frame\tPhase\n0\ta\n25\ta\n25\tb\n"))
@@ -141,11 +147,7 @@ def test_a_folders_other_files_are_passed_over(tmp_path):
         saved(tmp_path / name, SAMPLES["op.csv"])
     reading = read_all([tmp_path])
     assert (len(reading.files), reading.passed_over, reading.failures) == (1, [notes], [])
-    assert (
-        read_all([notes, tmp_path / "missing.csv"])
-        .failures[1]
-        .endswith("No such file or directory")
-    )
+    assert read_all([notes, tmp_path / "missing.csv"]).failures[1].endswith("no such file")
 
 
 @pytest.mark.parametrize("video", [f"video0{number}" for number in range(1, 6)])

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trocar.errors import InputError, UsageError
+from trocar.labels.names import name_key
 from trocar.timeline import PHASE_TRACK, Timeline
 
 MAX_SPANS = 100_000  # on one track of one case
@@ -103,7 +104,8 @@ def joined(entries: Iterable[Entry]) -> list[Entry]:
     """A file with a row for each sample says the same label again and again."""
     runs: list[list[Entry]] = []
     for entry in entries:
-        if runs and (runs[-1][-1].label, runs[-1][-1].end_s) == (entry.label, entry.start_s):
+        last = runs[-1][-1] if runs else None
+        if last and last.end_s == entry.start_s and name_key(last.label) == name_key(entry.label):
             runs[-1].append(entry)
         else:
             runs.append([entry])

@@ -67,7 +67,7 @@ def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:
     ]
 
     named_track = _NAMED_TRACK.fullmatch(header[0].strip()) if header else None
-    if len(header) > 2 or named_track:
+    if len(header) > 2 or named_track or set(header) & set(CHOLEC80_TOOLS):
         annotation.track = named_track[1] if named_track else TOOLS_TRACK
         annotation.entries = _tools(path, entries, tools=[name.strip() for name in header[1:]])
         annotation.rows_end_s = entries[-1].end_s

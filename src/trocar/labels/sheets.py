@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -150,26 +151,22 @@ def _workbook(path: Path) -> list[tuple[str, list[Row]]]:
         if unpacked_bytes > _MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to over {_MAX_UNPACKED_BYTES // 10**6} MB")
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            results, typed = (
-                openpyxl.load_workbook(file, read_only=True, data_only=data_only)
-                for data_only in (True, False)
-            )
-            shown = [sheet for sheet in results.worksheets if sheet.sheet_state == "visible"]
-            return [
-                (sheet.title, _rows(sheet, typed[sheet.title], named=len(shown) > 1))
-                for sheet in shown
-            ]
+            load = cache(partial(openpyxl.load_workbook, file, read_only=True))
+            shown = [sheet for sheet in load().worksheets if sheet.sheet_state == "visible"]
+            return [(one.title, _rows(load, one.title, named=len(shown) > 1)) for one in shown]
     except Exception as error:  # openpyxl lets through whatever a damaged part raises
         raise InputError(f"{path}: this is no readable .xlsx workbook ({error})") from error
 
 
-def _rows(results: Any, typed: Any, *, named: bool) -> list[Row]:
-    for sheet in (results, typed):
+def _rows(load: Callable[..., Any], title: str, *, named: bool) -> list[Row]:
+    def cells(sheet: Any) -> list[Sequence[Any]]:
         sheet.reset_dimensions()  # some programs state them wrongly
-    where = f"sheet {results.title}, " if named else ""
-    rows = shown = [row[:_MAX_COLUMNS] for row in typed.rows]
-    if any(cell.data_type == "f" for row in rows for cell in row):  # else both read the same
-        shown = results.rows
+        return [row[:_MAX_COLUMNS] for row in sheet.rows]
+
+    rows = shown = cells(load()[title])
+    if any(cell.data_type == "f" for row in rows for cell in row):
+        shown = cells(load(data_only=True)[title])  # what the formulas came to
+    where = f"sheet {title}, " if named else ""
     return [
         (f"{where}row {number}", [_cell(c, its.value) for c, its in zip(*pair, strict=False)])
         for number, pair in enumerate(zip(shown, rows, strict=True), 1)

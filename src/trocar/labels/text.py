@@ -10,12 +10,12 @@ MAX_ROWS = 2_500_000  # ten hours at 60 rows a second are fewer
 
 
 def check_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise NotLabelsError(
             f"{path}: such a file has at most {MAX_FILE_BYTES // 10**6} MB, not {size / 10**6:.1f}"
         )
-    if not path.is_file():
-        raise InputError(f"{path}: not a regular file")
 
 
 def read_text(path: Path) -> str:
