@@ -1,9 +1,11 @@
 import json
 import shutil
 import stat
+import subprocess
+import sys
 import threading
 import zipfile
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -93,6 +95,18 @@ def test_models_come_back_in_use(trained, library, make_library, tmp_path):
     assert new.phases("unlabelled") == trained.phases("unlabelled")
     hits = (one.search("unlabelled", start=9, end=19) for one in (new, trained))
     assert list(map(astuple, next(hits))) == list(map(astuple, next(hits)))
+
+
+def test_models_whose_encoders_the_library_has_come_back_without_pytorch(trained, tmp_path):
+    models = trained.store.models
+    model = models.active()["phases"]
+    spare = models.save(replace(model, about={**model.about, "notes": ["x"]}), origin="trained")
+    trained.backup(tmp_path / "saved")
+    trained.remove_model(spare.id)
+    script = "import sys, trocar; trocar.Library(sys.argv[1]).restore(sys.argv[2])"
+    script += "; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script, trained.path, tmp_path / "saved"], check=True)
+    assert spare.id in [one.id for one in trained.models()]
 
 
 def test_what_is_missing_is_named_and_can_follow(videos, make_library, tmp_path):

@@ -132,11 +132,12 @@ class Backup(Adding, Models):
                 f"{contents.rate_hz:g} Hz, which `trocar resample` can bring back"
             )
         known = {entry.id for entry in models.entries()}
+        encoders = [models.stock_encoder, *(models.load(one).encoder for one in known)]
         for done, entry in enumerate(contents.models):
             progress("Restoring models", done, len(contents.models))
             if entry.id not in known:
-                with saved_model(file, entry.id) as model, self.store.models_lock():
-                    models.save(model, origin=entry.origin)
+                with saved_model(file, entry.id, known=encoders) as model, self.store.models_lock():
+                    encoders.append(models.save(model, origin=entry.origin).encoder)
         serving = {entry.task: entry for entry in models.entries() if entry.active}
         for entry in (entry for entry in contents.models if entry.active):
             own = serving.get(entry.task)

@@ -6,12 +6,13 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from trocar.encoder import Encoder
 from trocar.errors import InputError, UsageError
 from trocar.files import atomically
 from trocar.learning import Model
@@ -100,13 +101,13 @@ def read_contents(file: Path) -> Contents:
 
 
 @contextmanager
-def saved_model(file: Path, model_id: str) -> Iterator[Model]:
-    """A model of the backup. Its encoder lasts as long as the block."""
+def saved_model(file: Path, model_id: str, *, known: Iterable[Encoder] = ()) -> Iterator[Model]:
+    """A model of the backup. Unless `known`, its encoder is exported, and goes with the block."""
     with tempfile.TemporaryDirectory() as scratch:
         exported = Path(scratch, "model")
         with _opened(file) as archive, exported.open("wb") as copy:
             shutil.copyfileobj(archive.open(f"models/{model_id}"), copy)
-        yield read_model(exported, scratch=Path(scratch))
+        yield read_model(exported, scratch=Path(scratch), known={one.id: one for one in known})
 
 
 def _contents_of(store: Store, *, stock_id: str) -> Contents:
