@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Mapping
+from typing import TypeVar
 
+from trocar.errors import UsageError
 from trocar.store import Case
 
 # Any other field may hold a name, a date or a record number.
@@ -10,6 +12,7 @@ NEUTRAL_FIELDS = ("procedure", "approach", "difficulty", "footage")
 # Crockford's base 32, which has no letters that are misread on paper.
 _LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _MISREAD = str.maketrans("OIL", "011", " -")
+_Found = TypeVar("_Found")
 
 
 def alias_of(case: Case) -> str:
@@ -22,11 +25,17 @@ def alias_of(case: Case) -> str:
     return f"case-{code[:4]}-{code[4:]}"
 
 
-def as_alias(typed: str) -> str:
+def _as_alias(typed: str) -> str:
     """An alias in its own spelling, however it was copied from a page."""
     code = typed.upper().translate(_MISREAD)
     code = code.removeprefix("CASE") if len(code) > 8 else code
     return f"case-{code[:4]}-{code[4:]}"
+
+
+def look_up(by_alias: Mapping[str, _Found], typed: str) -> _Found:
+    if (found := by_alias.get(_as_alias(typed))) is None:
+        raise UsageError(f"no case in this library has the alias {typed!r}")
+    return found
 
 
 def neutral_fields(fields: Mapping[str, str]) -> dict[str, str]:

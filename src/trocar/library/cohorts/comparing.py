@@ -11,6 +11,7 @@ from trocar.cohort import Cohort, InStep, Standing, in_step, summarise
 from trocar.cohort.summary import count_of_cases
 from trocar.errors import UsageError
 from trocar.library.base import LibraryBase, one_or_many
+from trocar.library.cohorts.aliases import alias_of, look_up
 from trocar.library.cohorts.timelines import KeptTimelines, TimedCase, Timelines
 from trocar.library.search.scope import name_pattern
 from trocar.store import Store
@@ -26,9 +27,9 @@ class Comparing(LibraryBase):
 
     def aliases(self, *aliases: str) -> dict[str, str]:
         """By alias, the name of the case: for the aliases given, or else for every case."""
-        timelines = self.timelines()
-        found = map(timelines.with_alias, aliases) if aliases else timelines.cases
-        return {one.alias: one.case.name for one in found}
+        cases = {alias_of(case): case for case in self.store.cases}
+        found = [look_up(cases, alias) for alias in aliases] or cases.values()
+        return {alias_of(case): case.name for case in found}
 
     def cohort(
         self,
@@ -72,7 +73,7 @@ class Comparing(LibraryBase):
 
     def _timed(self, timelines: Timelines, case: str, *, aliased: bool) -> TimedCase:
         if aliased:
-            return timelines.with_alias(case)
+            return look_up(timelines.by_alias, case)
         if found := timelines.by_id.get(self.store.cases[case].id):
             return found
         raise UsageError(f"{case} was added just now; try again")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from trocar.cohort import CaseFigures
-from trocar.errors import LibraryError, UsageError
+from trocar.errors import LibraryError
 from trocar.learning import Model
-from trocar.library.cohorts.aliases import alias_of, as_alias
+from trocar.library.cohorts.aliases import alias_of
 from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.metrics.protocols import first_starts_s, order_of_starts
 from trocar.store import Case, Store, fields, labels
@@ -67,11 +67,6 @@ class Timelines:
     @cached_property
     def by_alias(self) -> dict[str, TimedCase]:
         return {one.alias: one for one in self.cases}
-
-    def with_alias(self, alias: str) -> TimedCase:
-        if found := self.by_alias.get(as_alias(alias)):
-            return found
-        raise UsageError(f"no case in this library has the alias {alias!r}")
 
 
 class KeptTimelines:
