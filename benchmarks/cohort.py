@@ -1,6 +1,6 @@
 """Times the cohort figures on a library of made-up timelines, beside reading case by case.
 
-    python benchmarks/cohort.py FOLDER [--cases 5000]
+    python -m benchmarks.cohort FOLDER [--cases 5000]
 
 The first run fills the folder. Half the cases have labels, and all have a prediction.
 """
@@ -11,12 +11,28 @@ from pathlib import Path
 
 import numpy as np
 
-from trocar import Library, Timeline
+from trocar import Library, Span, Timeline
 from trocar.learning import Model
-from trocar.store import Footage
+from trocar.store import Case, Footage
 from trocar.workflows import CHOLEC80_PHASES
 
 USUAL_S = np.array([100, 830, 130, 580, 80, 130, 60])
+
+
+def enter(library: Library, name: str, *, duration_s: float) -> Case:
+    """A case with no recording."""
+    footage = Footage(
+        fingerprint=name,
+        rate_hz=1.0,
+        duration_s=duration_s,
+        width=1920,
+        height=1080,
+        frame_rate=25,
+        codec="h264",
+        picture_area={},
+        damage=[],
+    )
+    return library.store.cases.insert(name, footage, [])
 
 
 def fill(library: Library, cases: int) -> None:
@@ -36,18 +52,7 @@ def fill(library: Library, cases: int) -> None:
             lengths_s = np.ceil(USUAL_S * chance.lognormal(0, 0.5, len(USUAL_S))).astype(int)
             classes = np.repeat(np.arange(len(USUAL_S), dtype=np.int32), lengths_s)
             times_s = np.arange(len(classes), dtype=float)
-            footage = Footage(
-                fingerprint=f"{number:032x}",
-                rate_hz=1.0,
-                duration_s=len(classes),
-                width=1920,
-                height=1080,
-                frame_rate=25,
-                codec="h264",
-                picture_area={},
-                damage=[],
-            )
-            case = store.cases.insert(f"operation-{number}", footage, [])
+            case = enter(library, f"operation-{number}", duration_s=len(classes))
             store.files(case).folder.mkdir(parents=True)
             sure = np.ones(len(classes), np.float32)
             store.files(case).write_results(
@@ -69,9 +74,11 @@ def main() -> None:
     if not (library := Library(arguments.folder)).exists:
         fill(library, arguments.cases)
 
+    chance = np.random.default_rng()
+
     def after_an_edit() -> None:
-        library.set_fields("operation-0", {"note": f"{time.time()}"})
-        library.timelines()
+        library.set_labels("operation-0", [Span(0, chance.uniform(1, 99), CHOLEC80_PHASES[0])])
+        assert library.timelines().phases
 
     for name, job in {
         "Every timeline, by Library.phases": lambda: [
