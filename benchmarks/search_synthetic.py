@@ -17,27 +17,35 @@ from trocar.store.index import save_shelves
 PHASES = [f"Phase {number}" for number in range(7)]
 
 
+class Blender:
+    """Makes up results that have the size and shape of a real library's."""
+
+    def __init__(self, real: Library) -> None:
+        self.model = real.store.models.active()["search"]
+        long_cases = [case for case in real.cases() if case.duration_s >= 600]
+        results = [real.store.files(case).results(self.model) for case in long_cases]
+        self._descriptors, self._fingerprints = (
+            [(arrays[name] / FIXED_POINT).astype(np.float32) for arrays in results]
+            for name in ("descriptors", "fingerprints")
+        )
+
+    def results(self, length_s: int, chance: np.random.Generator) -> dict[str, np.ndarray]:
+        arrays = pack_descriptors(_blend(self._descriptors, length_s, chance))
+        fingerprints = _blend(self._fingerprints, length_s, chance)
+        return arrays | pack_fingerprints(fingerprints, np.arange(length_s, dtype=float))
+
+
 def build(real: Library, folder: Path, *, hours: float) -> None:
-    """The library's model is that of `real`, so descriptors have that model's size and shape."""
-    model = real.store.models.active()["search"]
-    long_cases = [case for case in real.cases() if case.duration_s >= 600]
-    results = [real.store.files(case).results(model) for case in long_cases]
-    descriptors, fingerprints = (
-        [(arrays[name] / FIXED_POINT).astype(np.float32) for arrays in results]
-        for name in ("descriptors", "fingerprints")
-    )
-    Store.create(folder, search_model=model)
+    blender = Blender(real)
+    Store.create(folder, search_model=blender.model)
     store, chance, left_s = Store(folder), np.random.default_rng(0), round(hours * 3600)
     with store.catalogue.writing():
         while left_s:
             length_s = min(int(chance.uniform(20, 72) * 60), left_s)
             left_s -= length_s
-            times_s = np.arange(length_s, dtype=float)
-            arrays = pack_descriptors(_blend(descriptors, length_s, chance))
-            arrays |= pack_fingerprints(_blend(fingerprints, length_s, chance), times_s)
             case = store.cases.insert(f"case{left_s}", _footage(f"{left_s:024}", length_s), [])
             store.files(case).folder.mkdir(parents=True)
-            store.files(case).write_results(model, arrays)
+            store.files(case).write_results(blender.model, blender.results(length_s, chance))
             _annotate(store, case, chance)
     save_shelves(store)
 
