@@ -67,7 +67,8 @@ class Hiding(LibraryBase):
         found = store.cases[case]
         span = span_of(found, start, end)
         with store.catalogue.writing():
-            kept = without(labels.current(store, found).get(OUTSIDE_TRACK, Timeline()), [span])
+            before = labels.current(store, found, track=OUTSIDE_TRACK).get(OUTSIDE_TRACK, ())
+            kept = without(before, [span])
             said = [] if outside is None else [replace(span, label=OUTSIDE if outside else INSIDE)]
             labels.write(store, found, OUTSIDE_TRACK, Timeline([*kept, *said]).joined())
 
@@ -114,7 +115,7 @@ class Hiding(LibraryBase):
 def privacy_of(store: Store, case: Case) -> Privacy:
     return _privacy(
         outside.surveys(store, case).get(case.id) or _survey_now(store, case),
-        labels.truth(store, case).get(OUTSIDE_TRACK, Timeline()),
+        labels.truth(store, case, track=OUTSIDE_TRACK).get(OUTSIDE_TRACK, Timeline()),
         said=fields.of_case(store, case).get(ENDOSCOPIC, ""),
         of_library=library_is_endoscopic(store),
     )

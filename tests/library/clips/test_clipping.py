@@ -31,7 +31,6 @@ COUNTERS = {
 def counters(make_library, tmp_path_factory):
     folder = tmp_path_factory.mktemp("counters")
     library = make_library(folder / "library")
-    library.set_endoscopic(False)
     library.add(counter_clip(folder / name, duration_s=6, **how) for name, how in COUNTERS.items())
     library.add(counter_clip(folder / "slow.mp4", duration_s=12, fps=0.25))
     library.add(counter_clip(folder / "uneven.mkv", times_s=[0, 0.04, 0.08, 1.5, 1.54, 3, 3.04]))
@@ -207,7 +206,6 @@ def test_colours_survive(library, tmp_path, size, pix_fmt, matrix, full_range):
 
     path = tmp_path / "plain.mp4"
     library.add(write_video(path, paint, duration_s=0.2, pix_fmt=pix_fmt, prepare=tag))
-    library.set_endoscopic(False)
     _, pixels = decoded(library.clip("plain", output=tmp_path).file)[0]
     assert pixels.shape[1::-1] == (size[0] // 2 * 2, size[1] // 2 * 2)
     assert np.abs(pixels - np.array([200, 60, 90])).max() <= 7  # a wrong matrix or range: over 10
@@ -219,7 +217,6 @@ def test_clips_and_pieces_cross_the_joins_of_a_case_in_parts(library, tmp_path):
         for name, by in (("1.mp4", 0), ("2.mp4", 2))
     ]
     library.add(parts, case="whole")
-    library.set_endoscopic(False)
     clip = library.clip("whole", start=1, end=3, output=tmp_path)
     assert counts(clip.file) == list(zip(steps(0, 2), steps(1, 3), strict=True))
     assert counts(library.piece("whole", 1, 3)) == [(time_s, time_s) for time_s in steps(1, 3)]
@@ -248,6 +245,7 @@ def test_a_collection_of_unlike_recordings_becomes_one_reel(theatre, tmp_path):
     assert [(b.case, b.start_s, b.end_s) for b in reel.hidden] == [("wide", 1, 2.5)]
     assert reel.masked_share
     assert reel.notes == (
+        "n is marked as not endoscopic, so out-of-body views were not looked for",
         "the view of n fills the frame, so any text burnt into it is still there",
     )
     sheet = np.asarray(Image.open(reel.sheet)).astype(int)
@@ -283,9 +281,9 @@ def test_only_an_earlier_export_is_replaced(theatre, tmp_path):
         theatre.clip("case", output=tmp_path / "talk.mp4")
 
 
-def test_a_random_name_is_not_taken_for_a_cases(library, tmp_path):
-    library.add(counter_clip(tmp_path / "clip.mp4", duration_s=1))
-    assert library.clip("clip", output=tmp_path).notes == ()
+def test_a_random_name_is_not_taken_for_a_cases(theatre, tmp_path):
+    theatre.add(operation_clip(tmp_path / "clip.mp4", duration_s=1))
+    assert theatre.clip("clip", output=tmp_path).notes == ()
 
 
 def test_a_reel_is_refused_before_any_of_it_is_made(theatre, tmp_path):

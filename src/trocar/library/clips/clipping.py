@@ -66,14 +66,18 @@ class Clipping(Phases):
             raise UsageError(f"{file} is a recording of this library; choose another name")
         cases = {name: self.store.cases[name] for name, _, _ in listed}
         spans = [(cases[name], span_of(cases[name], start, end)) for name, start, end in listed]
-        for case in cases.values():  # now, and not an hour into the export
-            self._cleared(case)
+        notes = []
+        for case in cases.values():  # refused now, and not an hour into the export
             if missing := missing_recording(self.store.cases.sources(case)):
                 raise InputError(f"{case.name}: {missing}")
+            if not self._cleared(case).is_endoscopic:
+                notes.append(
+                    f"{case.name} is marked as not endoscopic, "
+                    "so out-of-body views were not looked for"
+                )
+            if file == Path(output) and case.name.casefold() in file.stem.casefold():
+                notes.append(f"the file's name gives away that of the case {case.name}")
         clip = export(spans, file, cut_of=partial(self._cut, safe=True), progress=progress)
-        typed = file.stem.casefold() if file == Path(output) else ""
-        named = [case.name for case in cases.values() if case.name.casefold() in typed]
-        notes = [f"the file's name gives away that of the case {name}" for name in named]
         return replace(clip, notes=(*notes, *clip.notes))
 
     def clip_collection(
@@ -114,10 +118,10 @@ class Clipping(Phases):
     def playable_file(self, case: str) -> Path | None:
         """The case's recording, if a browser plays it as it is. For its owner alone."""
         found = self.store.cases[case]
-        first, *others = sources = self.store.cases.sources(found)
-        if others or found.damage or missing_recording(sources):
+        sources = self.store.cases.sources(found)
+        if len(sources) != 1 or found.damage or missing_recording(sources):
             return None
-        return first.path if _plays_as_it_is(first) else None
+        return sources[0].path if _plays_as_it_is(sources[0]) else None
 
     @cached_property
     def _opened(self) -> OpenedRecordings:
