@@ -22,7 +22,6 @@ def point_at(page, time_s, *, y):
 
 
 def test_add_label_train_correct_search_and_play(library, page, tmp_path):
-    library.set_endoscopic(False)
     names = ["first", "second", "third"]
     truth = [
         operation(tmp_path / f"{name}.mp4", seed=seed, lengths_s=(6, 11, 11))
@@ -68,12 +67,12 @@ def test_add_label_train_correct_search_and_play(library, page, tmp_path):
         page.mouse.down()
         page.mouse.move(*point_at(page, 9, y=88), steps=3)
         page.mouse.up()
-        expect(rows.nth(1)).to_contain_text("0:09")
+        expect(rows.nth(2)).to_contain_text("0:09")
         page.get_by_role("button", name="Accept the prediction").click()
         expect(rows.last).to_contain_text("accepted")
         saved = library.labels("third")["phase"].spans
-        assert [span.source for span in saved] == ["person", "person", "model"]
-        assert saved[1].start_s == pytest.approx(9, abs=0.1)
+        assert [span.source for span in saved] == ["model", "person", "model", "model"]
+        assert saved[2].start_s == pytest.approx(9, abs=0.1)
         page.keyboard.press("Control+z")
         expect(rows.last).not_to_contain_text("accepted")
 

@@ -79,6 +79,31 @@ def test_keys_split_merge_pin_a_note_and_hide_a_stretch(ward, page):
     expect(page.locator(".case-row")).to_have_count(1)
 
 
+def test_the_list_of_phases_follows_the_playhead(ward, page):
+    ward.library.set_labels(
+        RICHARD, Timeline(Span(n / 4, (n + 1) / 4, f"Step {n}") for n in range(60))
+    )
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}?t=12.1")
+    current = page.locator(".span-list [aria-current]")
+    expect(current).to_contain_text("Step 48")
+    page.keyboard.press("ArrowDown")
+    expect(current).to_contain_text("Step 49")
+
+
+def test_one_stray_click_does_not_switch_the_detector_off(ward, page):
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(JANE)}")
+    page.get_by_role("button", name="Privacy").click()
+    box = page.get_by_label("This recording is not endoscopic")
+    box.click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(box).not_to_be_checked()
+    assert ward.library.privacy(JANE).hidden
+    box.click()
+    page.get_by_role("button", name="Stop hiding").click()
+    expect(page.get_by_text("are not looked for in this recording")).to_be_visible()
+    assert not ward.library.privacy(JANE).hidden
+
+
 def test_the_timeline_zooms_about_the_pointer_and_shows_what_is_under_it(ward, page):
     page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}")
     on_screen(page.locator("video"))
@@ -146,6 +171,24 @@ def test_a_held_key_or_a_name_typed_ahead_makes_no_stray_edit(ward, page):
     expect(page.get_by_text("Saved to my 2 clips.")).to_be_visible()
     unanswered[0].continue_()
     assert ward.library.phases(RICHARD).labels == ("Step 0", "Step 2", "Step 3")
+
+
+def test_a_filter_typed_before_the_first_answer_shows_its_own(ward, page):
+    page.route("**/api/cases?*", lambda route: None, times=1)
+    page.goto(ward.server.owner_url)
+    page.get_by_label("Find a case").fill("richard")
+    expect(page.locator(".case-card")).to_have_text([re.compile(RICHARD)])
+
+
+def test_advice_that_names_a_command_gains_its_place_on_the_page(ward, page, trocar, tmp_path):
+    with ward.library.store.catalogue.writing() as db:
+        db.execute("UPDATE recordings SET path = ?", [bytes(tmp_path / "gone.mp4")])
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(JANE)}")
+    expect(page.locator(".notice code")).to_have_text("trocar add")
+    expect(page.locator(".notice")).to_contain_text("Add recordings")
+    assert "422" in page.faults.pop()
+    for command in page.evaluate("import('./static/parts/dom.js').then(dom => dom.ON_THE_PAGE)"):
+        assert trocar(*command.split()[1:], "--help").code == 0
 
 
 def test_an_upload_that_is_no_video_holds_up_no_other(ward, page, tmp_path):

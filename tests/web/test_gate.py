@@ -90,6 +90,23 @@ def test_with_a_certificate_it_speaks_https(library, tmp_path):
         pass
 
 
+def test_a_computers_own_monitoring_is_told_nothing(ward, monkeypatch):
+    trace, spans = pytest.importorskip("opentelemetry.trace"), []
+
+    class Tracer(trace.NoOpTracer):
+        def start_span(self, name, *arguments, **options):
+            spans.append(name)
+            return super().start_span(name, *arguments, **options)
+
+    class Provider(trace.TracerProvider):
+        def get_tracer(self, *arguments, **options):
+            return Tracer()
+
+    monkeypatch.setattr(trace, "_TRACER_PROVIDER", Provider())
+    assert ward.owner.get("/api/cases?text=jane").is_success
+    assert spans == []
+
+
 def test_addresses_outlast_a_restart_until_renewed(tmp_path):
     def token(**options):
         with serving(Library(tmp_path / "new"), **options) as server:

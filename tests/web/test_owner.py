@@ -192,11 +192,27 @@ def test_a_new_phase_takes_no_others_colour_or_key(ward):
     assert (kept, new["label"]) == (before, "Access")
 
 
-def test_advice_names_the_page_and_not_a_command(ward):
-    report = ward.owner.get("/api/report?text=nobody").json()["detail"]
-    labels = ward.owner.post("/api/labels?name=zz.csv", content=b"start,end,label\n0,1,A\n").text
-    assert report == "no case matches"
-    assert "name the file after its case" in labels
+def test_lists_past_their_limits_are_refused_at_once(ward):
+    moments, fields = [ward.moment(JANE)] * 1001, [f"field{n}=x" for n in range(101)]
+    for method, path, body in [
+        ("POST", "/api/jobs/export", {"moments": moments}),
+        ("POST", "/api/collections", {"name": "Many", "moments": moments}),
+        ("PATCH", "/api/collections/1", {"without": list(range(1001))}),
+        ("POST", "/api/search", {"moment": moments[0], "fields": fields}),
+        ("POST", "/api/search", {"moment": moments[0], "right": moments}),
+        ("PATCH", ward.url(JANE, "/fields"), dict.fromkeys(fields, "x")),
+    ]:
+        assert "at most" in ward.owner.request(method, path, json=body).json()["detail"], path
+    assert ward.owner.get("/api/cases", params={"field": fields}).status_code == 400
+    assert ward.owner.get("/api/jobs").json() == {"jobs": []}
+
+
+def test_an_export_is_erased_when_its_job_is_forgotten(ward, monkeypatch):
+    monkeypatch.setattr("trocar.library.showing.jobs._FINISHED_KEPT", 1)
+    order = {"moments": [ward.moment(JANE, 0, 1)]}
+    for _ in range(3):
+        finished(ward.owner, ward.owner.post("/api/jobs/export", json=order).json())
+    assert len(list(ward.library.path.glob("outbox/*/*/*.mp4"))) == 2
 
 
 def test_a_fault_is_answered_like_any_other_error(ward, monkeypatch):

@@ -120,6 +120,9 @@ def test_a_withheld_case_does_not_exist_for_viewers_until_its_owner_speaks(ward)
         }
 
     assert is_seen() == {False}
+    for is_endoscopic in (False, True):  # this changes no case's own rows
+        ward.owner.put("/api/sharing", json={"is_endoscopic": is_endoscopic})
+        assert is_seen() == {not is_endoscopic}
     ward.owner.put(ward.url(BENCH, "/endoscopic"), json={"is_endoscopic": False})
     assert is_seen() == {True}
     ward.owner.put(ward.url(BENCH, "/endoscopic"), json={"is_endoscopic": True})

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import mimetypes
-import os
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request
@@ -12,10 +11,11 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
+from trocar.cores import core_count
 from trocar.errors import InputError, TrocarError, UsageError
+from trocar.labels.text import MAX_FILE_BYTES
 from trocar.library.showing import Audience, NotShownError, PlainError
 from trocar.library.showing.desk import Desk
-from trocar.library.wording import for_the_page
 from trocar.store.cases import printable
 from trocar.store.labels import StaleLabelsError
 from trocar.store.served_files import Tokens
@@ -31,12 +31,14 @@ mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherw
 
 
 def create_app(desk: Desk, *, tokens: Tokens, address: Address, upload_limit_bytes: int) -> Gate:
-    # More at once only slow each other down, and take the threads that pictures need.
-    converting, searching = asyncio.Semaphore(os.cpu_count() or 1), asyncio.Semaphore(2)
+    turns = reading.Turns(
+        converting=asyncio.Semaphore(core_count()),
+        searching=asyncio.Semaphore(2),
+        searching_by_file=asyncio.Semaphore(1),
+    )
     owner, viewer = _reading_app(desk), _reading_app(Audience(desk.library, is_owner=False))
     for app in (owner, viewer):
-        app.state.files = desk.files
-        app.state.converting, app.state.searching = converting, searching
+        app.state.files, app.state.turns = desk.files, turns
     owner.state.desk, owner.state.viewer_token = desk, tokens.viewer
     owner.state.upload_limit_bytes, viewer.state.upload_limit_bytes = upload_limit_bytes, 0
     owner.include_router(editing.router)
@@ -45,14 +47,20 @@ def create_app(desk: Desk, *, tokens: Tokens, address: Address, upload_limit_byt
     limits = {
         "/api/uploads": upload_limit_bytes,
         "/api/search/file": reading.QUERY_FILE_BYTES,
-        "/api/labels": editing.LABEL_FILE_BYTES,
+        "/api/labels": MAX_FILE_BYTES,
     }
     return Gate({tokens.owner: owner, tokens.viewer: viewer}, address=address, body_limits=limits)
 
 
 def _reading_app(audience: Audience) -> FastAPI:
-    # FastAPI's own documentation pages load their scripts from another site.
-    app = FastAPI(title="Trocar", version=version("trocar"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Trocar",
+        version=version("trocar"),
+        docs_url=None,  # these two pages load their scripts from another site
+        redoc_url=None,
+        # Or a computer's own monitoring would be sent addresses, with their tokens, and errors.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
     app.state.audience = audience
     app.include_router(reading.router)
     app.mount("/static", StaticFiles(directory=reading.STATIC))
@@ -73,7 +81,7 @@ async def _admit_fault(request: Request, error: Exception) -> JSONResponse:
 
 async def _explain(request: Request, error: Exception) -> JSONResponse:
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
-    detail = for_the_page(str(error))
+    detail = printable(str(error))
     if not (request.app.state.audience.is_owner or isinstance(error, PlainError)):
         _log.warning("a viewer's request failed: %s", detail)  # it may name a case or a file
         detail = "that cannot be done; the library's owner can see why in the server's terminal"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi import APIRouter, Body, Depends, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
@@ -11,11 +11,12 @@ from pydantic import BaseModel, Field
 from trocar.library.annotation.editing import Edit
 from trocar.library.showing import shapes
 from trocar.library.showing.desk import Desk, ImportedLabels
+from trocar.store.collections import MAX_MOMENTS
 from trocar.timeline import PHASE_TRACK
 from trocar.web.reading import Filter
 from trocar.web.receiving import BINARY_BODY, received
 
-LABEL_FILE_BYTES = 200_000_000
+_MOST_FIELDS = 100
 
 router = APIRouter(prefix="/api")
 
@@ -55,14 +56,14 @@ class NoteChange(Order):
 
 class Collecting(Order):
     name: str
-    moments: list[shapes.Moment]
+    moments: list[shapes.Moment] = Field(max_length=MAX_MOMENTS)
 
 
 class CollectionChange(Order):
     name: str | None = None
     shared: bool | None = None
-    order: list[int] | None = None
-    without: list[Annotated[int, Field(ge=0, lt=2**63)]] = []
+    order: list[int] | None = Field(None, max_length=MAX_MOMENTS)
+    without: list[Annotated[int, Field(ge=0, lt=2**63)]] = Field([], max_length=MAX_MOMENTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +85,9 @@ def edit(desk: Owner, case_id: str, order: EditOrder) -> shapes.CaseDetail:
 
 
 @router.patch("/cases/{case_id}/fields", status_code=204)
-def set_fields(desk: Owner, case_id: str, fields: dict[str, str]) -> None:
+def set_fields(
+    desk: Owner, case_id: str, fields: Annotated[dict[str, str], Body(max_length=_MOST_FIELDS)]
+) -> None:
     """Set these fields and keep the others. An empty value takes its field away."""
     desk.library.set_fields(desk.name_of(case_id), fields)
 
@@ -129,16 +132,14 @@ def remove_note(desk: Owner, note_id: RowId) -> None:
 @router.post("/collections")
 def collect(desk: Owner, order: Collecting) -> shapes.ShownCollection:
     """Add moments to the collection of this name, making it if it is new."""
-    made = desk.library.collect(order.name, moments=desk.moments(order.moments))
-    return desk.collection(made.id)
+    return desk.collection(desk.library.collect(order.name, moments=desk.moments(order.moments)))
 
 
 @router.patch("/collections/{collection_id}")
 def change_collection(
     desk: Owner, collection_id: RowId, change: CollectionChange
 ) -> shapes.ShownCollection:
-    desk.library.change_collection(collection_id, **change.model_dump())
-    return desk.collection(collection_id)
+    return desk.collection(desk.library.change_collection(collection_id, **change.model_dump()))
 
 
 @router.delete("/collections/{collection_id}", status_code=204)

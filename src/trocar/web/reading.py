@@ -1,5 +1,6 @@
 """The routes that viewers have too. They reach the library through an `Audience` alone."""
 
+from asyncio import Semaphore
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +23,15 @@ router = APIRouter()
 _options = TypeAdapter(shapes.SearchOptions)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turns:
+    """More at once only slow each other down, and take the threads that pictures need."""
+
+    converting: Semaphore
+    searching: Semaphore
+    searching_by_file: Semaphore  # a long clip takes minutes, and must not hold up the others
+
+
 async def _audience(request: Request) -> Audience:
     audience: Audience = request.app.state.audience
     return audience
@@ -29,7 +39,7 @@ async def _audience(request: Request) -> Audience:
 
 async def _case_filter(
     text: Annotated[str, Query(max_length=200, description="Words in the name or fields.")] = "",
-    field: Annotated[tuple[str, ...], Query(max_length=20, description="`name=value`")] = (),
+    field: Annotated[tuple[str, ...], Query(description="`name=value`")] = (),
     labelling: Labelling | None = None,
 ) -> shapes.CaseFilter:
     return shapes.CaseFilter(text=text, fields=list(field), labelling=labelling)
@@ -103,7 +113,7 @@ def playback(audience: Asking, case_id: str) -> shapes.Playback:
 @router.get("/api/cases/{case_id}/pieces/{number}", response_class=Response)
 async def piece(audience: Asking, request: Request, case_id: str, number: int) -> Response:
     """Silent, fragmented MP4 for Media Source Extensions, stamped with the case's time."""
-    async with request.app.state.converting:
+    async with request.app.state.turns.converting:
         if await request.is_disconnected():  # the player has moved on while this waited
             return Response(status_code=204)
         video = await run_in_threadpool(audience.piece, case_id, number=number)
@@ -112,7 +122,7 @@ async def piece(audience: Asking, request: Request, case_id: str, number: int) -
 
 @router.post("/api/search")
 async def search(audience: Asking, request: Request, asked: MomentSearch) -> shapes.Found:
-    async with request.app.state.searching:
+    async with request.app.state.turns.searching:
         return await run_in_threadpool(audience.search, asked.moment, asked)
 
 
@@ -128,7 +138,7 @@ async def search_by_file(
         parsed = _options.validate_json(options)
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from error
-    async with received(request, name) as file, request.app.state.converting:
+    async with received(request, name) as file, request.app.state.turns.searching_by_file:
         return await run_in_threadpool(audience.search, file, parsed)
 
 

@@ -1,5 +1,6 @@
 """Running the web app."""
 
+import gc
 import socket
 import threading
 from collections.abc import Iterator, Sequence
@@ -32,8 +33,12 @@ class Server:
 
     def run(self) -> None:
         """Answer requests until `stop`, or a signal."""
-        threading.Thread(target=self.desk.warm_up, daemon=True).start()
+        threading.Thread(target=self._warm_up, daemon=True).start()
         self._uvicorn.run([self._socket])
+
+    def _warm_up(self) -> None:
+        self.desk.warm_up()
+        gc.freeze()  # or each full collection walks every case, and holds up a request by 0.2 s
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True

@@ -7,6 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import Field
 
+from trocar.library.clips.clipping import MOST_MOMENTS
 from trocar.library.showing import shapes
 from trocar.library.showing.desk import Queue, ShownModel
 from trocar.library.showing.jobs import Job
@@ -32,7 +33,7 @@ class SwitchOrder(Order):
 
 
 class ExportOrder(Order):
-    moments: list[shapes.Moment] = Field(min_length=1)
+    moments: list[shapes.Moment] = Field(min_length=1, max_length=MOST_MOMENTS)
 
 
 @dataclass(frozen=True, slots=True)

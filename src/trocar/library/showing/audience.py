@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL import Image
 
-from trocar.errors import InputError
+from trocar.errors import InputError, UsageError
 from trocar.library.clips.clipping import PIECE_TYPE
 from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
 from trocar.library.showing import shapes
@@ -97,17 +97,14 @@ class Audience(Browsing):
                 start=start_s,
                 end=end_s,
                 top=options.top,
-                case_ids=[
-                    one.timed.case.id
-                    for one in roster.matching(shapes.CaseFilter(fields=options.fields))
-                ],
+                case_ids=roster.rows(shapes.CaseFilter(fields=options.fields)),
                 same_case=options.same_case,
                 per_case=options.per_case,
-                phases=options.phases,
+                phases=set(options.phases),
                 right=[real(moment) for moment in options.right],
                 wrong=[real(moment) for moment in options.wrong],
             )
-        except InputError as error:
+        except (InputError, UsageError) as error:
             if not isinstance(query, Path) or not str(error).startswith(str(query)):
                 raise
             raise PlainError(str(error).replace(str(query), query.name)) from error

@@ -5,6 +5,7 @@ from typing import Any
 
 from trocar.cohort import InStep
 from trocar.library.annotation.reviewing import DOUBTFUL_BELOW
+from trocar.library.cohorts.colours import colour_order
 from trocar.library.showing import shapes
 from trocar.library.showing.roster import PlainError, Roster, Shown, field_rank
 from trocar.library.showing.seeing import Seeing
@@ -13,7 +14,6 @@ from trocar.store.collections import Collection
 from trocar.store.notes import Note
 from trocar.workflows import CHOLEC80_PHASES
 
-PHASE_ORDER = "shown_phase_order"
 _MOST_CHOICES = 60
 _MOST_NOTES = 200
 _MOST_COMPARED = 100
@@ -23,9 +23,10 @@ _MOST_FINDINGS = 50
 class Browsing(Seeing):
     def overview(self) -> shapes.Overview:
         roster = self._roster()
+        order = colour_order(self._library.store, roster.phase_order) if roster.phases else []
         phases = [
             shapes.Phase(label, colour_of(place))
-            for place, label in enumerate(self._phase_order(roster))
+            for place, label in enumerate(order)
             if label in roster.phases
         ]
         return shapes.Overview(
@@ -63,19 +64,9 @@ class Browsing(Seeing):
         return shapes.NotePage(shown, total=len(notes))
 
     def collections(self) -> list[shapes.ShownCollection]:
-        cases = self._roster().by_row
+        roster = self._roster()
         return [
-            shapes.ShownCollection(
-                collection.id,
-                collection.name,
-                collection.shared,
-                [
-                    shapes.CollectedMoment(id=m.id, **cases[m.case_id].moment(m.start_s, m.end_s))
-                    for m in collection.moments
-                    if m.case_id in cases
-                ],
-            )
-            for collection in filter(self._sees, self._library.collections())
+            shown_collection(one, roster) for one in self._library.collections() if self._sees(one)
         ]
 
     def compare(self, wanted: shapes.CaseFilter, *, case_id: str | None) -> shapes.Comparison:
@@ -84,8 +75,7 @@ class Browsing(Seeing):
         chosen = None if case_id is None else roster[case_id]
         if not roster.cases:
             return shapes.Comparison()
-        rows = [one.timed.case.id for one in roster.matching(wanted)]
-        cohort = self._library.cohort(case_ids=rows, aliased=True)
+        cohort = self._library.cohort(case_ids=roster.rows(wanted), aliased=True)
         counted = [roster[figures.case] for figures in cohort.cases]
         longest = sorted(counted, key=lambda one: -one.duration_s)[:_MOST_COMPARED]
         return shapes.Comparison(
@@ -110,12 +100,6 @@ class Browsing(Seeing):
     def in_step(self, first_id: str, second_id: str) -> InStep:
         roster = self._roster()
         return self._library.in_step(roster[first_id].id, roster[second_id].id, aliased=True)
-
-    def _phase_order(self, roster: Roster) -> list[str]:
-        """It gives colours and number keys, so new phases follow those already labelled with."""
-        library = self._library
-        settled = library.store.catalogue.setting(PHASE_ORDER, []) if library.exists else []
-        return list(dict.fromkeys([*settled, *roster.phase_order]))
 
     def _sees(self, written: Note | Collection) -> bool:
         return self.is_owner or written.shared
@@ -143,6 +127,15 @@ def shown_note(note: Note, case: Shown) -> shapes.ShownNote:
         text=note.text,
         shared=note.shared,
     )
+
+
+def shown_collection(collection: Collection, roster: Roster) -> shapes.ShownCollection:
+    moments = [
+        shapes.CollectedMoment(id=moment.id, **case.moment(moment.start_s, moment.end_s))
+        for moment in collection.moments
+        if (case := roster.by_row.get(moment.case_id))
+    ]
+    return shapes.ShownCollection(collection.id, collection.name, collection.shared, moments)
 
 
 def _choices(roster: Roster, name: str) -> list[str]:

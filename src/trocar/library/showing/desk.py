@@ -9,15 +9,16 @@ from typing import Literal
 from trocar.errors import InputError, TrocarError
 from trocar.library import Library
 from trocar.library.annotation.editing import Edit
+from trocar.library.cohorts.colours import settle_colours
 from trocar.library.privacy import library_is_endoscopic
 from trocar.library.showing import shapes
 from trocar.library.showing.audience import Audience
-from trocar.library.showing.browsing import PHASE_ORDER
+from trocar.library.showing.browsing import shown_collection
 from trocar.library.showing.jobs import Job, Jobs
 from trocar.library.showing.offered import OfferedFolders, Place
 from trocar.library.showing.roster import NotShownError
-from trocar.library.wording import for_the_page
 from trocar.store.cases import printable
+from trocar.store.collections import Collection
 from trocar.store.served_files import ServedFiles
 
 _MOST_QUEUED = 50
@@ -61,7 +62,7 @@ class Desk(Audience):
         self.library = library
         self.files = ServedFiles(library.path)
         self.files.erase_abandoned_scratch()
-        self.folders = OfferedFolders([*folders, self.files.recordings])
+        self.folders = OfferedFolders(folders, uploads=self.files.recordings)
         self.jobs = Jobs(library.path)
 
     def close(self) -> None:
@@ -83,9 +84,8 @@ class Desk(Audience):
         return [(self.name_of(one.case_id), one.start_s, one.end_s) for one in moments]
 
     def edit(self, case_id: str, edit: Edit, *, track: str, version: str) -> None:
-        name, catalogue = self.name_of(case_id), self.library.store.catalogue
-        if (order := self._phase_order(self._latest)) != catalogue.setting(PHASE_ORDER, []):
-            catalogue.set_setting(PHASE_ORDER, order)
+        name = self.name_of(case_id)
+        settle_colours(self.library.store, self._latest.phase_order)
         self.library.edit_labels(name, edit=edit, track=track, version=version)
 
     def keep_upload(self, file: Path, *, beside: str | None) -> Place:
@@ -106,11 +106,8 @@ class Desk(Audience):
     def is_endoscopic(self) -> bool:
         return not self.library.exists or library_is_endoscopic(self.library.store)
 
-    def collection(self, collection_id: int) -> shapes.ShownCollection:
-        for collection in self.collections():
-            if collection.id == collection_id:
-                return collection
-        raise NotShownError("the collection has been deleted")
+    def collection(self, collection: Collection) -> shapes.ShownCollection:
+        return shown_collection(collection, self._roster())
 
     def queue(self) -> Queue:
         waiting, roster = self.library.review_queue(), self._roster()
@@ -132,23 +129,22 @@ class Desk(Audience):
                 origin=model.origin,
                 active=model.active,
                 scores={k: v for k, v in (model.estimate or {}).items() if isinstance(v, float)},
-                notes=[for_the_page(note) for note in model.notes],
+                notes=list(model.notes),
             )
             for model in (self.library.models() if self.library.exists else [])
         ]
 
     def import_labels(self, file: Path) -> ImportedLabels:
         report = self.library.import_labels(file)
-        unpaired = [f"No case fits {name}." for name in report.unpaired]
+        unpaired = [f"No case fits {name}." for name in report.unpaired if not report.failures]
         notes, failures = (
-            [for_the_page(line.replace(str(file), file.name)) for line in lines]
+            [printable(line.replace(str(file), file.name)) for line in lines]
             for lines in (report.notes + unpaired, report.failures)
         )
         return ImportedLabels(sorted({one.case for one in report.imported}), notes, failures)
 
     def report(self, wanted: shapes.CaseFilter, *, format: Literal["html", "csv"]) -> bytes:
-        rows = [one.timed.case.id for one in self._roster().matching(wanted)]
-        return self.library.encode_report(format=format, case_ids=rows)
+        return self.library.encode_report(format=format, case_ids=self._roster().rows(wanted))
 
     def start_adding(
         self, paths: Sequence[Path], *, case: str | None = None, fps: float | None = None
@@ -174,9 +170,11 @@ class Desk(Audience):
         return self.jobs.start("outside", title="Teaching the out-of-body detector", arguments={})
 
     def start_export(self, moments: Sequence[shapes.Moment]) -> Job:
-        named = self.moments(moments)
-        arguments = {"moments": named, "folder": str(self.files.new_scratch_folder())}
-        return self.jobs.start("export", title="Exporting a clip", arguments=arguments)
+        named, folder = self.moments(moments), self.files.new_scratch_folder()
+        arguments = {"moments": named, "folder": str(folder)}
+        return self.jobs.start(
+            "export", title="Exporting a clip", arguments=arguments, folder=folder
+        )
 
     def exported(self, job_id: int, part: Literal["video", "sheet"]) -> Path:
         job = self.jobs.get(job_id)

@@ -17,7 +17,7 @@ from trocar.clock import format_time
 from trocar.errors import InputError, TrocarError
 from trocar.library import Library
 from trocar.library.intake.batch import Outcome
-from trocar.library.wording import for_the_page
+from trocar.store.cases import printable
 from trocar.store.served_files import UPLOADS
 
 _REPORT_EVERY_S = 0.2
@@ -38,7 +38,7 @@ class Reporter:
             print(json.dumps(report), file=self._reports, flush=True)
 
     def note(self, note: str) -> None:
-        self.send(note=for_the_page(note))
+        self.send(note=printable(note))
 
     def progress(self, stage: str, done: float, total: float) -> None:
         if self._cancelled.is_set():
@@ -117,7 +117,7 @@ def export(
         f"The clip lasts {format_time(clip.duration_s)}, and has no sound or metadata.",
         f"Black where the view is outside the body: {hidden}."
         if hidden
-        else "No view outside the body was found in it.",
+        else "Nothing in it is hidden as a view outside the body.",
         f"{clip.masked_share:.0%} of the frame, around the view, is masked."
         if clip.masked_share
         else "Nothing is masked, since the view fills the frame.",
@@ -141,7 +141,7 @@ def main() -> None:
     except CancelledError:
         reporter.send(state="cancelled")
     except (TrocarError, OSError) as error:
-        reporter.send(state="failed", error=for_the_page(str(error)))
+        reporter.send(state="failed", error=printable(str(error)))
     else:
         reporter.send(state="done")
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from trocar.errors import UsageError
+from trocar.files import erase
 
 Kind = Literal["add", "train", "switch", "outside", "export"]
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
@@ -51,6 +52,7 @@ class Jobs:
         self._library_folder = library_folder
         self._jobs: dict[int, Job] = {}
         self._workers: dict[int, subprocess.Popen[str]] = {}
+        self._folders: dict[int, Path] = {}
         self._ids = count(1)
         self._lock = threading.Lock()
         self._learning, self._exporting = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
@@ -64,16 +66,25 @@ class Jobs:
             return job
         raise UsageError(f"there is no job {job_id}")
 
-    def start(self, kind: Kind, *, title: str, arguments: Mapping[str, Any]) -> Job:
-        """`arguments` are JSON values for the function of that kind in `job_worker`."""
+    def start(
+        self, kind: Kind, *, title: str, arguments: Mapping[str, Any], folder: Path | None = None
+    ) -> Job:
+        """`arguments` are JSON values for the function of that kind in `job_worker`.
+
+        The `folder` of its results is erased when the job is forgotten.
+        """
         with self._lock:
             finished = [job for job in self._jobs.values() if job.is_finished]
             if len(self._jobs) - len(finished) >= MOST_UNFINISHED:
                 raise UsageError(f"{MOST_UNFINISHED} jobs are waiting; let some finish first")
             for old in finished[:-_FINISHED_KEPT]:
                 del self._jobs[old.id]
+                if old.id in self._folders:
+                    erase(self._folders.pop(old.id))
             job = Job(next(self._ids), kind, title)
             self._jobs[job.id] = job
+            if folder:
+                self._folders[job.id] = folder
         request = {"library": str(self._library_folder), "kind": kind, "arguments": arguments}
         lane = self._exporting if kind == "export" else self._learning
         lane.submit(self._run, job, json.dumps(request))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from trocar.errors import UsageError
@@ -27,8 +28,9 @@ class Entry:
 
 
 class OfferedFolders:
-    def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders = list(dict.fromkeys(Path(os.path.realpath(each)) for each in folders))
+    def __init__(self, folders: Sequence[Path], *, uploads: Path) -> None:
+        real = [Path(os.path.realpath(each)) for each in (*folders, uploads)]
+        self._folders, self._uploads = list(dict.fromkeys(real)), real[-1]
         for folder in self._folders:
             if not folder.exists():
                 raise UsageError(f"there is no folder {folder}")
@@ -41,17 +43,18 @@ class OfferedFolders:
         from trocar.video.discovery import is_recording, natural_key
 
         try:
-            inside = sorted(self._path(place).iterdir(), key=lambda path: natural_key(path.name))
+            with os.scandir(self._path(place)) as listing:
+                inside = sorted(listing, key=lambda one: (not one.is_dir(), natural_key(one.name)))
         except OSError as error:
             raise UsageError(f"{place.path!r} cannot be listed: {error.strerror}") from error
-        entries = [
-            self._entry(path, place.folder)
-            for path in inside
+        entries = (
+            self._entry(Path(one), place.folder)
+            for one in inside
             # A name that is not text cannot be sent to the page; its folder still adds it.
-            if not path.name.startswith(".") and path.name.isprintable()
-            if self._holds(path) and (os.path.isdir(path) or is_recording(path))  # noqa: PTH112
-        ]
-        return sorted(entries, key=lambda entry: entry.size_bytes is not None)[:_MOST_ENTRIES]
+            if not one.name.startswith(".") and one.name.isprintable()
+            if (one.is_dir() or is_recording(Path(one))) and self._holds(Path(one))
+        )
+        return list(islice(entries, _MOST_ENTRIES))
 
     def recordings(self, places: Sequence[Place], *, with_frames: bool = False) -> list[Path]:
         """The recordings at these places. A link that leads out of the folders is passed over."""
@@ -88,4 +91,5 @@ class OfferedFolders:
 
     def _entry(self, path: Path, number: int) -> Entry:
         place = Place(number, path.relative_to(self._folders[number]).as_posix())
-        return Entry(printable(path.name), place, path.stat().st_size if path.is_file() else None)
+        name = "Earlier uploads" if path == self._uploads else printable(path.name)
+        return Entry(name, place, path.stat().st_size if path.is_file() else None)

@@ -14,6 +14,7 @@ from trocar.library.cohorts.timelines import TimedCase
 from trocar.library.showing import shapes
 from trocar.timeline import Timeline
 
+MOST_FILTERS = 20
 _LEADING_FIELDS = ("procedure", "surgeon", "date")
 
 
@@ -41,7 +42,7 @@ class Shown:
     def name(self) -> str:
         return self.timed.case.name if self.to_owner else self.timed.alias
 
-    @property
+    @cached_property
     def fields(self) -> Mapping[str, str]:
         return self.timed.fields if self.to_owner else neutral_fields(self.timed.fields)
 
@@ -59,6 +60,10 @@ class Shown:
     @cached_property
     def labelling(self) -> Labelling:
         return labelling_of(self.timed.labelled, self.timed.timeline, self.duration_s)
+
+    @cached_property
+    def phases(self) -> tuple[str, ...]:
+        return self.timed.timeline.labels
 
     @cached_property
     def words(self) -> str:
@@ -98,12 +103,15 @@ class Roster:
         self.phase_order = tuple(phase_order)
         self.by_id = {one.id: one for one in self.cases}
         self.by_row = {one.timed.case.id: one for one in self.cases}
-        self.by_real_name = {one.timed.case.name: one for one in self.cases}
 
     def __getitem__(self, case_id: str) -> Shown:
         if case_id not in self.by_id:
             raise no_case(case_id)
         return self.by_id[case_id]
+
+    @cached_property
+    def by_real_name(self) -> dict[str, Shown]:
+        return {one.timed.case.name: one for one in self.cases}
 
     @cached_property
     def field_values(self) -> dict[str, set[str]]:
@@ -115,9 +123,11 @@ class Roster:
 
     @cached_property
     def phases(self) -> set[str]:
-        return {span.label for one in self.cases for span in one.timed.timeline}
+        return set().union(*{one.phases for one in self.cases})
 
     def matching(self, wanted: shapes.CaseFilter) -> list[Shown]:
+        if len(wanted.fields) > MOST_FILTERS:
+            raise PlainError(f"filter by at most {MOST_FILTERS} fields, not {len(wanted.fields)}")
         cases = self.cases
         for word in wanted.text.casefold().split():
             cases = [one for one in cases if word in one.words]
@@ -125,7 +135,13 @@ class Roster:
             known = self.field_values.get(name, ())
             values = {each for each in known if name_key(each) == name_key(value)}
             cases = [one for one in cases if one.fields.get(name) in values]
-        return [one for one in cases if wanted.labelling in (None, one.labelling)]
+        if wanted.labelling:
+            cases = [one for one in cases if one.labelling == wanted.labelling]
+        return cases
+
+    def rows(self, wanted: shapes.CaseFilter) -> list[int]:
+        """The catalogue's ids of the cases that match, by which the library's verbs take them."""
+        return [one.timed.case.id for one in self.matching(wanted)]
 
 
 def field_rank(name: str) -> tuple[int, str]:

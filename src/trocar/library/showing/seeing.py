@@ -1,11 +1,12 @@
 """Finding the cases of an audience: all of them, or one."""
 
 import threading
+from collections.abc import Mapping
 
 from trocar.library import Library
 from trocar.library.annotation.editing import phases_of
 from trocar.library.cohorts.timelines import TimedCase, Timelines
-from trocar.library.privacy import privacy_of, privacy_of_all
+from trocar.library.privacy import Privacy, privacy_of, privacy_of_all
 from trocar.library.showing.roster import Roster, Shown, no_case
 from trocar.store import Case, fields
 
@@ -14,7 +15,7 @@ class Seeing:
     def __init__(self, library: Library, *, is_owner: bool) -> None:
         self.is_owner = is_owner
         self._library = library
-        self._built_from: Timelines | None = None
+        self._built_from: tuple[object, object] = None, None
         self._latest = Roster()
         self._building = threading.Lock()
 
@@ -22,20 +23,23 @@ class Seeing:
         if not self._library.exists:
             return self._latest
         with self._building:
-            if (timelines := self._library.timelines()) is not self._built_from:
-                privacy, earlier = privacy_of_all(self._library.store), self._latest.by_row
-                cases = []
-                for timed in timelines.cases:
-                    # A case that has been removed since the timelines were read is in neither.
-                    is_withheld = timed.case.id not in privacy or privacy[timed.case.id].is_withheld
-                    one = earlier.get(timed.case.id)
-                    if not (one and one.timed is timed and one.is_withheld == is_withheld):
-                        one = Shown(timed, is_withheld, to_owner=self.is_owner)
-                    if self.is_owner or not is_withheld:
-                        cases.append(one)
-                self._latest = Roster(cases, phase_order=timelines.phases)
-                self._built_from = timelines
+            timelines, privacy = self._library.timelines(), privacy_of_all(self._library.store)
+            if timelines is not self._built_from[0] or privacy is not self._built_from[1]:
+                self._latest = self._rebuilt(timelines, privacy)
+                self._built_from = timelines, privacy
             return self._latest
+
+    def _rebuilt(self, timelines: Timelines, privacy: Mapping[int, Privacy]) -> Roster:
+        earlier, cases = self._latest.by_row, []
+        for timed in timelines.cases:
+            # A case that has been removed since the timelines were read has no privacy.
+            is_withheld = timed.case.id not in privacy or privacy[timed.case.id].is_withheld
+            one = earlier.get(timed.case.id)
+            if not (one and one.timed is timed and one.is_withheld == is_withheld):
+                one = Shown(timed, is_withheld, to_owner=self.is_owner)
+            if self.is_owner or not is_withheld:
+                cases.append(one)
+        return Roster(cases, phase_order=timelines.phases)
 
     def _case(self, case_id: str) -> Case:
         """One case as it is now, without going through the whole library after each edit."""

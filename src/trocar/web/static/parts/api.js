@@ -11,7 +11,7 @@ export class Refusal extends Error {
 
 const UNREACHABLE = "Trocar's server does not answer. Is `trocar serve` still running?";
 
-export function queryOf(values) {
+function queryOf(values) {
   const pairs = Object.entries(values).flatMap(([name, value]) =>
     [value]
       .flat()

@@ -2,14 +2,13 @@
 
 import { apiUrl } from "./api.js";
 import { fill, h, icon, openDialog, openForm } from "./dom.js";
-import { clock } from "./format.js";
+import { capitalised, clock } from "./format.js";
 import { closedSignal, jobRow, jobs, onJobs, startJob } from "./jobs.js";
+import { bare, lengthOf } from "./spans.js";
 
 /** Each choice has a `title` and its `moments`. */
 export function showExport(choices) {
   let chosen = choices[0];
-  const length = ({ moments }) =>
-    clock(moments.reduce((sum, each) => sum + each.end_s - each.start_s, 0));
   openForm(
     "Export a clip",
     [
@@ -23,7 +22,7 @@ export function showExport(choices) {
             onchange: () => (chosen = choice),
           }),
           h("span.grow", choice.title),
-          h("span.muted.time", length(choice)),
+          h("span.muted.time", clock(lengthOf(choice.moments))),
         ),
       ),
       h(
@@ -34,7 +33,7 @@ export function showExport(choices) {
     {
       action: "Export",
       onsubmit: async () =>
-        followExport((await startJob("export", { moments: chosen.moments })).id),
+        followExport((await startJob("export", { moments: chosen.moments.map(bare) })).id),
     },
   );
 }
@@ -52,9 +51,13 @@ export function followExport(id) {
       outcome,
       h(
         "ul.plain-list",
-        job.notes.map((note) => h("li", note)),
+        job.notes.map((note) => h("li", capitalised(note))),
       ),
-      h("img.sheet", { src: apiUrl(`exports/${id}/sheet`), alt: "Contact sheet of the clip" }),
+      h(
+        "div.sheet",
+        { tabIndex: 0 },
+        h("img", { src: apiUrl(`exports/${id}/sheet`), alt: "Contact sheet of the clip" }),
+      ),
       h(
         "footer",
         h(

@@ -1,9 +1,9 @@
 // Following the server's background jobs.
 
 import { api, send } from "./api.js";
-import { button, fill, h, openDialog, toast } from "./dom.js";
+import { button, fill, h, openDialog, said, toast } from "./dom.js";
 import { percent } from "./format.js";
-import { libraryEvents, refreshLibrary } from "./library.js";
+import { announceChange } from "./library.js";
 
 const BUSY_POLL_MS = 400;
 const IDLE_POLL_MS = 5000;
@@ -55,10 +55,7 @@ export async function watchJobs() {
     });
   }
   events.dispatchEvent(new Event("jobs"));
-  if (moved.length) {
-    await refreshLibrary();
-    libraryEvents.dispatchEvent(new Event("change"));
-  }
+  if (moved.length) await announceChange();
 }
 
 /** A job's progress, kept up to date in place, so that its Cancel button holds still. */
@@ -83,8 +80,8 @@ export function jobRow(id, signal) {
     bar.hidden = cancel.hidden = isFinished(job);
     fill(
       notes,
-      job.error && h("p.problem", job.error),
-      job.notes.map((note) => h("p.muted", note)),
+      job.error && h("p.problem", said(job.error)),
+      job.notes.map((note) => h("p.muted", said(note))),
     );
   }, signal);
   return row;

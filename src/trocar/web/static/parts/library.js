@@ -6,11 +6,17 @@ import { capitalised, rounded, stretch } from "./format.js";
 
 /** The server's overview: role, phases with their colours, fields, and so on. */
 export const library = {};
-/** Fires `change` when a job has added cases or changed the models. */
+/** Fires `change` when cases, their labels or the models have changed wholesale. */
 export const libraryEvents = new EventTarget();
 
 export async function refreshLibrary() {
   Object.assign(library, await api("library"));
+}
+
+/** Has every view draw the library anew. */
+export async function announceChange() {
+  await refreshLibrary();
+  libraryEvents.dispatchEvent(new Event("change"));
 }
 
 export const isOwner = () => library.role === "owner";

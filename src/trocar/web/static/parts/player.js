@@ -1,16 +1,17 @@
 // A video that keeps a case's time, whether the browser reads the file or converted pieces.
 
 import { api, apiUrl } from "./api.js";
-import { h, iconButton, icon, select } from "./dom.js";
+import { fill, h, iconButton, icon, said, select, Watched } from "./dom.js";
 import { clamp, clock } from "./format.js";
 import { feedPieces } from "./pieces.js";
+import { spanAt } from "./spans.js";
 
-export const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 4, 8];
+const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 4, 8];
 // Browsers round times, and one that lands a hair early shows the frame before.
 const INTO_FRAME_S = 0.001;
 
 /** Fires `time` as it moves, and `state` when it plays, pauses or changes speed. */
-export class Player extends EventTarget {
+export class Player extends Watched {
   video = h("video", { muted: true, playsInline: true, disablePictureInPicture: true });
   notice = h("div.notice");
   element = h("div.screen", { onclick: () => this.toggle() }, this.video, this.notice);
@@ -90,7 +91,7 @@ export class Player extends EventTarget {
 
   fail(message) {
     this.element.classList.remove("waiting");
-    this.notice.textContent = message;
+    fill(this.notice, h("p", said(message)));
   }
 
   get time_s() {
@@ -137,10 +138,19 @@ export class Player extends EventTarget {
     this.setSpeed(SPEEDS[clamp(at + steps, 0, SPEEDS.length - 1)]);
   }
 
-  /** Calls `listener` now and at each event of that type. */
-  on(type, listener) {
-    this.addEventListener(type, listener);
-    listener();
+  /** To the start of the next span, or of this one; from just after a start, to the one before. */
+  skip(spans, direction) {
+    const starts_s = spans.map((span) => span.start_s);
+    const start_s =
+      direction > 0
+        ? starts_s.find((each) => each > this.time_s + 0.01)
+        : (starts_s.findLast((each) => each < this.time_s - (this.isPlaying ? 1 : 0.01)) ?? 0);
+    if (start_s != null) this.seek(start_s);
+  }
+
+  /** The span that is on screen. */
+  spanIn(spans) {
+    return spanAt(spans, this.time_s + INTO_FRAME_S / 2);
   }
 
   #follow() {

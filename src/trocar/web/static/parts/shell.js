@@ -5,7 +5,7 @@ import { button, fill, h, iconButton, openDialog, openForm, toast } from "./dom.
 import { followExport } from "./export.js";
 import { jobsButton } from "./jobs.js";
 import { showKeys } from "./keys.js";
-import { isOwner, library, libraryEvents, refreshLibrary } from "./library.js";
+import { announceChange, isOwner, library } from "./library.js";
 
 const SECTIONS = ["Library", "Search", "Collections", "Notes", "Review", "Compare"];
 
@@ -56,8 +56,7 @@ async function showSharing() {
   const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
   async function setEndoscopic(is_endoscopic) {
     await send("PUT", "sharing", { is_endoscopic });
-    await refreshLibrary();
-    libraryEvents.dispatchEvent(new Event("change"));
+    await announceChange();
     dialog.close();
   }
   const stopHiding = () =>

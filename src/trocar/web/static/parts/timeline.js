@@ -3,6 +3,7 @@
 import { fill, h } from "./dom.js";
 import { clamp, clock, percent } from "./format.js";
 import { picture, pictureUrl, library } from "./library.js";
+import { nearestEdge, spanAt } from "./spans.js";
 import { OUTSIDE_TRACK, drawTimeline, layOut } from "./timeline_drawing.js";
 
 const CLOSEST_VIEW_S = 4;
@@ -142,12 +143,9 @@ export class TimelineView {
   #gripAt({ offsetX, offsetY, pointerType }) {
     const track = this.#rowAt(offsetY)?.track;
     if (!track?.is_editable) return null;
-    const distance = (time_s) => Math.abs(this.xOf(time_s) - offsetX);
-    const [time_s] = track.spans
-      .flatMap((span) => (span.is_open ? [span.start_s] : [span.start_s, span.end_s]))
-      .filter((edge_s) => distance(edge_s) <= (GRIP_PX[pointerType] ?? GRIP_PX.mouse))
-      .sort((a, b) => distance(a) - distance(b));
-    return time_s == null ? null : { track, time_s };
+    const time_s = nearestEdge(track.spans, this.timeAt(offsetX));
+    const isNear = Math.abs(this.xOf(time_s) - offsetX) <= (GRIP_PX[pointerType] ?? GRIP_PX.mouse);
+    return isNear ? { track, time_s } : null;
   }
 
   #listen(canvas, scroller) {
@@ -226,8 +224,7 @@ export class TimelineView {
 
   #showPeek({ offsetX, offsetY }, time_s) {
     const row = this.#rowAt(offsetY);
-    const spans = row?.spans ?? this.case.phases;
-    const span = spans.find((each) => each.start_s <= time_s && time_s < each.end_s);
+    const span = spanAt(row?.spans ?? this.case.phases, time_s);
     const note = this.case.notes.find((each) => Math.abs(this.xOf(each.time_s) - offsetX) < 5);
     if (!this.#peek.firstChild) fill(this.#peek, picture(this.case, time_s), h("div.lines"));
     const image = this.#peek.querySelector("img");

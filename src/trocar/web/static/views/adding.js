@@ -12,12 +12,14 @@ import {
   iconButton,
   openDialog,
   openForm,
+  said,
 } from "../parts/dom.js";
 import { count, size } from "../parts/format.js";
 import { closedSignal, startJob } from "../parts/jobs.js";
-import { library, libraryEvents, refreshLibrary } from "../parts/library.js";
+import { announceChange, library } from "../parts/library.js";
 
 const UNREADABLE = 422;
+const MOST_ENTRIES = 2000;
 
 export function showAdding(dropped = []) {
   const files = [];
@@ -94,6 +96,8 @@ export function showAdding(dropped = []) {
           );
         }),
       ),
+      entries.length >= MOST_ENTRIES &&
+        h("p.muted", "Only the first are listed. To add them all, go back and tick the folder."),
       !trail.length &&
         entries.length < 2 &&
         h(
@@ -187,13 +191,19 @@ export function importLabels() {
                 "span",
                 `Labelled ${cases.length > 3 ? count(cases.length, "case") : cases.join(", ")}.`,
               ),
-            notes.map((note) => h("span.muted", note)),
-            failures.map((failure) => h("span.problem", failure)),
+            notes.map((note) => h("span.muted", said(note))),
+            failures.map((failure) => h("span.problem", said(failure))),
+            failures.some((failure) => failure.includes(" --")) &&
+              h(
+                "span.muted",
+                "Here, a file goes to the case that it is named after. The options are those of ",
+                h("code", "trocar labels import"),
+                ".",
+              ),
           ),
         );
       }
-      await refreshLibrary();
-      libraryEvents.dispatchEvent(new Event("change"));
+      await announceChange();
     },
     { multiple: true },
   );

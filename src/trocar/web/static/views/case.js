@@ -70,15 +70,7 @@ export async function showCase(root, { id, params, signal }) {
     markIn: () => open.mark({ in_s: player.time_s }),
     markOut: () => open.mark({ out_s: player.time_s }),
     clearMarks: () => open.mark({ in_s: null, out_s: null }),
-    toPhase(direction) {
-      const starts_s = open.case.phases.map((span) => span.start_s);
-      const start_s =
-        direction > 0
-          ? starts_s.find((each) => each > player.time_s + 0.01)
-          : (starts_s.findLast((each) => each < player.time_s - (player.isPlaying ? 1 : 0.01)) ??
-            0);
-      if (start_s != null) player.seek(start_s);
-    },
+    toPhase: (direction) => player.skip(open.case.phases, direction),
     fullScreen: () =>
       document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen(),
   };
@@ -249,7 +241,7 @@ function exportChoices(open) {
   const span = open.spanAt();
   const choice = (title, stretches) => ({
     title,
-    moments: stretches.map(({ start_s, end_s }) => ({ case_id: id, start_s, end_s })),
+    moments: stretches.map((stretch) => ({ ...stretch, case_id: id })),
   });
   return [
     choice(open.marked ? "The marked stretch" : "Around this moment", [open.moment()]),

@@ -1,6 +1,6 @@
 // What is hidden of a case, and the owner's say in it.
 
-import { button, checkbox, fill, h, toast } from "../parts/dom.js";
+import { button, checkbox, fill, h, openForm, toast } from "../parts/dom.js";
 import { clock, stretch } from "../parts/format.js";
 import { startJob } from "../parts/jobs.js";
 import { bindKeys } from "../parts/keys.js";
@@ -26,9 +26,20 @@ export function outsidePanel(open, signal) {
 
   const warning = h("div");
   const list = h("ol.note-list");
-  const notEndoscopic = checkbox("This recording is not endoscopic", false, (isOn) =>
-    open.change("PUT", `cases/${open.case.id}/endoscopic`, { is_endoscopic: !isOn }),
-  );
+  const setEndoscopic = (is_endoscopic) =>
+    open.change("PUT", `cases/${open.case.id}/endoscopic`, { is_endoscopic });
+  const notEndoscopic = checkbox("This recording is not endoscopic", false, (isOn) => {
+    if (!isOn) return setEndoscopic(true);
+    notEndoscopic.control.checked = false;
+    openForm(
+      "Stop hiding views outside the body?",
+      h(
+        "p",
+        "Viewers and exports will show all of this case, but for what you have hidden yourself. Do this only for a bench-top exercise or a microscope.",
+      ),
+      { action: "Stop hiding", look: "danger", onsubmit: () => setEndoscopic(false) },
+    );
+  });
   open.on("case", () => {
     notEndoscopic.control.checked = !open.case.is_endoscopic;
     fill(
@@ -55,10 +66,12 @@ export function outsidePanel(open, signal) {
               `${clock(span.end_s - span.start_s)}, ${span.source === "person" ? "marked" : "detected"}`,
             ),
           ),
-          button("It is inside", () => say("inside", span), { look: "quiet" }),
+          button("It is inside: show it", () => say("inside", span)),
         ),
       ),
-      !spans.length && h("li.muted", "No view outside the body was found."),
+      open.case.is_endoscopic
+        ? !spans.length && h("li.muted", "No view outside the body was found.")
+        : h("li.callout", "Views outside the body are not looked for in this recording."),
     );
   });
   return h(

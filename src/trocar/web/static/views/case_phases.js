@@ -4,7 +4,9 @@ import { askText, button, fill, h, iconButton, toast } from "../parts/dom.js";
 import { clock, percent, rounded } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { isOwner, library, swatch } from "../parts/library.js";
+import { middleOf, nearestEdge } from "../parts/spans.js";
 import { sourceOf } from "../parts/timeline.js";
+import { PHASE_TRACK } from "../parts/timeline_drawing.js";
 
 const DIGITS = [..."123456789"];
 
@@ -23,7 +25,7 @@ export function phasesPanel(open, signal) {
         : "This case has no phases yet.";
   });
   open.onMove(() => {
-    const current = list.children[open.case.phases.indexOf(open.spanAt())];
+    const current = list.children[open.spansOf(PHASE_TRACK).indexOf(open.spanAt())];
     if (current?.ariaCurrent) return;
     list.querySelector("[aria-current]")?.removeAttribute("aria-current");
     current?.setAttribute("aria-current", "true");
@@ -75,7 +77,6 @@ function tools(open, signal) {
   const labels = [];
   const palette = h("div.palette");
   const now = () => rounded(open.player.time_s);
-  const middle = (span) => (span.start_s + span.end_s) / 2;
   const current = () => open.spanAt() ?? open.running;
   const onSpan = (act) => () => (current() ? act(current()) : toast("Nothing is labelled here."));
 
@@ -98,24 +99,21 @@ function tools(open, signal) {
     });
   }
   const split = onSpan(() => open.edit({ kind: "split", time_s: now() }));
-  const merge = onSpan((span) => open.edit({ kind: "merge", time_s: middle(span) }));
+  const merge = onSpan((span) => open.edit({ kind: "merge", time_s: middleOf(span) }));
   const rename = onSpan((span) =>
     askText("Rename this stretch", {
       label: `Now ${span.label}`,
       suggestions: labels,
       action: "Rename",
-      onsubmit: (name) => open.edit({ kind: "rename", time_s: middle(span), label: name }),
+      onsubmit: (name) => open.edit({ kind: "rename", time_s: middleOf(span), label: name }),
     }),
   );
   const confirm = onSpan((span) =>
-    open.edit({ kind: "rename", time_s: middle(span), label: span.label }),
+    open.edit({ kind: "rename", time_s: middleOf(span), label: span.label }),
   );
   const erase = onSpan(({ start_s, end_s }) => open.edit({ kind: "paint", start_s, end_s }));
   function pullBoundary() {
-    const distance = (time_s) => Math.abs(time_s - now());
-    const [time_s] = open.case.phases
-      .flatMap((span) => (span.is_open ? [span.start_s] : [span.start_s, span.end_s]))
-      .sort((a, b) => distance(a) - distance(b));
+    const time_s = nearestEdge(open.case.phases, now());
     if (time_s != null) open.edit({ kind: "move", time_s, to_s: now() });
   }
   function nextDoubt() {

@@ -1,7 +1,7 @@
 // The case on screen, its marks, and the edits on their way to the server.
 
 import { api, send } from "../parts/api.js";
-import { toast } from "../parts/dom.js";
+import { toast, Watched } from "../parts/dom.js";
 import { clamp, rounded } from "../parts/format.js";
 import { library, refreshLibrary } from "../parts/library.js";
 import { PHASE_TRACK } from "../parts/timeline_drawing.js";
@@ -10,7 +10,7 @@ const USUAL_MOMENT_S = 10;
 const CONFLICT = 409;
 
 /** Fires `case` when the case has changed, and `marks` when the marks have. */
-export class OpenCase extends EventTarget {
+export class OpenCase extends Watched {
   marks = { in_s: null, out_s: null };
   #saving = Promise.resolve();
   #conflicts = 0;
@@ -18,12 +18,6 @@ export class OpenCase extends EventTarget {
   constructor(case_, player, signal) {
     super();
     Object.assign(this, { case: case_, player, signal });
-  }
-
-  /** Calls `listener` now and at each event of that type. */
-  on(type, listener) {
-    this.addEventListener(type, listener);
-    listener();
   }
 
   /** Calls `listener` whenever what lies under the playhead may have changed. */
@@ -37,8 +31,7 @@ export class OpenCase extends EventTarget {
   }
 
   spanAt(track = PHASE_TRACK) {
-    const time_s = this.player.time_s + 0.0005;
-    return this.spansOf(track).find((span) => span.start_s <= time_s && time_s < span.end_s);
+    return this.player.spanIn(this.spansOf(track));
   }
 
   /** The phase that has begun before the playhead, and that the next mark will end. */

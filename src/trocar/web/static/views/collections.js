@@ -8,6 +8,7 @@ import { bindKeys } from "../parts/keys.js";
 import { isOwner, picture } from "../parts/library.js";
 import { MomentPane, markPlaying, momentCard } from "../parts/moments.js";
 import { playerKeys } from "../parts/player.js";
+import { bare, lengthOf, middleOf } from "../parts/spans.js";
 
 let lastUsed = "";
 
@@ -19,7 +20,7 @@ export function askCollection(moments) {
     suggestions: api("collections").then(({ collections }) => collections.map(({ name }) => name)),
     action: "Save",
     async onsubmit(name) {
-      lastUsed = (await send("POST", "collections", { name, moments })).name;
+      lastUsed = (await send("POST", "collections", { name, moments: moments.map(bare) })).name;
       toast(`Saved to ${lastUsed}.`);
     },
   });
@@ -41,8 +42,7 @@ export async function showCollections(root, { id, signal }) {
   );
 }
 
-const summary = ({ moments }) =>
-  `${count(moments.length, "moment")}, ${clock(moments.reduce((sum, each) => sum + each.end_s - each.start_s, 0))}`;
+const summary = ({ moments }) => `${count(moments.length, "moment")}, ${clock(lengthOf(moments))}`;
 
 function cover(collection) {
   const [first] = collection.moments;
@@ -50,7 +50,7 @@ function cover(collection) {
     "a.case-card",
     { href: linkTo(`collections/${collection.id}`) },
     first
-      ? picture({ id: first.case_id, aspect: first.aspect }, (first.start_s + first.end_s) / 2)
+      ? picture({ id: first.case_id, aspect: first.aspect }, middleOf(first))
       : h("div.picture"),
     h(
       "div.row",
@@ -121,16 +121,7 @@ function showCollection(root, collection, signal) {
       },
     });
   const exportReel = () =>
-    showExport([
-      {
-        title: "Every moment, joined into one reel",
-        moments: collection.moments.map(({ case_id, start_s, end_s }) => ({
-          case_id,
-          start_s,
-          end_s,
-        })),
-      },
-    ]);
+    showExport([{ title: "Every moment, joined into one reel", moments: collection.moments }]);
   bindKeys(
     "Collection",
     [

@@ -1,6 +1,6 @@
 // Searching by a moment, a clip or a still. Hits play beside the query.
 
-import { api, remember } from "../parts/api.js";
+import { api, Refusal, remember } from "../parts/api.js";
 import {
   acceptDrops,
   button,
@@ -11,12 +11,14 @@ import {
   icon,
   iconButton,
   latestOnly,
+  said,
   select,
 } from "../parts/dom.js";
 import { count, size } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { fieldFilters, isOwner, library } from "../parts/library.js";
 import { MomentPane, markPlaying, momentCard } from "../parts/moments.js";
+import { bare } from "../parts/spans.js";
 import { askCollection } from "./collections.js";
 
 const PAGE = 24;
@@ -62,9 +64,9 @@ export async function showSearch(root, { params, signal }) {
   );
   let [top, hits, playing] = [PAGE, [], null];
   const keyOf = (hit) => `${hit.case_id} ${hit.start_s}`;
+  const placeOfPlaying = () => hits.findIndex((hit) => playing && keyOf(hit) === keyOf(playing));
   const marked = (isRight) =>
     [...marks.values()].filter((mark) => mark.isRight === isRight).map(({ hit }) => hit);
-  const bare = ({ case_id, start_s, end_s }) => ({ case_id, start_s, end_s });
 
   const search = latestOnly(signal, async (signal) => {
     const options = {
@@ -100,13 +102,10 @@ export async function showSearch(root, { params, signal }) {
       !hits.length &&
         h(
           answer.problem ? "p.problem" : "p.muted",
-          answer.problem ?? "Nothing was found. Loosen the filters, or add more recordings.",
+          said(answer.problem ?? "Nothing was found. Loosen the filters, or add more recordings."),
         ),
     );
-    markPlaying(
-      grid,
-      grid.children[hits.findIndex((hit) => playing && keyOf(hit) === keyOf(playing))],
-    );
+    markPlaying(grid, grid.children[placeOfPlaying()]);
     return answer;
   });
 
@@ -122,8 +121,7 @@ export async function showSearch(root, { params, signal }) {
       tools: [
         judge(true, "check", "Right"),
         judge(false, "close", "Wrong"),
-        isOwner() &&
-          iconButton("bookmark", "Save to a collection", () => askCollection([bare(hit)])),
+        isOwner() && iconButton("bookmark", "Save to a collection", () => askCollection([hit])),
       ],
     });
   }
@@ -156,7 +154,7 @@ export async function showSearch(root, { params, signal }) {
         }),
         isOwner() &&
           right.length > 0 &&
-          button("Save the right ones", () => askCollection(right.map(bare)), {
+          button("Save the right ones", () => askCollection(right), {
             icon: "bookmark",
             look: "quiet",
           }),
@@ -174,7 +172,7 @@ export async function showSearch(root, { params, signal }) {
   }
 
   function step(by) {
-    const at = hits.findIndex((hit) => playing && keyOf(hit) === keyOf(playing));
+    const at = placeOfPlaying();
     grid.children[at + by]?.scrollIntoView({ block: "nearest" });
     play(hits[at + by]);
   }
@@ -193,7 +191,7 @@ export async function showSearch(root, { params, signal }) {
       [[" "], "Play or pause both", toggleBoth],
       [["r", "w"], "This hit is right, wrong", (key) => mark(playing, key === "r")],
       ...(isOwner()
-        ? [[["t"], "Save this hit for teaching", () => playing && askCollection([bare(playing)])]]
+        ? [[["t"], "Save this hit for teaching", () => playing && askCollection([playing])]]
         : []),
     ],
     signal,
@@ -220,10 +218,7 @@ export async function showSearch(root, { params, signal }) {
   result.player.fail("Choose a hit to play it here.");
   if (file) query.showFile(file);
   if (file?.size > library.query_limit_bytes)
-    throw Object.assign(
-      new Error(`A clip to search with is at most ${size(library.query_limit_bytes)}.`),
-      { isExpected: true },
-    );
+    throw new Refusal(`A clip to search with is at most ${size(library.query_limit_bytes)}.`);
   const answer = await search();
   if (answer.query) query.show(answer.query);
 }

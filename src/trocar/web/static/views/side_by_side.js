@@ -43,14 +43,7 @@ export async function showSideBySide(root, { params, signal }) {
       ? leader.seek(across(time_s, inStep.second_s, inStep.first_s).time_s)
       : follower.seek(time_s);
   follower.element.onclick = () => (isInStep ? leader : follower).toggle();
-  function toPhase(direction) {
-    const starts_s = cases[0].phases.map((span) => span.start_s);
-    const start_s =
-      direction > 0
-        ? starts_s.find((each) => each > leader.time_s + 0.01)
-        : (starts_s.findLast((each) => each < leader.time_s - 1) ?? 0);
-    if (start_s != null) leader.seek(start_s);
-  }
+  const toPhase = (direction) => leader.skip(cases[0].phases, direction);
   bindKeys(
     "Side by side",
     [
@@ -122,8 +115,7 @@ function half(case_, player, seek) {
   let shown = null;
   player.on("time", () => {
     slider.value = player.time_s;
-    const time_s = player.time_s + 0.0005;
-    const span = case_.phases.find((each) => each.start_s <= time_s && time_s < each.end_s);
+    const span = player.spanIn(case_.phases);
     if (span === shown) return;
     shown = span;
     fill(
