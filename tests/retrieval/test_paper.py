@@ -113,5 +113,5 @@ def test_end_to_end_training_changes_the_encoder(workshop):
 
 @pytest.mark.parametrize("script", [[("", 0, 4)], [("a", 0, 4)]])
 def test_it_needs_two_labels(workshop, script):
-    with pytest.raises(UsageError, match="two labels or more"):
+    with pytest.raises(UsageError, match="two phases or more"):
         train([signalled(script)], workshop, recipe="paper", settings=QUICK)

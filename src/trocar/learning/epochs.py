@@ -42,12 +42,6 @@ class Schedule:
         return math.ceil(self.drawn / self.batch)
 
 
-def require_positive(settings: object, *names: str) -> None:
-    for name in names:
-        if getattr(settings, name) == 0:
-            raise UsageError(f"{name} cannot be 0; give a larger number")
-
-
 def run_epochs(
     learner: nn.Module,
     *,

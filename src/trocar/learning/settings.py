@@ -29,6 +29,12 @@ def with_settings(defaults: Settings, typed: Mapping[str, str]) -> Settings:
     return replace(defaults, **{key: _read(key, text, kinds[key]) for key, text in typed.items()})
 
 
+def require_positive(settings: object, *names: str) -> None:
+    for name in names:
+        if getattr(settings, name) == 0:
+            raise UsageError(f"{name} cannot be 0; give a larger number")
+
+
 def _read(key: str, text: str, kind: Any) -> Any:
     if type(None) in get_args(kind):
         kind = get_args(kind)[0]

@@ -24,21 +24,37 @@ def cross_validation(
     """
     if folds is not None and folds < 2:
         raise UsageError(f"cross-validation needs 2 folds or more, not {folds}")
-    groups = {operation: _group(operation, by) for operation in operations}
-    names = sorted(set(groups.values()))
-    if len(names) < 2:
-        kinds = "labelled operations" if by is None else f"values of {by!r}"
-        raise UsageError(f"cross-validation needs 2 {kinds} or more, and there are {len(names)}")
+    groups = grouped(operations, by=by)
+    names = list(groups)
     count = min(folds or len(names), len(names))
     hands = [names[first::count] for first in range(count)]
     return [
-        Fold(
+        holding_out(
             hand[0] if len(hand) == 1 else f"fold {number}",
-            tuple(operation for operation in operations if groups[operation] not in hand),
-            tuple(operation for operation in operations if groups[operation] in hand),
+            operations,
+            {operation for name in hand for operation in groups[name]},
         )
         for number, hand in enumerate(hands, 1)
     ]
+
+
+def grouped(operations: Sequence[Operation], *, by: str | None) -> dict[str, list[Operation]]:
+    """In order of name or of the field's value. There are two groups or more."""
+    groups: dict[str, list[Operation]] = {}
+    for operation in operations:
+        groups.setdefault(_group(operation, by), []).append(operation)
+    if len(groups) < 2:
+        kinds = "labelled operations" if by is None else f"values of {by!r}"
+        raise UsageError(f"cross-validation needs 2 {kinds} or more, and there are {len(groups)}")
+    return {name: groups[name] for name in sorted(groups)}
+
+
+def holding_out(name: str, operations: Sequence[Operation], tested: set[Operation]) -> Fold:
+    return Fold(
+        name,
+        tuple(operation for operation in operations if operation not in tested),
+        tuple(operation for operation in operations if operation in tested),
+    )
 
 
 def fixed_split(

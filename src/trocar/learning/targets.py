@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from trocar.errors import UsageError
 from trocar.learning.operation import Operation
 from trocar.timeline import Timeline
 
@@ -16,6 +17,18 @@ def labels_with_frames(operation: Operation) -> list[str]:
     labels = operation.phases.labels
     classes = set(operation.phases.sample(operation.times_s, labels=labels).tolist())
     return [label for index, label in enumerate(labels) if index in classes]
+
+
+def labels_to_learn(operations: Iterable[Operation]) -> list[str]:
+    """In order of appearance. There are two or more."""
+    labels = list(dict.fromkeys(label for op in operations for label in labels_with_frames(op)))
+    if len(labels) < 2:
+        found = f"only {labels[0]!r}" if labels else "none"
+        raise UsageError(
+            f"training needs frames of two phases or more, and the labels give {found}: "
+            "add some with `trocar labels import`"
+        )
+    return labels
 
 
 def tool_names(operations: Iterable[Operation]) -> list[str]:

@@ -11,8 +11,7 @@ from trocar.library.cohorts.reporting import Reporting
 from trocar.library.demo import Demo
 from trocar.library.listing import Listing
 from trocar.library.live import Live
-from trocar.library.modelling.evaluating_phases import EvaluatingPhases
-from trocar.library.modelling.evaluating_search import EvaluatingSearch
+from trocar.library.modelling.evaluating import Evaluating
 from trocar.library.modelling.training import Training
 from trocar.library.search.searching import Searching
 
@@ -25,8 +24,7 @@ class Library(
     Clipping,
     Demo,
     Editing,
-    EvaluatingPhases,
-    EvaluatingSearch,
+    Evaluating,
     Labelling,
     Listing,
     Live,

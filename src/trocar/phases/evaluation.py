@@ -1,18 +1,15 @@
 """A recipe scored on operations that no part of its training has seen."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from trocar.learning import Model, Operation, Workshop
-from trocar.learning.splits import Fold
+from trocar.learning import Model, Operation
 from trocar.metrics import PhaseScores, score_phases
 from trocar.phases.recognising import recognise, recognise_online, to_timeline
-from trocar.phases.training import train
-from trocar.progress import Progress
 from trocar.timeline import Timeline
 
 _CONFIDENCE_BINS = 10
@@ -76,25 +73,6 @@ class Evaluation:
         )
 
 
-def evaluate(
-    folds: Sequence[Fold],
-    workshop: Workshop,
-    *,
-    recipe: str = "default",
-    settings: Mapping[str, str] | None = None,
-) -> Evaluation:
-    """Train afresh in each fold, the encoder included, and predict what the fold holds out."""
-    predictions = []
-    for fold in folds:
-        progress = partial(_without, fold.name, workshop.progress)
-        own = replace(workshop, tuned=dict(workshop.tuned), progress=progress)
-        model = train(fold.train, own, recipe=recipe, settings=settings)
-        for done, operation in enumerate(fold.test):
-            workshop.progress(f"Testing on {fold.name}", done, len(fold.test))
-            predictions.append(predict(model, operation, fold=fold.name))
-    return Evaluation(recipe, predictions)
-
-
 def predict(model: Model, operation: Operation, *, fold: str = "test") -> Prediction:
     features, duration_s = operation.features(model.encoder), operation.duration_s
     offline, online = (
@@ -102,10 +80,6 @@ def predict(model: Model, operation: Operation, *, fold: str = "test") -> Predic
         for mode in (recognise, recognise_online)
     )
     return Prediction(operation.name, fold, duration_s, operation.phases, offline, online)
-
-
-def _without(fold: str, progress: Progress, stage: str, done: float, total: float) -> None:
-    progress(f"Without {fold}: {stage}", done, total)
 
 
 def _spans(timeline: Timeline) -> list[dict[str, Any]]:

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from trocar.errors import UsageError
 from trocar.learning import Operation, Workshop
 from trocar.learning.backbone import RESNET_18, Backbone, Files, FrameFeatures, Weights
-from trocar.learning.epochs import Schedule, require_positive, run_epochs
-from trocar.learning.settings import with_settings
+from trocar.learning.epochs import Schedule, run_epochs
+from trocar.learning.settings import require_positive, with_settings
 from trocar.phases.hmm import Hmm
 from trocar.phases.paper import ACAUSAL_FILE, CAUSAL_FILE, HMM_FILE
 from trocar.phases.paper_steps import Course, Numbers

@@ -14,9 +14,7 @@ from numpy.typing import NDArray
 from trocar.learning.components import Floats
 from trocar.phases.history import History, Times
 
-READERS = ("plain", "centred", "context")
-CONTEXT_DIRECTIONS = 48
-
+_CONTEXT_DIRECTIONS = 48
 _BATCH_FRAMES = 2048
 
 Context = Callable[[Floats, Floats], Floats]  # from what `Reading.context` gives, to scores
@@ -49,7 +47,7 @@ class Reading:
         self.plain = plain
         self.centred = (plain - self._operation_mean(times_s, plain)).astype(np.float32)
         self._tools = linear(plain, self._tool_weights).clip(0, 1)
-        self._appearance = self.centred[:, :CONTEXT_DIRECTIONS]
+        self._appearance = self.centred[:, :_CONTEXT_DIRECTIONS]
         self._histories = self._histories or [
             History(
                 windows_s=self._scales.windows_s,

@@ -16,7 +16,7 @@ _LEAST_LOG_EVIDENCE = -6.0  # no frame, however clear, rules a phase out
 class Trust:
     """How far each source is believed. Training chooses it on operations that it holds out."""
 
-    readers: tuple[float, float, float]  # shares, in the order of READERS
+    readers: tuple[float, float, float]  # shares of the plain, centred and context readers
     frame: float  # the power of one frame's evidence: neighbours repeat each other's mistakes
     leniency: float  # towards an order of phases that the labels never show
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from statistics import median
@@ -16,10 +16,9 @@ from trocar.encoder import Encoder
 from trocar.encoder.export import to_onnx
 from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Workshop
-from trocar.learning.epochs import require_positive
 from trocar.learning.limits import require_within_limits
 from trocar.learning.rate_notes import frame_gap_s, rate_notes, typical_span_s
-from trocar.learning.settings import with_settings
+from trocar.learning.settings import require_positive
 from trocar.learning.tuning import tried_with, tuned_encoder
 from trocar.retrieval.default import GRAPH_FILE, PROJECTION_FILE, alone
 from trocar.retrieval.default_learning import learn
@@ -41,10 +40,14 @@ class Settings:
     updates: int = 0  # of each member; 0 lets the amount of labelled footage decide
     look: float = 0.7  # the weight of appearance beside action
 
+    def __post_init__(self) -> None:
+        require_positive(self, "members")
 
-def train(operations: Sequence[Operation], workshop: Workshop, typed: Mapping[str, str]) -> Model:
-    settings = with_settings(Settings(), typed)
-    require_positive(settings, "members")
+
+DEFAULTS = Settings()
+
+
+def train(operations: Sequence[Operation], workshop: Workshop, settings: Settings) -> Model:
     operations = sorted(operations, key=lambda operation: operation.key)
     if not settings.labels:
         operations = [replace(operation, tracks={}) for operation in operations]

@@ -1,21 +1,17 @@
 """How well a search model ranks the labelled stretches of operations that it has not seen."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean, stdev
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.learning import Model, Operation, Workshop
-from trocar.learning.splits import Fold
+from trocar.learning import Model, Operation
 from trocar.metrics import RankingScores, score_rankings
 from trocar.retrieval.recipes import describer, step_s
 from trocar.retrieval.steps import Vectors, nearest, steps_between, unit
-from trocar.retrieval.stock import stock_model
-from trocar.retrieval.training import train
 from trocar.timeline import Span
 
 WINDOW_S = 20.0
@@ -50,44 +46,19 @@ class Evaluation:
         }
 
 
-def evaluate(
-    folds: Sequence[Fold],
-    workshop: Workshop,
-    *,
-    recipe: str = "default",
-    settings: Mapping[str, str] = MappingProxyType({}),
-    window_s: float | None = WINDOW_S,
-    same_operation: bool = False,
-) -> Evaluation:
-    """Train afresh on each fold, the encoder's tuning included, and score its test side."""
-
-    def scored(model: Model, fold: Fold) -> Scores:
-        return score_model(model, fold.test, window_s=window_s, same_operation=same_operation)
-
-    # Stock comes first: a split with nothing to score is then refused before any training.
-    stock = [scored(stock_model(workshop.stock, workshop.rate_hz), fold) for fold in folds]
-    scores = []
-    for number, fold in enumerate(folds, 1):
-
-        def progress(stage: str, done: float, total: float, number: int = number) -> None:
-            workshop.progress(f"Split {number} of {len(folds)}: {stage}", done, total)
-
-        own = replace(workshop, progress=progress, tuned={})
-        scores.append(scored(train(fold.train, own, recipe=recipe, settings=settings), fold))
-    return Evaluation(recipe, [[op.name for op in fold.test] for fold in folds], scores, stock)
-
-
 def score_model(
     model: Model,
     operations: Sequence[Operation],
     *,
     window_s: float | None = WINDOW_S,
     same_operation: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Scores:
     """Each stretch is a query against those of the other operations, or against all but itself."""
     describing = describer(model)
     moments, clips, labels, owners = [], [], [], []
     for owner, operation in enumerate(operations):
+        progress(owner, len(operations))
         features, times_s = operation.features(model.encoder), operation.times_s
         descriptors = describing.case(features, times_s, operation.duration_s)
         for span in stretches(operation, window_s=window_s):

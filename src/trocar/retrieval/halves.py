@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from trocar.errors import UsageError
 from trocar.learning import Operation
-from trocar.learning.splits import Fold, cross_validation
+from trocar.learning.splits import Fold, grouped, holding_out
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 
@@ -15,7 +15,7 @@ def halves_by_group(
     operations: Sequence[Operation], *, by: str | None, repeats: int, seed: int
 ) -> list[Fold]:
     """Half of the operations, or of the values of the field `by`, are tested. No split repeats."""
-    groups = [fold.test for fold in cross_validation(operations, by=by)]
+    groups = list(grouped(operations, by=by).values())
     fewest = 1 if min(map(len, groups)) > 1 else 2
     size = max(len(groups) // 2, fewest)
     if size >= len(groups):
@@ -27,10 +27,9 @@ def halves_by_group(
     chosen: dict[tuple[int, ...], None] = {}
     while len(chosen) < min(repeats, math.comb(len(groups), size)):
         chosen[tuple(sorted(chance.sample(range(len(groups)), size)))] = None
-    tests = [tuple(op for index in indices for op in groups[index]) for indices in chosen]
     return [
-        Fold(f"split {number}", tuple(op for op in operations if op not in test), test)
-        for number, test in enumerate(tests, 1)
+        holding_out(f"split {number}", operations, {op for at in indices for op in groups[at]})
+        for number, indices in enumerate(chosen, 1)
     ]
 
 

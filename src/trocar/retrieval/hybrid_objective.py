@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from trocar.learning.backbone import RESNET_18, Weights
-from trocar.learning.epochs import require_positive
+from trocar.learning.settings import require_positive
 from trocar.retrieval import losses
 from trocar.retrieval.hybrid import HybridNetwork, Pooling, Temporal
 

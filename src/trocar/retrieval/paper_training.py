@@ -1,6 +1,6 @@
 """Training the search model of Kumar et al., end to end."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from trocar.encoder.export import to_onnx
-from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Workshop
 from trocar.learning.backbone import Backbone, Files, FrameFeatures
 from trocar.learning.epochs import Schedule, run_epochs
-from trocar.learning.settings import with_settings
+from trocar.learning.targets import labels_to_learn
 from trocar.retrieval.hybrid_objective import HybridObjective, HybridSettings
 from trocar.retrieval.paper import GRAPH_FILE, window_offsets
+
+DEFAULTS = HybridSettings()
 
 _FINEST_STEP_S = 0.5
 _SLOWEST_VIDEO_HZ = 23
@@ -35,54 +36,44 @@ class _Clip:
         return start + window_offsets(self.frames, length)
 
 
-def train(
-    operations: Sequence[Operation], workshop: Workshop, settings: Mapping[str, str]
-) -> Model:
-    chosen = with_settings(HybridSettings(), settings)
+def train(operations: Sequence[Operation], workshop: Workshop, settings: HybridSettings) -> Model:
     operations = sorted((op for op in operations if op.phases), key=lambda op: op.key)
-    clips = _clips(operations)
-    labels = list(dict.fromkeys(clip.label for clip in clips))
-    if len(labels) < 2:
-        found = f"only {labels[0]!r}" if labels else "none"
-        raise UsageError(
-            f"the paper recipe needs frames of two labels or more, and there are {found}: "
-            "add some with `trocar labels import`"
-        )
+    labels, clips = labels_to_learn(operations), _clips(operations)
     classes = np.array([labels.index(clip.label) for clip in clips])
 
     def fit(features: FrameFeatures, state: Path) -> Files:
-        objective = HybridObjective(chosen, channels=features.channels, classes=len(labels))
+        objective = HybridObjective(settings, channels=features.channels, classes=len(labels))
         learner = nn.ModuleList([features, objective])
 
         def loss(picked: NDArray[np.int64], random: np.random.Generator) -> Tensor:
-            picked = picked.repeat(chosen.views)
-            windows = np.stack([clips[index].window(chosen.frames, random) for index in picked])
+            picked = picked.repeat(settings.views)
+            windows = np.stack([clips[index].window(settings.frames, random) for index in picked])
             vectors = features(windows, random)
             truth = torch.from_numpy(classes[picked]).to(vectors.device)
             cost: Tensor = objective(vectors, objective.network(vectors), truth, random)
             return cost
 
-        stage = f"Training search (epochs={chosen.epochs})"
+        stage = f"Training search (epochs={settings.epochs})"
         run_epochs(
             learner,
             loss=loss,
-            optimiser=chosen.optimiser(learner),
-            schedule=Schedule(stage, chosen.epochs, examples=len(clips), batch=chosen.batch),
+            optimiser=settings.optimiser(learner),
+            schedule=Schedule(stage, settings.epochs, examples=len(clips), batch=settings.batch),
             workshop=workshop,
             state=state,
         )
-        example = torch.zeros(1, chosen.frames, features.channels)
+        example = torch.zeros(1, settings.frames, features.channels)
         return {GRAPH_FILE: to_onnx(objective.network, inputs=[example], free_axes={0: [0]})}
 
-    encoder, files = Backbone(chosen.backbone, chosen.weights).train_under(
-        fit, operations, workshop, method=["paper-search", asdict(chosen)]
+    encoder, files = Backbone(settings.backbone, settings.weights).train_under(
+        fit, operations, workshop, method=["paper-search", asdict(settings)]
     )
     about = {
         "labels": labels,
-        "settings": asdict(chosen),
+        "settings": asdict(settings),
         "step_s": max(1 / workshop.rate_hz, _FINEST_STEP_S),
         "estimate": None,
-        "notes": _rate_notes(operations, frames=chosen.frames),
+        "notes": _rate_notes(operations, frames=settings.frames),
     }
     return Model("search", "paper", encoder, workshop.rate_hz, about, files)
 

@@ -1,18 +1,33 @@
 """Training a search model by the name of its recipe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib import import_module
-from types import MappingProxyType
 
 from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Workshop
+from trocar.learning.settings import with_settings
 from trocar.retrieval.stock import stock_model
 
-# By recipe, the module with its `train(operations, workshop, settings)`.
+# By recipe, the module with its `DEFAULTS` and its `train(operations, workshop, settings)`.
 _TRAINERS = {
     "default": "trocar.retrieval.default_training",
     "paper": "trocar.retrieval.paper_training",
 }
+
+
+def trainer(
+    recipe: str, settings: Mapping[str, str]
+) -> Callable[[Sequence[Operation], Workshop], Model]:
+    """A wrong recipe or setting is refused here, before any work."""
+    if recipe == "stock":
+        if settings:
+            raise UsageError(f"no setting {min(settings)!r}; the stock recipe has none")
+        return lambda _, workshop: stock_model(workshop.stock, workshop.rate_hz)
+    if recipe not in _TRAINERS:
+        raise UsageError(f"no search recipe {recipe!r}; choose from {', '.join(_TRAINERS)}, stock")
+    module = import_module(_TRAINERS[recipe])
+    return partial(module.train, settings=with_settings(module.DEFAULTS, settings))
 
 
 def train(
@@ -20,13 +35,6 @@ def train(
     workshop: Workshop,
     *,
     recipe: str = "default",
-    settings: Mapping[str, str] = MappingProxyType({}),
+    settings: Mapping[str, str] | None = None,
 ) -> Model:
-    if recipe == "stock":
-        if settings:
-            raise UsageError(f"no setting {min(settings)!r}; the stock recipe has none")
-        return stock_model(workshop.stock, workshop.rate_hz)
-    if recipe not in _TRAINERS:
-        raise UsageError(f"no search recipe {recipe!r}; choose from {', '.join(_TRAINERS)}, stock")
-    model: Model = import_module(_TRAINERS[recipe]).train(operations, workshop, settings)
-    return model
+    return trainer(recipe, settings or {})(operations, workshop)

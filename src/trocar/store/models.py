@@ -46,6 +46,15 @@ class Models:
         return {entry.task: self.load(entry.id) for entry in self.entries() if entry.active}
 
     def load(self, model_id: str) -> Model:
+        if (model := self.sound(model_id)) is None:
+            raise LibraryError(
+                f"the model in {self._models_folder / model_id} is damaged. Train or import one "
+                f"in its place, then `trocar models remove {model_id}`"
+            )
+        return model
+
+    def sound(self, model_id: str) -> Model | None:
+        """The model, unless its files are missing or damaged."""
         if model_id not in self._models:
             folder = self._models_folder / model_id
             try:
@@ -54,17 +63,25 @@ class Models:
                 encoder = self.encoder(manifest["encoder"])
                 model = Model(**manifest | {"encoder": encoder, "files": files})
             except (FileNotFoundError, ValueError, KeyError, TypeError):
-                model = None
-            if model is None or model.id != model_id:
-                raise LibraryError(f"the model in {folder} is damaged; train or import it again")
+                return None
+            if model.id != model_id:
+                return None
             self._models[model_id] = model
         return self._models[model_id]
 
+    def encoders(self) -> dict[str, Encoder]:
+        """By id, those that a model or the next training rests on."""
+        models = filter(None, (self.sound(entry.id) for entry in self.entries()))
+        users: list[Model | Tuned] = [*models, *self.tuned_encoders.values()]
+        return {one.id: one for one in [self.stock_encoder, *(user.encoder for user in users)]}
+
     def save(self, model: Model, *, origin: Origin) -> Model:
         """Keep a model and its encoder, not yet active."""
-        self.save_encoder(model.encoder)
+        self._save_encoder(model.encoder)
         self._models_folder.mkdir(exist_ok=True)
         folder = self._models_folder / model.id
+        if not self.sound(model.id):
+            erase(folder)
         with atomically(folder) as draft:
             draft.mkdir()
             for name, data in {
@@ -95,7 +112,7 @@ class Models:
             self._encoders[encoder_id] = Encoder(self._encoders_folder / encoder_id)
         return self._encoders[encoder_id]
 
-    def save_encoder(self, encoder: Encoder) -> None:
+    def _save_encoder(self, encoder: Encoder) -> None:
         """Copy an encoder in, so that the library needs nothing outside its folder."""
         folder = self._encoders_folder / encoder.id
         if not folder.is_dir():
@@ -117,16 +134,13 @@ class Models:
 
     def keep_tuned_encoders(self, by_role: Mapping[str, Tuned]) -> None:
         for tuned in by_role.values():
-            self.save_encoder(tuned.encoder)
+            self._save_encoder(tuned.encoder)
         kept = {role: (tuned.encoder.id, sorted(tuned.seen)) for role, tuned in by_role.items()}
         self._catalogue.set_setting("tuned_encoders", kept)
 
     def erase_unused(self) -> None:
         """The folders of deleted models, and the encoders that nothing rests on."""
-        models = [self.load(entry.id) for entry in self.entries()]
-        tuned = [tuned.encoder for tuned in self.tuned_encoders.values()]
-        used = {self._models_folder / model.id for model in models}
-        used.update(encoder.folder for encoder in [self.stock_encoder, *tuned])
-        used.update(model.encoder.folder for model in models)
+        used = {self._models_folder / entry.id for entry in self.entries()}
+        used.update(encoder.folder for encoder in self.encoders().values())
         for folder in {*self._models_folder.iterdir(), *self._encoders_folder.iterdir()} - used:
             erase(folder)

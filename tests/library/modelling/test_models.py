@@ -5,7 +5,7 @@ import zipfile
 import onnx
 import pytest
 
-from trocar import InputError, UsageError
+from trocar import InputError, Library, LibraryError, UsageError
 
 
 @pytest.fixture
@@ -74,6 +74,23 @@ def test_a_broken_model_never_takes_over(trained, exported):
     exported.write_bytes(exported.read_bytes()[:1000])
     with pytest.raises(InputError, match="not a usable Trocar model"):
         trained.import_model(exported)
+
+
+@pytest.mark.parametrize("cure", ["import", "train"])
+def test_a_damaged_model_is_listed_and_can_be_replaced(trained, exported, cure):
+    damaged = trained.store.models.active()["phases"].id
+    (trained.path / "models" / damaged / "order.safetensors").write_bytes(b"")
+    library = Library(trained.path)
+    with pytest.raises(LibraryError, match="Train or import one"):
+        library.phases("unlabelled")
+    assert [model.id for model in library.models() if model.recipe == "damaged"] == [damaged]
+    if cure == "import":
+        library.import_model(exported)
+    else:
+        library.train("phases", quick=True, settings={"context_steps": "0"})
+        library.remove_model(damaged)
+    assert Library(trained.path).phases("unlabelled").label_at(24) == "Close"
+    assert library.check() == []
 
 
 def test_switching_back_and_forth_gives_the_same_hits(trained):

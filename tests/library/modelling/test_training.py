@@ -75,8 +75,16 @@ def test_cases_with_no_phase_labels_are_only_sampled(trained, monkeypatch, bound
         trained.set_labels(name, Timeline())
         trained.set_labels(name, Timeline([Span(0, 5, "Hook")]), track="tools")
     monkeypatch.setattr(training, bound, 1)
-    examples = training._examples(trained.store, exclude=[], seed=0, quick=False)
+    examples = training._examples(trained.store, excluded=[], seed=0)
     assert sorted(bool(example.phases) for example in examples) == [False, True]
+
+
+def test_a_quick_refit_never_throws_away_a_restored_encoder(trained, tmp_path):
+    trained.backup(tmp_path / "backup.zip")
+    restored = Library(tmp_path / "restored")
+    restored.restore(tmp_path / "backup.zip")
+    with pytest.raises(UsageError, match="without --quick"):
+        restored.train(quick=True)
 
 
 def test_the_old_models_serve_until_the_new_are_complete(trained):

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +22,12 @@ from trocar.store.models import ModelEntry
 
 @dataclass(frozen=True, slots=True)
 class ModelSummary(ModelEntry):
-    recipe: str
-    encoder: str
-    rate_hz: float
-    labels: list[str]
-    estimate: Mapping[str, Any] | None  # in percent, from operations that training held out
-    notes: list[str]
+    recipe: str  # or "damaged", when its files cannot be read
+    encoder: str = ""
+    rate_hz: float = 0.0
+    labels: list[str] = field(default_factory=list)
+    estimate: Mapping[str, Any] | None = None  # in percent, from operations that training held out
+    notes: list[str] = field(default_factory=list)
 
 
 class Models(Hiding):
@@ -53,7 +53,8 @@ class Models(Hiding):
     ) -> ModelSummary:
         """Take in an exported model, and switch to it."""
         with tempfile.TemporaryDirectory() as scratch:
-            model = read_model(Path(file), scratch=Path(scratch))
+            known = self.store.models.encoders() if self.exists else {}
+            model = read_model(Path(file), scratch=Path(scratch), known=known)
             try:
                 try_out(model)
             except Exception as error:  # whatever a stranger's networks do wrong
@@ -113,7 +114,8 @@ class Models(Hiding):
         raise UsageError(f"there is no model {name!r}; `trocar models` lists them")
 
     def _summary(self, entry: ModelEntry) -> ModelSummary:
-        model = self.store.models.load(entry.id)
+        if (model := self.store.models.sound(entry.id)) is None:
+            return ModelSummary(**asdict(entry), recipe="damaged")
         notes = list(model.about.get("notes", []))
         if entry.origin != "stock" and model.rate_hz != self.store.rate_hz:
             notes.append(

@@ -1,17 +1,12 @@
 """A library's cases as training and evaluation see them."""
 
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 
 from trocar.encoder import Encoder, FeatureRows
 from trocar.errors import LibraryError
-from trocar.learning import Operation, Workshop
-from trocar.library.deriving import encode_frames, explaining_full_disk
-from trocar.library.modelling.switching import tidy
-from trocar.progress import Progress
+from trocar.learning import Operation
+from trocar.library.deriving import encode_frames
 from trocar.store import Case, Store
 from trocar.store.fields import of_all
 from trocar.store.labels import truth
@@ -35,19 +30,6 @@ def operations(store: Store, cases: Iterable[Case]) -> list[Operation]:
     ]
     real = [operation for operation in found if operation.fields.get("footage") != "drawn"]
     return real if any(operation.phases for operation in real) else found
-
-
-@contextmanager
-def trial_workshop(store: Store, *, seed: int, progress: Progress) -> Iterator[Workshop]:
-    """A workshop for evaluation, which leaves the library's models as they are."""
-    with store.models_lock(), explaining_full_disk(store.folder):
-        store.training_folder.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=store.training_folder) as folder:
-            try:
-                stock = store.models.stock_encoder
-                yield Workshop(Path(folder), stock, store.rate_hz, seed=seed, progress=progress)
-            finally:
-                tidy(store, also_keep=[])
 
 
 def _features(store: Store, case: Case, encoder: Encoder) -> FeatureRows:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
+from trocar.encoder import Encoder
 from trocar.learning import Model, Task
 from trocar.library.deriving import complete
 from trocar.library.workers import Job, Workers
@@ -20,8 +21,10 @@ def switch(
 
     The old ones serve until then. A killed switch has changed nothing, and its work is reused.
     """
-    retiring = store.models.active()
-    models = list({**retiring, **new}.values())
+    serving = {entry.task: entry.id for entry in store.models.entries() if entry.active}
+    retiring = [model for model in map(store.models.sound, serving.values()) if model]
+    kept = [store.models.load(serving[task]) for task in serving if task not in new]
+    models = [*new.values(), *kept]
     done: set[int] = set()
     while True:
         with store.catalogue.writing():
@@ -37,17 +40,19 @@ def switch(
         done.update(case.id for case in cases)
     save_shelves(store)
     # The old results stay until the next switch, for searches that are under way.
-    tidy(store, also_keep=list(retiring.values()))
+    tidy(store, also_models=retiring)
 
 
-def tidy(store: Store, *, also_keep: list[Model]) -> None:
+def tidy(
+    store: Store, *, also_models: Sequence[Model] = (), also_encoders: Sequence[Encoder] = ()
+) -> None:
     """Erase the derived files that nothing reads any more. Needs the models' lock."""
     active = list(store.models.active().values())
-    encoders = [model.encoder for model in active]
+    encoders = [*also_encoders, *(model.encoder for model in active)]
     encoders += [tuned.encoder for tuned in store.models.tuned_encoders.values()]  # for refits
     for case in store.cases:
         with store.case_lock(case.fingerprint):
-            store.files(case).keep_only(encoders=encoders, models=active + also_keep)
+            store.files(case).keep_only(encoders=encoders, models=[*active, *also_models])
             store.erase_other_rates(case)
     store.models.erase_unused()
 

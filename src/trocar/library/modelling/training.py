@@ -62,7 +62,10 @@ class Training(Models):
             raise UsageError(f"a quick refit is of the default recipe, not of {recipe!r}")
         store = self.store
         with store.models_lock(), explaining_full_disk(self.path):
-            examples = _examples(store, exclude=exclude, seed=seed, quick=quick)
+            excluded = [store.cases[name] for name in one_or_many(exclude)]
+            if quick:
+                _require_refittable(store, excluded)
+            examples = _examples(store, excluded=excluded, seed=seed)
             tasks: list[Task] = [each for each in get_args(Task) if task in (None, each)]
             if not any(example.phases for example in examples):
                 if task is None:
@@ -91,14 +94,25 @@ class Training(Models):
         return [Trained(active[each], previous.get(each)) for each in new]
 
 
-def _examples(store: Store, *, exclude: Iterable[str], seed: int, quick: bool) -> list[Operation]:
-    excluded = [store.cases[name] for name in one_or_many(exclude)]
+def _require_refittable(store: Store, excluded: list[Case]) -> None:
     tuned = store.models.tuned_encoders.values()
-    for case in excluded if quick else ():
+    for case in excluded:
         if any(case.fingerprint in each.seen for each in tuned):
             raise UsageError(
                 f"the encoder has learnt from {case.name}; only full training undoes that"
             )
+    # Without knowing what an encoder has seen, a refit could only go back to the published one.
+    for entry in () if tuned else store.models.entries():
+        if entry.active and entry.origin == "trained":
+            model = store.models.load(entry.id)
+            if model.recipe == "default" and model.encoder.id != store.models.stock_encoder.id:
+                raise UsageError(
+                    "these models were restored from a backup, which does not hold what a quick "
+                    "refit needs; train once without --quick"
+                )
+
+
+def _examples(store: Store, *, excluded: list[Case], seed: int) -> list[Operation]:
     left_out = {case.id for case in excluded}
     cases = [case for case in store.cases if case.id not in left_out]
     if not cases:
