@@ -1,8 +1,8 @@
-"""Whether a GPU gives the CPU's results: features, and both models trained on three operations.
+"""A GPU's speed at indexing beside the peers, and whether it gives the CPU's results.
 
 python -m benchmarks.gpu [--weights FILE]
 
-For its speed at indexing, run `python -m benchmarks.indexing 1080p --minutes 60` on that computer.
+The results compared are the features, and both models trained on three operations.
 """
 
 import argparse
@@ -16,6 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.indexing import compare
+from benchmarks.indexing_footage import footage
 from trocar import Library
 from trocar.cores import core_count
 from trocar.encoder.runtime import has_gpu
@@ -81,6 +83,9 @@ def main() -> None:
         library.add(data / "videos")
         library.import_labels([data / "phase_annotations", data / "tool_annotations"])
         compare_features(Library(library.path))
+        peers = ["torchcodec-split", "torchcodec-nvdec"]
+        hour = footage("1080p", 60, Path(scratch))
+        compare(hour, peers, repeats=1, weights=["--weights", weights] if weights else [])
         compare_training(library.path)
 
 

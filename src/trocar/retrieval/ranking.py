@@ -19,6 +19,7 @@ from trocar.retrieval.steps import Counts, Vectors, sliding_sums, steps_between,
 
 _FIRST_CANDIDATES = 384
 _CANDIDATES_A_HIT = 16
+_MOST_GROWTH = 16
 _LEAST_GAP_S, _MOST_GAP_S = 5.0, 60.0
 _WEIGHT_OF_WRONG = 0.5
 _CACHED_VALUES = 100_000
@@ -73,6 +74,7 @@ def rank(
 
     count = max(_FIRST_CANDIDATES, _CANDIDATES_A_HIT * top)
     count = round(count * max(BLOCK_STEPS / steps, 1) ** 0.5)  # a block says less of a part of it
+    enough = _MOST_GROWTH * count
     while True:
         blocks, cut = _best_blocks(by_shelf, count)
         if not any(map(len, blocks)):
@@ -80,7 +82,10 @@ def rank(
         windows = _Windows(_runs(shelves, blocks, steps), query, steps=steps, step_s=step_s)
         matches = windows.best(sieve, top=top, per_case=per_case or top, first=first)
         # A last hit that scores below the cut may have been beaten by a block that missed it.
-        if cut == _NO_CUT or (len(matches) == top and matches[-1].score >= cut):
+        # But where all look alike, as on a blank screen, one hit is as good as another.
+        if cut == _NO_CUT or (
+            len(matches) == top and (matches[-1].score >= cut or count >= enough)
+        ):
             return matches
         count *= 4
 

@@ -50,8 +50,11 @@ def reduced(features: FeatureRows, reduce: Callable[[Features], Vectors]) -> Vec
 
 
 def sliding_sums(rows: Vectors, length: int) -> Vectors:
-    """The sum of every `length` rows in a row. Doubling is several times quicker than `cumsum`."""
-    sums, summed = rows, 1
+    """The sum of every `length` rows in a row."""
+    if len(rows) < 2 * length - 1:  # few sums: each is the last, with one row in and one out
+        changes = [rows[:length].sum(axis=0, keepdims=True), rows[length:] - rows[:-length]]
+        return np.cumsum(np.concatenate(changes), axis=0)
+    sums, summed = rows, 1  # doubling is several times quicker than `cumsum`
     for bit in f"{length:b}"[1:]:
         sums, summed = sums[:-summed] + sums[summed:], 2 * summed
         if bit == "1":

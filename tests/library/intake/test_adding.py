@@ -8,6 +8,7 @@ from tests.footage import scenes_clip
 from tests.snapshots import snapshot
 from trocar import InputError, Library, LibraryError, UsageError
 from trocar.library.deriving import open_recording
+from trocar.library.intake import batch
 from trocar.video import Recording
 
 
@@ -145,3 +146,12 @@ def test_a_large_file_with_no_index_is_read_through_only_once(
     expected = Recording(file).frame_at(5.3)
     monkeypatch.delattr("trocar.video.video_file.index_packets")
     assert open_recording(library.store, library.case("large")).frame_at(5.3) == expected
+
+
+def test_a_full_library_refuses_more_cases_and_still_knows_its_own(library, tmp_path, monkeypatch):
+    monkeypatch.setattr(batch, "MOST_CASES", 2)
+    clips = [scenes_clip(tmp_path / f"{n}.mp4", [n], scene_s=2, fps=2) for n in range(3)]
+    library.add(clips)
+    assert [case.name for case in library.cases()] == ["0", "1"]
+    assert library.add(clips[2])[0].notes == ("2: a library holds at most 2 cases",)
+    assert library.add(clips[0])[0].status == "unchanged"

@@ -53,6 +53,14 @@ def test_a_killed_worker_costs_nothing_but_time(cluster, library, make_library, 
     assert snapshot(library) == snapshot(local)
 
 
+def test_a_case_in_parts_is_the_same_on_the_cluster(cluster, library, make_library, videos):
+    parts, local = [videos / "case0.mp4", videos / "case1.mp4"], make_library(videos / ".local")
+    library.add(parts, case="whole", cluster=cluster.scheduler_address)
+    local.add(parts, case="whole")
+    assert library.case("whole").duration_s == 120
+    assert snapshot(library) == snapshot(local)
+
+
 def test_a_model_is_applied_on_the_cluster(cluster, trained):
     model = trained.store.models.active()["phases"]
     before = trained.phases("unlabelled")

@@ -23,6 +23,7 @@ from trocar.store.store import try_to_take
 
 __all__ = ["Batch", "Outcome"]
 
+MOST_CASES = 100_000  # a search holds a file open for every 128, and systems allow about 1,000
 _BYTES_A_FRAME = 50_000  # of video, that take as long to index
 
 
@@ -66,6 +67,8 @@ class Batch:
         store = self._store
         if isinstance(plan := place(store, wanted), Outcome):
             return plan
+        if not plan.replaced and len(store.cases) + len(self._plans) >= MOST_CASES:
+            raise InputError(f"{wanted.name}: a library holds at most {MOST_CASES:,} cases")
         with ExitStack() as held:
             if try_to_take(lock := store.case_lock(plan.fingerprint)):
                 held.callback(lock.release)
