@@ -25,9 +25,9 @@ from trocar.encoder import Encoder, Features, stock_encoder
 from trocar.files import atomically
 from trocar.labels import read_timeline
 from trocar.learning import Operation, Workshop
+from trocar.learning.backbone import RESNET_18
 from trocar.timeline import PHASE_TRACK
 
-RESNET = "resnet18.tv_in1k"
 RATES_HZ = {"cholec": 1, "suturing": 5, "tools": 1}
 
 
@@ -148,7 +148,7 @@ def _run_job(carry_out: CarryOut, folder: Path, trials: list[Trial]) -> None:
         with showing_progress() as progress:
             rate_hz = RATES_HZ[trial.dataset]
             workshop = Workshop(
-                folder / "work", stock_encoder(RESNET), rate_hz, trial.seed, progress
+                folder / "work", stock_encoder(RESNET_18), rate_hz, trial.seed, progress
             )
             _save(carry_out(trial, folder, workshop), trial.file(folder))
         what = f"{trial.dataset}, {trial.variant}, fold {trial.fold}, seed {trial.seed}"

@@ -8,11 +8,12 @@ import argparse
 from pathlib import Path
 
 from benchmarks.paper_search import MODEL_FILE
-from benchmarks.paper_trials import RATES_HZ, RESNET
+from benchmarks.paper_trials import RATES_HZ
 from benchmarks.search_footage import data
 from benchmarks.search_quality import TESTED, searched
 from trocar import Library
 from trocar.labels import read_timeline
+from trocar.learning.backbone import RESNET_18
 
 
 def main() -> None:
@@ -21,7 +22,7 @@ def main() -> None:
     folder = parser.parse_args().folder
     library = Library(folder / "uncut")
     if not library.exists:
-        library.init(rate_hz=RATES_HZ["suturing"], encoder=RESNET)
+        library.init(rate_hz=RATES_HZ["suturing"], encoder=RESNET_18)
         library.set_endoscopic(False)
     if trained := (folder / MODEL_FILE).exists():
         library.import_model(folder / MODEL_FILE)

@@ -76,6 +76,13 @@ def test_a_broken_model_never_takes_over(trained, exported):
         trained.import_model(exported)
 
 
+def test_a_wrong_path_is_named(trained, tmp_path):
+    with pytest.raises(UsageError, match=r"no folder .*nowhere"):
+        trained.export_model("phases", tmp_path / "nowhere" / "model.trocar")
+    with pytest.raises(InputError, match=r"missing\.trocar: there is no such file"):
+        trained.import_model(tmp_path / "missing.trocar")
+
+
 @pytest.mark.parametrize("cure", ["import", "train"])
 def test_a_damaged_model_is_listed_and_can_be_replaced(trained, exported, cure):
     damaged = trained.store.models.active()["phases"].id

@@ -46,12 +46,16 @@ class Models(Hiding):
 
     def export_model(self, model: str | int, file: PathLike) -> None:
         """Write a model to hand on: one named by number or id, or the active one of a task."""
+        if not (folder := Path(file).parent).is_dir():
+            raise UsageError(f"there is no folder {folder} to write the model in")
         write_model(self.store.models.load(self._entry(model).id), Path(file))
 
     def import_model(
         self, file: PathLike, *, cluster: str | None = None, progress: Progress = silent
     ) -> ModelSummary:
         """Take in an exported model, and switch to it."""
+        if not Path(file).is_file():
+            raise InputError(f"{file}: there is no such file")
         with tempfile.TemporaryDirectory() as scratch:
             known = self.store.models.encoders() if self.exists else {}
             model = read_model(Path(file), scratch=Path(scratch), known=known)

@@ -11,7 +11,7 @@ from trocar.clock import format_time
 from trocar.encoder.runtime import has_gpu
 from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Task, Workshop
-from trocar.learning.limits import ENOUGH_FRAMES
+from trocar.learning.limits import ENOUGH_FRAMES, require_within_limits
 from trocar.library.base import one_or_many
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.modelling.models import Models, ModelSummary
@@ -67,7 +67,10 @@ class Training(Models):
                 _require_refittable(store, excluded)
             examples = _examples(store, excluded=excluded, seed=seed)
             tasks: list[Task] = [each for each in get_args(Task) if task in (None, each)]
-            if not any(example.phases for example in examples):
+            labelled = [example for example in examples if example.phases]
+            if recipe == "default":
+                require_within_limits(labelled)  # now, before PyTorch and an encoder are loaded
+            if not labelled:
                 if task is None:
                     on_note("No case has phase labels yet, so only search is trained.")
                     tasks = ["search"]
