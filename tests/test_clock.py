@@ -28,3 +28,7 @@ def test_a_printed_time_reads_back(milliseconds):
 
 def test_rounding_carries_into_the_hour():
     assert format_time(3599.7) == "1:00:00"
+
+
+def test_halves_round_up_as_on_the_page():
+    assert [format_time(seconds) for seconds in (9.5, 10.5)] == ["0:10", "0:11"]

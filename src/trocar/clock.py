@@ -25,8 +25,8 @@ def parse_time(time: str | float) -> float:
 
 
 def format_time(seconds: float, *, decimals: int = 0) -> str:
-    """`m:ss`, or `h:mm:ss` from an hour on."""
-    whole, fraction = divmod(round(seconds * 10**decimals), 10**decimals)
+    """`m:ss`, or `h:mm:ss` from an hour on. Halves round up, as they do on the page."""
+    whole, fraction = divmod(math.floor(seconds * 10**decimals + 0.5), 10**decimals)
     minutes, second = divmod(whole, 60)
     hour, minute = divmod(minutes, 60)
     clock = f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"

@@ -202,3 +202,27 @@ def test_an_upload_that_is_no_video_holds_up_no_other(ward, page, tmp_path):
     expect(page.get_by_text("junk.mp4: is not a video")).to_be_visible()
     expect(page.locator(".case-card", has_text="good")).to_be_visible()
     assert "422" in page.faults.pop()
+
+
+def test_a_mark_on_a_case_that_is_removed_is_forgotten(ward, page):
+    page.goto(f"{ward.server.owner_url}#/search?case={ward.alias(JANE)}&start=8&end=12&same=1")
+    page.locator(".moment", has_text=RICHARD).first.get_by_label("Right").click()
+    expect(page.get_by_text("Refined by 1 right")).to_be_visible()
+    ward.library.remove(RICHARD, with_labels=True)
+
+    page.locator(".moment", has_text=JANE).last.get_by_label("Wrong").click()
+
+    expect(page.get_by_text("Refined by 0 right, 1 wrong")).to_be_visible()
+    expect(page.locator(".moment", has_text=JANE).first).to_be_visible()
+    page.faults[:] = [fault for fault in page.faults if "404" not in fault]
+
+
+def test_the_playhead_is_where_it_was_asked_even_as_the_video_becomes_ready(ward, page):
+    page.add_init_script(
+        """document.addEventListener("loadedmetadata", () => {
+            document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "c", bubbles: true }));
+        }, { capture: true, once: true })"""
+    )
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}?t=4")
+    expect(page.locator(".span-list li")).to_have_count(3)
+    assert [span.end_s for span in ward.library.phases(RICHARD)] == [4, 8, 16]

@@ -21,6 +21,7 @@ export class Player extends Watched {
   #frame_s = 0.04;
   #shown_s = null;
   #wanted_s = 0;
+  #isPlaced = false; // a video reads 0 s from when it is ready until it has been told where to go
   #source = new AbortController();
 
   constructor(signal) {
@@ -39,8 +40,10 @@ export class Player extends Watched {
     }
     video.onloadedmetadata = () => {
       this.duration_s ||= video.duration;
+      this.#isPlaced = true;
       this.seek(this.#wanted_s);
     };
+    video.onemptied = () => (this.#isPlaced = false);
     video.onplay = () => this.#follow();
     video.onended = () => {
       if (!this.loop) return;
@@ -85,7 +88,7 @@ export class Player extends Watched {
     signal.addEventListener("abort", () => URL.revokeObjectURL(url));
     this.duration_s = this.#wanted_s = 0;
     this.video.onerror = () =>
-      this.fail("The browser cannot play this clip, but Trocar can search with it.");
+      this.fail("The browser cannot play this file. That does not affect the search.");
     this.video.src = url;
   }
 
@@ -95,7 +98,7 @@ export class Player extends Watched {
   }
 
   get time_s() {
-    if (!this.video.readyState) return this.#wanted_s;
+    if (!this.video.readyState || !this.#isPlaced) return this.#wanted_s;
     return clamp(this.video.currentTime - INTO_FRAME_S, 0, this.duration_s);
   }
 

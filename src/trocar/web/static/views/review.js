@@ -135,7 +135,7 @@ function scoreTable(task, models) {
           ),
           h("tbody", rows),
         )
-      : h("p.muted", "No held-out score yet: that takes more labelled cases."),
+      : h("p.muted", "No held-out score yet: that takes a full training on several labelled cases."),
     now.notes.map((note) => h("p.muted", said(note))),
     (before || later) &&
       h(

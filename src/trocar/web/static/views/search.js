@@ -90,8 +90,9 @@ export async function showSearch(root, { params, signal }) {
       : api("search", { method: "POST", json: { moment: asked, ...options }, signal });
     const answer = await call.catch((error) => {
       signal.throwIfAborted();
-      return { hits: [], problem: error.message };
+      return { hits: [], problem: error.message, isGone: error.status === 404 };
     });
+    if (answer.isGone && (await forgetRemoved(signal))) return refine();
     ({ hits } = answer);
     grid.ariaBusy = false;
     status.textContent = hits.length ? count(hits.length, "hit") : "";
@@ -108,6 +109,18 @@ export async function showSearch(root, { params, signal }) {
     markPlaying(grid, grid.children[placeOfPlaying()]);
     return answer;
   });
+
+  /** Drops the marks on cases that have left the library, and tells whether there were any. */
+  async function forgetRemoved(signal) {
+    const before = marks.size;
+    for (const [key, { hit }] of marks) {
+      await api(`cases/${hit.case_id}`, { signal }).catch((error) => {
+        if (error.status === 404) marks.delete(key);
+      });
+    }
+    signal.throwIfAborted();
+    return marks.size < before;
+  }
 
   function card(hit, place) {
     const judge = (isRight, name, label) =>
