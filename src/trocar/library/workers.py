@@ -19,7 +19,7 @@ from trocar.store import Store
 POLL_S = 0.1
 _THREADS = 2  # a second case fills the cores while the first is being opened or saved
 _MOST_IN_HAND = 200  # each holds a lock, and so an open file
-_CONNECT_S = 10
+_CONNECT_S, _FIRST_WORKER_S = 10, 60
 
 
 @dataclass
@@ -99,15 +99,30 @@ def open_workers(store: Store, cluster: str | None) -> Iterator[Workers]:
 
 @contextmanager
 def _connect(address: str) -> Iterator[Any]:
+    import asyncio
+
     try:
         from distributed import Client, KilledWorker
     except ModuleNotFoundError as error:
         raise UsageError("a cluster needs Dask: install Trocar with its [cluster] extra") from error
     try:
+        with ThreadPoolExecutor(1) as apart:  # from a notebook's event loop
+            apart.submit(asyncio.run, _knock(address)).result()
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
-    except (OSError, TypeError, ValueError) as error:
-        raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    except FileNotFoundError as error:
+        raise UsageError("a file named in Dask's TLS settings does not exist") from error
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        raise UsageError(
+            f"cannot reach a Dask scheduler at {address} (one with TLS needs a tls:// address "
+            f"and Dask's TLS settings): {error}"
+        ) from error
     with client:
+        try:
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
+        except TimeoutError as error:
+            raise UsageError(
+                f"the scheduler at {address} has no worker after {_FIRST_WORKER_S} s; start one"
+            ) from error
         try:
             yield client
         except KilledWorker as error:
@@ -115,6 +130,15 @@ def _connect(address: str) -> Iterator[Any]:
                 "one case made worker after worker die; give the workers more memory, "
                 "and run the same command again"
             ) from error
+
+
+async def _knock(address: str) -> None:
+    """Fail here, since a Client that could not start hangs when it is dropped."""
+    from distributed import Security
+    from distributed.comm.core import connect
+
+    options = Security().get_connection_args("client")
+    await (await connect(address, timeout=_CONNECT_S, **options)).close()
 
 
 def _on_a_worker(

@@ -4,21 +4,24 @@ import os
 import signal
 import time
 
+import dask
 import pytest
 from distributed import Nanny, Scheduler, SpecCluster
 
 from tests.footage import scenes_clip
 from tests.snapshots import snapshot
 from trocar import UsageError
+from trocar.library import workers
+
+# Even with no dashboard each process serves HTTP, by default on every interface.
+LOOPBACK = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    # Even with no dashboard each process serves HTTP, by default on every interface.
-    loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    worker = loopback | {"nthreads": 1, "local_directory": tmp_path_factory.mktemp("dask")}
+    worker = LOOPBACK | {"nthreads": 1, "local_directory": tmp_path_factory.mktemp("dask")}
     with SpecCluster(
-        scheduler={"cls": Scheduler, "options": loopback | {"port": 0}},
+        scheduler={"cls": Scheduler, "options": LOOPBACK | {"port": 0}},
         workers={number: {"cls": Nanny, "options": worker} for number in range(2)},
     ) as started:
         started.wait_for_workers(2)
@@ -75,3 +78,28 @@ def test_a_model_is_applied_on_the_cluster(cluster, trained):
 def test_a_wrong_address_is_explained(library, videos):
     with pytest.raises(UsageError, match="cannot reach a Dask scheduler"):
         library.add(videos, cluster="nonsense://127.0.0.1:1")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "settings", "message"),
+    [
+        ("tls", {}, "needs a tls:// address and Dask's TLS settings"),
+        ("tcp", {"require-encryption": True}, "needs a tls:// address"),
+        ("tls", {"tls.ca-file": "missing.pem", "tls.client.cert": "missing.pem"}, "does not exist"),
+    ],
+)
+def test_a_slip_with_tls_is_explained(cluster, library, videos, scheme, settings, message):
+    with (
+        dask.config.set({f"distributed.comm.{key}": value for key, value in settings.items()}),
+        pytest.raises(UsageError, match=message),
+    ):
+        library.add(videos, cluster=cluster.scheduler_address.replace("tcp", scheme))
+
+
+def test_a_scheduler_with_no_worker_is_not_waited_for_in_silence(library, videos, monkeypatch):
+    monkeypatch.setattr(workers, "_FIRST_WORKER_S", 0.2)
+    with (
+        SpecCluster(scheduler={"cls": Scheduler, "options": LOOPBACK | {"port": 0}}) as idle,
+        pytest.raises(UsageError, match="has no worker"),
+    ):
+        library.add(videos, cluster=idle.scheduler_address)
