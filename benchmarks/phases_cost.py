@@ -1,14 +1,11 @@
-"""The time and memory of training both models on labelled operations, and of a quick refit.
+"""The time and memory of training both models on five operations, and of a quick refit.
 
 The public cholecystectomies have a frame every 4 s. Here each is stretched to 45 minutes at a true
-1 Hz, with its phase and tool labels, so that the work is that of a user's recordings. After
-`build`, `eighty` repeats the five until there are 80, which shows cost and not accuracy.
+1 Hz, with its phase and tool labels, so that the work is that of a user's recordings.
 """
 
 import argparse
-import os
 import resource
-import shutil
 import subprocess
 import sys
 import time
@@ -21,7 +18,6 @@ from benchmarks.search_footage import data
 from tests.footage import write_video
 from trocar import Library, Timeline
 from trocar.labels import read_timeline
-from trocar.library.privacy_survey import survey
 
 LENGTH_S = 45 * 60
 
@@ -45,19 +41,6 @@ def build(library: Library, folder: Path) -> None:
                 for span in spans
             )
             library.set_labels(video.stem, stretched.within(0, LENGTH_S), track=track)
-
-
-def eighty(library: Library) -> None:
-    store, cases = library.store, library.cases()
-    for number in range(len(cases), 80):
-        original = cases[number % 5]
-        footage = replace(original, fingerprint=f"{number:024x}")
-        folders = [store.files(each).folder for each in (original, footage)]
-        shutil.copytree(*folders, copy_function=os.link)
-        case = store.cases.insert(f"video{number + 1:02}", footage, [])
-        survey(store, case)
-        for track, timeline in library.labels(original.name).items():
-            library.set_labels(case.name, timeline, track=track)
 
 
 def train(library: Library) -> None:
@@ -87,7 +70,7 @@ def refit(library: Library) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["build", "eighty", "train", "refit"], help="in this order")
+    parser.add_argument("step", choices=["build", "train", "refit"], help="in this order")
     parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
     library = Library(arguments.folder / "library")
@@ -95,7 +78,7 @@ def main() -> None:
         arguments.folder.mkdir(parents=True)
         build(library, arguments.folder)
     else:
-        {"eighty": eighty, "train": train, "refit": refit}[arguments.step](library)
+        (train if arguments.step == "train" else refit)(library)
 
 
 if __name__ == "__main__":

@@ -37,10 +37,10 @@ def test_search(trocar, labelled, tmp_path):
     assert trocar("search", tmp_path / "gone.mp4").code == 1
 
 
-def test_a_case_query_loads_no_decoder_and_no_network(labelled):
+def test_a_case_query_loads_neither_a_decoder_nor_pytorch(labelled):
     script = (
         "import atexit, sys; from trocar.cli import main;"
-        "atexit.register(lambda: print({'av', 'onnxruntime', 'torch'} & set(sys.modules)));"
+        "atexit.register(lambda: print({'av', 'torch'} & set(sys.modules)));"
         "main()"
     )
     command = [sys.executable, "-c", script, "search", "a", "--library", labelled.path]

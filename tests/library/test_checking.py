@@ -50,3 +50,9 @@ def test_a_folder_opened_to_others_is_closed_again(library):
     library.path.chmod(0o755)
     assert [each.mended for each in library.check()] == [True]
     assert library.path.stat().st_mode & 0o077 == 0
+
+
+def test_a_damaged_model_is_a_finding(library, video):
+    next(library.path.rglob("manifest.json")).write_text("{}")
+    (finding,) = Library(library.path).check()
+    assert (finding.problem[:31], finding.mended) == ("model 1, for search, is damaged", False)

@@ -40,7 +40,7 @@ class Checking(LibraryBase):
             store.make_private()
             findings.append(Finding("other users could read the library's folder", True))
         with explaining_full_disk(self.path):
-            findings += _check_encoders(store)
+            findings += _check_models(store)
             if not all(finding.mended for finding in findings):
                 return findings  # nothing should be erased or rebuilt on a broken footing
             store.erase_leftovers()
@@ -54,9 +54,12 @@ class Checking(LibraryBase):
         return findings
 
 
-def _check_encoders(store: Store) -> Iterator[Finding]:
-    models = [store.models.load(entry.id) for entry in store.models.entries()]
-    for encoder in dict.fromkeys(model.encoder for model in models):
+def _check_models(store: Store) -> Iterator[Finding]:
+    models = {entry: store.models.sound(entry.id) for entry in store.models.entries()}
+    for entry in (entry for entry, model in models.items() if model is None):
+        cure = "train or import another" if entry.active else "`trocar models remove` it"
+        yield Finding(f"model {entry.number}, for {entry.task}, is damaged; {cure}", False)
+    for encoder in dict.fromkeys(model.encoder for model in models.values() if model):
         damaged = encoder.damaged_files()
         if mendable := WEIGHTS_FILE not in damaged and bool(damaged):
             _export_again(encoder)
