@@ -73,7 +73,7 @@ def test_text_stays_text_in_spreadsheets_and_paths(tmp_path):
 def test_an_export_into_a_data_sets_folder_replaces_none_of_its_files(tmp_path):
     (own := tmp_path / "op-phase.txt").write_text(text := "Frame\tPhase\n0\tb\n")
     sets = [LabelSet(case, "phase", "", timeline((0, 1, "a"))) for case in ("new", "op")]
-    with pytest.raises(UsageError, match="holds other labels"):
+    with pytest.raises(UsageError, match="no earlier export"):
         write(sets, tmp_path, format="cholec80")
     assert (list(tmp_path.iterdir()), own.read_text()) == ([own], text)
 

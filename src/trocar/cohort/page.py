@@ -9,7 +9,7 @@ from trocar.cohort import charts
 from trocar.cohort.durations import CaseFigures, Spread
 from trocar.cohort.in_step import in_step
 from trocar.cohort.markup import Content, tag
-from trocar.cohort.report import WHOLE, Report
+from trocar.cohort.report import GENERATOR, WHOLE, Report
 from trocar.cohort.summary import Place, Standing, count_of_cases, percent
 from trocar.cohort.unusual import FEWEST_TO_JUDGE, Finding
 from trocar.palette import colour_of
@@ -24,6 +24,7 @@ def page(report: Report) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
+        tag("meta", name="generator", content=GENERATOR),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
         tag("title", report.title),

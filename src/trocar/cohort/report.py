@@ -11,6 +11,8 @@ from trocar.cohort.unusual import Finding
 from trocar.timeline import Timeline
 
 WHOLE = "Whole recording"
+GENERATOR = "Trocar report"
+CASE_COLUMNS = ("case", "phase", "seconds", "model_share", "unusual")
 _OF_THE_COHORT = ("shortest_s", "lower_quartile_s", "median_s", "upper_quartile_s", "longest_s")
 
 
@@ -42,8 +44,7 @@ class Report:
 
     def rows(self) -> Iterator[list[object]]:
         """A header, then each case's phases with the cohort's figures beside them."""
-        of_the_case = ["case", "phase", "seconds", "model_share", "unusual"]
-        yield [*of_the_case, *(f"cohort_{name}" for name in ("cases", *_OF_THE_COHORT))]
+        yield [*CASE_COLUMNS, *(f"cohort_{name}" for name in ("cases", *_OF_THE_COHORT))]
         spreads = {
             spread.phase: [spread.cases, *(round(getattr(spread, of), 2) for of in _OF_THE_COHORT)]
             for spread in (self.cohort.length, *self.cohort.phases)

@@ -49,10 +49,10 @@ def read(path: Path, *, fps: float | None, unit: str | None) -> list[Annotation]
     return annotations
 
 
-def is_a_persons_own(path: Path) -> bool:
-    """Whether a file is a table of labels that no export wrote."""
-    with suppress(InputError, OSError):
-        return any(tuple(sheet.header) != _HEADER for sheet in read_sheets(path, _heads_labels))
+def is_an_export(path: Path) -> bool:
+    with suppress(InputError):
+        headers = {tuple(sheet.header) for sheet in read_sheets(path, any)}
+        return headers == {_HEADER}
     return False
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from trocar.clock import parse_time
 from trocar.labels.annotation import Annotation, Entry, LabelSet, at, mistake
 
-_NOTE = "NOTE trocar "
+NOTE = "NOTE trocar "
 _TIMES = re.compile(r"(\S+?)\s*-->\s*(\S+).*")
 _MODELS_CUE = re.compile(r"\d+ model(?: (\S+))?")
 _TAG = re.compile(r"</?(?:[biuv]|c|lang|ruby|rt|\d[\d:.]*)(?:[ .][^<>]*)?>")
@@ -23,9 +23,9 @@ def read(path: Path, text: str) -> list[Annotation]:
     for block in _blocks(text):
         first_row, opening = block[0]
         timed = [index for index, (_, line) in enumerate(block) if "-->" in line]
-        if opening.startswith(_NOTE + "{"):
+        if opening.startswith(NOTE + "{"):
             with at(path, f"row {first_row}"):
-                about = json.loads(opening.removeprefix(_NOTE))
+                about = json.loads(opening.removeprefix(NOTE))
                 annotation.case, annotation.track, annotation.annotator = (
                     about[key].strip() for key in ("case", "track", "annotator")
                 )
@@ -39,7 +39,7 @@ def read(path: Path, text: str) -> list[Annotation]:
 
 def write(labels: LabelSet) -> str:
     about = {"case": labels.case, "track": labels.track, "annotator": labels.annotator}
-    blocks = ["WEBVTT", _NOTE + json.dumps(about).replace(">", "\\u003e")]
+    blocks = ["WEBVTT", NOTE + json.dumps(about).replace(">", "\\u003e")]
     for number, span in enumerate(labels.timeline, start=1):
         identifier = [number, "model", span.confidence] if span.source == "model" else [number]
         blocks.append(

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from trocar.errors import InputError, UsageError
-from trocar.files import atomically
+from trocar.errors import UsageError
 from trocar.labels import cholec80, table, trocar_json, webvtt
 from trocar.labels.annotation import LabelSet
 from trocar.labels.sheets import csv_text, xlsx_bytes
+from trocar.outputs import check_output, opens_with, writing_output
 from trocar.timeline import PHASE_TRACK, Timeline
 
 SUFFIXES = {"csv": ".csv", "xlsx": ".xlsx", "json": ".json", "vtt": ".vtt", "cholec80": ".txt"}
@@ -55,23 +56,23 @@ def write(sets: Sequence[LabelSet], target: Path, *, format: str | None = None) 
         files = {target / _file_name(one, format): [one] for one in sets}
         if len({str(file).casefold() for file in files}) < len(sets):
             raise UsageError("two of these sets would get one file name; export them one by one")
-        # These are a data set's own file names, and nothing in them marks an earlier export.
-        for file, its_sets in files.items():
-            if file.is_file() and file.read_bytes() != encode(its_sets, format=format):
-                raise UsageError(f"{file} holds other labels; export into a new folder")
     else:
         files = {target / f"labels{SUFFIXES[format]}": sets}
     for file, its_sets in files.items():
-        if format in ("csv", "xlsx") and file.is_file() and table.is_a_persons_own(file):
-            raise UsageError(f"{file} holds labels, and is no earlier export; choose another name")
-        content = encode(its_sets, format=format)
-        try:
+        check_output(file, kind="export", is_earlier=partial(_is_an_export, its_sets, format))
+    for file, its_sets in files.items():
+        with writing_output(file) as draft:
             file.parent.mkdir(parents=True, exist_ok=True)
-            with atomically(file) as draft:
-                draft.write_bytes(content)
-        except OSError as error:
-            raise InputError(f"{file} cannot be written: {error.strerror}") from error
+            draft.write_bytes(encode(its_sets, format=format))
     return list(files)
+
+
+def _is_an_export(sets: Sequence[LabelSet], format: str, file: Path) -> bool:
+    if format == "cholec80":  # which has no place for a mark, so only the very same will do
+        return file.read_bytes() == encode(sets, format=format)
+    if format in ("csv", "xlsx"):
+        return table.is_an_export(file)
+    return opens_with(webvtt.NOTE if format == "vtt" else '{\n "sets": [')(file)
 
 
 def people_only(sets: Sequence[LabelSet]) -> list[LabelSet]:

@@ -12,8 +12,8 @@ from typing import Any, get_args
 from trocar.encoder import Encoder
 from trocar.encoder.encoder import PREPROCESSING, WEIGHTS_FILE
 from trocar.errors import InputError
-from trocar.files import atomically
 from trocar.learning.model import Model, Task
+from trocar.outputs import check_output, is_zip_with, writing_output
 
 FORMAT_VERSION = 1
 LARGEST_BYTES = 2 << 30
@@ -24,12 +24,13 @@ _PART_NAME = re.compile(r"[\w-]+\.(onnx|safetensors)")
 
 
 def write_model(model: Model, file: Path) -> None:
+    check_output(file, kind="model file", is_earlier=is_zip_with(_MANIFEST, _ENCODER_WEIGHTS))
     manifest = model.manifest | {
         "format": FORMAT_VERSION,
         "architecture": model.encoder.architecture,
         "preprocessing": PREPROCESSING,
     }
-    with atomically(file) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with writing_output(file) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
         archive.write(model.encoder.folder / WEIGHTS_FILE, _ENCODER_WEIGHTS)
         for name, data in model.files.items():

@@ -195,7 +195,7 @@ def test_a_backup_is_of_one_moment_while_others_write(library, videos, tmp_path)
 
 
 def test_no_other_file_is_overwritten_and_no_bad_one_restored(library, videos, tmp_path):
-    with pytest.raises(UsageError, match="not a Trocar backup"):
+    with pytest.raises(UsageError, match="no earlier backup"):
         library.backup(videos / "plain.mp4")
     content = bytearray((tmp_path / "saved").read_bytes())
     content[len(content) // 2] ^= 1

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from trocar.encoder import Encoder
-from trocar.errors import InputError, UsageError
-from trocar.files import atomically
+from trocar.errors import InputError
 from trocar.learning import Model
 from trocar.learning.model_file import LARGEST_BYTES, read_model, write_model
 from trocar.library.cohorts.colours import colour_order
 from trocar.library.privacy import ENDOSCOPIC
+from trocar.outputs import check_output, is_zip_with, writing_output
 from trocar.retrieval import stock_model
 from trocar.store import Case, Store, collections, fields, labels, notes
 from trocar.store.labels import Revision
@@ -65,8 +65,7 @@ class Contents:
 
 
 def write_backup(store: Store, file: Path) -> Contents:
-    if file.exists() and not _is_backup(file):
-        raise UsageError(f"{file} exists and is not a Trocar backup; choose another name")
+    check_output(file, kind="backup", is_earlier=is_zip_with(_CONTENTS))
     with tempfile.TemporaryDirectory() as scratch:
         # No writer gets in, so all is of one moment and no model goes while it is copied.
         with store.catalogue.writing():
@@ -75,15 +74,12 @@ def write_backup(store: Store, file: Path) -> Contents:
             for model in [stock, *(store.models.load(entry.id) for entry in contents.models)]:
                 write_model(model, Path(scratch, model.id))
         text = json.dumps({"format": FORMAT_VERSION, "contents": contents}, default=_encoded)
-        try:
-            with atomically(file) as draft:
-                draft.touch(mode=_OWNER_ONLY)
-                with zipfile.ZipFile(draft, "w") as archive:
-                    archive.writestr(_CONTENTS, text, zipfile.ZIP_DEFLATED)
-                    for model_file in Path(scratch).iterdir():
-                        archive.write(model_file, f"models/{model_file.name}")
-        except OSError as error:
-            raise InputError(f"{file}: cannot be written: {error.strerror}") from error
+        with writing_output(file) as draft:
+            draft.touch(mode=_OWNER_ONLY)
+            with zipfile.ZipFile(draft, "w") as archive:
+                archive.writestr(_CONTENTS, text, zipfile.ZIP_DEFLATED)
+                for model_file in Path(scratch).iterdir():
+                    archive.write(model_file, f"models/{model_file.name}")
     return contents
 
 
@@ -132,14 +128,6 @@ def _encoded(value: Any) -> object:
     if isinstance(value, Timeline):
         return [[s.start_s, s.end_s, s.label, s.confidence, s.source] for s in value]
     return {name: getattr(value, name) for name in value.__dataclass_fields__}
-
-
-def _is_backup(file: Path) -> bool:
-    try:
-        with _opened(file) as archive:
-            return _CONTENTS in archive.namelist()
-    except InputError:
-        return False
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from trocar.errors import InputError, UsageError
-from trocar.files import atomically
+from trocar.errors import UsageError
 from trocar.library.clips.sheet import ContactSheet
+from trocar.outputs import check_output, writing_output
 from trocar.progress import Progress
 from trocar.store import Case
 from trocar.timeline import Span
@@ -44,15 +44,13 @@ class Clip:
 
 
 def choose_file(output: Path) -> Path:
-    """Only an earlier export is replaced: any other file could be somebody's only recording."""
-    if output.is_dir():
+    if output.is_dir() or not (output.suffix or output.exists()):
         return output / f"clip-{secrets.token_hex(4)}.mp4"
     if output.suffix.lower() != ".mp4":
-        raise UsageError(f"{output}: give a name that ends in .mp4, or a folder that exists")
+        raise UsageError(f"{output}: give a name that ends in .mp4, or a folder")
     if not output.parent.is_dir():
         raise UsageError(f"{output}: there is no folder {output.parent}")
-    if output.exists() and output.stat().st_size and not sheet_of(output).exists():
-        raise UsageError(f"{output} exists, and is no earlier export; choose another name")
+    check_output(output, kind="export", is_earlier=lambda file: sheet_of(file).exists())
     return output
 
 
@@ -93,12 +91,10 @@ def export(
                     yield start_s, clock_s, shot.planes
 
     rate = max(case.frame_rate for case in cases)
-    try:
-        with atomically(file) as draft:
-            write_file(draft, pictures(), canvas=canvas, rate=rate)
-            sheet.save(sheet_of(file))
-    except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}") from error
+    with writing_output(file) as draft:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_file(draft, pictures(), canvas=canvas, rate=rate)
+        sheet.save(sheet_of(file))
     notes = list(dict.fromkeys(line for case in cases for line in case.damage))
     if masked_share := max(share for _, share in masked):
         notes += [

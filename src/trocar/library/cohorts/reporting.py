@@ -5,15 +5,17 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from trocar.cohort.report import Report
+from trocar.cohort.report import CASE_COLUMNS, GENERATOR, Report
 from trocar.demo.scripts import DRAWN_FIELD
 from trocar.errors import UsageError
-from trocar.files import atomically
 from trocar.labels.names import checked_name
 from trocar.labels.sheets import csv_text
 from trocar.library.base import PathLike, one_or_many
 from trocar.library.cohorts.colours import colour_order
 from trocar.library.cohorts.comparing import Comparing, selected
+from trocar.outputs import check_output, opens_with, writing_output
+
+_MARKS = {".html": GENERATOR, ".csv": ",".join(CASE_COLUMNS)}
 
 
 class Reporting(Comparing):
@@ -32,8 +34,9 @@ class Reporting(Comparing):
         the filters nor any field is printed, since they may name people.
         """
         for target in map(Path, targets):
-            if target.suffix.lower() not in (".html", ".csv") or target.is_dir():
+            if (mark := _MARKS.get(target.suffix.lower())) is None or target.is_dir():
                 raise UsageError(f"a report is a file ending in .html or .csv, not {target}")
+            check_output(target, kind="report", is_earlier=opens_with(mark))
         timelines = self.timelines()
         chosen = selected(self.store, timelines, within=within, fields=fields, case_ids=case_ids)
         if not chosen:
@@ -61,7 +64,7 @@ class Reporting(Comparing):
         )
         for target in map(Path, targets):
             target.parent.mkdir(parents=True, exist_ok=True)
-            with atomically(target) as draft:
+            with writing_output(target) as draft:
                 draft.write_bytes(_encoded(report, target.suffix.lower().lstrip(".")))
         return report
 

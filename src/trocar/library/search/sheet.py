@@ -6,12 +6,14 @@ from io import BytesIO
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
-from trocar.errors import InputError, UsageError
-from trocar.files import atomically
+from trocar.errors import UsageError
+from trocar.outputs import check_output, opens_with, writing_output
 
 MOST_HITS = 100
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+_MARK = "Trocar search sheet"
 _SIDE, _CAPTION, _MARGIN = 160, 40, 12
 _SHARES = (1 / 6, 1 / 2, 5 / 6)  # of the way through a moment, where its pictures are taken
 _HIT_COLUMNS = 2
@@ -32,6 +34,7 @@ def check_sheet(file: Path, *, hits: int) -> None:
         raise UsageError(f"{file}: the name of a sheet ends in {', '.join(_FORMATS)}")
     if hits > MOST_HITS:
         raise UsageError(f"a sheet holds at most {MOST_HITS} hits, not {hits}")
+    check_output(file, kind="sheet of hits", is_earlier=opens_with(_MARK))
 
 
 def draw_sheet(file: Path, *, query: Strip, hits: Sequence[Strip]) -> None:
@@ -44,11 +47,10 @@ def draw_sheet(file: Path, *, query: Strip, hits: Sequence[Strip]) -> None:
         row, column = divmod(index, _HIT_COLUMNS)
         corner = (_MARGIN + (column + 1) * width, _MARGIN + row * height)
         sheet.paste(_draw_strip(hit, ink=_INK), corner)
-    try:
-        with atomically(file) as draft:
-            sheet.save(draft, _FORMATS[file.suffix.lower()])
-    except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}") from error
+    text = PngInfo()
+    text.add_text("Comment", _MARK)
+    with writing_output(file) as draft:
+        sheet.save(draft, _FORMATS[file.suffix.lower()], comment=_MARK, pnginfo=text)
 
 
 def _draw_strip(strip: Strip, *, ink: str) -> Image.Image:
