@@ -89,7 +89,8 @@ LONG = [
     Job("Export and import it", "models export 2 -o {out}/m.trocar ; models import {out}/m.trocar", "import_model", long_up_to=ANY_SIZE),
     Job("Back up, and restore in place", "backup {out}/work.zip ; restore {out}/work.zip", "restore", long_up_to=ANY_SIZE),
     Job("Quick refit", "train phases --quick", long_up_to=80),
-    Job("Train both models", "train", "train", "POST /api/jobs/train", 80),
+    # With the seed of the first training, the encoder and its features would be there already.
+    Job("Train both models", "train --seed 1", "train", "POST /api/jobs/train", 80),
     Job("Evaluate phases, one fold", "evaluate phases --test video01", "evaluate_phases", long_up_to=5),
     Job("Evaluate search, one split", "evaluate search --splits 1", "evaluate_search", long_up_to=5),
     Job("Resample to 0.5 Hz", "resample --rate 0.5", "resample", long_up_to=50),
