@@ -31,12 +31,19 @@ def read_arrays(file: Path, *names: str) -> Arrays:
         raise damaged(file) from error
 
 
-def arrays_are_sound(file: Path) -> bool:
+def sound_arrays(file: Path) -> Arrays | None:
+    """All of them, unless the file is missing or does not match its checksum."""
     try:
         with safe_open(file, "numpy") as stored:
-            return bool(stored.metadata() == {"crc32": _checksum(read_arrays(file))})
-    except (OSError, SafetensorError, LibraryError):
-        return False
+            names = stored.keys()
+            arrays = {name: stored.get_tensor(name) for name in names}
+            return arrays if stored.metadata() == {"crc32": _checksum(arrays)} else None
+    except (OSError, SafetensorError):
+        return None
+
+
+def arrays_are_sound(file: Path) -> bool:
+    return sound_arrays(file) is not None
 
 
 def _checksum(arrays: Arrays) -> str:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from trocar.encoder import GRID, Encoder, Features
 from trocar.files import UNFINISHED, atomically, erase
 from trocar.learning import Arrays, Model
-from trocar.store.arrays import arrays_are_sound, damaged, read_arrays, write_arrays
+from trocar.store.arrays import arrays_are_sound, damaged, read_arrays, sound_arrays, write_arrays
 
 _SEAL_BYTES = 4
 
@@ -54,7 +54,7 @@ class CaseFiles:
 
     def shortcut(self) -> Arrays:
         """What makes the recording quick to open. A damaged one is simply done without."""
-        return read_arrays(self._shortcut) if arrays_are_sound(self._shortcut) else {}
+        return sound_arrays(self._shortcut) or {}
 
     def write_shortcut(self, arrays: Arrays) -> None:
         if arrays:

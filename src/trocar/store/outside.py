@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.learning import Arrays
-from trocar.store.arrays import arrays_are_sound, read_arrays, write_arrays
+from trocar.store.arrays import sound_arrays, write_arrays
 from trocar.store.case_files import CaseFiles
 from trocar.store.cases import Case
 from trocar.store.store import Store
@@ -26,7 +26,7 @@ class Survey:
 
 
 def read_cues(files: CaseFiles) -> Arrays | None:
-    return read_arrays(files.cues_file) if arrays_are_sound(files.cues_file) else None
+    return sound_arrays(files.cues_file)
 
 
 def write_cues(files: CaseFiles, arrays: Arrays) -> None:
