@@ -166,3 +166,17 @@ def test_cholec80_agrees_with_the_arrays_at_every_second(real_data, video):
 def test_a_prediction_as_numpy_saves_it(tmp_path):
     np.savetxt(file := tmp_path / "model.txt", [(0, 0), (25, 0), (50, 3)])
     assert rows_of(read_timeline(file)) == [(0, 2, "0"), (2, 3, "3")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Frame,Grasper,Hook\n0,1,0\n25,1,1\n",
+        "frame;Grasper;Hook\r\n0;1;0\r\n25;1;1\r\n;;\r\n",
+        '"Frame"\t"Grasper"\t"Hook"\n"0"\t"1"\t"0"\n"25"\t"1"\t"1"\n',
+        "Tools of video 1,,\n,,\nFrame,Grasper,Hook\n0,1,0\n25,1,1\n",
+    ],
+)
+def test_a_tool_file_saved_by_a_spreadsheet_reads_the_same(tmp_path, text):
+    tools = read_timeline(saved(tmp_path / "video01-tool.csv", text))
+    assert rows_of(tools) == [(0, 2, "Grasper"), (1, 2, "Hook")]

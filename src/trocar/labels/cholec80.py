@@ -29,6 +29,7 @@ _OPENING = re.compile(
     r"\s*(frame[ \t]+\S|\d[\d.e+]*[ \t]+(\d[\d.e+]*[ \t]*$|[^\W\d]))", re.I | re.M
 )
 _HEADER = re.compile(r"\s*frame\b.*", re.I)
+_TOOLS_HEADER = re.compile(rf'^"?(?i:frame)"?([,;\t])"?(?:{"|".join(CHOLEC80_TOOLS)})\b', re.M)
 # A row, and the next ones that differ from it only in their frame. Most files have few such runs.
 _RUN = re.compile(r"^[^\S\n]*(\S+)(.*)((?:\n *[0-9]{1,10}\2$){0,4096})", re.M)
 _NAMED_TRACK = re.compile(r"Frame \((.+)\)")
@@ -41,6 +42,14 @@ class _Run(NamedTuple):
     first: int  # among the frames
     row: int
     words: list[str]
+
+
+def tool_rows(text: str) -> str | None:
+    """A tool file in its published form, however a spreadsheet has saved it; None if it is none."""
+    if not (found := _TOOLS_HEADER.search(text, endpos=4096)):
+        return None
+    titles = "\n" * text.count("\n", 0, found.start())  # so that rows keep their numbers
+    return titles + text[found.start() :].replace('"', "").replace(found[1], "\t")
 
 
 def recognises(text: str) -> bool:

@@ -136,9 +136,13 @@ def _read(path: Path, fps: float | None, unit: str | None) -> list[Annotation]:
     suffix = path.suffix.lower()
     if suffix in (".anvil", ".xml"):
         return anvil.read(path)
-    if suffix in _TABLE_SUFFIXES:
+    if suffix in (*WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS):
         return table.read(path, fps=fps, unit=unit)
     text = read_text(path)
+    if tools := cholec80.tool_rows(text):
+        return cholec80.read(path, tools, fps=fps)
+    if suffix in _TABLE_SUFFIXES:
+        return table.read(path, fps=fps, unit=unit)
     if suffix == ".json":
         return _from_json(path, text, fps)
     if suffix == ".vtt" or webvtt.recognises(text):
