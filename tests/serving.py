@@ -112,5 +112,10 @@ _SNAPSHOT = """async (video) => {
 
 def on_screen(video):
     """The pixels that a video element shows, once it has settled."""
-    png = base64.b64decode(video.evaluate(_SNAPSHOT))
-    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+    # On a busy computer a seek ends a moment before its picture arrives, so black must last.
+    deadline = time.monotonic() + 2
+    while True:
+        png = base64.b64decode(video.evaluate(_SNAPSHOT))
+        pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+        if pixels.any() or time.monotonic() > deadline:
+            return pixels
