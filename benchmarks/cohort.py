@@ -11,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.search_synthetic import made_up_footage
 from trocar import Library, Span, Timeline
 from trocar.learning import Model
-from trocar.store import Case, Footage
+from trocar.store import Case
 from trocar.workflows import CHOLEC80_PHASES
 
 USUAL_S = np.array([100, 830, 130, 580, 80, 130, 60])
@@ -21,18 +22,7 @@ USUAL_S = np.array([100, 830, 130, 580, 80, 130, 60])
 
 def enter(library: Library, name: str, *, duration_s: float) -> Case:
     """A case with no recording."""
-    footage = Footage(
-        fingerprint=name,
-        rate_hz=1.0,
-        duration_s=duration_s,
-        width=1920,
-        height=1080,
-        frame_rate=25,
-        codec="h264",
-        picture_area={},
-        damage=[],
-    )
-    return library.store.cases.insert(name, footage, [])
+    return library.store.cases.insert(name, made_up_footage(name, duration_s), [])
 
 
 def fill(library: Library, cases: int) -> None:

@@ -43,14 +43,16 @@ def build(real: Library, folder: Path, *, hours: float) -> None:
         while left_s:
             length_s = min(int(chance.uniform(20, 72) * 60), left_s)
             left_s -= length_s
-            case = store.cases.insert(f"case{left_s}", _footage(f"{left_s:024}", length_s), [])
+            case = store.cases.insert(
+                f"case{left_s}", made_up_footage(f"{left_s:024}", length_s), []
+            )
             store.files(case).folder.mkdir(parents=True)
             store.files(case).write_results(blender.model, blender.results(length_s, chance))
             _annotate(store, case, chance)
     save_shelves(store)
 
 
-def _footage(fingerprint: str, length_s: int) -> Footage:
+def made_up_footage(fingerprint: str, length_s: float) -> Footage:
     picture = {"width": 1920, "height": 1080, "frame_rate": 25, "codec": "h264", "picture_area": {}}
     return Footage(fingerprint=fingerprint, rate_hz=1.0, duration_s=length_s, damage=[], **picture)
 

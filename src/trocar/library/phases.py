@@ -43,10 +43,15 @@ class Phases(LibraryBase):
                 return _online_phases(store, found, progress)
         if predicted:
             return predicted_phases(store, found, phase_model(store))
-        labelled = current(store, found).get(PHASE_TRACK, Timeline())
-        if labelled and "phases" not in store.models.active():
-            return labelled
-        return fill_gaps(labelled, predicted_phases(store, found, phase_model(store)))
+        if not (timeline := filled_phases(store, found, store.models.active().get("phases"))):
+            phase_model(store)  # raises if the lack of a model is why
+        return timeline
+
+
+def filled_phases(store: Store, case: Case, model: Model | None) -> Timeline:
+    """A person's labels, with the model's phases in their gaps. Empty if there are neither."""
+    labelled = current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, Timeline())
+    return fill_gaps(labelled, predicted_phases(store, case, model)) if model else labelled
 
 
 def phase_model(store: Store) -> Model:

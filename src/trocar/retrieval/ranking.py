@@ -98,10 +98,10 @@ def scan(
     coded = CodedQuery.of(query)
     with ThreadPoolExecutor(min(core_count(), 8)) as pool:
         products = list(pool.map(lambda shelf: shelf.products(coded), shelves))
-        return [
-            shelf.estimate(its_products, steps=steps, scope=scope, sieve=sieve)
-            for shelf, its_products in zip(shelves, products, strict=True)
-        ]
+    return [
+        shelf.estimate(its_products, steps=steps, scope=scope, sieve=sieve)
+        for shelf, its_products in zip(shelves, products, strict=True)
+    ]
 
 
 def _best_blocks(by_shelf: Sequence[Vectors], count: int) -> tuple[list[Counts], float]:

@@ -26,10 +26,15 @@ from trocar.retrieval.steps import step_count
 from trocar.store.array_file import ArrayFile
 from trocar.store.arrays import write_arrays
 from trocar.store.cases import Case
+from trocar.store.per_case import PerCase
 from trocar.store.store import Store
 
 # A change to a case rewrites the codes of at most so many. Each shelf in use holds a file open.
 _SHELF_IDS = 128
+
+_rows: PerCase[Case] = PerCase(
+    of_case=lambda _, case: case, of_all=lambda store: {case.id: case for case in store.cases}
+)
 
 
 class IndexedCase:
@@ -61,25 +66,27 @@ class Index:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._latest: Snapshot | None = None
-        self._mark: int | None = None
+        self._latest_rows: Mapping[int, Case] | None = None
         self._turn = threading.Lock()
 
     def snapshot(self) -> Snapshot:
         """The library as it is now. It is the same object until a case or the model changes."""
         store = self._store
         with self._turn:
-            model = store.models.active()["search"]
+            model, rows = store.models.active()["search"], _rows.get(store)
             old = self._latest if self._latest and self._latest.model is model else None
-            mark, changed = store.catalogue.changed_since(self._mark if old else None)
-            if old is None or changed is None:
-                cases = {case.id: IndexedCase(store, case, model) for case in store.cases}
-                old = self._shelved(model, cases, earlier=())
-            elif news := _news(store, old, changed):
-                cases = {key: case for key, case in old.cases.items() if key not in news}
-                cases |= {new.id: IndexedCase(store, new, model) for new in news.values() if new}
-                old = self._shelved(model, cases, earlier=old.shelves)
-            self._latest, self._mark = old, mark
-            return old
+            if old and rows is self._latest_rows:
+                return old
+            known = old.cases if old else {}
+            cases = {
+                case.id: known[case.id]
+                if case.id in known and known[case.id].case == case
+                else IndexedCase(store, case, model)
+                for case in rows.values()
+            }
+            self._latest = self._shelved(model, cases, earlier=old.shelves if old else ())
+            self._latest_rows = rows
+            return self._latest
 
     def _shelved(
         self, model: Model, cases: Mapping[int, IndexedCase], *, earlier: Sequence[Shelf]
@@ -116,13 +123,6 @@ def save_shelves(store: Store, *, afresh: bool = False) -> None:
                 if len(cases) == len(wanted[file]):
                     store.index_folder.mkdir(exist_ok=True)
                     write_arrays(file, gather_codes([IndexedCase(store, c, model) for c in cases]))
-
-
-def _news(store: Store, old: Snapshot, changed: Iterable[int]) -> dict[int, Case | None]:
-    """The cases that were added, renamed or removed. Most changes are to labels instead."""
-    now = {case_id: store.cases.with_id(case_id) for case_id in changed}
-    before = {case_id: old.cases[case_id].case for case_id in now.keys() & old.cases.keys()}
-    return {case_id: case for case_id, case in now.items() if case != before.get(case_id)}
 
 
 def _ids_by_shelf(case_ids: Iterable[int]) -> list[list[int]]:

@@ -9,7 +9,7 @@ from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
 from trocar.library.base import PathLike, one_or_many
 from trocar.library.cohorts.comparing import Comparing
-from trocar.library.phases import fill_gaps, predicted_phases
+from trocar.library.phases import filled_phases
 from trocar.library.search.query import Query, Time, case_pictures, make_query, moment_query
 from trocar.library.search.scope import Scopes
 from trocar.library.search.source import own_footage
@@ -18,8 +18,7 @@ from trocar.retrieval.recipes import step_s
 from trocar.retrieval.scope import Stretches
 from trocar.store import Store
 from trocar.store.index import Index, Snapshot
-from trocar.store.labels import find
-from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.timeline import Timeline
 
 MOST_HITS = 1000
 MOST_MARKS = 100
@@ -162,9 +161,7 @@ def _hits(store: Store, snapshot: Snapshot, matches: Iterable[Match]) -> list[Hi
 
     @cache
     def phases(case_id: int) -> Timeline:
-        case = snapshot.cases[case_id].case
-        labelled = found.timeline if (found := find(store, case, PHASE_TRACK)) else Timeline()
-        return fill_gaps(labelled, predicted_phases(store, case, model)) if model else labelled
+        return filled_phases(store, snapshot.cases[case_id].case, model)
 
     return [
         Hit(
