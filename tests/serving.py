@@ -112,10 +112,12 @@ _SNAPSHOT = """async (video) => {
 
 def on_screen(video):
     """The pixels that a video element shows, once it has settled."""
-    # On a busy computer a seek ends a moment before its picture arrives, so black must last.
-    deadline = time.monotonic() + 2
+    # On a busy computer a seek ends a moment before its picture replaces black or the last one.
+    deadline, before = time.monotonic() + 2, None
     while True:
         png = base64.b64decode(video.evaluate(_SNAPSHOT))
         pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
-        if pixels.any() or time.monotonic() > deadline:
+        if (png == before and pixels.any()) or time.monotonic() > deadline:
             return pixels
+        before = png
+        time.sleep(0.2)
