@@ -19,3 +19,12 @@ class UsageError(TrocarError, ValueError):
     """The call itself is wrong: an unknown case, say, or a value out of range."""
 
     exit_code = 2
+
+
+def require_known_format(file: object, kind: str, found: int, *, newest: int) -> None:
+    """Refuse a file that a later Trocar wrote."""
+    if found > newest:
+        raise InputError(
+            f"{file} is in {kind} format {found}, and this Trocar knows formats up to {newest}; "
+            "upgrade Trocar to read it"
+        )

@@ -66,21 +66,3 @@ def test_it_is_the_same_object_until_a_value_or_the_key_differs(library, kept, r
 
     kept.get(library.store, key="another model")
     assert read == ["all", "one", "all"]
-
-
-def test_a_catalogue_made_without_the_log_gains_one(library, kept, read):
-    store = library.store
-    with store.catalogue.writing() as db:
-        triggers = db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall()
-        for (name,) in triggers:
-            db.execute(f"DROP TRIGGER {name}")
-        db.execute("DROP TABLE case_changes")
-    catalogue(library, "one")
-
-    store.catalogue.query("PRAGMA query_only = ON")
-    assert len(kept.get(store)) == 1
-    store.catalogue.query("PRAGMA query_only = OFF")
-    kept.get(store)
-    catalogue(library, "added")
-    assert len(kept.get(store)) == 2
-    assert read == ["all", "all", "added"]

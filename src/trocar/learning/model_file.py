@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from trocar.encoder import Encoder
 from trocar.encoder.encoder import PREPROCESSING, WEIGHTS_FILE
-from trocar.errors import InputError
+from trocar.errors import InputError, require_known_format
 from trocar.learning.model import Model, Task
 from trocar.outputs import check_output, is_zip_with, writing_output
 
@@ -46,7 +46,8 @@ def read_model(file: Path, *, scratch: Path, known: Mapping[str, Encoder] | None
             if sum(entry.file_size for entry in archive.infolist()) > LARGEST_BYTES:
                 raise ValueError(f"it unpacks to more than {LARGEST_BYTES >> 30} GB")
             manifest = json.loads(archive.read(_MANIFEST))
-            if (manifest["format"], manifest["preprocessing"]) != (FORMAT_VERSION, PREPROCESSING):
+            require_known_format(file, "model file", manifest["format"], newest=FORMAT_VERSION)
+            if manifest["preprocessing"] != PREPROCESSING:
                 raise ValueError("another version of Trocar wrote it")
             if manifest["task"] not in get_args(Task):
                 raise ValueError(f"it is for the unknown task {manifest['task']!r}")

@@ -14,7 +14,11 @@ from trocar.store.catalogue import Catalogue
 from trocar.store.sources import Source
 
 # The rate is read with the row, so that a case and its files agree while the library is resampled.
-_SELECT = "SELECT *, (SELECT value FROM settings WHERE name = 'rate_hz') AS rate_hz FROM cases"
+_SELECT = """
+    SELECT id, name, fingerprint, duration_s, width, height, frame_rate, codec, picture_area,
+    damage, (SELECT value FROM settings WHERE name = 'rate_hz') AS rate_hz FROM cases
+"""
+_SELECT_SOURCES = "SELECT path, size, modified_ns, fingerprint FROM recordings"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -73,13 +77,13 @@ class Cases:
     def sources(self, case: Case) -> list[Source]:
         """The files of a case, in order, as they were when last seen."""
         rows = self._catalogue.query(
-            "SELECT * FROM recordings WHERE case_id = ? ORDER BY position", [case.id]
+            f"{_SELECT_SOURCES} WHERE case_id = ? ORDER BY position", [case.id]
         )
         return [_source(row) for row in rows]
 
     def seen_at(self, path: Path) -> list[Source]:
         """The recordings that were last seen at a path: several if a recorder reuses names."""
-        rows = self._catalogue.query("SELECT * FROM recordings WHERE path = ?", [os.fsencode(path)])
+        rows = self._catalogue.query(f"{_SELECT_SOURCES} WHERE path = ?", [os.fsencode(path)])
         return [_source(row) for row in rows]
 
     def identify(self, path: Path) -> Source:
@@ -90,7 +94,8 @@ class Cases:
     def insert(self, name: str, footage: Footage, sources: Sequence[Source]) -> Case:
         with self._catalogue.writing() as db:
             case_id = db.execute(
-                "INSERT INTO cases VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO cases (name, fingerprint, duration_s, width, height, frame_rate, "
+                "codec, picture_area, damage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 [
                     printable(name),
                     footage.fingerprint,
@@ -104,7 +109,8 @@ class Cases:
                 ],
             ).lastrowid
             db.executemany(
-                "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO recordings (case_id, position, path, size, modified_ns, fingerprint) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
                 [(case_id, position, *_columns(source)) for position, source in enumerate(sources)],
             )
             return self[name]

@@ -10,16 +10,9 @@ from typing import Any
 
 from trocar.errors import LibraryError
 from trocar.files import atomically
+from trocar.store import migrations
 
-FORMAT_VERSION = 1
 _WAIT_FOR_WRITER_S = 60
-# The tables whose changes `changed_since` tells of, each with the column that names the case.
-_LOGGED = {
-    "cases": "id",
-    "label_sets": "case_id",
-    "case_fields": "case_id",
-    "outside_surveys": "case_id",
-}
 
 
 class Catalogue:
@@ -30,26 +23,18 @@ class Catalogue:
         self._per_thread = threading.local()
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()
-        version = self.query("PRAGMA user_version")[0][0]
-        if version != FORMAT_VERSION:
-            raise LibraryError(
-                f"{file.parent} has format version {version}, and this Trocar reads "
-                f"version {FORMAT_VERSION}; upgrade Trocar to open it"
-            )
+        self._upgrade()
 
     @staticmethod
     @contextmanager
     def creating(file: Path) -> Iterator["Catalogue"]:
         """An empty catalogue, which appears at `file` once the block has filled it."""
-        tables = sorted(Path(__file__).with_name("schema").glob("*.sql"))
-        schema = "".join(table.read_text(encoding="utf-8") for table in tables)
         with atomically(file) as draft, _explained(file):
             draft.touch(mode=0o600)
             with closing(sqlite3.connect(draft)) as db:
-                db.executescript(f"BEGIN; {schema}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT")
+                migrations.create(db)
             catalogue = Catalogue(draft)
             with closing(catalogue._connection()):
-                catalogue._log_changes()
                 yield catalogue
 
     def query(self, sql: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[sqlite3.Row]:
@@ -79,20 +64,15 @@ class Catalogue:
                 )
             return int(self._watcher.execute("PRAGMA data_version").fetchall()[0][0])
 
-    def changed_since(self, mark: int | None) -> tuple[int | None, set[int] | None]:
+    def changed_since(self, mark: int | None) -> tuple[int, set[int] | None]:
         """A mark for next time, and the ids of the cases added, changed or removed since `mark`.
 
-        With no mark, any may have: that is None.
+        With no mark, any may have: that is None. Triggers keep the log, so no writer can forget to.
         """
         if mark is not None:
-            rows = self.query("SELECT * FROM case_changes WHERE number > ?", [mark])
+            rows = self.query("SELECT number, case_id FROM case_changes WHERE number > ?", [mark])
             numbers = (row["number"] for row in rows)
             return max(numbers, default=mark), {row["case_id"] for row in rows}
-        if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'case_changes'"):
-            try:
-                self._log_changes()
-            except LibraryError:  # it was made without a log, and its disk is full or read-only
-                return None, None
         return self.query("SELECT coalesce(max(number), 0) FROM case_changes")[0][0], None
 
     def setting(self, name: str, default: Any = None) -> Any:
@@ -101,7 +81,9 @@ class Catalogue:
 
     def set_setting(self, name: str, value: object) -> None:
         with self.writing() as db:
-            db.execute("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])
+            db.execute(
+                "REPLACE INTO settings (name, value) VALUES (?, ?)", [name, json.dumps(value)]
+            )
 
     def compact(self) -> None:
         """Rewrite the file: rows that were moved between pages can outlast their deletion."""
@@ -113,21 +95,22 @@ class Catalogue:
         strays = {row["table"] for row in self.query("PRAGMA foreign_key_check")}
         return broken + [f"rows of {table} belong to nothing" for table in sorted(strays)]
 
-    def _log_changes(self) -> None:
-        """Triggers keep the log, so that no writer can forget to. It has one row a case."""
-        with self.writing() as db:
-            db.execute(
-                "CREATE TABLE IF NOT EXISTS case_changes "
-                "(number INTEGER PRIMARY KEY AUTOINCREMENT, case_id INTEGER NOT NULL UNIQUE)"
+    def _upgrade(self) -> None:
+        found, known = self.query("PRAGMA user_version")[0][0], migrations.FORMAT_VERSION
+        if found > known:
+            raise LibraryError(
+                f"{self.file.parent} is in library format {found}, and this Trocar knows formats "
+                f"up to {known}; upgrade Trocar to open it"
             )
-            for table, column in _LOGGED.items():
-                for event, row in (("INSERT", "NEW"), ("UPDATE", "NEW"), ("DELETE", "OLD")):
-                    db.execute(
-                        f"CREATE TRIGGER IF NOT EXISTS log_{table}_{event} "
-                        f"AFTER {event} ON {table} BEGIN "
-                        f"DELETE FROM case_changes WHERE case_id = {row}.{column}; "
-                        f"INSERT INTO case_changes VALUES (NULL, {row}.{column}); END"
-                    )
+        if found < 1:
+            raise LibraryError(f"{self.file} is not a Trocar catalogue")
+        try:
+            migrations.migrate(self._connection())
+        except sqlite3.OperationalError as error:
+            raise LibraryError(
+                f"{self.file.parent} could not be upgraded from library format {found} to {known}, "
+                f"and has lost nothing: {error}"
+            ) from error
 
     def _connection(self) -> sqlite3.Connection:
         db: sqlite3.Connection | None = getattr(self._per_thread, "db", None)

@@ -55,7 +55,8 @@ def extend(store: Store, name: str, moments: Iterable[_Moment]) -> Collection:
         last = "SELECT coalesce(max(position), 0) FROM collected_moments WHERE collection_id = ?"
         first = db.execute(last, [collection.id]).fetchone()[0] + 1
         db.executemany(
-            "INSERT INTO collected_moments VALUES (NULL, ?, ?, ?, ?, ?)",
+            "INSERT INTO collected_moments (collection_id, position, case_id, start_s, end_s) "
+            "VALUES (?, ?, ?, ?, ?)",
             [(collection.id, position, *moment) for position, moment in enumerate(new, first)],
         )
         return get(store, collection.id)
@@ -126,7 +127,7 @@ def _within_case(case: Case, start_s: float, end_s: float) -> tuple[int, float, 
 
 
 def _rows(store: Store) -> list[Row]:
-    return store.catalogue.query("SELECT * FROM collections ORDER BY name")
+    return store.catalogue.query("SELECT id, name, shared FROM collections ORDER BY name")
 
 
 def _find(store: Store, name_or_id: str | int) -> Row | None:

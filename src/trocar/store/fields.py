@@ -18,7 +18,8 @@ def of_case(store: Store, case: Case) -> dict[str, str]:
 def of_all(store: Store) -> dict[int, dict[str, str]]:
     """By case id, for every case that has a field."""
     found: dict[int, dict[str, str]] = {}
-    for case_id, name, value in store.catalogue.query("SELECT * FROM case_fields ORDER BY name"):
+    query = "SELECT case_id, name, value FROM case_fields ORDER BY name"
+    for case_id, name, value in store.catalogue.query(query):
         found.setdefault(case_id, {})[name] = value
     return found
 
@@ -27,7 +28,8 @@ def matching(store: Store, wanted: Mapping[str, str]) -> set[int]:
     """The ids of the cases with all these values, whatever their letter case and spacing."""
     case_ids = {row["id"] for row in store.catalogue.query("SELECT id FROM cases")}
     for name, value in wanted.items():
-        rows = store.catalogue.query("SELECT * FROM case_fields WHERE name = ?", [field_name(name)])
+        query = "SELECT case_id, value FROM case_fields WHERE name = ?"
+        rows = store.catalogue.query(query, [field_name(name)])
         if not rows:
             known = store.catalogue.query("SELECT DISTINCT name FROM case_fields ORDER BY name")
             listed = ", ".join(row["name"] for row in known) or "none yet"
@@ -57,7 +59,10 @@ def write_all(store: Store, changes: Iterable[tuple[Case, Mapping[str, str]]]) -
                     )
                     spellings[name] = {name_key(other): other for (other,) in used}
                 if value := spellings[name].setdefault(name_key(value), value):
-                    db.execute("INSERT INTO case_fields VALUES (?, ?, ?)", [case.id, name, value])
+                    db.execute(
+                        "INSERT INTO case_fields (case_id, name, value) VALUES (?, ?, ?)",
+                        [case.id, name, value],
+                    )
 
 
 def checked_value(field: str, text: str) -> str:

@@ -245,12 +245,13 @@ def _append(store: Store, case: Case, revision: Revision) -> None:
             [*owner, revision.number, revision.saved_at, revision.origin, json.dumps(spans)],
         )
         db.execute(
-            "REPLACE INTO label_sets VALUES (?, ?, ?, ?, ?)",
+            "REPLACE INTO label_sets (case_id, track, annotator, revision, is_reference) "
+            "VALUES (?, ?, ?, ?, ?)",
             [*owner, revision.number, revision.is_reference],
         )
         db.execute("DELETE FROM label_names WHERE (case_id, track, annotator) = (?, ?, ?)", owner)
         db.executemany(
-            "INSERT INTO label_names VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO label_names (case_id, track, annotator, key, name) VALUES (?, ?, ?, ?, ?)",
             [[*owner, name_key(label), label] for label in revision.timeline.labels],
         )
 

@@ -38,7 +38,8 @@ class Models:
         self._encoders: dict[str, Encoder] = {}
 
     def entries(self) -> list[ModelEntry]:
-        rows = self._catalogue.query("SELECT * FROM models ORDER BY number")
+        query = "SELECT number, id, task, origin, saved_at, active FROM models ORDER BY number"
+        rows = self._catalogue.query(query)
         return [replace(ModelEntry(*row), active=bool(row["active"])) for row in rows]
 
     def active(self) -> dict[Task, Model]:

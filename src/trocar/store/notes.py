@@ -41,7 +41,8 @@ def insert(store: Store, case: Case, *, time_s: float, text: str, shared: bool) 
         raise UsageError(f"{case.name} runs from 0 to {case.duration_s:g} s, not to {time_s:g} s")
     with store.catalogue.writing() as db:
         values = [case.id, time_s, _checked(text), shared]
-        note_id = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?)", values).lastrowid
+        statement = "INSERT INTO notes (case_id, time_s, text, shared) VALUES (?, ?, ?, ?)"
+        note_id = db.execute(statement, values).lastrowid
         return with_id(store, note_id or 0)
 
 
@@ -74,7 +75,10 @@ def load(store: Store, saved: Iterable[tuple[Case, float, str, bool]]) -> None:
 
 
 def _where(store: Store, condition: str, *values: object) -> list[Note]:
-    query = f"SELECT * FROM notes WHERE {condition} ORDER BY case_id, time_s, id"
+    query = f"""
+        SELECT id, case_id, time_s, text, shared FROM notes WHERE {condition}
+        ORDER BY case_id, time_s, id
+    """
     rows = store.catalogue.query(query, values)
     return [replace(Note(*row), shared=bool(row["shared"])) for row in rows]
 

@@ -54,7 +54,8 @@ def write_survey(store: Store, case: Case, survey: Survey, *, outline: Rows) -> 
         if case.rate_hz != store.rate_hz:  # it is of frames that have just been replaced
             return
         db.execute(
-            f"REPLACE INTO outside_surveys SELECT id, ?, ?, ? {_IF_CASE_EXISTS}",
+            "REPLACE INTO outside_surveys (case_id, share, stretches, outline) "
+            f"SELECT id, ?, ?, ? {_IF_CASE_EXISTS}",
             [survey.share, json.dumps(survey.stretches_s), json.dumps(outline), case.id],
         )
 
@@ -76,7 +77,7 @@ def replace_lessons(store: Store, examples: Mapping[int, Rows]) -> None:
     with store.catalogue.writing() as db:
         db.execute("DELETE FROM outside_lessons")
         db.executemany(
-            f"INSERT INTO outside_lessons SELECT id, ? {_IF_CASE_EXISTS}",
+            f"INSERT INTO outside_lessons (case_id, examples) SELECT id, ? {_IF_CASE_EXISTS}",
             [(json.dumps(rows), case_id) for case_id, rows in examples.items()],
         )
 

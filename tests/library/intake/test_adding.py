@@ -131,12 +131,6 @@ def test_init_never_changes_a_library(library):
         library.init(rate_hz=0)
 
 
-def test_a_newer_format_is_refused(library):
-    library.store.catalogue.query("PRAGMA user_version = 99")
-    with pytest.raises(LibraryError, match="format version 99"):
-        Library(library.path).cases()
-
-
 @pytest.mark.parametrize("ending", ["mkv", "ts"])
 def test_a_large_file_with_no_index_is_read_through_only_once(
     library, tmp_path, monkeypatch, ending

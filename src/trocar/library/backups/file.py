@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from trocar.encoder import Encoder
-from trocar.errors import InputError
+from trocar.errors import InputError, require_known_format
 from trocar.learning import Model
 from trocar.learning.model_file import LARGEST_BYTES, read_model, write_model
 from trocar.library.cohorts.colours import colour_order
@@ -91,8 +91,7 @@ def read_contents(file: Path) -> Contents:
         if archive.testzip():
             raise ValueError("it is damaged")
         saved = json.loads(archive.read(_CONTENTS))
-        if saved["format"] != FORMAT_VERSION:
-            raise ValueError("another version of Trocar wrote it")
+        require_known_format(file, "backup", saved["format"], newest=FORMAT_VERSION)
         return Contents.decoded(saved["contents"])
 
 
