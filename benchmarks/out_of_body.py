@@ -22,10 +22,10 @@ from PIL import Image, ImageDraw, ImageFont
 from tests.footage import write_video
 from trocar import Library
 from trocar.library.privacy_survey import measure
-from trocar.outside.cues import Gauge
-from trocar.outside.detector import Detector
-from trocar.outside.lessons import Lessons, examples_from
-from trocar.outside.view import find_view
+from trocar.privacy.cues import Gauge
+from trocar.privacy.detector import Detector
+from trocar.privacy.lessons import Lessons, examples_from
+from trocar.privacy.view import find_view
 from trocar.timeline import UNLABELLED, Span, Timeline
 from trocar.video import Frame
 

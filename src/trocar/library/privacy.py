@@ -9,7 +9,7 @@ from trocar.errors import UsageError
 from trocar.labels.names import OUTSIDE_TRACK as OUTSIDE_TRACK
 from trocar.labels.names import name_key
 from trocar.library.base import LibraryBase, one_or_many
-from trocar.outside.stretches import INSIDE, OUTSIDE, corrected, without
+from trocar.privacy.stretches import INSIDE, OUTSIDE, corrected, without
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store, fields, labels, outside
 from trocar.store.per_case import PerCase

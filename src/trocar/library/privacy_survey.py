@@ -8,10 +8,10 @@ import numpy as np
 
 from trocar.errors import LibraryError
 from trocar.learning import Arrays
-from trocar.outside.cues import Gauge
-from trocar.outside.detector import Detector
-from trocar.outside.lessons import Example, Lessons, examples_from
-from trocar.outside.view import SURVEYED_FRAMES, WHOLE, View, find_view
+from trocar.privacy.cues import Gauge
+from trocar.privacy.detector import Detector
+from trocar.privacy.lessons import Example, Lessons, examples_from
+from trocar.privacy.view import SURVEYED_FRAMES, WHOLE, View, find_view
 from trocar.progress import Progress
 from trocar.store import Case, CaseFiles, Store, outside
 from trocar.timeline import Timeline

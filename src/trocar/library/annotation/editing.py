@@ -9,7 +9,7 @@ from trocar.library.annotation.edits import Change, MoveBoundary, Paint, Split, 
 from trocar.library.base import LibraryBase
 from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
-from trocar.outside.stretches import INSIDE, OUTSIDE, without
+from trocar.privacy.stretches import INSIDE, OUTSIDE, without
 from trocar.store import Case, Store, labels
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 

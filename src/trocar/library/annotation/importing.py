@@ -12,7 +12,7 @@ from trocar.labels import Annotation, Reading, cataract101, class_folders, to_tr
 from trocar.labels.annotation import OVERLAPS_TRACK, mistake
 from trocar.labels.names import OUTSIDE_TRACK, name_key, some_of, track_name
 from trocar.labels.pairing import Pairing, UnpairedError
-from trocar.outside.stretches import without
+from trocar.privacy.stretches import without
 from trocar.store import Case, Store, fields, labels
 from trocar.timeline import PHASE_TRACK, Timeline
 

@@ -8,7 +8,7 @@ from trocar.library.annotation.edits import is_open
 from trocar.library.cohorts.comparing import Comparing
 from trocar.library.cohorts.timelines import TimedCase
 from trocar.library.privacy import privacy_of_all
-from trocar.outside.stretches import without
+from trocar.privacy.stretches import without
 from trocar.store import labels
 from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline
 

@@ -141,7 +141,7 @@ class Clipping(Phases):
 
     def _cut(self, case: Case, span: Span, *, safe: bool) -> "Cut":
         from trocar.library.privacy_survey import detector_of, views_of
-        from trocar.outside.censor import Censor
+        from trocar.privacy.censor import Censor
         from trocar.video import PictureArea
         from trocar.video.cutting import Cut
 

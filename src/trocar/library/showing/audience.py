@@ -14,7 +14,7 @@ from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
 from trocar.library.showing import shapes
 from trocar.library.showing.browsing import Browsing, shown_note
 from trocar.library.showing.roster import NotShownError, PlainError, shown_spans
-from trocar.outside.stretches import without
+from trocar.privacy.stretches import without
 from trocar.store import Case, labels
 from trocar.store.cases import printable
 from trocar.timeline import PHASE_TRACK, Span

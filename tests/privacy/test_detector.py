@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.theatre import bag, blanket, room, skin, tissue
-from trocar.outside.cues import PALETTE, TISSUE, Gauge
-from trocar.outside.detector import Detector
-from trocar.outside.lessons import Lessons, examples_from
-from trocar.outside.stretches import corrected, without
-from trocar.outside.view import WHOLE
+from trocar.privacy.cues import PALETTE, TISSUE, Gauge
+from trocar.privacy.detector import Detector
+from trocar.privacy.lessons import Lessons, examples_from
+from trocar.privacy.stretches import corrected, without
+from trocar.privacy.view import WHOLE
 from trocar.timeline import Span, Timeline
 from trocar.video import Frame
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.outside.cues import BLOOD, COOL, FAT, LIT, TISSUE, Cues
-from trocar.outside.lessons import Flags, Lessons
+from trocar.privacy.cues import BLOOD, COOL, FAT, LIT, TISSUE, Cues
+from trocar.privacy.lessons import Flags, Lessons
 
 Times = NDArray[np.float64]
 

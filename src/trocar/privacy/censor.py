@@ -7,10 +7,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.outside.cues import GLIMPSE_SIZE, PALETTE, Cues, Gauge
-from trocar.outside.detector import Detector
-from trocar.outside.stretches import says_inside
-from trocar.outside.view import View
+from trocar.privacy.cues import GLIMPSE_SIZE, PALETTE, Cues, Gauge
+from trocar.privacy.detector import Detector
+from trocar.privacy.stretches import says_inside
+from trocar.privacy.view import View
 from trocar.timeline import Span, Timeline
 
 MARGIN_S = 0.5

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 from tests.theatre import tissue
-from trocar.outside.view import find_view
+from trocar.privacy.view import find_view
 from trocar.video import Frame
 
 SIDE = 224

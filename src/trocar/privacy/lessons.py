@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trocar.outside.cues import COOL, PALETTE, Cues
-from trocar.outside.stretches import INSIDE, OUTSIDE
+from trocar.privacy.cues import COOL, PALETTE, Cues
+from trocar.privacy.stretches import INSIDE, OUTSIDE
 from trocar.timeline import Timeline
 
 Flags = NDArray[np.bool_]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from trocar.outside.view import View
+from trocar.privacy.view import View
 
 GLIMPSE_SIZE = 56  # a quarter of a stored frame, which JPEG decodes cheaply
 
