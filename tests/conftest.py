@@ -1,11 +1,13 @@
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests import without_pytorch
 from trocar.encoder import stock_encoder
 from trocar.files import atomically
 
@@ -13,6 +15,10 @@ TINY_ENCODER = "test_resnet"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(without_pytorch)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -25,17 +31,23 @@ def _apart_from_the_users_files(pytestconfig, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_weights(pytestconfig):
-    """A small, seeded, untrained timm model: quick, and it needs no download."""
-    file = pytestconfig.cache.mkdir("trocar") / f"{TINY_ENCODER}.safetensors"
-    if not file.exists():
-        import timm
-        import torch
-        from safetensors.torch import save_file
+    """A small, seeded, untrained timm model: quick, and it needs no download.
 
-        torch.manual_seed(0)
-        with atomically(file) as draft:
-            save_file(timm.create_model(TINY_ENCODER).state_dict(), draft)
-    return file
+    It is kept with its export in pytest's cache, where a Python without PyTorch finds both.
+    """
+    file = pytestconfig.cache.mkdir("trocar") / f"{TINY_ENCODER}.safetensors"
+    with suppress(ModuleNotFoundError):  # which would skip nearly every test
+        if not file.exists():
+            import timm
+            import torch
+            from safetensors.torch import save_file
+
+            torch.manual_seed(0)
+            with atomically(file) as draft:
+                save_file(timm.create_model(TINY_ENCODER).state_dict(), draft)
+        stock_encoder(TINY_ENCODER, weights=file)
+        return file
+    pytest.fail("The tiny encoder is not cached: run `pytest tests/encoder` once with PyTorch")
 
 
 @pytest.fixture(scope="session")
