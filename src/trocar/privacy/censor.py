@@ -1,12 +1,13 @@
 """Deciding, picture by picture, what a viewer or an export may show."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trocar.privacy.boxes import Box
 from trocar.privacy.cues import GLIMPSE_SIZE, PALETTE, Cues, Gauge
 from trocar.privacy.detector import Detector
 from trocar.privacy.stretches import says_inside
@@ -31,11 +32,12 @@ class Censor:
         self,
         view_at: Callable[[float], View],
         *,
+        boxes_during: Callable[[float, float], Sequence[Box]] = lambda start_s, end_s: (),
         known: Timeline,
         corrections: Timeline,
         detector: Detector | None,
     ) -> None:
-        self.view_at = view_at
+        self.view_at, self.boxes_during = view_at, boxes_during
         self.margin_s = MARGIN_S if detector else 0.0
         cleared = Timeline(Span(s.start_s, s.end_s) for s in corrections if says_inside(s))
         self._known, self._cleared = _edges(known), _edges(cleared.joined())

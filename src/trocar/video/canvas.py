@@ -1,5 +1,6 @@
 """Fitting pictures of any kind onto one plain canvas, as planes of numbers."""
 
+import math
 from dataclasses import dataclass
 from typing import Self, cast
 
@@ -105,6 +106,17 @@ class Placement:
             planes &= self._kept
             planes |= self._surround
         return planes
+
+    def blacken(self, planes: Planes, edges: tuple[float, float, float, float]) -> None:
+        """Blacken each pixel that a rectangle touches. Its edges are fractions of the picture."""
+        left, top, right, bottom = edges
+        across, down = self._width // 2, self._height // 2  # in samples of colour
+        left, right = (self._left // 2 + n for n in (int(left * across), math.ceil(right * across)))
+        top, bottom = (self._top // 2 + n for n in (int(top * down), math.ceil(bottom * down)))
+        luma, *chroma = self._canvas.split(planes)
+        luma[2 * top : 2 * bottom, 2 * left : 2 * right] = _BLACK
+        for plane in chroma:
+            plane[top:bottom, left:right] = _COLOURLESS
 
     def glimpse(self, planes: Planes, *, size: int) -> Pixels:
         """The picture area squeezed to a small square, each pixel the mean of 16 points."""

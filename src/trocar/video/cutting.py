@@ -1,7 +1,7 @@
 """Stretches of recordings, picture by picture, with what may not be seen blacked out."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -22,6 +22,12 @@ class Outline(Protocol):
     def mask(self, width: int, height: int) -> Mask: ...
 
 
+class Rectangle(Protocol):
+    @property
+    def edges(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom, in fractions of the whole picture."""
+
+
 class Censor(Protocol):
     """Sees every picture in order, and is asked about each `margin_s` later."""
 
@@ -30,6 +36,10 @@ class Censor(Protocol):
 
     def view_at(self, time_s: float, /) -> Outline:
         """What may be seen of the picture area: the same object for as long as that is the same."""
+
+    @property
+    def boxes_during(self) -> Callable[[float, float], Sequence[Rectangle]]:
+        """What is black in a picture that is on screen from a start to an end."""
 
     def see(self, glimpse: Pixels, start_s: float, end_s: float) -> None: ...
 
@@ -78,7 +88,12 @@ class Cut:
         def release(until_s: float) -> Iterator[Shot]:
             while waiting and waiting[0].end_s <= until_s:
                 shot = waiting.popleft()
-                yield shot._replace(is_hidden=censor.hides(shot.start_s, shot.end_s))
+                if censor.hides(shot.start_s, shot.end_s):
+                    yield shot._replace(is_hidden=True)
+                    continue
+                for box in censor.boxes_during(shot.start_s, shot.end_s):
+                    placement.blacken(shot.planes, box.edges)
+                yield shot
 
         for start_s, end_s, picture in self._pictures(margin_s=censor.margin_s):
             if view is not (view := censor.view_at(start_s)):

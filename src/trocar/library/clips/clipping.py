@@ -12,7 +12,7 @@ from trocar.library.base import PathLike
 from trocar.library.clips.kept_open import OpenedRecordings, PausedConversions
 from trocar.library.deriving import missing_recording
 from trocar.library.phases import Phases
-from trocar.library.privacy import Privacy, WithheldError, privacy_of, span_of
+from trocar.library.privacy import privacy_of, span_of
 from trocar.progress import Progress, silent
 from trocar.store import Case, Source, collections
 from trocar.timeline import Span
@@ -57,6 +57,7 @@ class Clipping(Phases):
     ) -> "Clip":
         """Export moments, each a case, a start and an end, one after the other."""
         from trocar.library.clips.exporting import choose_file, export
+        from trocar.library.masking import censor_of
 
         listed = list(moments)
         if not 0 < len(listed) <= MOST_MOMENTS:
@@ -70,7 +71,8 @@ class Clipping(Phases):
         for case in cases.values():  # refused now, and not an hour into the export
             if missing := missing_recording(self.store.cases.sources(case)):
                 raise InputError(f"{case.name}: {missing}")
-            if not self._cleared(case).is_endoscopic:
+            censor_of(self.store, case)
+            if not privacy_of(self.store, case).is_endoscopic:
                 notes.append(
                     f"{case.name} is marked as not endoscopic, "
                     "so out-of-body views were not looked for"
@@ -131,35 +133,17 @@ class Clipping(Phases):
     def _paused(self) -> PausedConversions:
         return PausedConversions()
 
-    def _cleared(self, case: Case) -> Privacy:
-        if (privacy := privacy_of(self.store, case)).is_withheld:
-            raise WithheldError(
-                f"nearly all of {case.name} looks like a view from outside the body. If it is "
-                "a bench or microscope recording, say so with `trocar outside not-endoscopic`"
-            )
-        return privacy
-
     def _cut(self, case: Case, span: Span, *, safe: bool) -> "Cut":
-        from trocar.library.privacy_survey import detector_of, views_of
-        from trocar.privacy.censor import Censor
+        from trocar.library.masking import censor_of
         from trocar.video import PictureArea
         from trocar.video.cutting import Cut
 
-        censor = None
-        if safe:
-            privacy = self._cleared(case)
-            censor = Censor(
-                views_of(self.store, case),
-                known=privacy.outside,
-                corrections=privacy.corrections,
-                detector=detector_of(self.store) if privacy.is_endoscopic else None,
-            )
         return Cut(
             recording=self._opened.recording(case),
             area=PictureArea(**case.picture_area),
             start_s=span.start_s,
             end_s=span.end_s,
-            censor=censor,
+            censor=censor_of(self.store, case) if safe else None,
         )
 
     def _stretches_of(self, case: str, phase: str, *, within: Span) -> list[Span]:

@@ -1,0 +1,88 @@
+"""Boxes: rectangles of the picture that are black for a stretch of time."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Kind = Literal["text", "inset", "drawn"]
+"""Burnt-in text, an inset from a room camera, or whatever a person drew a box around."""
+
+Edges = tuple[float, float, float, float]
+"""Left, top, right and bottom, in fractions of the whole upright picture."""
+
+# How far an edge may wander between two sightings of one line, as a share of its height.
+_JITTER = 0.3
+_MOST_JITTER = 0.04  # of the picture
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """Its edges are fractions of the whole upright picture, not of the picture area."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    start_s: float
+    end_s: float
+    kind: Kind
+
+    @property
+    def edges(self) -> Edges:
+        return self.left, self.top, self.right, self.bottom
+
+    @property
+    def id(self) -> str:
+        """A short name, which changes if the box does."""
+        numbers = " ".join(f"{number:.4f}" for number in (*self.edges, self.start_s, self.end_s))
+        return hashlib.sha256(f"{self.kind} {numbers}".encode()).hexdigest()[:8]
+
+    def is_during(self, start_s: float, end_s: float) -> bool:
+        return self.start_s < end_s and start_s < self.end_s
+
+
+def same_place(first: Edges, second: Edges) -> bool:
+    """Whether all four edges agree. A longer or a shorter line is in another place."""
+    side = min(min(right - left, bottom - top) for left, top, right, bottom in (first, second))
+    slack = min(_JITTER * side, _MOST_JITTER)
+    return all(abs(one - other) <= slack for one, other in zip(first, second, strict=True))
+
+
+def joined(boxes: Iterable[Box], *, gap_s: float = 0) -> list[Box]:
+    """Boxes of one kind and place that follow each other, as one with the edges of the first."""
+    ended: list[Box] = []
+    running: list[Box] = []
+    for box in sorted(boxes, key=lambda box: (box.start_s, -box.end_s, box.edges)):
+        ended += [one for one in running if one.end_s + gap_s < box.start_s]
+        running = [one for one in running if one.end_s + gap_s >= box.start_s]
+        for place, one in enumerate(running):
+            if _alike(one, box):
+                running[place] = replace(one, end_s=max(one.end_s, box.end_s))
+                break
+        else:
+            running.append(box)
+    return sorted([*ended, *running], key=lambda box: (box.start_s, box.top, box.left))
+
+
+def less_dismissed(found: Iterable[Box], dismissed: Iterable[Box]) -> list[Box]:
+    """What is left of found boxes once a person has called some false.
+
+    A dismissal cuts no hole in the mask. It takes away only boxes of its own kind and place, so
+    other text that lies within it or across it stays hidden.
+    """
+    rest = list(found)
+    for false in dismissed:
+        rest = [part for box in rest for part in _less(box, false)]
+    return rest
+
+
+def _less(box: Box, false: Box) -> list[Box]:
+    if not (box.is_during(false.start_s, false.end_s) and _alike(box, false)):
+        return [box]
+    parts = replace(box, end_s=false.start_s), replace(box, start_s=false.end_s)
+    return [part for part in parts if part.start_s < part.end_s]
+
+
+def _alike(first: Box, second: Box) -> bool:
+    return first.kind == second.kind and same_place(first.edges, second.edges)
