@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from trocar.errors import UsageError
+from trocar.files import portable_name
 from trocar.labels import cholec80, table, trocar_json, webvtt
 from trocar.labels.annotation import LabelSet
 from trocar.labels.sheets import csv_text, xlsx_bytes
@@ -85,4 +86,4 @@ def _file_name(labels: LabelSet, format: str) -> str:
         name = labels.case + cholec80.file_suffix(labels.track)
     else:
         name = labels.case + f"-{labels.track}" * (labels.track != PHASE_TRACK) + ".vtt"
-    return re.sub(r'^\.|[<>:"/\\|?*]', "_", name)
+    return portable_name(re.sub(r"^\.", "_", name))

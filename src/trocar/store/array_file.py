@@ -4,6 +4,7 @@ import json
 import math
 import mmap
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,16 @@ class ArrayFile:
         return np.ndarray((wanted, *row), dtype, data)
 
     def mapped(self) -> Arrays:
-        """Every array, mapped into memory. That holds the file open while any of them is in use."""
+        """Every array, mapped into memory. That holds the file open while any of them is in use.
+
+        On Windows they are read instead: a server's map would keep an erased case's data on disk.
+        """
         try:
             with self._file.open("rb") as stored:
-                content = mmap.mmap(stored.fileno(), 0, access=mmap.ACCESS_READ)
+                if sys.platform == "win32":
+                    content = stored.read()
+                else:
+                    content = mmap.mmap(stored.fileno(), 0, access=mmap.ACCESS_READ)
             return {
                 name: np.ndarray(shape, dtype, content, offset)
                 for name, (dtype, shape, offset) in self._layout.items()

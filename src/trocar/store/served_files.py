@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import secrets
 import tempfile
 from collections.abc import Iterator
@@ -16,7 +15,8 @@ from typing import BinaryIO
 from filelock import FileLock
 
 from trocar.errors import LibraryError, UsageError
-from trocar.files import atomically, erase
+from trocar.files import atomically, erase, move, portable_name
+from trocar.permissions import create_private
 from trocar.store.cases import printable
 from trocar.store.store import Store, try_to_take
 
@@ -48,7 +48,7 @@ class ServedFiles:
         if renew or not self._tokens_file.exists():
             made = Tokens(secrets.token_urlsafe(24), secrets.token_urlsafe(24))
             with atomically(self._tokens_file) as draft:
-                draft.touch(mode=0o600)
+                create_private(draft)
                 draft.write_text(json.dumps(asdict(made)), encoding="utf-8")
         try:
             return Tokens(**json.loads(self._tokens_file.read_bytes()))
@@ -98,13 +98,13 @@ class ServedFiles:
                 target.touch(exist_ok=False)  # takes the name, even against a second upload
             except FileExistsError:
                 continue
-            return received.replace(target)
+            return move(received, target)
         raise AssertionError
 
 
 def file_name(typed: str) -> str:
     """A name that stays inside its folder, is not hidden, and that any file system takes."""
-    name = re.sub(r'[<>:"/\\|?*]', "_", printable(typed)).strip(". ")
+    name = portable_name(printable(typed).lstrip(". "))
     if not 0 < len(name.encode()) <= _LONGEST_NAME_BYTES:
         raise UsageError(f"a file's name has from 1 to {_LONGEST_NAME_BYTES} bytes: {typed[:40]!r}")
     return name

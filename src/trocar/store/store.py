@@ -1,11 +1,12 @@
 """A library's folder."""
 
-import stat
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trocar import permissions
 from trocar.errors import LibraryError
 from trocar.files import UNFINISHED, erase
 from trocar.learning import Model
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _CATALOGUE = "catalogue.sqlite"
-_OWNER_ONLY = 0o700
+
+_log = logging.getLogger(__name__)
 
 
 class Store:
@@ -45,12 +47,20 @@ class Store:
     @staticmethod
     def claim(folder: Path) -> None:
         """Make a private folder for a library, or take an empty one."""
-        folder.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         # The locks come first, so they mark a folder as ours even if its making was cut short.
         found = {path.name for path in folder.glob("[!.]*")} - {"lost+found"}
         if found and not (folder / "locks").is_dir() and _CATALOGUE not in found:
             raise LibraryError(f"{folder} holds other files; a library needs a new or empty folder")
-        folder.chmod(_OWNER_ONLY)
+        if _CATALOGUE not in found or not permissions.is_private(folder):
+            try:
+                permissions.make_private(folder)
+            except PermissionError as error:
+                raise LibraryError(
+                    f"{folder} cannot be closed to other users; choose a folder of your own"
+                ) from error
+            if not permissions.is_private(folder):
+                _log.warning("%s is on a drive that cannot keep other users out.", folder)
         (folder / "locks").mkdir(exist_ok=True)
 
     @classmethod
@@ -119,10 +129,13 @@ class Store:
                     lock.release()
 
     def is_private(self) -> bool:
-        return not self.folder.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+        return permissions.is_private(self.folder)
 
-    def make_private(self) -> None:
-        self.folder.chmod(_OWNER_ONLY)
+    def make_private(self) -> bool:
+        """Close the folder to other users, and say whether that worked."""
+        with suppress(OSError):
+            permissions.make_private(self.folder)
+        return self.is_private()
 
     def _case_folder(self, fingerprint: str) -> Path:
         return self.folder / "cases" / fingerprint

@@ -1,13 +1,12 @@
 """Scoring a recipe on the library's own labels. The library's models stay as they are."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trocar.errors import UsageError
+from trocar.files import scratch_folder
 from trocar.learning import Model, Operation, Workshop
 from trocar.learning.splits import Fold, cross_validation, fixed_split
 from trocar.library.base import LibraryBase, one_or_many
@@ -152,8 +151,8 @@ def _trained(
     """A fold's model. Its own encoders' features go with it, or they would fill the disk."""
     stock = store.models.stock_encoder
     store.training_folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=store.training_folder) as folder:
-        workshop = Workshop(Path(folder), stock, store.rate_hz, seed=seed, progress=progress)
+    with scratch_folder(store.training_folder) as folder:
+        workshop = Workshop(folder, stock, store.rate_hz, seed=seed, progress=progress)
         yield (model := fit(fold.train, workshop))
     published = [encoder for encoder in (stock, model.encoder) if encoder.folder.is_dir()]
     tidy(store, also_encoders=published)
