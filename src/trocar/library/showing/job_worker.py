@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+import logging
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ from typing import Any
 
 from trocar.clock import format_time
 from trocar.errors import InputError, TrocarError
+from trocar.files import erase
 from trocar.library import Library
 from trocar.library.intake.batch import Outcome
 from trocar.store.cases import printable
@@ -26,7 +28,12 @@ _GRACE_S = 3
 
 class Reporter:
     def __init__(self) -> None:
-        self._reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+        # On Windows a library that is being loaded looks at standard input, and would wait for
+        # ever behind a thread that is reading it (cpython#78961). So the thread reads a copy.
+        self._input = os.dup(sys.stdin.fileno())
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), sys.stdin.fileno())
+        self._reports = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # libraries print too
         self._lock = threading.Lock()
         self._cancelled = threading.Event()
@@ -49,13 +56,22 @@ class Reporter:
 
     def _stop_when_input_closes(self) -> None:
         """Work that reports no progress is cut off, which every verb survives."""
-        os.read(sys.stdin.fileno(), 1)
+        os.read(self._input, 1)
         self._cancelled.set()
         time.sleep(_GRACE_S)
         try:
             self.send(state="cancelled")
         finally:
             os._exit(1)
+
+
+class _WarningsAsNotes(logging.Handler):
+    def __init__(self, reporter: Reporter) -> None:
+        super().__init__(logging.WARNING)
+        self._reporter = reporter
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._reporter.note(record.getMessage())
 
 
 def add(
@@ -75,7 +91,7 @@ def add(
     library.add(paths, case=case, fps=fps, progress=reporter.progress, on_outcome=tell)
     for path in map(Path, paths):
         if path.is_relative_to(uploads) and _is_uploaded_twice(library, path, uploads=uploads):
-            path.unlink()
+            erase(path)
     if counts["failed"]:
         raise InputError(f"{counts['failed']} of {counts.total()} could not be read")
 
@@ -136,6 +152,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C, and closes our input
     request: dict[str, Any] = json.loads(sys.stdin.readline())
     reporter = Reporter()
+    logging.getLogger("trocar").addHandler(_WarningsAsNotes(reporter))
     try:
         _WORK[request["kind"]](Library(request["library"]), reporter, **request["arguments"])
     except CancelledError:

@@ -9,8 +9,10 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any, Literal
 
 from trocar.errors import UsageError
@@ -23,6 +25,7 @@ MOST_UNFINISHED = 1000
 _FINISHED_KEPT = 50
 _NOTES_KEPT = 200
 NICENESS = 10
+_KILL_AFTER_S = 10
 
 
 @dataclass(slots=True)
@@ -46,6 +49,7 @@ class Jobs:
     """Adding and training take turns. Exports queue apart, since somebody is waiting for each.
 
     A worker stops when its input is closed: that cancels it, and it cannot outlive this process.
+    One that is stuck, and does not notice, is killed.
     """
 
     def __init__(self, library_folder: Path) -> None:
@@ -97,6 +101,9 @@ class Jobs:
                 job.state = "cancelled"
             elif (worker := self._workers.get(job_id)) and worker.stdin:
                 worker.stdin.close()
+                killer = threading.Timer(_KILL_AFTER_S, worker.kill)  # no effect once it has ended
+                killer.daemon = True
+                killer.start()
         return job
 
     def close(self) -> None:
@@ -124,9 +131,15 @@ class Jobs:
 
 def _start_worker(request: str) -> "subprocess.Popen[str]":
     command = [sys.executable, "-P", "-m", "trocar.library.showing.job_worker"]
-    worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    with suppress(AttributeError, OSError):
-        os.setpriority(os.PRIO_PROCESS, worker.pid, NICENESS)
+    start = partial(subprocess.Popen, command, stdin=PIPE, stdout=PIPE, encoding="utf-8")
+    if sys.platform == "win32":
+        # A group of its own keeps Ctrl-C for the server, which then cancels the job.
+        flags = subprocess.BELOW_NORMAL_PRIORITY_CLASS | subprocess.CREATE_NEW_PROCESS_GROUP
+        worker = start(creationflags=flags)
+    else:
+        worker = start()
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, worker.pid, NICENESS)
     print(request, file=worker.stdin, flush=True)
     return worker
 
@@ -143,5 +156,7 @@ def _follow(worker: "subprocess.Popen[str]", job: Job) -> dict[str, Any]:
             job.result = report["result"]
         if "state" in report:
             return report
+    if worker.stdin and worker.stdin.closed:
+        return {"state": "cancelled"}
     cause = f"it stopped with code {worker.wait()}; the server's terminal may say why"
     return {"state": "failed", "error": cause}
