@@ -1,5 +1,6 @@
 """Running exported networks, and what this computer offers to run them on."""
 
+import logging
 import shutil
 from collections.abc import Callable
 from functools import cache
@@ -7,14 +8,25 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+_log = logging.getLogger(__name__)
+
 
 @cache
 def has_gpu() -> bool:
-    """Whether PyTorch can use an NVIDIA GPU. With no driver installed, it is not imported."""
+    """Whether PyTorch can use an NVIDIA GPU. With no driver installed, it is not imported.
+
+    Only work that would gain from one asks, so this is where an idle GPU is reported, once.
+    """
     if shutil.which("nvidia-smi") is None:
         return False
     import torch
 
+    if torch.version.cuda is None:  # as in the Windows build that pip installs by default
+        _log.warning(
+            "This computer has an NVIDIA driver, but its PyTorch has no CUDA, so the work is done "
+            "on the CPU. To use the GPU, run `pip uninstall torch torchvision`, then the command "
+            "for CUDA at https://pytorch.org/get-started/locally/"
+        )
     return torch.cuda.is_available()
 
 
@@ -26,6 +38,7 @@ def load_onnx(graph: bytes) -> Callable[..., list[NDArray[Any]]]:
     """
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # Windows ignores ORT_DISABLE_TELEMETRY
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
