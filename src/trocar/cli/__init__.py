@@ -1,6 +1,7 @@
 """The `trocar` command. Its modules import heavy things late, so that it starts quickly."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -72,10 +73,14 @@ def trocar(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # any name can be printed in any locale
+    # Windows writes to a file or a pipe in an old code page, which lacks most letters.
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")  # prints any name
     try:
-        app(arguments, prog_name="trocar")
+        # Or Windows would turn `--within "video*"` into file names, and `%x%` in a note into text.
+        app(arguments, prog_name="trocar", windows_expand_args=False)
     except TrocarError as error:
         tell(f"trocar: {error}")
         sys.exit(error.exit_code)

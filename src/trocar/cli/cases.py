@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from trocar.cli.options import ClusterOption, JsonOption, LibraryOption, open_library
+from trocar.cli.options import (
+    ClusterOption,
+    JsonOption,
+    LibraryOption,
+    expand_wildcards,
+    open_library,
+)
 from trocar.cli.terminal import as_text, print_json, print_table, showing_progress, tell
 from trocar.clock import format_time
 
@@ -64,7 +70,7 @@ def add(
     library: LibraryOption = None,
 ) -> None:
     """Index recordings. They stay where they are, and are never written to."""
-    opened = open_library(library)
+    opened, paths = open_library(library), expand_wildcards(paths)
     options: dict[str, Any] = {"case": case, "each_folder": each_folder, "fps": fps}
     with showing_progress() as progress:
         options |= {"cluster": cluster, "progress": progress}

@@ -1,6 +1,8 @@
 """Options that many commands share."""
 
+import glob
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,6 +44,17 @@ def open_library(path: Path | None) -> "Library":
     from trocar.library import Library
 
     return Library(path)
+
+
+def expand_wildcards(paths: list[Path]) -> list[Path]:
+    """Do for `*`, `?` and `~` what Windows' shells leave undone. Brackets are part of a name."""
+    if sys.platform != "win32":
+        return paths
+    expanded = []
+    for path in (path.expanduser() if path.parts[:1] == ("~",) else path for path in paths):
+        matches = glob.glob(str(path).replace("[", "[[]"), recursive=True)  # noqa: PTH207
+        expanded += [Path(match) for match in sorted(matches)] or [path]
+    return expanded
 
 
 def parse_pairs(pairs: list[str] | None) -> dict[str, str]:

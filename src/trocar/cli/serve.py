@@ -54,7 +54,8 @@ def serve(
     address = Address(
         host=host, port=port, names=tuple(name or ()), certificate=certificate, key=key, proxy=proxy
     )
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that jobs stop and exports go
+    stop = getattr(signal, "SIGBREAK", signal.SIGTERM)  # Ctrl-Break, on Windows
+    signal.signal(stop, lambda *_: sys.exit(0))  # so that jobs stop and exports go
     with (
         suppress(KeyboardInterrupt),
         open_server(

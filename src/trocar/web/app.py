@@ -25,12 +25,21 @@ from trocar.web.gate import Gate
 
 _STATUSES = {NotShownError: 404, StaleLabelsError: 409, UsageError: 400, InputError: 422}
 _METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".mp4": "video/mp4",
+    ".png": "image/png",
+}
 
 _log = logging.getLogger(__name__)
-mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
 
 
 def create_app(desk: Desk, *, tokens: Tokens, address: Address, upload_limit_bytes: int) -> Gate:
+    for suffix, media_type in _MEDIA_TYPES.items():  # Windows' registry may say otherwise
+        mimetypes.add_type(media_type, suffix)
     turns = reading.Turns(
         converting=asyncio.Semaphore(core_count()),
         searching=asyncio.Semaphore(2),

@@ -1,7 +1,9 @@
 """Running the web app."""
 
+import asyncio
 import gc
 import socket
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from trocar.errors import UsageError
 from trocar.library import Library
@@ -17,6 +20,7 @@ from trocar.web.address import Address
 from trocar.web.app import create_app
 
 _SHUTDOWN_S = 2  # a paused player keeps its download open for ever
+_MOST_WINDOWS_CONNECTIONS = 500  # its select() fails past 512 sockets
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +38,9 @@ class Server:
     def run(self) -> None:
         """Answer requests until `stop`, or a signal."""
         threading.Thread(target=self._warm_up, daemon=True).start()
-        self._uvicorn.run([self._socket])
+        # Windows' usual loop stops listening for good if a client hangs up early (cpython#93821).
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(self._uvicorn.serve([self._socket]))
 
     def _warm_up(self) -> None:
         self.desk.warm_up()
@@ -42,6 +48,15 @@ class Server:
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
+
+
+class _BoundedProtocol(H11Protocol):
+    """Drops the connections that are too many for Windows, so that the others go on."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        if len(self.connections) > _MOST_WINDOWS_CONNECTIONS:
+            transport.abort()
 
 
 @contextmanager
@@ -69,6 +84,7 @@ def open_server(
             server_header=False,
             proxy_headers=False,
             lifespan="off",
+            http=_BoundedProtocol if sys.platform == "win32" else "auto",
             ws="none",
             timeout_keep_alive=75,
             timeout_graceful_shutdown=_SHUTDOWN_S,
