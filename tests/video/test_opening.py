@@ -141,3 +141,15 @@ def test_ten_hours(tmp_path):
         35_960,
         35_980,
     ]
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".mp4", ".avi"])
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path, suffix):
+    def tag(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "Mxller"
+
+    path = counter_clip(tmp_path / f"a{suffix}", duration_s=1, prepare=tag)
+    content = path.read_bytes()
+    assert b"Mxller" in content
+    path.write_bytes(content.replace(b"Mxller", "Müller".encode("latin-1")))
+    assert Recording(path).duration_s == 1

@@ -4,7 +4,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
@@ -27,6 +27,16 @@ _OPTIONS = {
 # FFmpeg decodes a picture or more to learn about a stream. These headers make that needless.
 _FULL_HEADERS = ("mov,", "matroska,")
 _NO_PROBING = {"probesize": "32", "skip_frame": "all"}
+# Recorders write tags in any encoding. PyAV 19 accepts that by itself, and has dropped the option.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+)
+
+
+def open_input(source: str | BinaryIO, **arguments: Any) -> InputContainer:
+    """`av.open` for reading, alike in every supported PyAV."""
+    container: InputContainer = av.open(source, "r", **arguments, **_ANY_TAGS)
+    return container
 
 
 @contextmanager
@@ -45,9 +55,7 @@ def open_video(
             stated_rate = getattr(file, "frame_rate", None)
             reading = _OPTIONS | ({"framerate": str(stated_rate)} if stated_rate else {})
             try:
-                container = av.open(
-                    file, "r", options=options, container_options=reading, metadata_errors="ignore"
-                )
+                container = open_input(file, options=options, container_options=reading)
             except av.FFmpegError as error:
                 raise InputError(f"{path}: {_why_unreadable(file)}") from error
         except OSError as error:
