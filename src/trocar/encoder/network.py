@@ -97,8 +97,9 @@ def _create_backbone(architecture: str, *, pretrained: bool) -> Any:
         if published and published.fixed_input_size and published.input_size[1] != INPUT_SIZE:
             size["img_size"] = INPUT_SIZE
         return timm.create_model(architecture, pretrained=pretrained, num_classes=0, **size)
-    except (OSError, RuntimeError) as error:
+    except Exception as error:  # a download fails with the errors of three libraries, and more
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
         raise InputError(
-            f"cannot get the encoder {architecture}: {str(error).splitlines()[0]} With no "
-            "internet, bring its model.safetensors and run `trocar init --weights FILE`"
+            f"cannot get the encoder {architecture}: {cause}. If this computer cannot download "
+            "it, bring its model.safetensors and run `trocar init --weights FILE`"
         ) from error
