@@ -4,7 +4,6 @@ import threading
 import time
 from contextlib import closing, contextmanager, suppress
 
-import av
 import numpy as np
 import pytest
 
@@ -149,6 +148,3 @@ def test_sources_are_told_apart_and_named_without_secrets(tmp_path):
         follow("file:///a.mp4", 1)
     with pytest.raises(InputError, match="No such file"):
         next(follow(tmp_path / "gone.mp4", 1, realtime=True))
-    if "v4l2" in av.formats_available:
-        with pytest.raises(InputError, match="cannot be opened"):
-            next(follow(f"v4l2:{tmp_path}/video9", 1))

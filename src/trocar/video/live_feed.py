@@ -12,12 +12,13 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from trocar.errors import InputError
-from trocar.video.live_source import LiveSource
+from trocar.video.live_source import SILENCE_S, LiveSource
 from trocar.video.packets import VideoPacket, read_packets
 from trocar.video.timestamps import LONGEST_PAUSE_S, WITHOUT_DISPLAY_TIMES
 
 _MOST_LAG_S = 0.5
 _RETRY_S = 0.5
+_POLL_S = 0.002
 
 
 class Arrival(NamedTuple):
@@ -106,7 +107,7 @@ class Feed:
                 for image in codec.decode(packet):
                     yield image.dts if by_decoding else image.pts, arrived_s, image
 
-        packets = read_packets(container, stream) if is_finite else _until_lost(container, stream)
+        packets = read_packets(container, stream) if is_finite else self._live(container, stream)
         pace = _Pace(self.stop, is_finite=is_finite)
         for packet in packets:
             if self.stop.is_set():
@@ -117,6 +118,22 @@ class Feed:
                 yield from images(packet)
                 pace.asked_s = time.perf_counter()
         yield from images(None)
+
+    def _live(self, container: InputContainer, stream: VideoStream) -> Iterator[VideoPacket]:
+        """The packets of a device or stream, until it ends, fails or falls silent."""
+        heard_s = time.perf_counter()
+        while time.perf_counter() - heard_s < SILENCE_S:
+            try:
+                for packet in container.demux(stream):
+                    if packet.size:
+                        yield packet
+                        heard_s = time.perf_counter()
+            except av.BlockingIOError:  # a device on macOS says so between any two pictures
+                if not self.stop.wait(_POLL_S):
+                    continue
+            except av.FFmpegError:
+                pass
+            return
 
 
 class _Pace:
@@ -148,8 +165,3 @@ class _Pace:
         self._is_skipping = is_late or (self._is_skipping and not packet.is_keyframe)
         self.asked_s = time.perf_counter()
         return None if self._is_skipping else due_s
-
-
-def _until_lost(container: InputContainer, stream: VideoStream) -> Iterator[VideoPacket]:
-    with suppress(av.FFmpegError):
-        yield from (packet for packet in container.demux(stream) if packet.size)
