@@ -24,6 +24,7 @@ from trocar.video.packets import Numbers
 from trocar.video.part import Maker, Part
 from trocar.video.plan import plan_samples, spread
 from trocar.video.rendering import Renderer, survey_renderer
+from trocar.video.timestamps import LONGEST_PAUSE_S
 from trocar.video.video_file import VideoFile
 
 _MOST_THREADS = 16
@@ -148,6 +149,12 @@ class Recording:
         for part_start_s, part, places in self._by_part(np.arange(first, stop)):
             with closing(part.pictures(places)) as pictures:
                 yield from ((part_start_s + time_s, image) for time_s, image in pictures)
+
+    def pauses(self, start_s: float, end_s: float) -> list[tuple[float, float]]:
+        """Where, within a stretch, one picture stays on screen for over `LONGEST_PAUSE_S`."""
+        edges_s = np.append(self._times_s, self.duration_s).clip(start_s, end_s)
+        long = np.flatnonzero(np.diff(edges_s) > LONGEST_PAUSE_S)
+        return [(float(edges_s[at]), float(edges_s[at + 1])) for at in long]
 
     def _check_within(self, time_s: float, end_s: float | None = None) -> None:
         if end_s is not None and not end_s > time_s:

@@ -57,6 +57,7 @@ class Clipping(Phases):
     ) -> "Clip":
         """Export moments, each a case, a start and an end, one after the other."""
         from trocar.library.clips.exporting import choose_file, export
+        from trocar.library.clips.pauses import without_long_pauses
         from trocar.library.masking import censor_of
 
         listed = list(moments)
@@ -79,8 +80,9 @@ class Clipping(Phases):
                 )
             if file == Path(output) and case.name.casefold() in file.stem.casefold():
                 notes.append(f"the file's name gives away that of the case {case.name}")
+        spans, pauses = without_long_pauses(spans, self._opened.recording)
         clip = export(spans, file, cut_of=partial(self._cut, safe=True), progress=progress)
-        return replace(clip, notes=(*notes, *clip.notes))
+        return replace(clip, notes=(*notes, *pauses, *clip.notes))
 
     def clip_collection(
         self, collection: str | int, *, output: PathLike = ".", progress: Progress = silent
