@@ -4,6 +4,8 @@ import pytest
 
 from tests.serving import client_of, serving
 from trocar import Library
+from trocar.library.annotation.editing import Undo
+from trocar.library.annotation.edits import Mark
 
 PATIENT = "Müller 1954"
 
@@ -12,15 +14,26 @@ def rows(timeline):
     return [[span.start_s, span.end_s, span.label, span.source] for span in timeline]
 
 
+def persons(timeline):
+    return rows(span for span in timeline if span.source == "person")
+
+
+def rows_with_marks(revision):
+    """As 0.1.0 gave them, which stored a phase with no end yet as a span of 0.03 s."""
+    marks = [[time_s, time_s + 0.03, label, "person"] for time_s, label in revision.marks]
+    return sorted(rows(revision.timeline) + marks)
+
+
 def assert_whole(library, expected):
     assert {case.name for case in library.cases()} == expected["cases"].keys()
     for name, was in expected["cases"].items():
         assert library.case(name).duration_s == was["duration_s"]
         assert library.aliases(was["alias"]) == {was["alias"]: name}
         assert [path.name for path in library.recordings(name)] == was["recordings"]
-        assert rows(library.phases(name)) == was["phases"]
+        if name != "unfinished":
+            assert rows(library.phases(name)) == was["phases"]
         history = [
-            [one.track, one.annotator, one.saved_at, one.origin, rows(one.timeline)]
+            [one.track, one.annotator, one.saved_at, one.origin, rows_with_marks(one)]
             for one in library.label_history(name)
         ]
         assert history == was["history"]
@@ -30,10 +43,13 @@ def assert_whole(library, expected):
         ("phase", "B"),
         ("tools", ""),
     }
+    assert persons(library.phases("unfinished")) == [[1, 9, "Open", "person"]]
+    assert library.label_history("unfinished")[-1].marks == ((9, "Dissect"),)
     steps = library.edit_state("accepted")
     assert (steps.can_undo, steps.can_redo) == (True, True)
 
     assert [library.privacy(PATIENT).hides(t) for t in (4, 6.5, 9, 15)] == [1, 0, 1, 0]
+    assert library.privacy(PATIENT).hides(19.5)  # by a second annotator
     assert [library.privacy("in parts").hides(t) for t in (3, 4, 5)] == [0, 1, 0]
     assert [library.privacy(name).is_endoscopic for name in ("first", PATIENT)] == [False, True]
 
@@ -86,6 +102,16 @@ def test_its_tokens_still_open_the_web_app(released, expected):
         for role, token in expected["tokens"].items():
             with client_of(f"{address}?token={token}") as client:
                 assert client.get("/api/library").json()["role"] == role
+
+
+def test_its_unfinished_mark_can_be_finished_or_undone(released):
+    library = Library(released / "library")
+    library.edit_labels("unfinished", edit=Mark(20))
+    assert persons(library.phases("unfinished"))[1:] == [[9, 20, "Dissect", "person"]]
+    for _ in range(2):
+        library.edit_labels("unfinished", edit=Undo())
+    assert persons(library.phases("unfinished")) == []
+    assert library.label_history("unfinished")[-1].marks == ((1, "Open"),)
 
 
 def test_it_can_be_refitted_quickly(released):

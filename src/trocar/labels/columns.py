@@ -8,7 +8,8 @@ _HEADINGS = {
     "case": "case,case name,case id,video,video name,video id,video file,recording,file,file name,"
     "filename,videoid,caseid,operation,trial,id",
     "label": "label,label name,phase,phase name,phase label,surgical phase,step,step name,gesture,"
-    "action,event,class,activity,stage,tool,instrument,chapter,annotation,category,title,name",
+    "action,event,class,activity,stage,tool,instrument,chapter,annotation,category,title,"
+    "tools,tool name,instruments,instrument name,events,event name,event type,name",
     "start": "start,begin,from,onset,in,starts,beginning,time,timestamp,timecode,",
     "end": "end,stop,to,until,offset,out,ends,finish",
     "duration": "duration,length",

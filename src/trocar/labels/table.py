@@ -27,6 +27,7 @@ from trocar.labels.table_times import TimeReader
 from trocar.timeline import PHASE_TRACK
 
 _HEADER = ("case", "start_s", "end_s", "label", "track", "annotator", "source", "confidence")
+_TRACKS = {"tool": "tools", "instrument": "tools", "event": "events"}  # by the labels' heading
 _TIMES = ("start", "end", "duration")
 _CLOSING_WORDS = ("", "end", "stop", "finish", "endofvideo", "endofsurgery", "endofoperation")
 _SUM_WORDS = ("total", "totals", "sum", "grand total")
@@ -154,10 +155,12 @@ class _Table:
 
     @cached_property
     def _usual_track(self) -> str:
-        """A table of nothing but out-of-body views is no set of phases."""
+        """A table of tools, of events or of nothing but out-of-body views is no set of phases."""
         labels = self._texts("label") - {"", "inside", "unsure"}
-        is_outside = labels and all(one == "outside" or says_out_of_body(one) for one in labels)
-        return OUTSIDE_TRACK if is_outside else PHASE_TRACK
+        if labels and all(one == "outside" or says_out_of_body(one) for one in labels):
+            return OUTSIDE_TRACK
+        heading = name_key(self._columns["label"].heading)
+        return next((track for word, track in _TRACKS.items() if word in heading), PHASE_TRACK)
 
     @cached_property
     def _includes_last_frame(self) -> bool:

@@ -89,4 +89,4 @@ def _describe(store: Store, case: Case, script: Script) -> None:
             fields.write(store, case, script.fields)
         if script.is_labelled and not labels.sets(store, case):
             for track, timeline in ((PHASE_TRACK, script.phases), ("tools", tools_of(script))):
-                labels.write(store, case, track, timeline, origin="drawn")
+                labels.write(store, case, track, timeline, action="drawn")

@@ -7,17 +7,15 @@ from functools import cached_property
 from trocar.clock import parse_time
 from trocar.errors import UsageError
 from trocar.labels.names import OUTSIDE_TRACK as OUTSIDE_TRACK
-from trocar.labels.names import name_key
 from trocar.library.base import LibraryBase, one_or_many
-from trocar.privacy.stretches import INSIDE, OUTSIDE, corrected, without
+from trocar.privacy.stretches import INSIDE, OUTSIDE, corrected, says_inside
 from trocar.progress import Progress, silent
-from trocar.store import Case, Store, fields, labels, outside
+from trocar.store import Case, Store, corrections, outside
 from trocar.store.per_case import PerCase
 from trocar.timeline import Span, Timeline
 
-ENDOSCOPIC = "endoscopic"  # names both a field of a case and a setting of the library
+ENDOSCOPIC = "endoscopic"  # a setting of the library
 NEARLY_ALL = 0.8
-_ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 
 
 class WithheldError(UsageError):
@@ -31,7 +29,7 @@ class Privacy:
     detected: Timeline
     """What the detector found. Empty if the case is not endoscopic."""
     corrections: Timeline
-    """A person's spans. Those labelled `inside` are shown; any other label hides."""
+    """The corrections in force. Those labelled `inside` are shown; any other label hides."""
     is_endoscopic: bool
     is_withheld: bool
     """Nearly all of it looks outside: it is for its owner alone, who sees all of it."""
@@ -45,6 +43,11 @@ class Privacy:
     def hidden(self) -> Timeline:
         """What is left out of hits and thumbnails."""
         return corrected(Timeline(), self.corrections) if self.is_withheld else self.outside
+
+    @cached_property
+    def shown(self) -> Timeline:
+        """The stretches that a person showed."""
+        return Timeline(filter(says_inside, self.corrections))
 
     def hides(self, time_s: float) -> bool:
         return self.hidden.label_at(time_s) is not None
@@ -62,23 +65,27 @@ class Hiding(LibraryBase):
     def correct_outside(
         self, case: str, *, start: float | str, end: float | str, outside: bool | None
     ) -> None:
-        """Say that a stretch is outside or inside the patient; None leaves it to the detector."""
-        store = self.store
-        found = store.cases[case]
+        """Say that a stretch is outside or inside the patient; None leaves it to the detector.
+
+        False and None end the hides in that stretch, whoever made them.
+        """
+        found = self.store.cases[case]
         span = span_of(found, start, end)
-        with store.catalogue.writing():
-            before = labels.current(store, found, track=OUTSIDE_TRACK).get(OUTSIDE_TRACK, ())
-            kept = without(before, [span])
-            said = [] if outside is None else [replace(span, label=OUTSIDE if outside else INSIDE)]
-            labels.write(store, found, OUTSIDE_TRACK, Timeline([*kept, *said]).joined())
+        if outside is None:
+            corrections.write(self.store, found, [], reset=[span])
+        else:
+            label = OUTSIDE if outside else INSIDE
+            corrections.write(self.store, found, [replace(span, label=label)])
 
     def learn_outside(self, *, progress: Progress = silent) -> list[str]:
         """Judge every case again in the light of all corrections. Returns the cases changed."""
         from trocar.library.privacy_survey import learn_and_survey
 
-        return learn_and_survey(
-            self.store, labels_by_case=_corrections(self.store), progress=progress
-        )
+        by_people = {
+            case_id: Timeline(span for span in spans if span.source == "person")
+            for case_id, spans in corrections.of_all(self.store).items()
+        }
+        return learn_and_survey(self.store, labels_by_case=by_people, progress=progress)
 
     def set_endoscopic(
         self, endoscopic: bool | None, *, cases: Iterable[str] | None = None
@@ -91,10 +98,9 @@ class Hiding(LibraryBase):
         if cases is None:
             store.catalogue.set_setting(ENDOSCOPIC, endoscopic is not False)
             return
-        answer = {True: "yes", False: "no", None: ""}[endoscopic]
         with store.catalogue.writing():
             for name in one_or_many(cases):
-                fields.write(store, store.cases[name], {ENDOSCOPIC: answer})
+                outside.say_endoscopic(store, store.cases[name], endoscopic)
 
     def thumbnail(self, case: str, time_s: float, *, safe: bool = False) -> bytes | None:
         """The stored JPEG nearest a time, or None where that is hidden.
@@ -115,8 +121,8 @@ class Hiding(LibraryBase):
 def privacy_of(store: Store, case: Case) -> Privacy:
     return _privacy(
         outside.surveys(store, case).get(case.id) or _survey_now(store, case),
-        labels.truth(store, case, track=OUTSIDE_TRACK).get(OUTSIDE_TRACK, Timeline()),
-        said=fields.of_case(store, case).get(ENDOSCOPIC, ""),
+        corrections.of_case(store, case),
+        said=outside.said_endoscopic(store, case),
         of_library=library_is_endoscopic(store),
     )
 
@@ -132,13 +138,13 @@ def library_is_endoscopic(store: Store) -> bool:
 
 def _read_all(store: Store) -> dict[int, Privacy]:
     cases, surveys = list(store.cases), outside.surveys(store)
-    corrections, said = _corrections(store), fields.of_all(store)
+    made, said = corrections.of_all(store), outside.said_endoscopic_of_all(store)
     of_library = library_is_endoscopic(store)
     return {
         case.id: _privacy(
             surveys.get(case.id) or _survey_now(store, case),
-            corrections.get(case.id, Timeline()),
-            said=said.get(case.id, {}).get(ENDOSCOPIC, ""),
+            made.get(case.id, Timeline()),
+            said=said.get(case.id),
             of_library=of_library,
         )
         for case in cases
@@ -157,19 +163,12 @@ def span_of(case: Case, start: float | str | None, end: float | str | None) -> S
 
 
 def _privacy(
-    survey: outside.Survey, corrections: Timeline, *, said: str, of_library: bool
+    survey: outside.Survey, made: Timeline, *, said: bool | None, of_library: bool
 ) -> Privacy:
-    is_endoscopic = _ANSWERS.get(name_key(said), of_library)
+    is_endoscopic = of_library if said is None else said
     stretches_s = survey.stretches_s if is_endoscopic else ()
     detected = Timeline(Span(start, end, OUTSIDE, source="model") for start, end in stretches_s)
-    return Privacy(
-        detected, corrections, is_endoscopic, is_endoscopic and survey.share >= NEARLY_ALL
-    )
-
-
-def _corrections(store: Store) -> dict[int, Timeline]:
-    made = labels.truth_of_all(store, track=OUTSIDE_TRACK)
-    return {case_id: tracks[OUTSIDE_TRACK] for case_id, tracks in made.items()}
+    return Privacy(detected, made, is_endoscopic, is_endoscopic and survey.share >= NEARLY_ALL)
 
 
 def _survey_now(store: Store, case: Case) -> outside.Survey:

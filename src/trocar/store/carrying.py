@@ -1,13 +1,15 @@
 """Carrying people's work into a case: from the cases that it replaces, or from a backup."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from trocar.labels.names import name_key
-from trocar.store import fields, labels, notes
+from trocar.labels.names import OUTSIDE_TRACK, name_key
+from trocar.privacy.stretches import keeping_hides
+from trocar.store import fields, labels, notes, outside
 from trocar.store.cases import Case
-from trocar.store.labels import Revision
 from trocar.store.retiming import Retiming
+from trocar.store.revisions import OpenMark, Revision
 from trocar.store.store import Store
 from trocar.timeline import Timeline
 
@@ -20,6 +22,9 @@ def carry_over(store: Store, retimed: Sequence[tuple[Case, Retiming]], *, into: 
     with store.catalogue.writing() as db:
         histories = [(labels.history(store, case), retiming) for case, retiming in retimed]
         add_history(store, into, joined_history(histories))
+        parts = [case for case, _ in retimed]
+        outside.say_endoscopic(store, into, _joined_endoscopic(store, parts, into=into))
+        outside.carry_lessons(store, parts, into=into)
         for case, retiming in retimed:
             kept, own = fields.of_case(store, into), fields.of_case(store, case)
             fields.write(store, into, own | kept)
@@ -53,6 +58,15 @@ def carry_over(store: Store, retimed: Sequence[tuple[Case, Retiming]], *, into: 
     return told
 
 
+def _joined_endoscopic(store: Store, parts: Sequence[Case], *, into: Case) -> bool | None:
+    """Not endoscopic only if that was said of every file: one part must not uncover the rest."""
+    said = {outside.said_endoscopic(store, case) for case in parts}
+    if True in said:
+        return True
+    files = sum(len(store.cases.sources(case)) for case in parts)
+    return False if said == {False} and files >= len(store.cases.sources(into)) else None
+
+
 def joined_history(histories: Iterable[tuple[Sequence[Revision], Retiming]]) -> list[Revision]:
     """Several cases' histories as one, as if they had been labelled one after the other."""
     joined: list[Revision] = []
@@ -61,24 +75,26 @@ def joined_history(histories: Iterable[tuple[Sequence[Revision], Retiming]]) -> 
         before = _in_force(joined)
         for revision in history:
             key, timeline = _set_key(revision), retiming.timeline(revision.timeline)
+            marks = tuple(OpenMark(retiming.start(at_s), label) for at_s, label in revision.marks)
             if earlier := before.get(key):
                 revision = replace(revision, track=earlier.track, annotator=earlier.annotator)
                 timeline = Timeline([*earlier.timeline, *timeline])
+                marks = tuple(sorted([*earlier.marks, *marks]))
             if revision.is_reference:
                 references.setdefault(key[0], key)
-            joined.append(replace(revision, timeline=timeline))
+            joined.append(replace(revision, timeline=timeline, marks=marks))
     return _renumbered(joined, references=set(references.values()))
 
 
 def add_history(store: Store, case: Case, revisions: Sequence[Revision]) -> list[Revision]:
     """Add the revisions that a case lacks. Its own sets stay in force, and stay the references.
 
-    Returns the sets for which that left other labels in the history alone.
+    The hides of both sides apply. Returns the other sets for which that left labels in the
+    history alone.
     """
     with store.catalogue.writing():
         own = labels.history(store, case)
-        known = set(map(_identity, own))
-        if not (new := [one for one in revisions if _identity(one) not in known]):
+        if not (new := _lacking(own, revisions)):
             return []
         in_force, offered = _in_force(own), set(map(_identity, revisions))
         new = [
@@ -87,19 +103,52 @@ def add_history(store: Store, case: Case, revisions: Sequence[Revision]) -> list
             else one
             for one in new
         ]
-        # A set that the new revisions merely carry on from is not the case's own.
-        kept = [
-            replace(mine, origin=f"{labels.RESTORED}{mine.number}")
-            for key in _in_force(new)
-            if (mine := in_force.get(key)) and _identity(mine) not in offered
+        theirs = _in_force(new)
+        settled = [
+            kept
+            for key, other in theirs.items()
+            if (mine := in_force.get(key))
+            and (kept := _settled(mine, other, is_own=_identity(mine) not in offered))
         ]
         references = {
             name_key(one.track): _set_key(one) for one in [*revisions, *own] if one.is_reference
         }
-        merged = _renumbered([*own, *new, *kept], references=set(references.values()))
+        merged = _renumbered([*own, *new, *settled], references=set(references.values()))
         labels.replace_history(store, case, merged)
-        theirs = _in_force(new)
-        return [mine for mine in kept if mine.timeline != theirs[_set_key(mine)].timeline]
+        return [
+            one
+            for one in settled
+            if one.track != OUTSIDE_TRACK and one.timeline != theirs[_set_key(one)].timeline
+        ]
+
+
+def _lacking(own: Iterable[Revision], offered: Iterable[Revision]) -> list[Revision]:
+    """Counted one for one, since a hide, a show and the same hide may fall in one second."""
+    unmatched, lacking = Counter(map(_identity, own)), []
+    for revision in offered:
+        unmatched[identity := _identity(revision)] -= 1
+        if unmatched[identity] < 0:
+            lacking.append(revision)
+    return lacking
+
+
+def _settled(mine: Revision, theirs: Revision, *, is_own: bool) -> Revision | None:
+    """The revision to put in force after `theirs`, unless that may stand.
+
+    A set that the other side merely carries on from is not the case's own.
+    """
+    winner, loser = (mine, theirs) if is_own else (theirs, mine)
+    timeline = winner.timeline
+    if mine.track == OUTSIDE_TRACK:
+        timeline = keeping_hides(timeline, of=loser.timeline)
+    if not is_own and timeline == theirs.timeline:
+        return None
+    origin = f"restored revision {mine.number}"
+    if timeline != mine.timeline:
+        origin += ", with the hides of a backup"
+    return replace(
+        winner, timeline=timeline, action="restored", origin=origin, file="", with_previous=False
+    )
 
 
 def _renumbered(revisions: Sequence[Revision], *, references: set[_SetKey]) -> list[Revision]:
@@ -121,4 +170,5 @@ def _set_key(revision: Revision) -> _SetKey:
 
 def _identity(revision: Revision) -> tuple[object, ...]:
     spans = frozenset((s.start_s, s.end_s, name_key(s.label), s.source) for s in revision.timeline)
-    return _set_key(revision), revision.saved_at, spans
+    marks = tuple((time_s, name_key(label)) for time_s, label in revision.marks)
+    return _set_key(revision), revision.saved_at, spans, marks

@@ -4,22 +4,24 @@ A set is one person's labels on one track of one case. Of a track's sets, one is
 """
 
 import json
-from collections.abc import Iterable, Iterator
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import NamedTuple
 
 from trocar.clock import format_time
 from trocar.errors import InputError, LibraryError, UsageError
 from trocar.labels.annotation import MAX_SPANS
-from trocar.labels.names import checked_name, name_key, tidy, track_key, track_name
+from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, tidy, track_key, track_name
+from trocar.privacy.stretches import keeping_hides
 from trocar.store.cases import Case
+from trocar.store.revisions import Action, OpenMark, Step
+from trocar.store.revisions import Revision as Revision
 from trocar.store.store import Store
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
-RESTORED = "restored revision "
 _IN_FORCE = """
     SELECT r.*, s.is_reference FROM label_sets s
     JOIN label_revisions r ON r.case_id = s.case_id AND r.number = s.revision
@@ -36,29 +38,6 @@ _REFERENCES = (
 
 class StaleLabelsError(LibraryError):
     """The track has changed since the writer read it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Revision:
-    """One state of a set."""
-
-    number: int
-    track: str
-    annotator: str
-    saved_at: str
-    origin: str
-    is_reference: bool  # in force, and in the track's reference set
-    timeline: Timeline
-
-
-class Step(NamedTuple):
-    """A revision without its spans, which are slow to read."""
-
-    number: int
-    track: str
-    annotator: str
-    origin: str
-    is_reference: bool  # of the set, whether or not this revision is in force
 
 
 def current(store: Store, case: Case, *, track: str | None = None) -> dict[str, Timeline]:
@@ -87,9 +66,24 @@ def truth_of_all(store: Store, *, track: str | None = None) -> dict[int, dict[st
     return {case_id: made for case_id, tracks in everything if (made := _made_by_people(tracks))}
 
 
+def open_marks(store: Store, case: Case | None = None) -> dict[int, tuple[OpenMark, ...]]:
+    """By case id, the reference's phases that have no end yet: of one case, or of all."""
+    query = f"{_IN_FORCE} WHERE is_reference AND s.track = ? AND marks != '[]'"
+    found = _by_case(store, query, PHASE_TRACK, case)
+    return {case_id: reference.marks for case_id, (reference,) in found.items()}
+
+
 def is_labelled(store: Store, case: Case) -> bool:
-    """Whether any set, reference or not, holds a label that a person made."""
-    return any(span.source == "person" for one in sets(store, case) for span in one.timeline)
+    """Whether any set, reference or not, holds a label or a mark that a person made."""
+    return any(
+        one.marks or any(span.source == "person" for span in one.timeline)
+        for one in sets(store, case)
+    )
+
+
+def sets_on(store: Store, track: str, case: Case | None = None) -> dict[int, list[Revision]]:
+    """By case id, everybody's revisions in force on one track: of one case, or of all."""
+    return _by_case(store, f"{_IN_FORCE} WHERE s.track = ?", track, case)
 
 
 def sets(store: Store, case: Case) -> list[Revision]:
@@ -112,10 +106,15 @@ def revision_at(store: Store, case: Case, number: int) -> Revision:
     return _select(store, f"{_EVERY} AND number = ?", case.id, number)[0]
 
 
+def last_number(store: Store, case: Case) -> int:
+    query = "SELECT coalesce(max(number), 0) FROM label_revisions WHERE case_id = ?"
+    return int(store.catalogue.query(query, [case.id])[0][0])
+
+
 def steps(store: Store, case: Case) -> list[Step]:
     """What `history` gives, for those who need the spans of few revisions."""
     query = """
-        SELECT number, track, annotator, origin, is_reference FROM label_revisions
+        SELECT number, track, annotator, action, with_previous, is_reference FROM label_revisions
         JOIN label_sets USING (case_id, track, annotator) WHERE case_id = ? ORDER BY number
     """
     return [Step(*row) for row in store.catalogue.query(query, [case.id])]
@@ -141,13 +140,19 @@ def write(
     track: str,
     timeline: Timeline,
     *,
+    marks: Sequence[OpenMark] = (),
     annotator: str | None = None,
-    origin: str = "edited",
+    action: Action = "edited",
+    origin: str | None = None,
+    file: str = "",
+    with_previous: bool = False,
+    may_end_hides: bool = False,
     respell: bool = True,
 ) -> Revision:
     """Put a timeline in force, as the reference unless an annotator is named.
 
     Labels take the spelling that the library already has. An unchanged timeline adds no revision.
+    What a person hid stays in the set unless `may_end_hides`, which is for shows, resets and undo.
     """
     with store.catalogue.writing():
         before = find(store, case, track, annotator)
@@ -155,19 +160,25 @@ def write(
             raise UsageError(f"the case {case.name} has been removed")
         reference = before if annotator is None else find(store, case, track)
         track = reference.track if reference else track_name(track)
-        timeline = spelled(store, timeline) if respell else timeline
+        if respell:
+            timeline, marks = spelled(store, timeline), _spelled_marks(store, marks)
+        if before and track == OUTSIDE_TRACK and not may_end_hides:
+            timeline = keeping_hides(timeline, of=before.timeline)
         _check(case, track, timeline)
-        if before and before.timeline == timeline:
+        if before and (before.timeline, before.marks) == (timeline, tuple(marks)):
             return before
-        last = "SELECT coalesce(max(number), 0) FROM label_revisions WHERE case_id = ?"
         revision = Revision(
-            number=store.catalogue.query(last, [case.id])[0][0] + 1,
+            number=last_number(store, case) + 1,
             track=track,
             annotator=before.annotator if before else tidy(annotator or ""),
             saved_at=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-            origin=tidy(origin),
+            origin=tidy(origin or action),
             is_reference=before.is_reference if before else reference is None,
             timeline=timeline,
+            marks=tuple(marks),
+            action=action,
+            file=tidy(file),
+            with_previous=with_previous,
         )
         _append(store, case, revision)
         return revision
@@ -186,7 +197,12 @@ def choose_reference(store: Store, case: Case, chosen: Revision) -> None:
 def replace_history(store: Store, case: Case, revisions: Iterable[Revision]) -> None:
     with store.catalogue.writing() as db:
         # Spelled first, or an old revision's spelling would undo a later renaming.
-        respelled = [replace(one, timeline=spelled(store, one.timeline)) for one in revisions]
+        respelled = [
+            replace(
+                one, timeline=spelled(store, one.timeline), marks=_spelled_marks(store, one.marks)
+            )
+            for one in revisions
+        ]
         for table in ("label_revisions", "label_sets", "label_names"):
             db.execute(f"DELETE FROM {table} WHERE case_id = ?", [case.id])
         for revision in respelled:
@@ -206,16 +222,33 @@ def wholly(store: Store) -> Iterator[None]:
         db.execute("RELEASE part")
 
 
+@contextmanager
+def rehearsal(store: Store) -> Iterator[None]:
+    """A transaction that is always undone."""
+    with store.catalogue.writing() as db:
+        db.execute("SAVEPOINT rehearsal")
+        yield
+        db.execute("ROLLBACK TO rehearsal")
+
+
 def spelled(store: Store, timeline: Timeline) -> Timeline:
     """Each label as the library spells it, or else as the timeline first does."""
     by_key: dict[str, str] = {}
     for label in timeline.labels:
-        key = name_key(label)
-        known = store.catalogue.query("SELECT name FROM label_names WHERE key = ? LIMIT 1", [key])
-        by_key.setdefault(key, known[0][0] if known else checked_name(label, of="label"))
+        by_key.setdefault(name_key(label), _spelling(store, label))
     if set(by_key.values()) == set(timeline.labels):
         return timeline
     return Timeline(replace(span, label=by_key[name_key(span.label)]) for span in timeline)
+
+
+def _spelled_marks(store: Store, marks: Iterable[OpenMark]) -> tuple[OpenMark, ...]:
+    return tuple(OpenMark(time_s, _spelling(store, label)) for time_s, label in marks)
+
+
+def _spelling(store: Store, label: str) -> str:
+    query = "SELECT name FROM label_names WHERE key = ? LIMIT 1"
+    known = store.catalogue.query(query, [name_key(label)])
+    return known[0][0] if known else checked_name(label, of="label")
 
 
 def _check(case: Case, track: str, timeline: Timeline) -> None:
@@ -241,8 +274,13 @@ def _append(store: Store, case: Case, revision: Revision) -> None:
     with store.catalogue.writing() as db:
         db.execute(
             "INSERT INTO label_revisions (case_id, track, annotator, number, saved_at, origin, "
-            "spans) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [*owner, revision.number, revision.saved_at, revision.origin, json.dumps(spans)],
+            "spans, marks, action, file, with_previous) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                *owner,
+                *(revision.number, revision.saved_at, revision.origin),
+                *(json.dumps(spans), json.dumps(revision.marks)),
+                *(revision.action, revision.file, revision.with_previous),
+            ],
         )
         db.execute(
             "REPLACE INTO label_sets (case_id, track, annotator, revision, is_reference) "
@@ -251,24 +289,42 @@ def _append(store: Store, case: Case, revision: Revision) -> None:
         )
         db.execute("DELETE FROM label_names WHERE (case_id, track, annotator) = (?, ?, ?)", owner)
         db.executemany(
-            "INSERT INTO label_names (case_id, track, annotator, key, name) VALUES (?, ?, ?, ?, ?)",
-            [[*owner, name_key(label), label] for label in revision.timeline.labels],
+            "REPLACE INTO label_names (case_id, track, annotator, key, name) "
+            "VALUES (?, ?, ?, ?, ?)",
+            [[*owner, name_key(label), label] for label in revision.labels],
         )
 
 
 def _select(store: Store, query: str, *values: object) -> list[Revision]:
-    return [
-        Revision(
-            number=row["number"],
-            track=row["track"],
-            annotator=row["annotator"],
-            saved_at=row["saved_at"],
-            origin=row["origin"],
-            is_reference=bool(row["is_reference"]),
-            timeline=_decoded(row["spans"]),
-        )
-        for row in store.catalogue.query(query, values)
-    ]
+    return list(map(_revision, store.catalogue.query(query, values)))
+
+
+def _by_case(store: Store, query: str, track: str, case: Case | None) -> dict[int, list[Revision]]:
+    rows = (
+        store.catalogue.query(f"{query} AND s.case_id = ?", [track, case.id])
+        if case
+        else store.catalogue.query(query, [track])
+    )
+    found: dict[int, list[Revision]] = {}
+    for row in rows:
+        found.setdefault(row["case_id"], []).append(_revision(row))
+    return found
+
+
+def _revision(row: sqlite3.Row) -> Revision:
+    return Revision(
+        number=row["number"],
+        track=row["track"],
+        annotator=row["annotator"],
+        saved_at=row["saved_at"],
+        origin=row["origin"],
+        is_reference=bool(row["is_reference"]),
+        timeline=_decoded(row["spans"]),
+        marks=tuple(OpenMark(*mark) for mark in json.loads(row["marks"])),
+        action=row["action"],
+        file=row["file"],
+        with_previous=bool(row["with_previous"]),
+    )
 
 
 def _decoded(spans: str) -> Timeline:

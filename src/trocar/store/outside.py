@@ -66,6 +66,36 @@ def forget_surveys(store: Store) -> None:
         db.execute("DELETE FROM outside_surveys")
 
 
+def said_endoscopic(store: Store, case: Case) -> bool | None:
+    """What a person said that the case is. None leaves it to what was said of the library."""
+    query = "SELECT is_endoscopic FROM cases WHERE id = ? AND is_endoscopic IS NOT NULL"
+    rows = store.catalogue.query(query, [case.id])
+    return bool(rows[0][0]) if rows else None
+
+
+def said_endoscopic_of_all(store: Store) -> dict[int, bool]:
+    """By case id, for every case of which something was said."""
+    query = "SELECT id, is_endoscopic FROM cases WHERE is_endoscopic IS NOT NULL"
+    return {case_id: bool(said) for case_id, said in store.catalogue.query(query)}
+
+
+def say_endoscopic(store: Store, case: Case, said: bool | None) -> None:
+    with store.catalogue.writing() as db:
+        db.execute("UPDATE cases SET is_endoscopic = ? WHERE id = ?", [said, case.id])
+
+
+def carry_lessons(store: Store, parts: Sequence[Case], *, into: Case) -> None:
+    """Hand on what some cases taught, so that the detector stays as it is when they go."""
+    query = "SELECT examples FROM outside_lessons WHERE case_id = ?"
+    with store.catalogue.writing() as db:
+        taught = [text for case in parts for (text,) in db.execute(query, [case.id])]
+        if examples := [example for text in taught for example in json.loads(text)]:
+            db.execute(
+                "REPLACE INTO outside_lessons (case_id, examples) VALUES (?, ?)",
+                [into.id, json.dumps(examples)],
+            )
+
+
 def lessons(store: Store) -> NDArray[np.float32]:
     """A row for each example."""
     rows = store.catalogue.query("SELECT examples FROM outside_lessons ORDER BY case_id")

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from trocar import Span, Timeline, UsageError
 from trocar.library.annotation.edits import (
-    OPEN_S,
     Mark,
+    Marked,
     Merge,
     MoveBoundary,
     Paint,
@@ -17,6 +17,10 @@ from trocar.library.annotation.edits import (
     Split,
     changed,
 )
+
+
+def spans_after(timeline, change, *, duration_s):
+    return changed(Marked(timeline), change, duration_s=duration_s).timeline
 
 
 def drawn(text):
@@ -50,7 +54,7 @@ def drawn(text):
     ],
 )
 def test_changes(before, change, after):
-    assert changed(drawn(before), change, duration_s=6) == drawn(after)
+    assert spans_after(drawn(before), change, duration_s=6) == drawn(after)
 
 
 @pytest.mark.parametrize(
@@ -63,32 +67,38 @@ def test_changes(before, change, after):
         ([Mark(0, "A"), Mark(2, "B"), MoveBoundary(2, 4)], "AAAA..", (4, "B")),
         ([Mark(0, "A"), Mark(3, "B"), Mark(2, "B"), Mark(5, "C")], "AABBB.", (5, "C")),
         ([Paint(5, 6, "B"), Mark(1, "A")], ".....B", (1, "A")),
+        ([Mark(0, "A"), Mark(4, "B"), MoveBoundary(4, 2)], "AA....", (2, "B")),
+        ([Paint(0, 2, "A"), Mark(4, "B"), MoveBoundary(4, 1)], "AA....", (2, "B")),
+        ([Mark(1, "A"), Rename(1.015, "B")], "......", (1, "B")),
+        ([Mark(4, "A"), Mark(1, "B"), Paint(4, 4.03)], "......", (1, "B")),
+        ([Mark(1, "A"), Mark(3, "B"), Merge(2), Mark(5, "C")], ".AA...", (5, "C")),
     ],
 )
 def test_a_phase_marked_in_a_gap_claims_nothing_until_its_end_is_marked(run, ended, still_open):
-    timeline = Timeline()
+    state = Marked(Timeline())
     for change in run:
-        timeline = changed(timeline, change, duration_s=6)
-    start_s, label = still_open
-    assert timeline == Timeline([*drawn(ended), Span(start_s, start_s + OPEN_S, label)])
+        state = changed(state, change, duration_s=6)
+    assert state == (drawn(ended), (still_open,))
 
 
 def test_a_phase_marked_over_a_prediction_leaves_it_until_its_end_is_marked():
-    begun = changed(drawn("aaaabb"), Mark(1, "C"), duration_s=6)
-    assert [span for span in begun if span.source == "person"] == [Span(1, 1 + OPEN_S, "C")]
-    assert changed(begun, Mark(5), duration_s=6) == drawn("aCCCCb")
+    begun = changed(Marked(drawn("aaaabb")), Mark(1, "C"), duration_s=6)
+    assert begun == (drawn("aaaabb"), ((1, "C"),))
+    assert changed(begun, Mark(5), duration_s=6) == (drawn("aCCCCb"), ())
 
 
 def test_a_split_gives_two_spans_of_one_label():
     halves = Timeline([Span(0, 1, "A"), Span(1, 4, "A")])
-    assert changed(drawn("AAAA"), Split(1), duration_s=4) == halves
-    assert [span.source for span in changed(drawn("aaaa"), Split(1), duration_s=4)] == ["model"] * 2
+    assert spans_after(drawn("AAAA"), Split(1), duration_s=4) == halves
+    assert [span.source for span in spans_after(drawn("aaaa"), Split(1), duration_s=4)] == [
+        "model"
+    ] * 2
 
 
 @given(st.text("ABab", min_size=10, max_size=10), st.integers(0, 10), st.integers(0, 10))
 def test_moving_a_boundary_makes_a_persons_only_what_it_passes(text, time_s, to_s):
     with suppress(UsageError):
-        after = changed(drawn(text), MoveBoundary(time_s, to_s), duration_s=10)
+        after = spans_after(drawn(text), MoveBoundary(time_s, to_s), duration_s=10)
         untouched = [(0, min(time_s, to_s)), (max(time_s, to_s), 10)]
         assert all(after.within(*part) == drawn(text).within(*part) for part in untouched)
 
@@ -107,10 +117,12 @@ changes = st.one_of(
 
 @given(st.text("ABab.", min_size=10, max_size=10), st.lists(changes, max_size=12))
 def test_no_run_of_changes_overlaps_spans_or_credits_the_model_with_more(text, run):
-    timeline = drawn(text)
+    timeline, marks = drawn(text), ()
     for change in run:
         with suppress(UsageError):
-            timeline = changed(timeline, change, duration_s=10)
+            timeline, marks = changed(Marked(timeline, marks), change, duration_s=10)
+        theirs = Timeline(span for span in timeline if span.source == "person")
+        assert all(0 <= at_s < 10 and theirs.label_at(at_s) is None for at_s, _ in marks)
         assert timeline.end_s <= 10
         assert all(earlier.end_s <= later.start_s for earlier, later in pairwise(timeline))
         for span in timeline:

@@ -179,11 +179,11 @@ def test_out_of_body_labels_reach_the_track_that_hides(library, tmp_path, label,
     assert len(library.label_sets(track="OutOfBody")) == 1
 
 
-def test_an_import_shows_nothing_that_a_person_hid_elsewhere(library, tmp_path):
+def test_an_import_shows_nothing_that_a_person_hid(library, tmp_path):
     library.correct_outside("op1", start=20, end=30, outside=True)
     file = saved(tmp_path / "op1.csv", HEADER + "outside,5,9\ninside,28,40")
-    library.import_labels(file)
-    expected = timeline((5, 9, "outside"), (20, 28, "outside"), (28, 40, "inside"))
+    assert "stays hidden from 0:28 to 0:30" in library.import_labels(file).notes[0]
+    expected = timeline((5, 9, "outside"), (20, 30, "outside"), (30, 40, "inside"))
     assert library.labels("op1") == {"out-of-body": expected}
     assert outcomes(library.import_labels(file)) == ["unchanged"]
 
@@ -208,7 +208,7 @@ def test_python_callers_may_give_a_lone_name_a_list_of_spans_and_a_number(librar
     library.set_fields("12", {"year": 2026, "surgeon": None})
     assert [one.case for one in library.label_sets(cases="12")] == ["12"]
     fields = {case: found for case, found in library.fields().items() if found}
-    assert fields == {"12": {"endoscopic": "no", "year": "2026"}}
+    assert fields == {"12": {"year": "2026"}}
 
 
 def test_an_imported_prediction_never_replaces_a_persons_labels(library, tmp_path):

@@ -2,19 +2,19 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from trocar.errors import UsageError
-from trocar.library.annotation.edits import Change, MoveBoundary, Paint, Split, changed, is_open
+from trocar.library.annotation.edits import Change, Marked, MoveBoundary, Paint, Split, changed
 from trocar.library.base import LibraryBase
 from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
 from trocar.privacy.stretches import INSIDE, OUTSIDE, without
-from trocar.store import Case, Store, labels
+from trocar.store import Case, Store, corrections, labels
+from trocar.store.revisions import Action, Step
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 EDITABLE_TRACKS = (PHASE_TRACK, OUTSIDE_TRACK)
-_EDITED, _ACCEPTED, _UNDONE, _REDONE = "edited", "accepted", "undone", "redone"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,18 @@ class Redo:
 
 
 Edit = Change | Accept | Undo | Redo
-_Step = tuple[str, int | None, int]  # a track, and its revisions before and after
+
+
+class _SetChange(NamedTuple):
+    """What one act did to one set: the numbers of its revisions before and after."""
+
+    track: str
+    annotator: str
+    before: int | None
+    after: int
+
+
+_Act = list[_SetChange]  # a show changes the set of everybody who hid that stretch
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +62,7 @@ class Editing(LibraryBase):
     def edit_state(self, case: str) -> EditState:
         found = self.store.cases[case]
         history = _history(self.store, found)
-        done, undone = _steps(history)
+        done, undone = _acts(history)
         return EditState(_version(self.store, history), can_undo=bool(done), can_redo=bool(undone))
 
     def edit_labels(
@@ -69,13 +80,13 @@ class Editing(LibraryBase):
             if version not in (None, _version(store, _history(store, found))):
                 raise labels.StaleLabelsError(f"the labels of {found.name} were changed elsewhere")
             if isinstance(edit, Undo | Redo):
-                track, timeline, origin = _stepped(store, found, edit)
+                _step(store, found, edit)
             elif track == PHASE_TRACK:
-                timeline = _edited_phases(store, found, edit)
-                origin = _ACCEPTED if isinstance(edit, Accept) else _EDITED
+                timeline, marks = _edited_phases(store, found, edit)
+                action: Action = "accepted" if isinstance(edit, Accept) else "edited"
+                labels.write(store, found, track, timeline, marks=marks, action=action)
             else:
-                timeline, origin = _edited_corrections(store, found, edit), _EDITED
-            labels.write(store, found, track, timeline, origin=origin)
+                corrections.write(store, found, _said(store, found, edit))
 
 
 def phases_of(store: Store, case: Case) -> tuple[Timeline, Timeline]:
@@ -85,16 +96,16 @@ def phases_of(store: Store, case: Case) -> tuple[Timeline, Timeline]:
     return saved, predicted_phases(store, case, model) if model else Timeline()
 
 
-def _edited_phases(store: Store, case: Case, edit: Change | Accept) -> Timeline:
+def _edited_phases(store: Store, case: Case, edit: Change | Accept) -> Marked:
     saved, predicted = phases_of(store, case)
-    seen = fill_gaps(saved, predicted)
+    seen, marks = fill_gaps(saved, predicted), labels.open_marks(store, case).get(case.id, ())
     if isinstance(edit, Accept):
         if not predicted:
             raise UsageError("there is no prediction to accept; train a phase model first")
-        if unended := next(filter(is_open, saved), None):
-            raise UsageError(f"{unended.label} has no end yet; mark its end first")
-        return seen
-    wanted = changed(seen, edit, duration_s=case.duration_s)
+        if marks:
+            raise UsageError(f"{marks[0].label} has no end yet; mark its end first")
+        return Marked(seen)
+    wanted, still_open = changed(Marked(seen, marks), edit, duration_s=case.duration_s)
     # What the person left to the model stays the model's, so that a better one can redraw it.
     guessed = [span for span in wanted if span.source == "model" and not _overlaps(span, saved)]
     if isinstance(edit, Split):  # the model would join the halves again
@@ -102,7 +113,8 @@ def _edited_phases(store: Store, case: Case, edit: Change | Accept) -> Timeline:
     kept = Timeline(set(wanted) - set(guessed))
     # But the model fills no short gap, so a guess in one would vanish unless it is saved.
     refilled = fill_gaps(kept, predicted)
-    return Timeline([*kept, *(span for span in guessed if not _overlaps(span, refilled))])
+    unfilled = (span for span in guessed if not _overlaps(span, refilled))
+    return Marked(Timeline([*kept, *unfilled]), still_open)
 
 
 def _overlaps(span: Span, phases: Timeline) -> bool:
@@ -110,54 +122,74 @@ def _overlaps(span: Span, phases: Timeline) -> bool:
     return first < len(phases) and phases.spans[first].start_s < span.end_s
 
 
-def _edited_corrections(store: Store, case: Case, edit: Change | Accept) -> Timeline:
-    privacy = privacy_of(store, case)
+def _said(store: Store, case: Case, edit: Change | Accept) -> list[Span]:
+    """The stretches that an edit of the out-of-body track hides or shows."""
     if isinstance(edit, Paint) and edit.label in (OUTSIDE, INSIDE):
-        said = [Span(edit.start_s, min(edit.end_s, case.duration_s), edit.label)]
-    elif isinstance(edit, MoveBoundary):
-        before = privacy.outside
-        after = changed(before, edit, duration_s=case.duration_s)
-        said = [Span(span.start_s, span.end_s, OUTSIDE) for span in without(after, before)]
-        said += [Span(span.start_s, span.end_s, INSIDE) for span in without(before, after)]
-    else:
+        return [Span(edit.start_s, min(edit.end_s, case.duration_s), edit.label)]
+    if not isinstance(edit, MoveBoundary):
         raise UsageError(f"on {OUTSIDE_TRACK}, move a boundary or paint {OUTSIDE} or {INSIDE}")
-    return Timeline([*without(privacy.corrections, said), *said]).joined()
+    before = privacy_of(store, case).outside
+    after = changed(Marked(before), edit, duration_s=case.duration_s).timeline
+    hidden = [Span(span.start_s, span.end_s, OUTSIDE) for span in without(after, before)]
+    return hidden + [Span(span.start_s, span.end_s, INSIDE) for span in without(before, after)]
 
 
-def _stepped(store: Store, case: Case, edit: Undo | Redo) -> tuple[str, Timeline, str]:
-    done, undone = _steps(_history(store, case))
-    if not (steps := done if isinstance(edit, Undo) else undone):
+def _step(store: Store, case: Case, edit: Undo | Redo) -> None:
+    is_undo = isinstance(edit, Undo)
+    done, undone = _acts(_history(store, case))
+    if not (acts := done if is_undo else undone):
         raise UsageError(f"there is nothing to {edit.kind}")
-    track, before, after = steps[-1]
-    number, origin = (before, _UNDONE) if isinstance(edit, Undo) else (after, _REDONE)
-    return track, labels.revision_at(store, case, number).timeline if number else Timeline(), origin
+    last = labels.last_number(store, case)
+    for change in acts[-1]:
+        number = change.before if is_undo else change.after
+        old = labels.revision_at(store, case, number) if number else None
+        labels.write(
+            store,
+            case,
+            change.track,
+            old.timeline if old else Timeline(),
+            marks=old.marks if old else (),
+            annotator=change.annotator,
+            action="undone" if is_undo else "redone",
+            with_previous=labels.last_number(store, case) > last,
+            may_end_hides=True,
+        )
 
 
-def _history(store: Store, case: Case) -> list[labels.Step]:
-    every = labels.steps(store, case)
-    return [one for one in every if one.is_reference and one.track in EDITABLE_TRACKS]
+def _history(store: Store, case: Case) -> list[Step]:
+    """The revisions that the page shows: the reference's phases, and everybody's corrections."""
+    return [
+        one
+        for one in labels.steps(store, case)
+        if one.track == OUTSIDE_TRACK or (one.track == PHASE_TRACK and one.is_reference)
+    ]
 
 
-def _steps(history: list[labels.Step]) -> tuple[list[_Step], list[_Step]]:
+def _acts(history: list[Step]) -> tuple[list[_Act], list[_Act]]:
     """What can be undone and redone. It is replayed from the history, so it outlasts a page."""
-    done: list[_Step] = []
-    undone: list[_Step] = []
-    latest: dict[str, int] = {}
+    done: list[_Act] = []
+    undone: list[_Act] = []
+    latest: dict[tuple[str, str], int] = {}
     for one in history:
-        if one.origin == _UNDONE and done:
+        owner = one.track, one.annotator
+        change = _SetChange(*owner, latest.get(owner), one.number)
+        latest[owner] = one.number
+        if one.with_previous:
+            if one.action == "edited" and done:
+                done[-1].append(change)
+        elif one.action == "undone" and done:
             undone.append(done.pop())
-        elif one.origin == _REDONE and undone:
+        elif one.action == "redone" and undone:
             done.append(undone.pop())
-        elif one.origin in (_EDITED, _ACCEPTED):
-            done.append((one.track, latest.get(one.track), one.number))
+        elif one.action in ("edited", "accepted"):
+            done.append([change])
             undone.clear()
         else:  # one key too many must not take back a whole import
             done, undone = [], []
-        latest[one.track] = one.number
     return done, undone
 
 
-def _version(store: Store, history: list[labels.Step]) -> str:
+def _version(store: Store, history: list[Step]) -> str:
     in_force = {one.track: one.number for one in history}
     model = store.models.active().get("phases")
     numbers = (in_force.get(track, 0) for track in EDITABLE_TRACKS)

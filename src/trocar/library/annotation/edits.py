@@ -4,24 +4,26 @@ Of a prediction, only the time that a person names or gives another label become
 stays the model's, since they may never have watched it, and what is theirs is trained on.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from trocar.clock import format_time
 from trocar.errors import UsageError
 from trocar.labels.names import name_key
+from trocar.store.revisions import OpenMark
 from trocar.timeline import Span, Timeline
 
 _SHORTEST_S = 0.001
-OPEN_S = 0.03
-"""What is saved of a phase whose end nobody has marked. It is no whole frame at any usual rate."""
+MARK_WIDTH_S = 0.03
+"""How long after an open mark an edit still points at it. It is less than a frame."""
 
 
 @dataclass(frozen=True, slots=True)
 class Mark:
     """`label` begins here. With no label, a gap begins.
 
-    In a gap or a prediction it is open: only its beginning is saved until a later mark ends it, so
+    In a gap or a prediction it is open: it labels no time until a later mark ends it, so
     that what nobody watched never becomes truth. Within a person's span it holds to its end.
     """
 
@@ -72,16 +74,35 @@ class Rename:
     kind: Literal["rename"] = "rename"
 
 
-Change = Mark | Paint | MoveBoundary | Split | Merge | Rename
+_AtATime = MoveBoundary | Split | Merge | Rename
+Change = Mark | Paint | _AtATime
 
 
-def changed(timeline: Timeline, change: Change, *, duration_s: float) -> Timeline:
-    """`timeline` must have one label at a time, and so has the result."""
+class Marked(NamedTuple):
+    """Phases as a person sees them, with the beginnings that have no end yet."""
+
+    timeline: Timeline
+    marks: Sequence[OpenMark] = ()
+
+
+def changed(before: Marked, change: Change, *, duration_s: float) -> Marked:
+    """The timeline must have one label at a time, and so has the result."""
+    timeline, marks = before
+    if isinstance(change, Mark):
+        timeline, marks = _marked(before, change, duration_s=duration_s)
+    elif isinstance(change, Paint):
+        timeline = _changed_spans(timeline, change, duration_s=duration_s)
+        marks = [mark for mark in marks if not change.start_s <= mark.time_s < change.end_s]
+    elif mark := _pointed_at(before, change):
+        timeline, marks = _changed_mark(before, mark, change, duration_s=duration_s)
+    else:
+        timeline = _changed_spans(timeline, change, duration_s=duration_s)
+    theirs = Timeline(_persons(timeline))
+    return Marked(timeline, tuple(sorted(m for m in marks if theirs.label_at(m.time_s) is None)))
+
+
+def _changed_spans(timeline: Timeline, change: Paint | _AtATime, *, duration_s: float) -> Timeline:
     match change:
-        case Mark(time_s, label):
-            if not 0 <= time_s < duration_s:
-                raise UsageError(f"the case runs from 0 to {duration_s:g} s, not to {time_s:g} s")
-            return _marked(timeline, time_s, label, duration_s=duration_s)
         case Paint(start_s, end_s, label):
             return _painted(timeline, start_s, min(end_s, duration_s), label)
         case MoveBoundary(time_s, to_s):
@@ -97,24 +118,64 @@ def changed(timeline: Timeline, change: Change, *, duration_s: float) -> Timelin
             return _swapped(timeline, [span], [Span(span.start_s, span.end_s, label)])
 
 
-def is_open(span: Span) -> bool:
-    return span.source == "person" and abs(span.duration_s - OPEN_S) < _SHORTEST_S / 2
+def _marked(before: Marked, new: Mark, *, duration_s: float) -> Marked:
+    timeline, marks, time_s = before.timeline, list(before.marks), new.time_s
+    if not 0 <= time_s < duration_s:
+        raise UsageError(f"the case runs from 0 to {duration_s:g} s, not to {time_s:g} s")
+    span = next((s for s in reversed(_persons(timeline)) if s.start_s <= time_s), None)
+    running = max((mark for mark in marks if mark.time_s <= time_s), default=None)
+    if running and (span is None or span.start_s < running.time_s):
+        marks.remove(running)
+        if time_s >= running.time_s + MARK_WIDTH_S:
+            timeline = _painted(timeline, running.time_s, time_s, running.label)
+    elif span and time_s < span.end_s:
+        return Marked(_painted(timeline, time_s, span.end_s, new.label), marks)
+    return Marked(timeline, marks if new.label is None else [*marks, OpenMark(time_s, new.label)])
 
 
-def _marked(timeline: Timeline, time_s: float, label: str | None, *, duration_s: float) -> Timeline:
-    theirs = [span for span in timeline if span.source == "person"]
-    last = next((span for span in reversed(theirs) if span.start_s <= time_s), None)
-    if last and is_open(last):
-        timeline = _swapped(timeline, [last], [])
-        if time_s >= last.end_s:
-            timeline = _painted(timeline, last.start_s, time_s, last.label)
-    elif last and time_s < last.end_s:
-        return _painted(timeline, time_s, last.end_s, label)
-    if label is None:
-        return timeline
-    limit_s = next((span.start_s for span in theirs if span.start_s > time_s), duration_s)
-    opening = Span(time_s, min(time_s + OPEN_S, limit_s), label)
-    return Timeline([*_painted(timeline, time_s, opening.end_s, None), opening])
+def _pointed_at(before: Marked, change: _AtATime) -> OpenMark | None:
+    """The open mark that a change is about. A merge is also about one that comes next."""
+    times_s = [change.time_s]
+    if isinstance(change, Merge):
+        times_s += [s.end_s for s in before.timeline if s.start_s <= change.time_s < s.end_s]
+    reach_s = _SHORTEST_S / 2 if isinstance(change, MoveBoundary) else MARK_WIDTH_S
+    for time_s in times_s:
+        for mark in before.marks:
+            if -_SHORTEST_S / 2 < time_s - mark.time_s < reach_s:
+                return mark
+    return None
+
+
+def _changed_mark(before: Marked, mark: OpenMark, change: _AtATime, *, duration_s: float) -> Marked:
+    others = [each for each in before.marks if each != mark]
+    match change:
+        case Rename(_, label):
+            return Marked(before.timeline, [*others, OpenMark(mark.time_s, label)])
+        case MoveBoundary(_, to_s):
+            return _moved_mark(Marked(before.timeline, others), mark, to_s, duration_s=duration_s)
+        case Merge(time_s) if time_s < mark.time_s:  # the span before takes it in
+            return Marked(before.timeline, others)
+    raise UsageError(f"{mark.label} has no end yet; mark its end first")
+
+
+def _moved_mark(rest: Marked, mark: OpenMark, to_s: float, *, duration_s: float) -> Marked:
+    """A person's span that ends at the mark goes with it."""
+    timeline, from_s, theirs = rest.timeline, mark.time_s, _persons(rest.timeline)
+    ending = next((span for span in theirs if abs(span.end_s - from_s) < _SHORTEST_S / 2), None)
+    taken_s = [(span.start_s, span.end_s) for span in theirs]
+    taken_s += [(other.time_s, other.time_s + MARK_WIDTH_S) for other in rest.marks]
+    earliest_s = max((end_s for start_s, end_s in taken_s if start_s < from_s), default=0.0)
+    limit_s = min((start_s for start_s, _ in taken_s if start_s > from_s), default=duration_s)
+    to_s = max(min(to_s, limit_s - MARK_WIDTH_S), ending.start_s if ending else earliest_s)
+    if ending and to_s > ending.end_s:
+        timeline = _painted(timeline, ending.end_s, to_s, ending.label)
+    elif ending and to_s < ending.end_s:
+        timeline = _painted(timeline, to_s, ending.end_s, None)
+    return Marked(timeline, [*rest.marks, OpenMark(to_s, mark.label)])
+
+
+def _persons(spans: Iterable[Span]) -> list[Span]:
+    return [span for span in spans if span.source == "person"]
 
 
 def _painted(timeline: Timeline, start_s: float, end_s: float, label: str | None) -> Timeline:
@@ -124,7 +185,7 @@ def _painted(timeline: Timeline, start_s: float, end_s: float, label: str | None
         return Timeline(rest)
     for span in rest.copy():
         is_same = span.source == "person" and name_key(span.label) == name_key(label)
-        if is_same and not is_open(span) and (span.end_s == start_s or span.start_s == end_s):
+        if is_same and (span.end_s == start_s or span.start_s == end_s):
             rest.remove(span)
             new = Span(min(new.start_s, span.start_s), max(new.end_s, span.end_s), span.label)
     return Timeline([*rest, new])
@@ -139,13 +200,8 @@ def _moved(timeline: Timeline, time_s: float, to_s: float, *, duration_s: float)
     earlier_s = [span.end_s for span in timeline if span.end_s <= bounded[0].start_s]
     later_s = [span.start_s for span in timeline if span.start_s >= bounded[-1].end_s]
     to_s = max(to_s, before.start_s if before else max(earlier_s, default=0.0))
-    limit_s = min(later_s, default=duration_s)
-    if after and is_open(after):
-        to_s = min(to_s, limit_s - OPEN_S)
-        end_s = to_s + OPEN_S
-    else:
-        end_s = after.end_s if after else limit_s
-        to_s = min(to_s, end_s)
+    end_s = after.end_s if after else min(later_s, default=duration_s)
+    to_s = min(to_s, end_s)
     moved = _part(before, before.start_s, to_s) if before else []
     moved += _part(after, to_s, end_s) if after else []
     timeline = _swapped(timeline, bounded, moved)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from trocar.clock import format_time
 from trocar.errors import InputError, UsageError
 from trocar.labels import Annotation, Reading, cataract101, class_folders, to_tracks
 from trocar.labels.annotation import OVERLAPS_TRACK, mistake
-from trocar.labels.names import OUTSIDE_TRACK, name_key, some_of, track_name
+from trocar.labels.names import OUTSIDE_TRACK, name_key, some_of, tidy, track_name
 from trocar.labels.pairing import Pairing, UnpairedError
-from trocar.privacy.stretches import without
-from trocar.store import Case, Store, fields, labels
+from trocar.privacy.stretches import hides_in, keeping_hides, says_inside, without
+from trocar.store import Case, Store, corrections, fields, labels
 from trocar.timeline import PHASE_TRACK, Timeline
 
-_IMPORTED = "imported from "
 _FILES_A_COMMIT = 200  # a commit waits for the disk, and other writers wait for it
 _ROUNDING_S = 0.0006  # WebVTT holds milliseconds
 
@@ -30,6 +30,8 @@ class ImportedSet:
     annotator: str
     spans: int
     outcome: Literal["added", "replaced", "unchanged"]
+    replaced_revision: int | None = None  # `restore_labels` brings it back
+    replaced_labels: tuple[str, ...] = ()  # those that a person had given there
 
 
 @dataclass(slots=True)
@@ -180,40 +182,45 @@ class Importer:
     ) -> ImportedSet:
         store, case = self._store, self._cases[name]
         timeline = labels.spelled(store, timeline)
-        annotator = self._free_annotator(case, track, annotator, one, timeline)
+        adds = track == OUTSIDE_TRACK
+        if not adds:
+            annotator = self._free_annotator(case, track, annotator, one, timeline)
         reference = labels.find(store, case, track)
         # Labels with no name on them are the user's own: the reference, unless their file has one.
         is_own = leads and not annotator
         before = reference if is_own else labels.find(store, case, track, annotator)
-        adds = track == OUTSIDE_TRACK
+        if adds:
+            one.notes += _kept_hidden(store, case, timeline)
         if before and _is_rounded(timeline, before.timeline):
             timeline = before.timeline
         elif before and adds:
-            # What a person hid stays hidden, unless the file speaks of that very stretch.
-            timeline = Timeline([*without(before.timeline, timeline), *timeline])
-        outcome: Literal["added", "replaced", "unchanged"] = "unchanged"
-        is_change = before is not None and before.timeline != timeline
-        if before and is_change and _has_persons(before.timeline) and not _has_persons(timeline):
+            timeline = _added_corrections(before.timeline, timeline)
+        result = ImportedSet(
+            str(one.path), one.format, name, track, annotator, len(timeline), "unchanged"
+        )
+        if before and before.timeline == timeline:
+            return result
+        if before and _persons_labels(before) and not _has_persons(timeline):
             one.notes.append(
                 f"a prediction never replaces a person's labels, so {name} keeps its own; "
                 f"--annotator NAME stores it beside them"
             )
-        elif before and is_change and self._was_edited_since(case, before, timeline):
+            return result
+        if before and self._was_edited_since(case, before, timeline):
             one.notes.append(f"imported before; the changes made to {name} since then are kept")
-        elif is_change or not before:
-            origin = _IMPORTED + one.path.name
-            written = labels.write(store, case, track, timeline, annotator=annotator, origin=origin)
-            if is_own or not (reference and reference.timeline):
-                labels.choose_reference(store, case, written)
-            outcome = "added"
-            if before and before.timeline and not (adds and {*before.timeline} <= {*timeline}):
-                outcome = "replaced"
-                undo = f"trocar labels restore {shlex.quote(name)} --revision {before.number}"
-                one.notes.append(
-                    f"replaced the {track} labels of {name}; `{undo}` brings them back"
-                )
-        return ImportedSet(
-            str(one.path), one.format, name, track, annotator, len(timeline), outcome
+            return result
+        written = _write(store, case, track, timeline, annotator=annotator, path=one.path)
+        if is_own or not (reference and reference.labels):
+            labels.choose_reference(store, case, written)
+        if not (before and before.labels) or (adds and {*before.timeline} <= {*timeline}):
+            return replace(result, outcome="added")
+        undo = f"trocar labels restore {shlex.quote(name)} --revision {before.number}"
+        one.notes.append(f"replaced the {track} labels of {name}; `{undo}` brings them back")
+        return replace(
+            result,
+            outcome="replaced",
+            replaced_revision=before.number,
+            replaced_labels=_persons_labels(before),
         )
 
     def _free_annotator(
@@ -236,23 +243,61 @@ class Importer:
 
     def _was_edited_since(self, case: Case, latest: labels.Revision, timeline: Timeline) -> bool:
         """Whether these very labels came in last time, so that storing them would undo work."""
-        if not latest.timeline or latest.origin.startswith(labels.RESTORED):
+        if not latest.labels or latest.action == "restored":
             return False
         imports = [
             old.number
             for old in labels.steps(self._store, case)
             if (old.track, old.annotator) == (latest.track, latest.annotator)
-            and old.origin.startswith(_IMPORTED)
+            and old.action == "imported"
         ]
         last = labels.revision_at(self._store, case, imports[-1]) if imports else None
         return last is not None and labels.spelled(self._store, last.timeline) == timeline
 
     def _drop_mended_overlaps(self, case: Case, annotator: str, path: Path) -> None:
         stale = labels.find(self._store, case, OVERLAPS_TRACK, annotator)
-        if stale and stale.origin == (origin := _IMPORTED + path.name):
-            labels.write(
-                self._store, case, stale.track, Timeline(), annotator=annotator, origin=origin
-            )
+        if stale and (stale.action, stale.file) == ("imported", tidy(path.name)):
+            _write(self._store, case, stale.track, Timeline(), annotator=annotator, path=path)
+
+
+def _write(
+    store: Store, case: Case, track: str, timeline: Timeline, *, annotator: str, path: Path
+) -> labels.Revision:
+    return labels.write(
+        store,
+        case,
+        track,
+        timeline,
+        annotator=annotator,
+        action="imported",
+        origin=f"imported from {path.name}",
+        file=path.name,
+    )
+
+
+def _added_corrections(before: Timeline, read: Timeline) -> Timeline:
+    """A file overrules the stretches that it names, but ends no hide and no person's show."""
+    theirs = [span for span in before if span.source == "person"]
+    said = [span for span in read if span.source == "person"]
+    guessed = without((span for span in read if span.source != "person"), theirs)
+    merged = Timeline([*without(before, [*said, *guessed]), *said, *guessed])
+    return keeping_hides(merged, of=before)
+
+
+def _kept_hidden(store: Store, case: Case, read: Timeline) -> list[str]:
+    """A note for each of a person's hides that a file calls inside."""
+    shown = Timeline(filter(says_inside, read))
+    return [
+        f"{case.name} stays hidden from {format_time(span.start_s)} to {format_time(span.end_s)}, "
+        f"because a person hid it; `trocar outside show` shows it"
+        for hide in hides_in(corrections.of_case(store, case))
+        for span in shown.within(hide.start_s, hide.end_s)
+    ]
+
+
+def _persons_labels(revision: labels.Revision) -> tuple[str, ...]:
+    made = [span.label for span in revision.timeline if span.source == "person"]
+    return tuple(dict.fromkeys([*made, *(mark.label for mark in revision.marks)]))
 
 
 def _has_persons(timeline: Timeline) -> bool:

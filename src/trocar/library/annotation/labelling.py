@@ -1,19 +1,21 @@
 """Importing and editing people's labels."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 
 from trocar.errors import UsageError
 from trocar.labels import read_all
-from trocar.labels.names import checked_name, name_key, track_name
+from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, track_name
 from trocar.library.annotation.exporting import LabelExport
 from trocar.library.annotation.fields import Fields
 from trocar.library.annotation.importing import Importer, ImportReport
 from trocar.library.base import PathLike
 from trocar.library.cohorts.colours import hand_on_colour
+from trocar.privacy.stretches import INSIDE
 from trocar.store import Case
 from trocar.store import labels as stored
-from trocar.store.labels import Revision
+from trocar.store.revisions import OpenMark, Revision
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 
@@ -28,8 +30,12 @@ class Labelling(Fields, LabelExport):
         track: str | None = None,
         annotator: str | None = None,
         skip_unknown: bool = False,
+        dry_run: bool = False,
     ) -> ImportReport:
-        """Read label files and folders. A file that fails is reported, and the rest go on."""
+        """Read label files and folders. A file that fails is reported, and the rest go on.
+
+        With `dry_run`, nothing is stored, and the report says what would be added or replaced.
+        """
         importer = Importer(
             self.store,
             case=None if case is None else self.store.cases[case],
@@ -38,7 +44,9 @@ class Labelling(Fields, LabelExport):
             skip_unknown=skip_unknown,
         )
         listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-        return importer.run(read_all(listed, fps=fps, unit=unit))
+        reading = read_all(listed, fps=fps, unit=unit)
+        with stored.rehearsal(self.store) if dry_run else nullcontext():
+            return importer.run(reading)
 
     def labels(self, case: str) -> dict[str, Timeline]:
         """By track, the reference labels of a case, accepted predictions included."""
@@ -59,7 +67,10 @@ class Labelling(Fields, LabelExport):
         track: str = PHASE_TRACK,
         annotator: str | None = None,
     ) -> Revision:
-        """Replace a track of a case; an empty timeline clears it. History keeps what was there."""
+        """Replace a track of a case; an empty timeline clears it. History keeps what was there.
+
+        Here as in `clear_labels` and `restore_labels`, hides stay: `correct_outside` ends them.
+        """
         found = self.store.cases[case]
         return stored.write(self.store, found, track, Timeline(timeline), annotator=annotator)
 
@@ -69,7 +80,7 @@ class Labelling(Fields, LabelExport):
         found = self.store.cases[case]
         self._set_of(found, track, annotator)
         return stored.write(
-            self.store, found, track, Timeline(), annotator=annotator, origin="cleared"
+            self.store, found, track, Timeline(), annotator=annotator, action="cleared"
         )
 
     def label_history(self, case: str) -> list[Revision]:
@@ -102,7 +113,9 @@ class Labelling(Fields, LabelExport):
                 old.track,
                 old.timeline,
                 annotator=old.annotator,
-                origin=f"{stored.RESTORED}{old.number}",
+                marks=old.marks,
+                action="restored",
+                origin=f"restored revision {old.number}",
             )
             stored.choose_reference(self.store, found, restored)
             return replace(restored, is_reference=True)
@@ -137,6 +150,15 @@ class Labelling(Fields, LabelExport):
             for name, on, case_ids in uses:
                 for case_id in case_ids if name_key(name) in wanted and name != to else ():
                     changed.setdefault(case_id, set()).add((on, name))
+            if name_key(to) == INSIDE and any(
+                on == OUTSIDE_TRACK and name_key(name) != INSIDE
+                for uses in changed.values()
+                for on, name in uses
+            ):
+                raise UsageError(
+                    f"on the track {OUTSIDE_TRACK}, {to!r} would show what people hid; "
+                    f"name another --track, or show each stretch with `trocar outside show`"
+                )
             cases = [case for case in self.store.cases if case.id in changed]
             for case in cases:
                 self._rename_in(case, changed[case.id], to)
@@ -148,14 +170,16 @@ class Labelling(Fields, LabelExport):
 
     def _rename_in(self, case: Case, old: set[tuple[str, str]], new: str) -> None:
         for one in stored.sets(self.store, case):
-            if names := [name for name in one.timeline.labels if (one.track, name) in old]:
+            if names := [name for name in one.labels if (one.track, name) in old]:
                 spans = (replace(s, label=new) if s.label in names else s for s in one.timeline)
                 stored.write(
                     self.store,
                     case,
                     one.track,
                     Timeline(dict.fromkeys(spans)),
+                    marks=[OpenMark(m.time_s, new) if m.label in names else m for m in one.marks],
                     annotator=one.annotator,
+                    action="renamed",
                     origin=f"renamed {', '.join(names)} to {new}",
                     respell=False,
                 )

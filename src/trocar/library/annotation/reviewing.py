@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from trocar.clock import format_time
-from trocar.library.annotation.edits import is_open
 from trocar.library.cohorts.comparing import Comparing
 from trocar.library.cohorts.timelines import TimedCase
 from trocar.library.privacy import privacy_of_all
@@ -52,7 +51,7 @@ class Reviewing(Comparing):
         cases, privacy = self.timelines().cases, privacy_of_all(self.store)
         queue = []
         for one in cases:
-            if labelling_of(one.labelled, one.timeline, one.case.duration_s) not in _DONE:
+            if labelling_of(one) not in _DONE:
                 queue.append(_waiting(one))
             elif one.case.id in privacy and privacy[one.case.id].is_withheld:
                 reason = (
@@ -65,12 +64,13 @@ class Reviewing(Comparing):
 _DONE = ("person", "accepted")
 
 
-def labelling_of(saved: Timeline, shown: Timeline, duration_s: float) -> Labelling:
+def labelling_of(one: TimedCase) -> Labelling:
+    saved = one.labelled
+    if any(mark.time_s >= saved.end_s for mark in one.marks):
+        return "partly"
     if not saved:
-        return "predicted" if shown else "none"
-    if sum(span.duration_s for span in saved) < _DONE_SHARE * duration_s or is_open(
-        saved.spans[-1]
-    ):
+        return "predicted" if one.timeline else "none"
+    if sum(span.duration_s for span in saved) < _DONE_SHARE * one.case.duration_s:
         return "partly"
     return "person" if all(span.source == "person" for span in saved) else "accepted"
 

@@ -13,6 +13,7 @@ from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.metrics.protocols import first_starts_s, order_of_starts
 from trocar.store import Case, Store, fields, labels
 from trocar.store.per_case import PerCase
+from trocar.store.revisions import OpenMark
 from trocar.timeline import PHASE_TRACK, Timeline
 
 _NO_PHASES = Timeline()
@@ -24,6 +25,7 @@ class TimedCase:
     fields: Mapping[str, str]
     labelled: Timeline  # accepted predictions included
     predicted: Timeline | None  # None with no model, or if the case's results are damaged
+    marks: tuple[OpenMark, ...] = ()  # phases with no end yet, which count in no figure
 
     @cached_property
     def alias(self) -> str:
@@ -93,18 +95,21 @@ class KeptTimelines:
 def _read_case(store: Store, case: Case) -> TimedCase:
     labelled = labels.current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, _NO_PHASES)
     predicted = _predict(store, case, _phase_model(store))
-    return TimedCase(case, fields.of_case(store, case), labelled, predicted)
+    marks = labels.open_marks(store, case).get(case.id, ())
+    return TimedCase(case, fields.of_case(store, case), labelled, predicted, marks)
 
 
 def _read_all(store: Store) -> dict[int, TimedCase]:
     model, all_fields = _phase_model(store), fields.of_all(store)
     all_labels = labels.current_of_all(store, track=PHASE_TRACK)
+    all_marks = labels.open_marks(store)
     return {
         case.id: TimedCase(
             case,
             all_fields.get(case.id, {}),
             all_labels.get(case.id, {}).get(PHASE_TRACK, _NO_PHASES),
             _predict(store, case, model),
+            all_marks.get(case.id, ()),
         )
         for case in store.cases
     }

@@ -31,6 +31,9 @@ class Audience(Browsing):
         owners = self._for_the_owner(case) if self.is_owner else {}
         shown, privacy = self._shown(case), privacy_of(library.store, case)
         summary = shown.summary()
+        if self.is_owner:
+            summary["phases"] = shown.phases_to_edit()
+            owners["shown"] = [shapes.Stretch(one.start_s, one.end_s) for one in privacy.shown]
         others = [
             shapes.Track(name, shown_spans(timeline), is_editable=False)
             for name, timeline in labels.current(library.store, case).items()

@@ -7,7 +7,7 @@ from typing import Any
 
 from trocar.errors import UsageError
 from trocar.labels.names import name_key
-from trocar.library.annotation.edits import is_open
+from trocar.library.annotation.edits import MARK_WIDTH_S
 from trocar.library.annotation.reviewing import Labelling, labelling_of
 from trocar.library.cohorts.aliases import neutral_fields
 from trocar.library.cohorts.timelines import TimedCase
@@ -59,7 +59,7 @@ class Shown:
 
     @cached_property
     def labelling(self) -> Labelling:
-        return labelling_of(self.timed.labelled, self.timed.timeline, self.duration_s)
+        return labelling_of(self.timed)
 
     @cached_property
     def phases(self) -> tuple[str, ...]:
@@ -81,6 +81,15 @@ class Shown:
             "labelling": self.labelling,
             "is_withheld": self.is_withheld,
         }
+
+    def phases_to_edit(self) -> list[shapes.ShownSpan]:
+        """The phases with the open marks among them, each as wide as an edit may point at."""
+        marks = [
+            shapes.ShownSpan(at_s, at_s + MARK_WIDTH_S, label, None, "person", False, is_open=True)
+            for at_s, label in self.timed.marks
+        ]
+        spans = shown_spans(self.timed.timeline, saved=self.timed.labelled)
+        return sorted([*marks, *spans], key=lambda span: span.start_s)
 
     def moment(self, start_s: float, end_s: float) -> dict[str, Any]:
         """The fields of a `ShownMoment`."""
@@ -162,7 +171,6 @@ def shown_spans(timeline: Timeline, *, saved: Iterable[object] = ()) -> list[sha
             span.confidence,
             span.source,
             is_accepted=span.source == "model" and span in saved,
-            is_open=is_open(span),
         )
         for span in timeline
     ]

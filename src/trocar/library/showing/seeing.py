@@ -8,7 +8,7 @@ from trocar.library.annotation.editing import phases_of
 from trocar.library.cohorts.timelines import TimedCase, Timelines
 from trocar.library.privacy import Privacy, privacy_of, privacy_of_all
 from trocar.library.showing.roster import Roster, Shown, no_case
-from trocar.store import Case, fields
+from trocar.store import Case, fields, labels
 
 
 class Seeing:
@@ -60,5 +60,6 @@ class Seeing:
 
     def _shown(self, case: Case) -> Shown:
         store = self._library.store
-        timed = TimedCase(case, fields.of_case(store, case), *phases_of(store, case))
+        marks = labels.open_marks(store, case).get(case.id, ())
+        timed = TimedCase(case, fields.of_case(store, case), *phases_of(store, case), marks)
         return Shown(timed, privacy_of(store, case).is_withheld, to_owner=self.is_owner)

@@ -113,6 +113,7 @@ class CaseDetail(CaseSummary):
     is_endoscopic: bool
     # The rest is for the owner alone.
     recording: RecordingFacts | None = None
+    shown: list[Stretch] = field(default_factory=list)  # what a person said is inside
     version: str = ""
     can_undo: bool = False
     can_redo: bool = False

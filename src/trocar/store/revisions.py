@@ -1,0 +1,62 @@
+"""A revision: one state of one person's labels on one track."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self
+
+from trocar.store.migrations import m003_columns_for_meanings as format_1
+from trocar.timeline import Span, Timeline
+
+Action = Literal[
+    "edited", "accepted", "undone", "redone", "imported", "restored", "renamed", "cleared", "drawn"
+]
+
+
+class OpenMark(NamedTuple):
+    """The beginning of a phase whose end nobody has marked yet. It labels no time."""
+
+    time_s: float
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    number: int
+    track: str
+    annotator: str
+    saved_at: str
+    origin: str  # for people to read; programs go by `action`
+    is_reference: bool  # in force, and in the track's reference set
+    timeline: Timeline
+    marks: tuple[OpenMark, ...] = ()
+    action: Action = "edited"
+    file: str = ""  # the name of the file that was imported
+    with_previous: bool = False  # made by the same act as the revision before it
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The distinct labels of its spans and marks."""
+        return tuple(dict.fromkeys([*self.timeline.labels, *(mark.label for mark in self.marks)]))
+
+    @classmethod
+    def decoded(cls, saved: Mapping[str, Any]) -> Self:
+        """From its fields as JSON holds them, in a backup of any format."""
+        found = dict(saved)
+        if "action" not in found:
+            found["action"], found["file"] = format_1.action_and_file(found["origin"])
+            parted = format_1.spans_and_marks(found["track"], found["timeline"])
+            found["timeline"], found["marks"] = parted
+        found["timeline"] = Timeline(Span(*span) for span in found["timeline"])
+        found["marks"] = tuple(OpenMark(*mark) for mark in found["marks"])
+        return cls(**found)
+
+
+class Step(NamedTuple):
+    """A revision without its spans, which are slow to read."""
+
+    number: int
+    track: str
+    annotator: str
+    action: Action
+    with_previous: bool
+    is_reference: bool  # of the set, whether or not this revision is in force
