@@ -1,17 +1,35 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= 3.14
 BIN := .venv/bin
+IN_PARALLEL := -n auto --maxprocesses 4 --dist loadfile
+WITHOUT_HEAVY := --excludes tests/heavy-packages.txt
 
 # Read by the shell rather than pasted in by make, so that any folder name stays a name.
 export VIDEOS
 
-.PHONY: run test lint
+.PHONY: run test test-newest test-lowest lint
 
 run: .venv/.installed
 	$(BIN)/trocar serve $${VIDEOS:+--add "$$VIDEOS"}
 
 test: .venv/.installed-dev
 	command -v chromium || $(BIN)/playwright install chromium || echo "No browser: its tests are skipped."
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest $(IN_PARALLEL)
+
+# These two leave out PyTorch and the browsers, and use the tiny encoder that `make test` cached.
+test-newest: .venv/.installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) .venv/newest
+	$(BIN)/uv pip install --quiet --python .venv/newest --compile-bytecode $(WITHOUT_HEAVY) \
+		--upgrade --editable '.[dev]'
+	OMP_NUM_THREADS=1 .venv/newest/bin/pytest $(IN_PARALLEL)
+
+test-lowest: .venv/.installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip compile --quiet --python .venv/lowest $(WITHOUT_HEAVY) --extra cluster \
+		--resolution lowest-direct pyproject.toml --output-file .venv/lowest/versions.txt
+	$(BIN)/uv pip install --quiet --python .venv/lowest --compile-bytecode $(WITHOUT_HEAVY) \
+		--constraints .venv/lowest/versions.txt --editable '.[dev]'
+	OMP_NUM_THREADS=1 .venv/lowest/bin/pytest $(IN_PARALLEL)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests import without_pytorch
+from tests import heavy_packages
 from trocar.encoder import stock_encoder
 from trocar.files import atomically
 
@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    config.pluginmanager.register(without_pytorch)
+    config.pluginmanager.register(heavy_packages)
 
 
 @pytest.fixture(scope="session", autouse=True)
