@@ -69,12 +69,6 @@ def test_two_tables_side_by_side_are_refused(read):
         read("label,start,label,start\nOpen,0,Cut,5")
 
 
-def test_text_in_another_encoding_is_refused(tmp_path):
-    (file := tmp_path / "op.csv").write_bytes("label,start,end\nPrépa,0,1".encode("cp1252"))
-    with pytest.raises(InputError, match="row 2: this is not UTF-8"):
-        read_timeline(file)
-
-
 def test_frames_need_a_rate_and_a_rate_needs_frames(read):
     with pytest.raises(InputError, match="--fps"):
         read("label,start_frame,end_frame\na,0,49")

@@ -5,13 +5,14 @@ from xml.etree import ElementTree
 
 from trocar.clock import parse_time
 from trocar.labels.annotation import Annotation, Entry, NotLabelsError, at, mistake
+from trocar.labels.text import read_text
 from trocar.timeline import PHASE_TRACK
 
 
 def read(path: Path) -> list[Annotation]:
     """The first track that has spans gives the phases; the others keep their names."""
     try:
-        root = ElementTree.parse(path).getroot()
+        root = ElementTree.fromstring(read_text(path, encodings=None))  # XML names its own
     except ElementTree.ParseError as error:
         raise mistake(path, f"row {error.position[0]}", f"broken XML ({error})") from error
     if root.tag != "annotation" or root.find("body") is None:

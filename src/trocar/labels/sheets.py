@@ -4,15 +4,16 @@ import csv
 import io
 import re
 import warnings
-import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from trocar.errors import InputError, UsageError
+from trocar.labels import workbook_limits as limits
 from trocar.labels.annotation import mistake
 from trocar.labels.names import tidy
 from trocar.labels.text import check_file, read_text
@@ -20,9 +21,7 @@ from trocar.labels.text import check_file, read_text
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 _HEADER_WITHIN_ROWS = 50
-_MAX_UNPACKED_BYTES = 200_000_000
 _MAX_COLUMNS = 256
-_MAX_SHEET_ROWS = 1_048_576  # Excel's
 # A spreadsheet would run such a cell as a formula. An apostrophe in front keeps it text.
 _LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -53,7 +52,9 @@ def read_sheets(path: Path, is_header: Callable[[list[str]], bool]) -> list[Shee
     if (suffix := path.suffix.lower()) in OTHER_SPREADSHEETS:
         raise InputError(f"{path}: {suffix} files are not read; save it as .xlsx or as CSV")
     if suffix in WORKBOOK_SUFFIXES:
-        sheets = (_below_header(path, name, rows, is_header) for name, rows in _workbook(path))
+        with warnings.catch_warnings(action="ignore"):  # openpyxl's, of features that it drops
+            book = _Workbook(path)
+            sheets = [_below_header(path, one, book.rows(one), is_header) for one in book.titles]
         return [sheet for sheet in sheets if sheet]
     text = read_text(path)
     for delimiter in ",;\t|":
@@ -81,8 +82,8 @@ def xlsx_bytes(rows: Sequence[Sequence[str | float | None]], *, title: str) -> b
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
 
-    if len(rows) > _MAX_SHEET_ROWS:
-        raise UsageError(f"a sheet holds {_MAX_SHEET_ROWS:,} rows, not {len(rows):,}; write CSV")
+    if len(rows) > (most := limits.MAX_SHEET_ROWS):
+        raise UsageError(f"a sheet holds {most:,} rows, not {len(rows):,}; write CSV")
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet(title)
     sheet.freeze_panes = "A2"
@@ -141,36 +142,69 @@ def _csv(path: Path, text: str, delimiter: str) -> Iterable[Row]:
         raise mistake(path, f"row {rows.line_num}", error) from error
 
 
-def _workbook(path: Path) -> list[tuple[str, list[Row]]]:
-    import openpyxl
+class _Workbook:
+    """The rows of a workbook's visible sheets, parsed only as far as they are asked for."""
 
-    check_file(path)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            unpacked_bytes = sum(member.file_size for member in archive.infolist())
-        if unpacked_bytes > _MAX_UNPACKED_BYTES:
-            raise ValueError(f"it unpacks to over {_MAX_UNPACKED_BYTES // 10**6} MB")
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            load = cache(partial(openpyxl.load_workbook, file, read_only=True))
-            shown = [sheet for sheet in load().worksheets if sheet.sheet_state == "visible"]
-            return [(one.title, _rows(load, one.title, named=len(shown) > 1)) for one in shown]
-    except Exception as error:  # openpyxl lets through whatever a damaged part raises
-        raise InputError(f"{path}: this is no readable .xlsx workbook ({error})") from error
+    def __init__(self, path: Path) -> None:
+        import openpyxl
+
+        check_file(path)
+        self._path = path
+        self._cell_count = 0
+        with self._explaining():
+            file = limits.checked_copy(path)
+            self._load = cache(
+                partial(openpyxl.load_workbook, file, read_only=True, keep_links=False)
+            )
+            sheets = self._load().worksheets
+        self.titles: list[str] = [one.title for one in sheets if one.sheet_state == "visible"]
+
+    def rows(self, title: str) -> Iterator[Row]:
+        where = f"sheet {title}, " if len(self.titles) > 1 else ""
+        results = None  # what the formulas came to, which takes a second reading
+        with self._explaining():
+            for number, row in _numbered(self._load()[title]):
+                self._count(number, row)
+                shown = typed = row[:_MAX_COLUMNS]
+                if any(cell.data_type == "f" for cell in typed):
+                    results = results or _numbered(self._load(data_only=True)[title])
+                    shown = next(cells for at, cells in results if at == number)
+                if typed:
+                    pairs = zip(shown, typed, strict=False)
+                    yield f"{where}row {number}", [_cell(cell, its.value) for cell, its in pairs]
+
+    def _count(self, number: int, row: Sequence[Any]) -> None:
+        self._cell_count += min(len(row), _MAX_COLUMNS) or 1
+        if self._cell_count > limits.MAX_CELLS:
+            raise limits.over_limit(self._path, f"{limits.MAX_CELLS:,} cells")
+        if number > limits.MAX_SHEET_ROWS:
+            raise limits.over_limit(self._path, f"{limits.MAX_SHEET_ROWS:,} rows in a sheet")
+        if len(row) > limits.MAX_SHEET_COLUMNS:
+            raise limits.over_limit(self._path, f"{limits.MAX_SHEET_COLUMNS:,} cells in a row")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:  # openpyxl lets through whatever a damaged part raises
+            cause = tidy(str(error))[:200]
+            raise InputError(
+                f"{self._path}: this is no readable .xlsx workbook ({cause})"
+            ) from error
 
 
-def _rows(load: Callable[..., Any], title: str, *, named: bool) -> list[Row]:
-    def cells(sheet: Any) -> list[Sequence[Any]]:
-        sheet.reset_dimensions()  # some programs state them wrongly
-        return [row[:_MAX_COLUMNS] for row in sheet.rows]
+def _numbered(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    return enumerate(sheet.rows, 1)
 
-    rows = shown = cells(load()[title])
-    if any(cell.data_type == "f" for row in rows for cell in row):
-        shown = cells(load(data_only=True)[title])  # what the formulas came to
-    where = f"sheet {title}, " if named else ""
-    return [
-        (f"{where}row {number}", [_cell(c, its.value) for c, its in zip(*pair, strict=False)])
-        for number, pair in enumerate(zip(shown, rows, strict=True), 1)
-    ]
+
+@lru_cache(maxsize=1024)  # one shared text may fill any number of cells
+def _cell_text(text: str) -> str:
+    if len(text) > limits.MAX_CELL_LETTERS:
+        raise ValueError(f"a cell has over {limits.MAX_CELL_LETTERS:,} letters")
+    return tidy(text)
 
 
 def _cell(cell: Any, typed: object) -> Cell:
@@ -186,4 +220,4 @@ def _cell(cell: Any, typed: object) -> Cell:
         return TimeCell(value.total_seconds(), "s" in cell.number_format.lower())
     if isinstance(value, date):
         return str(value).removesuffix(" 00:00:00")
-    return float(value) if type(value) in (int, float) else tidy(str(value))
+    return float(value) if type(value) in (int, float) else _cell_text(str(value))
