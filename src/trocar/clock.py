@@ -5,6 +5,7 @@ import re
 
 from trocar.errors import UsageError
 
+_LONGEST_CLOCK_S = 1e9
 _CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)")
 
 
@@ -26,6 +27,8 @@ def parse_time(time: str | float) -> float:
 
 def format_time(seconds: float, *, decimals: int = 0) -> str:
     """`m:ss`, or `h:mm:ss` from an hour on. Halves round up, as they do on the page."""
+    if not abs(seconds) < _LONGEST_CLOCK_S:  # as in a message that repeats a wrong time
+        return f"{seconds:g} s"
     whole, fraction = divmod(math.floor(seconds * 10**decimals + 0.5), 10**decimals)
     minutes, second = divmod(whole, 60)
     hour, minute = divmod(minutes, 60)

@@ -30,7 +30,8 @@ Owner = Annotated[Desk, Depends(_desk)]
 RowId = Annotated[int, Path(ge=0, lt=2**63)]
 
 
-class Order(BaseModel, allow_inf_nan=False, extra="forbid"):
+class Order(BaseModel, allow_inf_nan=False, extra="forbid", str_min_length=0):
+    # Any limit on texts makes pydantic refuse half a character, such as JSON's "\ud800".
     pass
 
 

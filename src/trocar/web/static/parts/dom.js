@@ -117,8 +117,9 @@ export function toast(message, { isError = false } = {}) {
   const toasts = document.getElementById("toasts");
   const note = h(isError ? "div.toast.error" : "div.toast", said(message));
   toasts.append(note);
-  toasts.hidePopover(); // shown again, it lies above a dialog that has opened since
-  toasts.showPopover();
+  // Shown again, it lies above a dialog that has opened since. Safari 16 has no popovers.
+  toasts.hidePopover?.();
+  toasts.showPopover?.();
   setTimeout(() => note.remove(), isError ? 8000 : 3000);
 }
 
@@ -200,10 +201,12 @@ export function acceptDrops(element, onfiles) {
  */
 export function latestOnly(signal, task) {
   let current, latest;
+  signal.addEventListener("abort", () => current?.abort());
   return () => {
     current?.abort();
     const own = (current = new AbortController());
-    return (latest = task(AbortSignal.any([signal, own.signal])).catch((error) =>
+    if (signal.aborted) own.abort();
+    return (latest = task(own.signal).catch((error) =>
       own === current ? Promise.reject(error) : latest,
     ));
   };

@@ -42,6 +42,7 @@ export async function feedPieces(video, { case_, playback, timeNow, signal }) {
     },
     { signal },
   );
+  signal.addEventListener("abort", () => loading?.abort());
 
   while (!signal.aborted) {
     // The browser may drop what it holds when memory is short.
@@ -56,10 +57,9 @@ export async function feedPieces(video, { case_, playback, timeNow, signal }) {
       continue;
     }
     loading = Object.assign(new AbortController(), { number });
-    const either = AbortSignal.any([signal, loading.signal]);
-    const bytes = await request(`cases/${case_.id}/pieces/${number}`, { signal: either })
+    const bytes = await request(`cases/${case_.id}/pieces/${number}`, { signal: loading.signal })
       .then((response) => response.arrayBuffer())
-      .catch((error) => (either.aborted ? null : Promise.reject(error)));
+      .catch((error) => (loading.signal.aborted ? null : Promise.reject(error)));
     loading = null;
     if (!bytes || signal.aborted) continue;
     const old = numberAt(timeNow() - KEPT_BEHIND_S);
