@@ -117,7 +117,12 @@ def write_sample(folder, name):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_samples_themselves_are_read(tmp_path, name):
-    assert check(write_sample(tmp_path, name), fps=None if name in ("op.csv", "marks.tsv") else 25).failures == []
+    assert (
+        check(
+            write_sample(tmp_path, name), fps=None if name in ("op.csv", "marks.tsv") else 25
+        ).failures
+        == []
+    )
 
 
 @pytest.mark.parametrize("name", SAMPLES)

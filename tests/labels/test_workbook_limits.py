@@ -64,6 +64,8 @@ def test_a_workbook_that_packs_too_well_is_refused(tmp_path):
 
 
 def test_a_huge_stated_size_or_a_last_row_far_down_does_no_harm(tmp_path):
-    far = swollen(tmp_path / "a.xlsx", SHEET, ROWS_END, b'<row r="1048576"><c r="XFD1048576"/></row>')
+    far = swollen(
+        tmp_path / "a.xlsx", SHEET, ROWS_END, b'<row r="1048576"><c r="XFD1048576"/></row>'
+    )
     stated = swollen(tmp_path / "b.xlsx", SHEET, b"<dimension", b'<dimension ref="A1:XFD1048576"/>')
     assert rows_of(read_timeline(far)) == rows_of(read_timeline(stated)) == [(0, 1, "a")]
