@@ -54,7 +54,8 @@ def test_one_umlaut_at_the_end_of_a_long_file(tmp_path, encoding):
 )
 def test_anvil_is_read_in_the_encoding_that_it_names(tmp_path, encoding, label):
     text = f"""<?xml version="1.0" encoding="{encoding}"?><annotation><body><track name="steps">
-    <el index="0" start="1" end="2"><attribute>{label}</attribute></el></track></body></annotation>"""
+    <el index="0" start="1" end="2"><attribute>{label}</attribute></el></track>
+    </body></annotation>"""
     (file := tmp_path / "op.anvil").write_bytes(text.encode(encoding))
     assert read_timeline(file).labels == (label,)
 
