@@ -67,7 +67,7 @@ WRITING = [
     Job("Choose the reference", "labels reference video03 B", "choose_reference('video03', annotator='B')"),
     Job("Edit", "", "edit_labels('video01', edit=paint), set_labels('video04', timeline)", f'POST {CASE}/edits {{{{"version": "{{version}}", "change": {PAINT}}}}}'),
     Job("Search after an edit", "", "search('video02', start=60, end=80, phases='Preparation')", f'POST /api/search {{{{"moment": {MOMENT}, "phases": ["Preparation"]}}}}'),
-    Job("Clear and restore labels", "labels clear video05 --track tools ; labels history video05 ; labels restore video05 --track tools", "clear_labels('video05', track='tools'), label_history('video05'), restore_labels('video05', track='tools')"),
+    Job("Clear and restore labels", "labels clear video05 --track tools ; labels history video05 ; labels restore video05 --track tools", "clear_labels('video05', track='tools'), label_history('video05'), restore_labels('video05', track='tools')", f'POST {CASE}/labels/restore {{{{"revision": 1}}}}'),
     Job("Rename and merge labels", "labels rename Hook Cautery ; labels merge Bipolar --into Cautery", "rename_label('Hook', to='Cautery')"),
     Job("Set a field", "fields set video01 site=A", "set_fields('video01', dict(site='A'))", f'PATCH {CASE}/fields {{{{"site": "A"}}}}'),
     Job("Import every case's fields", "fields import {fields}", "import_fields('{fields}')"),

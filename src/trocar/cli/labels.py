@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -41,11 +42,18 @@ def import_(
     skip_unknown: Annotated[
         bool, typer.Option("--skip-unknown", help="Leave out cases that the library lacks.")
     ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Store nothing; say what would be added or replaced.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Do not ask before replacing a person's labels.")
+    ] = False,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
     """Read label files, and pair each with its case."""
-    report = open_library(library).import_labels(
+    run = partial(
+        open_library(library).import_labels,
         paths,
         case=case,
         fps=fps,
@@ -54,6 +62,14 @@ def import_(
         annotator=annotator,
         skip_unknown=skip_unknown,
     )
+    if not (yes or dry_run or as_json) and _has_terminal():
+        replacing = [one for one in run(dry_run=True).imported if one.replaced_labels]
+        for one in replacing:
+            theirs = f"the {one.track} labels of {one.case}: {', '.join(one.replaced_labels)}"
+            tell(f"{Path(one.file).name} would replace {theirs}")
+        if replacing:
+            typer.confirm("Replace them (as --yes does)?", abort=True, err=True)
+    report = run(dry_run=dry_run)
     if as_json:
         print_json(asdict(report))
     elif report.imported:
@@ -74,6 +90,8 @@ def import_(
         tell(note)
     for failure in report.failures:
         tell(f"trocar: {failure}")
+    if dry_run:
+        tell("That was a dry run: nothing was stored.")
     raise typer.Exit(1 if report.failures else 0)
 
 
@@ -171,20 +189,27 @@ def clear(
     library: LibraryOption = None,
 ) -> None:
     """Empty a track of a case. `restore` brings it back."""
-    open_library(library).clear_labels(case, track=track, annotator=annotator)
+    left = open_library(library).clear_labels(case, track=track, annotator=annotator).timeline
     tell(f"cleared the {track} labels of {case}")
+    if left:
+        tell("what a person hid stays hidden; `trocar outside show` or `reset` ends that")
 
 
 @commands.command()
 def history(case: str, as_json: JsonOption = False, library: LibraryOption = None) -> None:
     """List every revision of a case's labels."""
+    revisions = open_library(library).label_history(case)
     header = ["revision", "saved_at", "track", "annotator", "spans", "reference", "origin"]
     rows = [
         [r.number, r.saved_at, r.track, r.annotator, len(r.timeline), r.is_reference, r.origin]
-        for r in open_library(library).label_history(case)
+        for r in revisions
     ]
     if as_json:
-        print_json({"revisions": [dict(zip(header, row, strict=True)) for row in rows]})
+        entries = [
+            dict(zip(header, row, strict=True)) | {"action": revision.action}
+            for row, revision in zip(rows, revisions, strict=True)
+        ]
+        print_json({"revisions": entries})
     else:
         marked = [[*row[:-2], "yes" if row[-2] else "", row[-1]] for row in rows]
         print_table(header, marked, right=["revision", "spans"])
@@ -211,6 +236,11 @@ def reference(
     """Choose whose labels of a case are shown, trained on and scored against."""
     open_library(library).choose_reference(case, annotator=annotator, track=track)
     tell(f"the reference for the {track} labels of {case} is now the set by {annotator!r}")
+
+
+def _has_terminal() -> bool:
+    """A script is never asked: it gets the report, which says how to bring labels back."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _clock(time_s: float) -> str:

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Depends, Path, Request, Response
+from fastapi import APIRouter, Body, Depends, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from trocar.library.annotation.editing import Edit
 from trocar.library.showing import shapes
-from trocar.library.showing.desk import Desk, ImportedLabels
+from trocar.library.showing.desk import Desk
+from trocar.library.showing.label_files import MOST_FILES, ImportedLabels, import_files, unpacked
 from trocar.store.collections import MAX_MOMENTS
 from trocar.timeline import PHASE_TRACK
 from trocar.web.reading import Filter
@@ -43,6 +44,10 @@ class EditOrder(Order):
 
 class Endoscopic(Order):
     is_endoscopic: bool
+
+
+class Restoring(Order):
+    revision: int | None = Field(None, description="By default, the phases' last but one.")
 
 
 class NewNote(Order):
@@ -149,10 +154,25 @@ def remove_collection(desk: Owner, collection_id: RowId) -> None:
 
 
 @router.post("/labels", openapi_extra=BINARY_BODY)
-async def import_labels(desk: Owner, request: Request, name: str) -> ImportedLabels:
-    """Import the label file in the body. Its `name` may say which case it is for."""
-    async with received(request, name) as file:
-        return await run_in_threadpool(desk.import_labels, file)
+async def import_labels(
+    desk: Owner,
+    request: Request,
+    name: Annotated[list[str], Query(min_length=1, max_length=MOST_FILES)],
+    size: Annotated[list[Annotated[int, Field(ge=0)]], Query(default_factory=list)],
+    dry_run: bool = False,
+) -> ImportedLabels:
+    """Import the label file in the body. Its `name` may say which case it is for.
+
+    Several files follow each other in the body, each with a `name` and a `size` in bytes.
+    """
+    async with received(request, "labels") as body:
+        files = await run_in_threadpool(unpacked, body, name, size)
+        return await run_in_threadpool(import_files, desk.library, files, dry_run=dry_run)
+
+
+@router.post("/cases/{case_id}/labels/restore", status_code=204)
+def restore_labels(desk: Owner, case_id: str, order: Restoring) -> None:
+    desk.library.restore_labels(desk.name_of(case_id), revision=order.revision)
 
 
 @router.get("/labels", response_class=Response)

@@ -118,3 +118,22 @@ def test_dragging_an_out_of_body_edge_corrects_only_what_it_passes(library, tmp_
     assert library.privacy("trip").corrections == Timeline(
         [Span(found.start_s, 8, "inside"), Span(found.end_s, 20, "outside")]
     )
+
+
+def test_a_phase_with_no_end_is_in_no_truth_export_or_figure(trained):
+    def figures():
+        return trained.phases(CASE), trained.encode_labels(), trained.cohort().phases
+
+    before = figures()
+    trained.edit_labels(CASE, edit=Mark(3, "Other"))
+    assert figures() == before
+    assert truth_of(trained) is None
+    trained.rename_label("Other", to="Rinse")
+    trained.edit_labels(CASE, edit=Mark(7))
+    assert truth_of(trained) == Timeline([Span(3, 7, "Rinse")])
+
+
+def test_a_span_of_any_length_is_a_span(trained):
+    trained.edit_labels(CASE, edit=Paint(3, 3.03, "Other"))
+    trained.edit_labels(CASE, edit=Mark(7))
+    assert truth_of(trained) == Timeline([Span(3, 3.03, "Other")])

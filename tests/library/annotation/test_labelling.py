@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 from tests.footage import counter_clip
@@ -228,3 +230,38 @@ def test_a_file_that_fails_after_some_of_it_was_written_leaves_nothing(library, 
     report = library.import_labels(files)
     assert (len(report.failures), report.notes) == (1, [])
     assert [one.timeline for one in library.label_history("op1")] == [timeline((0, 20, "b"))]
+
+
+@pytest.mark.parametrize(
+    ("heading", "track"),
+    [("Tool", "tools"), ("Instrument name", "tools"), ("EVENT", "events"), ("Events", "events")],
+)
+def test_a_sheet_of_tools_or_events_is_not_phases(library, tmp_path, heading, track):
+    library.set_labels("op1", phases := timeline((0, 60, "a")))
+    file = saved(tmp_path / "op1.csv", f"{heading},start,end\nb,5,9")
+    library.import_labels(file)
+    assert library.labels("op1") == {"phase": phases, track: timeline((5, 9, "b"))}
+    assert outcomes(library.import_labels(file, track="phase")) == ["replaced"]
+
+
+def test_a_dry_run_reports_what_the_import_would_and_stores_nothing(library, tmp_path):
+    library.set_labels("op1", timeline((0, 60, "a")))
+    files = [saved(tmp_path / f"op{n}.csv", HEADER + "b,5,9") for n in (1, 2)]
+    before = library.label_sets()
+    preview = library.import_labels(files, dry_run=True)
+    assert library.label_sets() == before
+    replaced = [(one.replaced_revision, one.replaced_labels) for one in preview.imported]
+    assert replaced == [(1, ("a",)), (None, ())]
+    assert library.import_labels(files) == preview
+
+
+@pytest.mark.parametrize(("answer", "label"), [("n", "a"), ("y", "b")])
+def test_a_terminal_is_asked_before_labels_are_replaced(
+    library, trocar, tmp_path, monkeypatch, answer, label
+):
+    library.set_labels("op1", timeline((0, 60, "a")))
+    monkeypatch.setattr("trocar.cli.labels._has_terminal", lambda: True)
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{answer}\n"))
+    ran = trocar("labels", "import", saved(tmp_path / "op1.csv", HEADER + "b,5,9"))
+    assert "op1.csv would replace the phase labels of op1: a" in ran.err
+    assert library.labels("op1")["phase"].labels == (label,)

@@ -56,6 +56,7 @@ class EditState:
     version: str  # differs whenever the labels, or the prediction around them, do
     can_undo: bool
     can_redo: bool
+    can_undo_import: bool  # an import replaced the phases last; `restore_labels` takes it back
 
 
 class Editing(LibraryBase):
@@ -63,7 +64,14 @@ class Editing(LibraryBase):
         found = self.store.cases[case]
         history = _history(self.store, found)
         done, undone = _acts(history)
-        return EditState(_version(self.store, history), can_undo=bool(done), can_redo=bool(undone))
+        phases = [one for one in labels.steps(self.store, found) if one.track == PHASE_TRACK]
+        return EditState(
+            _version(self.store, history),
+            can_undo=bool(done),
+            can_redo=bool(undone),
+            can_undo_import=len(phases) > 1
+            and (phases[-1].action, phases[-1].is_reference) == ("imported", True),
+        )
 
     def edit_labels(
         self, case: str, *, edit: Edit, track: str = PHASE_TRACK, version: str | None = None

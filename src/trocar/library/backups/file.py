@@ -20,12 +20,13 @@ from trocar.library.cohorts.colours import colour_order
 from trocar.library.privacy import ENDOSCOPIC
 from trocar.outputs import check_output, is_zip_with, writing_output
 from trocar.retrieval import stock_model
-from trocar.store import Case, Store, collections, fields, labels, notes
+from trocar.store import Case, Store, collections, fields, labels, notes, outside
 from trocar.store.labels import Revision
+from trocar.store.migrations.m003_columns_for_meanings import endoscopic_of
 from trocar.store.models import ModelEntry
-from trocar.timeline import Span, Timeline
+from trocar.timeline import Timeline
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CONTENTS = "backup.json"
 _OWNER_ONLY = 0o600
 
@@ -39,6 +40,8 @@ class SavedCase:
     """By fingerprint and in order, where each was last seen."""
     fields: Mapping[str, str]
     history: list[Revision]
+    is_endoscopic: bool | None
+    """What a person said of the case itself."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,9 +59,9 @@ class Contents:
     @classmethod
     def decoded(cls, saved: dict[str, Any]) -> Self:
         for case in saved["cases"]:
-            for revision in case["history"]:
-                revision["timeline"] = Timeline(Span(*span) for span in revision["timeline"])
-            case["history"] = [Revision(**revision) for revision in case["history"]]
+            case["history"] = [Revision.decoded(revision) for revision in case["history"]]
+            if "is_endoscopic" not in case:  # format 1 kept it in a field
+                case["is_endoscopic"] = endoscopic_of(case["fields"].get("endoscopic", ""))
         saved["cases"] = [SavedCase(**case) for case in saved["cases"]]
         saved["models"] = [ModelEntry(**entry) for entry in saved["models"]]
         return cls(**saved)
@@ -108,7 +111,11 @@ def saved_model(file: Path, model_id: str, *, known: Iterable[Encoder] = ()) -> 
 def _contents_of(store: Store, *, stock_id: str) -> Contents:
     def saved(case: Case) -> SavedCase:
         parts = {part.fingerprint: os.fspath(part.path) for part in store.cases.sources(case)}
-        work = fields.of_case(store, case), labels.history(store, case)
+        work = (
+            fields.of_case(store, case),
+            labels.history(store, case),
+            outside.said_endoscopic(store, case),
+        )
         return SavedCase(case.name, case.fingerprint, case.frame_rate, parts, *work)
 
     return Contents(

@@ -1,6 +1,6 @@
 """Putting people's work from a backup onto the cases of a library."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trocar.errors import InputError
@@ -10,7 +10,7 @@ from trocar.library.cohorts.colours import settle_colours
 from trocar.library.deriving import open_recording
 from trocar.library.intake.placing import has_files_name
 from trocar.library.privacy import ENDOSCOPIC
-from trocar.store import Case, Store, collections, fields, notes
+from trocar.store import Case, Store, collections, fields, notes, outside
 from trocar.store.carrying import add_history, joined_history
 from trocar.store.retiming import Retiming
 
@@ -84,8 +84,9 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[Match]) ->
                 f"{case.name} keeps its own {kept.track} labels; the backup's are in their history"
                 for kept in add_history(store, case, history)
             )
+            told += _restore_endoscopic(store, contents, case, same)
             own, new = fields.of_case(store, case), dict[str, str]()
-            for key, value in (pair for one in same for pair in _fields(store, contents, one)):
+            for key, value in (pair for one in same for pair in one.saved.fields.items()):
                 stays = own[key] if key in own else new.setdefault(key, value)
                 if name_key(stays) != name_key(value):
                     told.append(f"{case.name} keeps its {key} {stays!r}; the backup has {value!r}")
@@ -100,11 +101,21 @@ def _named_as_saved(store: Store, one: Match) -> Case:
     return one.case
 
 
-def _fields(store: Store, contents: Contents, one: Match) -> Iterable[tuple[str, str]]:
-    saved = dict(one.saved.fields)
+def _restore_endoscopic(
+    store: Store, contents: Contents, case: Case, matches: Sequence[Match]
+) -> list[str]:
+    """What was said of the case here stays, and what was said of a part uncovers no other."""
     # A library's word for itself holds for its own cases, and must not uncover another's.
-    if contents.endoscopic != store.catalogue.setting(ENDOSCOPIC, True):
-        saved.setdefault(ENDOSCOPIC, "yes" if contents.endoscopic else "no")
-    if not one.is_whole and saved.get(ENDOSCOPIC) != "yes":
-        saved.pop(ENDOSCOPIC, None)
-    return saved.items()
+    differs = contents.endoscopic != store.catalogue.setting(ENDOSCOPIC, True)
+    usual = contents.endoscopic if differs else None
+    said = {
+        usual if one.saved.is_endoscopic is None else one.saved.is_endoscopic for one in matches
+    }
+    if True not in said and not (said == {False} and matches[0].is_whole):
+        return []
+    saved, own = True in said, outside.said_endoscopic(store, case)
+    if own is None:
+        outside.say_endoscopic(store, case, saved)
+    elif own != saved:
+        return [f"{case.name} stays {'' if own else 'not '}endoscopic; the backup says otherwise"]
+    return []

@@ -117,6 +117,7 @@ class CaseDetail(CaseSummary):
     version: str = ""
     can_undo: bool = False
     can_redo: bool = False
+    can_undo_import: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -126,6 +126,11 @@ function bars(pen, view, row, theme) {
     pen.fillRect(left, top, width, height);
     pen.globalAlpha = 1;
   }
+  pen.strokeStyle = plain;
+  for (const span of row.track?.name === OUTSIDE_TRACK ? view.case.shown : []) {
+    const left = xOf(span.start_s);
+    pen.strokeRect(left + 0.5, top + 0.5, Math.max(xOf(span.end_s) - left - 2, 1), height - 1);
+  }
   for (const doubt of isPhases ? view.case.doubts : []) {
     hatch(pen, xOf(doubt.start_s), xOf(doubt.end_s), top, height - MODEL_BAR_PX, theme("text"));
   }

@@ -9,6 +9,8 @@ import { OUTSIDE_TRACK } from "../parts/timeline_drawing.js";
 export function outsidePanel(open, signal) {
   const say = (label, { start_s, end_s }) =>
     open.edit({ kind: "paint", start_s, end_s, label }, OUTSIDE_TRACK);
+  // The second click of a double click lands on whatever button has taken the first one's place.
+  const sayOnce = (label, span) => (event) => event.detail > 1 || say(label, span);
   function sayOfMarked(label) {
     const { marked } = open;
     if (!marked) return toast("Mark the stretch first, with I and O.");
@@ -51,7 +53,10 @@ export function outsidePanel(open, signal) {
           "If it is a bench-top exercise or a microscope, say so below.",
         ),
     );
-    const spans = open.spansOf(OUTSIDE_TRACK);
+    const spans = [
+      ...open.spansOf(OUTSIDE_TRACK),
+      ...open.case.shown.map((span) => ({ ...span, isShown: true })),
+    ].sort((a, b) => a.start_s - b.start_s);
     fill(
       list,
       spans.map((span) =>
@@ -63,10 +68,12 @@ export function outsidePanel(open, signal) {
             h("span.time", stretch(span)),
             h(
               "span.muted",
-              `${clock(span.end_s - span.start_s)}, ${span.source === "person" ? "marked" : "detected"}`,
+              `${clock(span.end_s - span.start_s)}, ${span.isShown ? "shown" : span.source === "person" ? "marked" : "detected"}`,
             ),
           ),
-          button("It is inside: show it", () => say("inside", span)),
+          span.isShown
+            ? button("Hide it again", sayOnce("outside", span))
+            : button("It is inside: show it", sayOnce("inside", span)),
         ),
       ),
       open.case.is_endoscopic

@@ -77,7 +77,8 @@ function tools(open, signal) {
   const labels = [];
   const palette = h("div.palette");
   const now = () => rounded(open.player.time_s);
-  const current = () => open.spanAt() ?? open.running;
+  const isAtMark = () => now() < open.running?.end_s;
+  const current = () => (isAtMark() ? open.running : (open.spanAt() ?? open.running));
   const onSpan = (act) => () => (current() ? act(current()) : toast("Nothing is labelled here."));
 
   function label(name) {
@@ -130,12 +131,15 @@ function tools(open, signal) {
     title: "Keeps it as the model's work: it is never trained on or scored against.",
   });
   const doubt = button("Next doubt", nextDoubt, { look: "quiet", key: "D" });
+  const bringBack = button("Bring back the phases from before the import", () =>
+    open.change("POST", `cases/${open.case.id}/labels/restore`, {}),
+  );
   const review = h("div.row", accept, doubt);
 
   open.on("case", () => {
-    const fresh = library.phases
-      .map((phase) => phase.label)
-      .filter((name) => !labels.includes(name));
+    // A phase that has only been begun is not yet one of the library's.
+    const named = new Set([...library.phases, ...open.case.phases].map((phase) => phase.label));
+    const fresh = [...named].filter((name) => !labels.includes(name));
     if (fresh.length || !palette.firstChild) {
       labels.push(...fresh);
       fill(
@@ -161,6 +165,7 @@ function tools(open, signal) {
     }
     [undo.disabled, redo.disabled] = [!open.case.can_undo, !open.case.can_redo];
     accept.hidden = !open.case.phases.some((span) => span.source === "model" && !span.is_accepted);
+    bringBack.hidden = !open.case.can_undo_import;
     doubt.hidden = !open.case.doubts.length;
     review.hidden = accept.hidden && doubt.hidden;
   });
@@ -201,6 +206,7 @@ function tools(open, signal) {
       redo,
     ),
     review,
+    bringBack,
     runningPhase(open),
   );
 }

@@ -1,19 +1,34 @@
 // The case on screen, its marks, and the edits on their way to the server.
 
 import { api, send } from "../parts/api.js";
-import { toast, Watched } from "../parts/dom.js";
+import { h, openForm, toast, Watched } from "../parts/dom.js";
 import { clamp, rounded } from "../parts/format.js";
 import { library, refreshLibrary } from "../parts/library.js";
 import { PHASE_TRACK } from "../parts/timeline_drawing.js";
 
 const USUAL_MOMENT_S = 10;
 const CONFLICT = 409;
+const SERVER_FAULT = 500;
+
+/** Whether a failure lies with the server or the network, and not with the edit. */
+const mayPass = ({ status }) => !status || status >= SERVER_FAULT;
+
+function askToTryAgain() {
+  return new Promise((resolve) => {
+    const dialog = openForm(
+      "Your edit was not saved",
+      h("p", "If you cancel, the edits that you made after it are dropped too."),
+      { action: "Try again", onsubmit: () => resolve(true) },
+    );
+    dialog.addEventListener("close", () => resolve(false));
+  });
+}
 
 /** Fires `case` when the case has changed, and `marks` when the marks have. */
 export class OpenCase extends Watched {
   marks = { in_s: null, out_s: null };
   #saving = Promise.resolve();
-  #conflicts = 0;
+  #failures = 0;
 
   constructor(case_, player, signal) {
     super();
@@ -74,24 +89,48 @@ export class OpenCase extends Watched {
     };
   }
 
-  /** Edits are sent one at a time, each naming the version that the one before it made. */
+  /**
+   * Edits are sent one at a time, each naming the version that the one before it made. Those that
+   * wait behind one that fails are dropped: they were meant for a timeline that never came about.
+   */
   edit(change, track = PHASE_TRACK) {
-    const conflictsSeen = this.#conflicts;
+    const failuresSeen = this.#failures;
+    const madeAt_s = this.player.time_s;
     return this.#inTurn(async () => {
-      if (conflictsSeen !== this.#conflicts) return; // it too was meant for the old timeline
+      if (failuresSeen !== this.#failures) return;
       try {
-        const { id, version } = this.case;
-        await this.#show(await send("POST", `cases/${id}/edits`, { track, change, version }));
+        await this.#show(await this.#save({ track, change }));
       } catch (error) {
-        if (error.status !== CONFLICT) throw error;
-        await this.#fetch();
-        this.#conflicts += 1;
-        toast(
-          "This case was changed elsewhere, so your edit was not saved. This is how it stands now.",
-          { isError: true },
-        );
+        try {
+          if (error.status === CONFLICT) await this.#fetch();
+        } finally {
+          this.#failures += 1;
+        }
+        if (error.status === CONFLICT) {
+          return toast(
+            "This case was changed elsewhere, so your edit was not saved. This is how it stands now.",
+            { isError: true },
+          );
+        }
+        if (!mayPass(error)) throw error;
+        this.player.seek(madeAt_s); // or the next mark would stretch a phase over the lost one
       }
     });
+  }
+
+  /** While the server cannot save, the video stops and the person chooses whether to try again. */
+  async #save(order) {
+    for (;;) {
+      try {
+        const { id, version } = this.case;
+        return await send("POST", `cases/${id}/edits`, { ...order, version });
+      } catch (error) {
+        if (!mayPass(error)) throw error;
+        this.player.video.pause();
+        toast(error.message, { isError: true });
+        if (this.signal.aborted || !(await askToTryAgain())) throw error;
+      }
+    }
   }
 
   /** A change of something other than labels. */
@@ -109,7 +148,7 @@ export class OpenCase extends Watched {
   #inTurn(task) {
     const done = this.#saving.then(task);
     this.#saving = done.catch(() => {});
-    return done;
+    return done.then(); // a promise of its own, so that an error nobody catches is still shown
   }
 
   async #fetch() {

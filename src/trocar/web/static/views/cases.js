@@ -24,7 +24,8 @@ import {
   picture,
   ribbon,
 } from "../parts/library.js";
-import { importLabels, showAdding } from "./adding.js";
+import { showAdding } from "./adding.js";
+import { importLabels } from "./importing.js";
 
 const PAGE = 48;
 

@@ -1,0 +1,83 @@
+"""Label files that arrive from the web app, and what importing them does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from trocar.errors import UsageError
+from trocar.library import Library
+from trocar.library.cohorts.aliases import alias_of
+from trocar.store.cases import printable
+from trocar.store.served_files import file_name
+
+MOST_FILES = 500
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReplacedLabels:
+    """A person's labels on one track, which a file replaces."""
+
+    case_id: str
+    case: str
+    track: str
+    file: str
+    labels: list[str]
+    revision: int  # restoring it brings them back
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedLabels:
+    cases: list[str]
+    notes: list[str]
+    failures: list[str]
+    replaced: list[ReplacedLabels]
+
+
+def unpacked(body: Path, names: Sequence[str], sizes_bytes: Sequence[int]) -> list[Path]:
+    """Cut files that were sent one after the other into a folder beside `body`.
+
+    A lone file needs no size.
+    """
+    total = body.stat().st_size
+    sizes_bytes = sizes_bytes or [total]
+    if len(sizes_bytes) != len(names) or sum(sizes_bytes) != total:
+        raise UsageError(f"give a size for each name; together they are the body's {total:,} bytes")
+    folder = body.with_name("imported")
+    files = [folder / file_name(name) for name in names]
+    folder.mkdir()
+    with body.open("rb") as source:
+        for file, size_bytes in zip(files, sizes_bytes, strict=True):
+            if file.exists():
+                raise UsageError(f"two of the files are called {file.name}; rename one")
+            file.write_bytes(source.read(size_bytes))
+    return files
+
+
+def import_files(library: Library, files: Sequence[Path], *, dry_run: bool) -> ImportedLabels:
+    """Import files of one folder. The messages name them as their sender does."""
+    report = library.import_labels(files, dry_run=dry_run)
+    unpaired = [f"No case fits {name}." for name in report.unpaired if not report.failures]
+
+    def as_sent(line: str) -> str:
+        for file in files:
+            line = line.replace(str(file), file.name)
+        return printable(line)
+
+    replaced = [
+        ReplacedLabels(
+            case_id=alias_of(library.case(one.case)),
+            case=one.case,
+            track=one.track,
+            file=as_sent(one.file),
+            labels=list(one.replaced_labels),
+            revision=one.replaced_revision,
+        )
+        for one in report.imported
+        if one.replaced_revision and one.replaced_labels
+    ]
+    return ImportedLabels(
+        cases=sorted({one.case for one in report.imported}),
+        notes=[as_sent(line) for line in report.notes + unpaired],
+        failures=[as_sent(line) for line in report.failures],
+        replaced=replaced,
+    )

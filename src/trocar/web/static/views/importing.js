@@ -1,0 +1,106 @@
+// @ts-check
+// Importing label files: what would be replaced is shown first, and can be brought back.
+
+import { api, Refusal, send } from "../parts/api.js";
+import { button, chooseFiles, h, openDialog, openForm, said } from "../parts/dom.js";
+import { count } from "../parts/format.js";
+import { announceChange } from "../parts/library.js";
+
+const MOST_FILES = 500;
+const MOST_NAMED = 8;
+
+/**
+ * @typedef {object} Replaced A person's labels on one track of one case.
+ * @property {string} case_id
+ * @property {string} case
+ * @property {string} track
+ * @property {string} file The file that replaces them.
+ * @property {string[]} labels
+ * @property {number} revision
+ *
+ * @typedef {{ cases: string[], notes: string[], failures: string[], replaced: Replaced[] }} Report
+ */
+
+export function importLabels() {
+  chooseFiles(previewThenImport, { multiple: true });
+}
+
+/** @param {File[]} files */
+async function previewThenImport(files) {
+  if (files.length > MOST_FILES)
+    throw new Refusal(`Import at most ${MOST_FILES} files at once, not ${files.length}.`);
+  async function store() {
+    showResult(await post(files, false));
+    await announceChange();
+  }
+  const preview = await post(files, true);
+  if (!preview.replaced.length) return store();
+  openForm(
+    "Replace these labels?",
+    [
+      h("p", "Nothing has been imported yet. These labels would be replaced:"),
+      preview.replaced.map((one) => h("div.lines", describe(one))),
+      preview.failures.map((failure) => h("span.problem", said(failure))),
+    ],
+    { action: "Replace", look: "danger", onsubmit: store },
+  );
+}
+
+/**
+ * The files go in one call, so that the server sees when two of them are for one case.
+ * @param {File[]} files
+ * @param {boolean} isDryRun
+ * @returns {Promise<Report>}
+ */
+function post(files, isDryRun) {
+  const query = {
+    name: files.map((file) => file.name),
+    size: files.map((file) => file.size),
+    dry_run: isDryRun,
+  };
+  return api("labels", { method: "POST", query, body: new Blob(files) });
+}
+
+/** @param {Report} report */
+function showResult({ cases, notes, failures, replaced }) {
+  const labelled = cases.length > 3 ? count(cases.length, "case") : cases.join(", ");
+  openDialog(
+    "Import labels",
+    h(
+      "div.stack",
+      cases.length > 0 && h("strong", `Labelled ${labelled}.`),
+      replaced.map((one) => h("div.row", h("div.lines.grow", describe(one)), bringBack(one))),
+      h(
+        "div.lines",
+        notes.map((note) => h("span.muted", said(note))),
+        failures.map((failure) => h("span.problem", said(failure))),
+        failures.some((failure) => failure.includes(" --")) &&
+          h(
+            "span.muted",
+            "Here, a file goes to the case that it is named after. The options are those of ",
+            h("code", "trocar labels import"),
+            ".",
+          ),
+      ),
+    ),
+  );
+}
+
+/** @param {Replaced} one */
+function describe({ case: name, track, file, labels }) {
+  const more = labels.length > MOST_NAMED ? ` and ${labels.length - MOST_NAMED} more` : "";
+  return [
+    h("strong", `The ${track} labels of ${name}, replaced by ${file}`),
+    h("span.muted", labels.slice(0, MOST_NAMED).join(", ") + more),
+  ];
+}
+
+/** @param {Replaced} one */
+function bringBack({ case_id, revision }) {
+  const control = button("Bring them back", async () => {
+    await send("POST", `cases/${case_id}/labels/restore`, { revision });
+    control.replaceWith(h("span.good", "Brought back"));
+    await announceChange();
+  });
+  return control;
+}
