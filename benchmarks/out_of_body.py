@@ -21,8 +21,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tests.footage import write_video
 from trocar import Library
-from trocar.library.privacy_survey import measure
-from trocar.privacy.cues import Gauge
+from trocar.library.privacy_survey import evidence
+from trocar.privacy import second_vote
+from trocar.privacy.cues import PALETTE, VOTED, Gauge
 from trocar.privacy.detector import Detector
 from trocar.privacy.lessons import Lessons, examples_from
 from trocar.privacy.view import find_view
@@ -30,9 +31,9 @@ from trocar.timeline import UNLABELLED, Span, Timeline
 from trocar.video import Frame
 
 DATA = Path(os.environ.get("TROCAR_DATA", "."))
-GRID = list(product((0.05, 0.1, 0.15, 0.2, 0.25, 0.3), (0.3, 0.4, 0.5, 0.6)))
-# A fifth of what is allowed: the rest is room for cameras that look different.
-FALSE_ALARM_BUDGET = 0.006
+GRID = list(product((0.7, 0.75, 0.8, 0.83, 0.86, 0.9), (0.7, 0.75, 0.8)))
+# A third of what is allowed: the rest is room for cameras that look different.
+FALSE_ALARM_BUDGET = 0.01
 NAME = "DOE, Jane"
 
 
@@ -48,8 +49,8 @@ class Scored:
     is_inside: np.ndarray
 
     def counts(self, detector):
-        edges_s = np.ravel(detector.stretches(self.cues, self.times_s, duration_s=self.duration_s))
-        return self.tally(edges_s.searchsorted(self.times_s, side="right") % 2 == 1)
+        stretches = detector.stretches(self.cues, self.times_s, duration_s=self.duration_s)
+        return self.tally(np.ravel(stretches).searchsorted(self.times_s, side="right") % 2 == 1)
 
     def tally(self, hidden):
         """Outside frames hidden, outside frames, inside frames hidden, inside frames."""
@@ -73,6 +74,7 @@ def library_of(keep, name):
     sources = {
         "cholec80": [DATA / "cholec80/videos"],
         "patients": [DATA / "actions", *(DATA / "full-rate").glob("*.mp4")],
+        "microscope": [DATA.parent / "inputs/video/microscope.mp4"],
         "suturing": [DATA / "suturing/video"],
     }
     library = Library(keep / name)
@@ -89,8 +91,24 @@ def scored_cases(library):
         truth = Timeline(Span(float(r["start_s"]), float(r["end_s"]), r["label"]) for r in own)
         times_s = files.frames.times_s
         classes = truth.sample(times_s, labels=["outside", "unsure"])
-        cues = measure(files)["cues"]
+        cues = evidence(library.store, files)["cues"]
         yield Scored(case.name, cues, times_s, case.duration_s, classes == 0, classes == UNLABELLED)
+
+
+def altered(library, case, look, chosen):
+    """A case as it is judged when the frames chosen have another look."""
+    files, encoder = (
+        library.store.files(library.case(case.name)),
+        library.store.models.stock_encoder,
+    )
+    jpegs, vectors = list(files.frames), second_vote.pooled(files.features(encoder)[:])
+    for index in np.flatnonzero(chosen):
+        pixels = look(Frame(0, jpegs[index]).pixels().astype(np.float32))
+        jpegs[index] = Frame.from_pixels(0, pixels.clip(0, 255).astype(np.uint8)).jpeg
+    vectors[chosen] = second_vote.pooled(encoder.encode([jpegs[i] for i in np.flatnonzero(chosen)]))
+    cues = Gauge(find_view(jpegs)).of_jpegs(jpegs)
+    usual = second_vote.usual_views(cues, vectors)
+    return replace(case, cues=second_vote.with_vote(cues, vectors, usual))
 
 
 def choose(cases):
@@ -99,9 +117,9 @@ def choose(cases):
     def merit(detector):
         found, _, alarms, inside = sum(case.counts(detector) for case in cases)
         within = alarms <= FALSE_ALARM_BUDGET * inside
-        return within, found, detector.outside_below, detector.doubtful_below
+        return within, found, detector.strange_below, detector.usual_from
 
-    return max((Detector(outside_below=low, doubtful_below=high) for low, high in GRID), key=merit)
+    return max((Detector(strange_below=a, usual_from=b) for a, b in GRID), key=merit)
 
 
 def describe(counts):
@@ -115,10 +133,10 @@ def operations(keep):
     for case in cases:
         detector = choose([other for other in cases if other is not case])
         total += (counts := case.counts(detector))
-        print(case.name, detector.outside_below, detector.doubtful_below, describe(counts))
+        print(case.name, detector.strange_below, detector.usual_from, describe(counts))
     print("Each left out in turn:", describe(total))
     chosen = choose(cases)
-    print("Chosen on all five:", chosen.outside_below, chosen.doubtful_below)
+    print("Chosen on all five:", chosen.strange_below, chosen.usual_from)
     print("As shipped:", describe(sum(case.counts(Detector()) for case in cases)))
     alone = np.concatenate([Detector().looks_outside(c.cues[c.is_outside]) for c in cases])
     print(f"Each picture alone: outside hidden {alone.sum()}/{len(alone)}")
@@ -139,21 +157,63 @@ def cameras(keep):
     """The same five operations, as other cameras might have shown them."""
     library = library_of(keep, "cholec80")
     looks = {
-        "warmer": lambda pixels: pixels * (1.1, 1, 0.9),
+        "warmer": lambda pixels: pixels * (1.2, 1, 0.8),
         "cooler": lambda pixels: pixels * (0.9, 1, 1.1),
-        "more magenta": lambda pixels: pixels * (1, 0.9, 1),
-        "greener": lambda pixels: pixels * (1, 1.1, 1),
-        "half as bright": lambda pixels: pixels / 2,
-        "a third paler": lambda pixels: (2 * pixels + pixels.mean(axis=2, keepdims=True)) / 3,
     }
     for name, look in looks.items():
         total = 0
         for case in scored_cases(library):
-            files = library.store.files(library.case(case.name))
-            seen = (look(Frame(0, jpeg).pixels().astype(np.float32)) for jpeg in files.frames)
-            jpegs = [Frame.from_pixels(0, p.clip(0, 255).astype(np.uint8)).jpeg for p in seen]
-            total += replace(case, cues=Gauge(find_view(jpegs)).of_jpegs(jpegs)).counts(Detector())
+            everywhere = np.ones(len(case.times_s), bool)
+            total += altered(library, case, look, everywhere).counts(Detector())
         print(f"{name}: {describe(total)}")
+
+
+def warm(keep):
+    """Only the outside frames are recoloured, as the theatre's lamps would."""
+    library = library_of(keep, "cholec80")
+    for gains in ((1.15, 1, 0.8), (1.3, 0.95, 0.7), (1.25, 0.85, 0.7), (1.4, 1, 0.55)):
+        total = by_colour = 0
+        for case in scored_cases(library):
+            seen = altered(library, case, lambda p, gains=gains: p * gains, case.is_outside)
+            total += seen.counts(Detector())
+            seen.cues[:, VOTED : PALETTE.start] = 0
+            by_colour += seen.counts(Detector())
+        print(f"{gains}: {describe(total)}; by colour alone {by_colour[0]}")
+
+
+def fluorescence(keep):
+    """A minute in every four is redrawn: the dye lies where the picture is brightest."""
+
+    def dyed(background, dye, strength):
+        def look(pixels):
+            grey = pixels.mean(axis=2, keepdims=True)
+            share = strength * ((grey - np.percentile(grey, 70)) / 40).clip(0, 1)
+            return background(pixels, grey) * (1 - share) + share * dye
+
+        return look
+
+    library = library_of(keep, "cholec80")
+    for name, look in {
+        "green on grey": dyed(lambda pixels, grey: grey, (30, 235, 70), 0.9),
+        "green on bluish grey": dyed(lambda pixels, grey: grey * (0.96, 1, 1.04), (0, 255, 0), 0.6),
+        "green on white light": dyed(lambda pixels, grey: pixels, (0, 255, 0), 0.7),
+        "grey, before the dye": dyed(lambda pixels, grey: grey, (0, 0, 0), 0),
+    }.items():
+        total = 0
+        for case in scored_cases(library):
+            chosen = case.is_inside & (case.times_s % 240 < 60)
+            seen = replace(altered(library, case, look, chosen), is_inside=chosen)
+            total += seen.counts(Detector())
+        print(f"{name}: {describe(total)}")
+
+
+def microscope(keep):
+    library = library_of(keep, "microscope")
+    with tempfile.TemporaryDirectory() as scratch:
+        exported = library.clip("microscope", output=scratch).hidden
+    for name, spans in ("track", library.privacy("microscope").hidden), ("export", exported):
+        hidden_s = sum(span.end_s - span.start_s for span in spans)
+        print(f"{name}: {hidden_s:.1f} s hidden of {library.case('microscope').duration_s:.0f}")
 
 
 def patients(keep):
@@ -200,6 +260,9 @@ def corrections(keep):
         print(f"  {describe(rest.counts(Detector()))} -> {describe(rest.counts(detector))}")
     # The detector misses too little to show the other direction, so blind it.
     blind = Detector(outside_below=-1, doubtful_below=-1)
+    cases = [replace(case, cues=case.cues.copy()) for case in cases]
+    for case in cases:
+        case.cues[:, VOTED : PALETTE.start] = 0
     total = 0
     for case in cases:
         examples = [
@@ -273,7 +336,18 @@ def glimpses(keep):
 def main():
     parts = {
         part.__name__: part
-        for part in (operations, exports, cameras, patients, suturing, corrections, glimpses)
+        for part in (
+            operations,
+            exports,
+            cameras,
+            warm,
+            fluorescence,
+            patients,
+            microscope,
+            suturing,
+            corrections,
+            glimpses,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

@@ -79,6 +79,7 @@ def index_recording(
         damage=recording.damage,
     )
     apply_models(store, footage, models)
+    privacy_survey.evidence(store, files)
     return Indexed(footage, recording.part_durations_s, recording.notes)
 
 
@@ -90,6 +91,7 @@ def complete(
         recording = open_recording(store, case)
         _sample(recording, files, rate_hz=case.rate_hz, encoder=models[0].encoder, reached=reached)
     apply_models(store, case, models, reached)
+    privacy_survey.evidence(store, files)
 
 
 def apply_models(
@@ -179,4 +181,3 @@ def _sample(
             reached=reached,
         )
     files.write_shortcut(recording.shortcut)
-    privacy_survey.measure(files)

@@ -1,7 +1,8 @@
 """The one function that says what an audience may see of a case's pictures."""
 
+from trocar.library.insets import insets_of
 from trocar.library.privacy import WithheldError, privacy_of
-from trocar.library.privacy_survey import detector_of, views_of
+from trocar.library.privacy_survey import detector_of, views_of, voter_of
 from trocar.privacy.boxes import Box
 from trocar.privacy.censor import Censor
 from trocar.store import Case, Store
@@ -22,9 +23,10 @@ def censor_of(store: Store, case: Case) -> Censor:
         known=privacy.outside,
         corrections=privacy.corrections,
         detector=detector_of(store) if privacy.is_endoscopic else None,
+        voter=voter_of(store, case) if privacy.is_endoscopic else None,
     )
 
 
 def found_boxes(store: Store, case: Case) -> list[Box]:
     """The boxes that detectors have found in a case."""
-    return []
+    return insets_of(store, case) if privacy_of(store, case).is_endoscopic else []

@@ -1,31 +1,84 @@
 """Running the detector over a case's stored frames."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from trocar.encoder.encoder import WEIGHTS_FILE, Encoder, Features
 from trocar.errors import LibraryError
 from trocar.learning import Arrays
+from trocar.privacy import second_vote
 from trocar.privacy.cues import Gauge
 from trocar.privacy.detector import Detector
 from trocar.privacy.lessons import Example, Lessons, examples_from
 from trocar.privacy.view import SURVEYED_FRAMES, WHOLE, View, find_view
 from trocar.progress import Progress
 from trocar.store import Case, CaseFiles, Store, outside
+from trocar.store.arrays import array_names, read_arrays
 from trocar.timeline import Timeline
 
+# Raise it when the cues change, with a migration that forgets the surveys made from the old ones.
+DETECTOR_VERSION = 2
 _MINUTE_S = 60
+_BATCH = 256
 
 
 def measure(files: CaseFiles) -> Arrays:
     """The outline of a case's view and the cues of its frames, kept once they are worked out."""
-    if (arrays := outside.read_cues(files)) is None:
+    arrays = outside.read_cues(files)
+    if arrays is None or not np.array_equal(arrays.get("detector", ()), [DETECTOR_VERSION]):
         view = find_view(files.frames)
-        arrays = {"outline": view.outline, "cues": Gauge(view).of_jpegs(files.frames)}
+        arrays = {
+            "detector": np.array([DETECTOR_VERSION]),
+            "outline": view.outline,
+            "cues": Gauge(view).of_jpegs(files.frames),
+        }
         outside.write_cues(files, arrays)
     return arrays
+
+
+def evidence(store: Store, files: CaseFiles) -> Arrays:
+    """What `measure` gives, with the second vote and the case's usual views."""
+    arrays = measure(files)
+    if "usual" not in arrays and (encoder := _voting_encoder(store)):
+        vectors = np.concatenate(list(map(second_vote.pooled, _features(files, encoder))))
+        usual = second_vote.usual_views(arrays["cues"], vectors)
+        arrays["cues"] = second_vote.with_vote(arrays["cues"], vectors, usual)
+        arrays["usual"] = usual.astype(np.float16)
+        outside.write_cues(files, arrays)
+    return arrays
+
+
+def voter_of(store: Store, case: Case) -> second_vote.Voter | None:
+    """None in a library that was made with an encoder other than the default."""
+    if not (encoder := _voting_encoder(store)):
+        return None
+    return second_vote.Voter(
+        encoder.encode_one, lambda: evidence(store, store.files(case))["usual"]
+    )
+
+
+def _voting_encoder(store: Store) -> Encoder | None:
+    """Always the stock one, so that training does not change what is hidden."""
+    encoder = store.models.stock_encoder
+    return encoder if _can_vote(encoder.folder / WEIGHTS_FILE) else None
+
+
+@lru_cache(maxsize=16)
+def _can_vote(weights: Path) -> bool:
+    name = f"backbone.{second_vote.SIGNATURE_TENSOR}"
+    return name in array_names(weights) and second_vote.suits(read_arrays(weights, name)[name])
+
+
+def _features(files: CaseFiles, encoder: Encoder) -> Iterator[Features]:
+    """In batches. A library that has been trained no longer stores the stock ones."""
+    count = len(files.frames)
+    if not files.features_file(encoder).exists():
+        return encoder.stream(files.frames, expected=count)
+    stored = files.features(encoder)
+    return (stored[first : first + _BATCH] for first in range(0, count, _BATCH))
 
 
 def detector_of(store: Store) -> Detector:
@@ -64,7 +117,7 @@ def learn_and_survey(
 ) -> list[str]:
     cases, before = list(store.cases), outside.surveys(store)
     lessons = {
-        case.id: _examples(store.files(case), corrections)
+        case.id: _examples(store, store.files(case), corrections)
         for case in cases
         if (corrections := labels_by_case.get(case.id))
     }
@@ -84,17 +137,20 @@ def learn_and_survey(
     return changed
 
 
-def _examples(files: CaseFiles, corrections: Timeline) -> list[Example]:
-    cues = measure(files)["cues"]
+def _examples(store: Store, files: CaseFiles, corrections: Timeline) -> list[Example]:
+    cues = evidence(store, files)["cues"]
     untaught = Detector().looks_outside(cues)
     return examples_from(cues, files.frames.times_s, corrections, looked_outside=untaught)
 
 
 def _judge(store: Store, case: Case, detector: Detector) -> outside.Survey:
     files = store.files(case)
-    measured = measure(files)
+    measured = evidence(store, files)
     cues, has_scope_mask = measured["cues"], not View(measured["outline"]).is_whole
-    stretches_s = detector.stretches(cues, files.frames.times_s, duration_s=case.duration_s)
+    is_slow = case.frame_rate <= case.rate_hz / 2  # then each of its pictures is a stored frame
+    stretches_s = detector.stretches(
+        cues, files.frames.times_s, duration_s=case.duration_s, are_all_pictures=is_slow
+    )
     return outside.Survey(detector.share_outside(cues, has_scope_mask=has_scope_mask), stretches_s)
 
 

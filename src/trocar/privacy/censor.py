@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from trocar.privacy.boxes import Box
 from trocar.privacy.cues import GLIMPSE_SIZE, PALETTE, Cues, Gauge
 from trocar.privacy.detector import Detector
+from trocar.privacy.second_vote import ChangeDetector, Voter
 from trocar.privacy.stretches import says_inside
 from trocar.privacy.view import View
 from trocar.timeline import Span, Timeline
+from trocar.video.frame import FRAME_SIZE, Pixels
 
 MARGIN_S = 0.5
-_ROUNDING_S = 1e-3
+_STILL_S, _ROUNDING_S = 1.5, 1e-3
 # A jump in colour to or from a doubtful picture is suspect: a cosine of palettes below this.
 _UNLIKE = 0.8
 
@@ -26,8 +28,6 @@ class Censor:
     With no detector, as for a recording that is not endoscopic, it hides only the former.
     """
 
-    glimpse_size = GLIMPSE_SIZE
-
     def __init__(
         self,
         view_at: Callable[[float], View],
@@ -36,6 +36,7 @@ class Censor:
         known: Timeline,
         corrections: Timeline,
         detector: Detector | None,
+        voter: Voter | None = None,
     ) -> None:
         self.view_at, self.boxes_during = view_at, boxes_during
         self.margin_s = MARGIN_S if detector else 0.0
@@ -44,11 +45,18 @@ class Censor:
         self._detector, self._gauge_for = detector, lru_cache(1)(Gauge)
         self._suspects: deque[Span] = deque()
         self._previous: Cues | None = None
+        self._voter, self._changes = voter, ChangeDetector()
 
-    def see(self, glimpse: NDArray[np.uint8], start_s: float, end_s: float) -> None:
+    def see(self, square: Callable[[int], Pixels], start_s: float, end_s: float) -> None:
+        """`square` gives the picture area, squeezed to a square of the size asked for."""
         if not (detector := self._detector):
             return
+        glimpse = square(GLIMPSE_SIZE)
         cues, before = self._gauge_for(self.view_at(start_s)).of(glimpse[None]), self._previous
+        if self._voter:
+            if self._changes.is_new(glimpse, cues[0]):
+                self._vector = self._voter.vector(square(FRAME_SIZE))
+            cues = self._voter.vote(cues, self._vector)
         is_suspect = detector.looks_outside(cues)[0]
         self._previous = None if is_suspect else cues
         if not is_suspect and before is not None and end_s - start_s < MARGIN_S:
@@ -62,7 +70,9 @@ class Censor:
         starts_s, ends_s = self._known
         if ((starts_s < end_s - _ROUNDING_S) & (ends_s > start_s + _ROUNDING_S)).any():
             return True
-        suspects, margin_s = self._suspects, self.margin_s - _ROUNDING_S
+        # A picture that stands for seconds is no step on the way out, and is judged alone.
+        is_still = end_s - start_s > _STILL_S
+        suspects, margin_s = self._suspects, (0 if is_still else self.margin_s) - _ROUNDING_S
         while suspects and suspects[0].end_s + margin_s <= start_s:
             suspects.popleft()
         is_near = bool(suspects) and suspects[0].start_s - margin_s < end_s

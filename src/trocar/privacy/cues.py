@@ -1,12 +1,13 @@
-"""The few numbers by which a picture is judged.
+"""The few numbers by which a picture is judged: its colours, and the second vote's findings.
 
 Inside the body nearly all is lit through haemoglobin, which absorbs green and blue alike, and is
 wet, veined and in focus. Drapes and room light are blue or green, skin and iodine are orange, and
 the swab that wipes the lens is a blur. Colours are ratios, so exposure does not matter.
+Fluorescence imaging paints the dye pure green, over a grey or a white-light picture.
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +21,22 @@ Cues = NDArray[np.float32]
 """A row a picture. Columns are shares of its lit pixels, but for LIT, a share of the view."""
 TISSUE, FAT, BLOOD, COOL, LIT = range(5)
 """Blood-coloured with detail; yellow with detail; deep red; blue or green; not black or white."""
-PALETTE = slice(5, None)
+DETAIL, GREY, PALE = range(5, 8)
+"""Not blurred; without colour; with no more than a cast."""
+GREEN, GLOW, NEON = range(8, 11)
+"""Of a pure green hue, unlike a drape's; that, and bright; that, and more vivid than cloth."""
+VOTED, FLESH, FAMILIAR = range(11, 14)
+"""1 if `second_vote` has filled in the other two, which it describes. Otherwise all are 0."""
+PALETTE = slice(14, None)
 """A unit vector of the picture's colours, smooth and detailed apart, for comparing pictures."""
 
 _DARK, _BURNT, _NOISE_FLOOR = 24, 240, 12  # grey levels
 # Differences of natural logarithms: 0.1 is about a tenth more light.
 _REDDISH, _DEEP_RED, _YELLOW, _COOLISH, _DETAIL = 0.1, 0.45, 0.35, 0.05, 0.02
 _ORANGE = 0.6  # blue falls short of green by this much of what green falls short of red
-_BRIGHT_RED = 80
+_BRIGHT = 80
+_TINT, _CAST, _GLOWING, _VIVID = 0.08, 0.18, 0.25, 0.6
+_OFF_GREEN = 0.55  # red and blue differ by this much of what green exceeds the lesser
 _REDNESS_BINS, _YELLOWNESS_BINS, _BIN = 8, 5, 0.12
 _BINS = 2 * _REDNESS_BINS * _YELLOWNESS_BINS
 _BATCH = 16
@@ -43,8 +52,7 @@ class Gauge:
         self._within = within[1:-1, 1:-1].ravel()
 
     def of_jpegs(self, jpegs: Sequence[bytes]) -> Cues:
-        batches = (jpegs[first : first + _BATCH] for first in range(0, len(jpegs), _BATCH))
-        return np.concatenate([self.of(np.array(list(map(_glimpse, each)))) for each in batches])
+        return np.concatenate([self.of(glimpses) for glimpses in glimpses_of(jpegs)])
 
     def of(self, glimpses: NDArray[np.uint8]) -> Cues:
         count, planes = len(glimpses), np.moveaxis(glimpses, 3, 0)
@@ -57,10 +65,16 @@ class Gauge:
         red, green, blue = np.log(levels + np.float32(_NOISE_FLOOR))
         redness, yellowness = red - green, green - blue
         is_bloody = (redness > _REDDISH) & (yellowness < _ORANGE * redness) & (red > blue) & is_lit
-        is_deep = (redness - np.abs(yellowness) > _DEEP_RED) & (levels[0] > _BRIGHT_RED)
+        is_deep = (redness - np.abs(yellowness) > _DEEP_RED) & (levels[0] > _BRIGHT)
         is_cool = (np.maximum(green, blue) - red > _COOLISH) & is_lit
         is_fat = (redness > _REDDISH) & (yellowness > _YELLOW) & has_detail & is_lit & ~is_bloody
         kinds = [is_bloody & has_detail, is_fat, is_bloody & is_deep & ~has_detail, is_cool, is_lit]
+        greenness = green - np.minimum(red, blue)
+        is_green = (greenness > _TINT) & (np.abs(red - blue) < _OFF_GREEN * greenness) & is_lit
+        tint, is_other = np.maximum(np.abs(redness), np.abs(yellowness)), is_lit & ~is_green
+        is_glowing = is_green & (greenness > _GLOWING) & (levels[1] > _BRIGHT)
+        kinds += [has_detail & is_lit, is_other & (tint <= _TINT), is_other & (tint <= _CAST)]
+        kinds += [is_green, is_glowing, is_glowing & (greenness > _VIVID)]
         counts = np.array(kinds).view(np.uint8).sum(axis=2, dtype=np.uint16).T
         # A few lit pixels in a dark picture prove nothing.
         in_view = max(int(self._within.sum()), 1)
@@ -69,7 +83,14 @@ class Gauge:
 
         some = np.s_[:, ::5]
         palette = _palette(redness[some], yellowness[some], has_detail[some], is_lit[some])
-        return np.concatenate([shares, palette], axis=1, dtype=np.float32)
+        no_vote = np.zeros((count, PALETTE.start - VOTED))
+        return np.concatenate([shares, no_vote, palette], axis=1, dtype=np.float32)
+
+
+def glimpses_of(jpegs: Sequence[bytes]) -> Iterator[NDArray[np.uint8]]:
+    """Stored frames as glimpses, a batch at a time."""
+    for first in range(0, len(jpegs), _BATCH):
+        yield np.array([_glimpse(jpeg) for jpeg in jpegs[first : first + _BATCH]])
 
 
 def _palette(

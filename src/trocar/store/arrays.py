@@ -31,6 +31,14 @@ def read_arrays(file: Path, *names: str) -> Arrays:
         raise damaged(file) from error
 
 
+def array_names(file: Path) -> list[str]:
+    try:
+        with safe_open(file, "numpy") as stored:
+            return list(stored.keys())
+    except (OSError, SafetensorError) as error:
+        raise damaged(file) from error
+
+
 def sound_arrays(file: Path) -> Arrays | None:
     """All of them, unless the file is missing or does not match its checksum."""
     try:

@@ -118,7 +118,7 @@ class Placement:
         for plane in chroma:
             plane[top:bottom, left:right] = _COLOURLESS
 
-    def glimpse(self, planes: Planes, *, size: int) -> Pixels:
+    def glimpse(self, planes: Planes, size: int) -> Pixels:
         """The picture area squeezed to a small square, each pixel the mean of 16 points."""
         points = (np.arange(4 * size) + 0.5) / (4 * size)
         rows, columns = (

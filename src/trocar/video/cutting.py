@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import av
@@ -32,7 +33,6 @@ class Censor(Protocol):
     """Sees every picture in order, and is asked about each `margin_s` later."""
 
     margin_s: float
-    glimpse_size: int
 
     def view_at(self, time_s: float, /) -> Outline:
         """What may be seen of the picture area: the same object for as long as that is the same."""
@@ -41,7 +41,8 @@ class Censor(Protocol):
     def boxes_during(self) -> Callable[[float, float], Sequence[Rectangle]]:
         """What is black in a picture that is on screen from a start to an end."""
 
-    def see(self, glimpse: Pixels, start_s: float, end_s: float) -> None: ...
+    def see(self, square: Callable[[int], Pixels], start_s: float, end_s: float) -> None:
+        """`square` gives the picture area, squeezed to a square of the size asked for."""
 
     def hides(self, start_s: float, end_s: float) -> bool: ...
 
@@ -99,7 +100,7 @@ class Cut:
             if view is not (view := censor.view_at(start_s)):
                 placement.keep_only(view.mask(*placement.area_size))
             planes = placement.place(picture)
-            censor.see(placement.glimpse(planes, size=censor.glimpse_size), start_s, end_s)
+            censor.see(partial(placement.glimpse, planes), start_s, end_s)
             if self._holds(start_s, end_s):
                 waiting.append(Shot(start_s, end_s, planes))
             yield from release(end_s - censor.margin_s)

@@ -1,0 +1,46 @@
+"""The insets of a case. They are looked for when first needed, and kept with its cues."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from trocar.library.privacy_survey import evidence, voter_of
+from trocar.privacy.boxes import Box
+from trocar.privacy.cues import GLIMPSE_SIZE, Gauge
+from trocar.privacy.detector import plainly_tissue
+from trocar.privacy.insets import find_insets
+from trocar.privacy.view import WHOLE
+from trocar.store import Case, Store, outside
+from trocar.video.frame import FRAME_SIZE
+
+
+def insets_of(store: Store, case: Case) -> list[Box]:
+    files = store.files(case)
+    if "insets" not in (arrays := evidence(store, files)):
+        rows = [(*box.edges, box.start_s, box.end_s) for box in _find(store, case)]
+        arrays["insets"] = np.array(rows, np.float64).reshape(-1, 6)
+        outside.write_cues(files, arrays)
+    area = case.picture_area
+    origin = np.array([area["left"], area["top"]] * 2)
+    size = np.array([area["right"], area["bottom"]] * 2) - origin
+    boxes = []
+    for row in arrays["insets"]:
+        left, top, right, bottom = (origin + row[:4] * size).tolist()
+        boxes.append(Box(left, top, right, bottom, float(row[4]), float(row[5]), "inset"))
+    return boxes
+
+
+def _find(store: Store, case: Case) -> list[Box]:
+    frames, voter, gauge = store.files(case).frames, voter_of(store, case), Gauge(WHOLE)
+
+    def shows_tissue(parts: Sequence[Image.Image]) -> bool:
+        cues = gauge.of(np.array([part.resize((GLIMPSE_SIZE,) * 2) for part in parts]))
+        if voter and plainly_tissue(cues).all():
+            squares = (np.asarray(part.resize((FRAME_SIZE,) * 2)) for part in parts)
+            cues = voter.vote(cues, np.concatenate(list(map(voter.vector, squares))))
+        return bool(plainly_tissue(cues).all())
+
+    return find_insets(
+        frames, frames.times_s, duration_s=case.duration_s, shows_tissue=shows_tissue
+    )

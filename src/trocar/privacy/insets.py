@@ -1,0 +1,192 @@
+"""Insets: a second picture, such as a room camera's, laid over or beside the scope's view.
+
+Nothing in the body has long, straight edges that lie exactly along rows and columns and meet at a
+corner. A rectangle that has them is hidden unless it shows tissue itself.
+"""
+
+import io
+from collections import deque
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from trocar.privacy.boxes import Box, joined
+
+Rectangle = tuple[int, int, int, int]
+"""Left, top, right and bottom, in pixels of a stored frame."""
+
+_STEP, _BLACK = 12, 40  # grey levels, summed over the colours
+_SHARPER = 2  # times the steps on its smoother side
+_TOGETHER = 3  # frames: tissue moves, and an inset stays
+_SHORTEST = 22  # pixels: a tenth of a stored frame
+_LARGEST = 0.6  # of the frame
+_LINES = 14  # of each direction, that are tried as sides
+# Shares of a length that are an edge: of a line, of the sides together and each, and of the
+# sides of an inset that was seen a little before or after.
+_STRAIGHT, _FRAMED, _SIDE, _STILL_THERE = 0.85, 0.76, 0.5, 0.6
+_UNMISTAKABLE = 0.93  # framed so well, it need not be seen twice
+_FOLLOWED_S, _GAP_S = 60, 5
+_PAD = 3  # pixels, for a border and for rounding
+
+
+def find_insets(
+    jpegs: Sequence[bytes],
+    times_s: NDArray[np.float64],
+    *,
+    duration_s: float,
+    shows_tissue: Callable[[list[Image.Image]], bool],
+) -> list[Box]:
+    """The insets of a case's stored frames, with edges in fractions of those frames."""
+    sightings: dict[Rectangle, list[int]] = {}
+    recent: deque[Rectangle] = deque(maxlen=16)
+    certain: set[Rectangle] = set()
+    for first in range(0, len(jpegs), _TOGETHER):
+        indexes = range(first, min(first + _TOGETHER, len(jpegs)))
+        edges = _Edges([jpegs[index] for index in indexes])
+        for found in edges.rectangles():
+            same = next((one for one in recent if _distance(one, found) <= 2), found)
+            if same not in recent:
+                recent.append(same)
+            sightings.setdefault(same, []).extend(indexes)
+            is_again = len(sightings[same]) > len(indexes) or len(jpegs) < 2 * _TOGETHER
+            if is_again or edges.framed(found) >= _UNMISTAKABLE:
+                certain.add(same)
+
+    # It may come or go at any moment between two stored frames.
+    from_s, until_s = np.append(0, times_s[:-1]), np.append(times_s[1:], duration_s)
+    boxes = []
+    for rectangle in sorted(certain):
+        seen = sightings[rectangle]
+        some = [_opened(jpegs[index]) for index in seen[:: len(seen) // 8 + 1]]
+        lit = [part for part in (one.crop(rectangle) for one in some) if _is_lit(part)]
+        if not lit or shows_tissue(lit):
+            continue
+        padded = np.add(rectangle, (-_PAD, -_PAD, _PAD, _PAD)) / some[0].width
+        left, top, right, bottom = padded.clip(0, 1).tolist()
+        boxes += [
+            Box(left, top, right, bottom, float(from_s[index]), float(until_s[index]), "inset")
+            for index in _followed(rectangle, seen, jpegs, times_s)
+        ]
+    return _outermost(joined(boxes, gap_s=_GAP_S))
+
+
+def _followed(
+    rectangle: Rectangle, seen: list[int], jpegs: Sequence[bytes], times_s: NDArray[np.float64]
+) -> set[int]:
+    """The frames that hold it. Its edges fade where it is as dark as the tissue behind it."""
+    holding = set(seen)
+    for start in seen:
+        for step in (-1, 1):
+            index, last_s = start + step, times_s[start]
+            while 0 <= index < len(jpegs) and index not in holding:
+                if _Edges([jpegs[index]]).framed(rectangle) >= _STILL_THERE:
+                    holding.add(index)
+                    last_s = times_s[index]
+                elif abs(times_s[index] - last_s) > min(_FOLLOWED_S, 2 * len(seen)):
+                    break
+                index += step
+    return holding
+
+
+def _outermost(boxes: list[Box]) -> list[Box]:
+    """Without those that another covers, such as a door within the inset."""
+
+    def covers(outer: Box, inner: Box) -> bool:
+        starts = outer.left <= inner.left and outer.top <= inner.top
+        ends = outer.right >= inner.right and outer.bottom >= inner.bottom
+        return starts and ends and outer.start_s <= inner.start_s and outer.end_s >= inner.end_s
+
+    return [box for box in boxes if not any(one != box and covers(one, box) for one in boxes)]
+
+
+class _Edges:
+    """The upright and level edges that some frames share, summed along their lines."""
+
+    def __init__(self, jpegs: Sequence[bytes]) -> None:
+        frames = np.array([[np.asarray(band) for band in _opened(one).split()] for one in jpegs])
+        planes = frames.sum(axis=0, dtype=np.int16) // len(frames)
+        self._size = planes.shape[1]
+        self._columns, self._rows = _running_edges(planes.swapaxes(1, 2)), _running_edges(planes)
+
+    def rectangles(self) -> list[Rectangle]:
+        """The best framed ones, apart from each other. A side may be the frame's own."""
+        size = self._size
+        across, down = (
+            [pair for pair in combinations(lines, 2) if pair[1] - pair[0] >= _SHORTEST]
+            for lines in ([0, *_lines(sums[0]), size] for sums in (self._columns, self._rows))
+        )
+        tried = np.array([(x0, y0, x1, y1) for x0, x1 in across for y0, y1 in down])
+        tried = tried[(tried[:, 2:] - tried[:, :2]).prod(axis=1) <= _LARGEST * size**2]
+        framed, weakest, length = self._support(tried)
+        # A short outline is more easily an accident, and must be the more complete.
+        enough = np.maximum(_FRAMED, _FRAMED + 0.3 - 0.6 * length / size)
+        passing = (framed >= enough) & (weakest >= _SIDE)
+        rest = tried[passing][np.argsort((length * (_SIDE - framed))[passing], kind="stable")]
+        found = []
+        while len(rest):
+            # A straight line within an inset frames a part of it just as well, so take the whole.
+            best = rest[0]
+            overlaps = ((rest[:, :2] < best[2:]) & (rest[:, 2:] > best[:2])).all(axis=1)
+            around = rest[((rest[:, :2] <= best[:2]) & (rest[:, 2:] >= best[2:])).all(axis=1)]
+            x0, y0, x1, y1 = around[(around[:, 2:] - around[:, :2]).prod(axis=1).argmax()].tolist()
+            found.append((x0, y0, x1, y1))
+            rest = rest[~overlaps]
+        return found
+
+    def framed(self, rectangle: Rectangle) -> float:
+        return float(self._support(np.array([rectangle]))[0][0])
+
+    def _support(self, rectangles: NDArray[np.int64]) -> tuple[NDArray[np.float64], ...]:
+        """Of the sides, where they can be seen: the share that is edge, the least, the length."""
+        left, top, right, bottom = rectangles.T
+        sides = [(self._columns, at, top, bottom) for at in (left, right)]
+        sides += [(self._rows, at, left, right) for at in (top, bottom)]
+        counts = [sums[:, at, stop] - sums[:, at, start] for sums, at, start, stop in sides]
+        on_edge, lengths = np.array(counts).swapaxes(0, 1)
+        shares = np.where(lengths > _SHORTEST / 2, on_edge / np.maximum(lengths, 1), 1)
+        length = lengths.sum(axis=0)
+        return on_edge.sum(axis=0) / np.maximum(length, 1), shares.min(axis=0), length
+
+
+def _running_edges(planes: NDArray[np.int16]) -> NDArray[np.int16]:
+    """Running counts along each boundary between rows: of steps, and of where one could show.
+
+    None can at the frame's own border, or between black and black.
+    """
+    size, light = planes.shape[1], planes.sum(axis=0, dtype=np.int16)
+    # Over three rows, since scaling may have spread the step.
+    steps = np.abs(planes[:, 3:] - planes[:, :-3]).sum(axis=0, dtype=np.int16)
+    beside = np.minimum(steps[:-6], steps[6:]) * _SHARPER
+    is_edge = steps[3:-3] > np.maximum(beside, _STEP)
+    could_show = (np.maximum(light[3:], light[:-3])[3:-3] > _BLACK) | is_edge
+    sums = np.zeros((2, size + 1, size + 1), np.int16)
+    np.cumsum([is_edge, could_show], axis=2, dtype=np.int16, out=sums[:, 5:-5, 1:])
+    return sums
+
+
+def _is_lit(part: Image.Image) -> bool:
+    return bool((np.asarray(part).sum(axis=2) > _BLACK).mean() > 0.2)
+
+
+def _lines(sums: NDArray[np.int16]) -> list[int]:
+    """The boundaries along which an edge runs straight for longest, in order."""
+    straight = (sums[:, _SHORTEST:] - sums[:, :-_SHORTEST] >= _STRAIGHT * _SHORTEST).sum(axis=1)
+    strength = np.convolve(straight, (1, 2, 1), "same") * (straight > 0)
+    lines = []
+    for _ in range(_LINES):
+        if not strength[best := int(strength.argmax())]:
+            break
+        lines.append(best)
+        strength[max(best - 3, 0) : best + 4] = 0
+    return sorted(lines)
+
+
+def _distance(first: Rectangle, second: Rectangle) -> int:
+    return max(abs(one - other) for one, other in zip(first, second, strict=True))
+
+
+def _opened(jpeg: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(jpeg), formats=["JPEG"])
