@@ -96,6 +96,12 @@ def test_its_recordings_are_known_again_where_they_now_lie(released, expected):
     assert library.clip("in parts", output=released / "clip.mp4").duration_s == 8
 
 
+def test_its_upload_has_moved_with_it(released):
+    library = Library(released / "library")
+    assert library.recordings("uploaded")[0].is_relative_to(library.path)
+    assert library.clip("uploaded", output=released / "clip.mp4").duration_s == 6
+
+
 def test_its_tokens_still_open_the_web_app(released, expected):
     with serving(Library(released / "library")) as server:
         address = server.owner_url.partition("?")[0]

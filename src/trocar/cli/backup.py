@@ -16,24 +16,29 @@ FileArgument = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
 @app.command()
-def backup(file: FileArgument, as_json: JsonOption = False, library: LibraryOption = None) -> None:
-    """Save labels, fields, notes, collections and models in one file."""
-    opened = open_library(library)
-    saved = opened.backup(file)
+def backup(
+    file: FileArgument,
+    uploads: Annotated[
+        bool, typer.Option("--uploads/--no-uploads", help="Save the uploaded recordings too.")
+    ] = True,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Save labels, fields, notes, collections, models and uploads in one file."""
+    with showing_progress() as progress:
+        saved = open_library(library).backup(file, uploads=uploads, progress=progress)
     if as_json:
         print_json({"file": str(file)} | asdict(saved))
     else:
         print(
             as_text(
                 f"Saved {file}. Cases: {saved.cases}, label revisions: {saved.label_revisions}, "
-                f"notes: {saved.notes}, collections: {saved.collections}, models: {saved.models}."
+                f"notes: {saved.notes}, collections: {saved.collections}, models: {saved.models}, "
+                f"uploads: {saved.uploaded_recordings}."
             )
         )
-    if saved.uploaded_recordings:
-        tell(
-            f"No backup holds recordings, and {saved.uploaded_recordings} of yours lie inside "
-            f"{opened.path}: copy those too."
-        )
+    for line in saved.left_out:
+        tell(f"Left out: {line}")
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""`init`, `add`, `cases`, `remove` and `check`."""
+"""`init`, `add`, `cases`, `split`, `remove` and `check`."""
 
 from collections import Counter
 from contextlib import suppress
@@ -51,7 +51,8 @@ def init(
 def add(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
     case: Annotated[
-        str | None, typer.Option(metavar="NAME", help="They are the parts of one operation.")
+        str | None,
+        typer.Option(metavar="NAME", help="They are the parts of one operation, in order."),
     ] = None,
     each_folder: Annotated[
         bool, typer.Option("--each-folder", help="The files of a folder are one operation.")
@@ -140,6 +141,21 @@ def cases(as_json: JsonOption = False, library: LibraryOption = None) -> None:
 
 
 @app.command()
+def split(
+    case: Annotated[str, typer.Argument(metavar="CASE")],
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
+    """Undo the last join of a case. Labels and notes stay with their pictures."""
+    with showing_progress() as progress:
+        names = open_library(library).split(case, progress=progress)
+    if as_json:
+        print_json({"cases": names})
+    else:
+        print(as_text(f"It is now {len(names)} cases: {', '.join(names)}"))
+
+
+@app.command()
 def remove(
     case: Annotated[str, typer.Argument(metavar="CASE")],
     yes: Annotated[
@@ -147,7 +163,7 @@ def remove(
     ] = False,
     library: LibraryOption = None,
 ) -> None:
-    """Erase a case from the library. Its recording is not touched."""
+    """Erase a case from the library. Its recording goes only if it was uploaded."""
     from trocar.library.listing import LabelledCaseError
 
     opened = open_library(library)
@@ -157,7 +173,8 @@ def remove(
     except LabelledCaseError as error:
         typer.confirm(f"{error}. Remove it (as --yes does)?", abort=True, err=True)
         opened.remove(case, with_labels=True)
-    print(as_text(f"Removed. Its recording is left as it is: {', '.join(map(str, recordings))}"))
+    left = ", ".join(str(path) for path in recordings if path.exists())
+    print(as_text(f"Removed. Its recording is left as it is: {left}" if left else "Removed."))
 
 
 @app.command()

@@ -81,7 +81,9 @@ def resample(
 ) -> None:
     """Index every recording again at another rate, keeping the labels."""
     with showing_progress() as progress:
-        open_library(library).resample(rate, cluster=cluster, progress=progress)
+        away = open_library(library).resample(rate, cluster=cluster, progress=progress)
+    for case in away:
+        tell(f"{case} keeps its frames, since its recording is away; once back, run `trocar check`")
     print(f"The library is at {rate:g} Hz. `trocar train` fits the models to it.")
 
 

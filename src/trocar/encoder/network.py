@@ -84,6 +84,16 @@ class Network(nn.Module):
         return output.flatten(2).transpose(1, 2) if self._channels_first else output.flatten(1, 2)
 
 
+def weight_count(architecture: str) -> int:
+    """Told without taking the memory for them. It is 0 for a network that cannot be made so."""
+    try:
+        with torch.device("meta"):
+            backbone = _create_backbone(architecture, pretrained=False)
+    except InputError:
+        return 0
+    return sum(weights.numel() for weights in backbone.parameters())
+
+
 def _create_backbone(architecture: str, *, pretrained: bool) -> Any:
     # timm would also take "hf-hub:" and "local-dir:" sources here; a name must be only a name.
     if ":" in architecture or not timm.is_model(architecture):

@@ -4,11 +4,11 @@ import hashlib
 import json
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import IO, Any, get_args
 
+from trocar import archives
 from trocar.encoder import Encoder
 from trocar.encoder.encoder import PREPROCESSING, WEIGHTS_FILE
 from trocar.errors import InputError, require_known_format
@@ -25,12 +25,17 @@ _PART_NAME = re.compile(r"[\w-]+\.(onnx|safetensors)")
 
 def write_model(model: Model, file: Path) -> None:
     check_output(file, kind="model file", is_earlier=is_zip_with(_MANIFEST, _ENCODER_WEIGHTS))
+    with writing_output(file) as draft, draft.open("wb") as opened:
+        pack_model(model, opened)
+
+
+def pack_model(model: Model, file: IO[bytes]) -> None:
     manifest = model.manifest | {
         "format": FORMAT_VERSION,
         "architecture": model.encoder.architecture,
         "preprocessing": PREPROCESSING,
     }
-    with writing_output(file) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
         archive.write(model.encoder.folder / WEIGHTS_FILE, _ENCODER_WEIGHTS)
         for name, data in model.files.items():
@@ -42,10 +47,10 @@ def read_model(file: Path, *, scratch: Path, known: Mapping[str, Encoder] | None
     from safetensors import SafetensorError
 
     try:
-        with zipfile.ZipFile(file) as archive:
+        with archives.open_zip(file) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > LARGEST_BYTES:
                 raise ValueError(f"it unpacks to more than {LARGEST_BYTES >> 30} GB")
-            manifest = json.loads(archive.read(_MANIFEST))
+            manifest = archives.read_json(archive, _MANIFEST)
             require_known_format(file, "model file", manifest["format"], newest=FORMAT_VERSION)
             if manifest["preprocessing"] != PREPROCESSING:
                 raise ValueError("another version of Trocar wrote it")
@@ -53,22 +58,15 @@ def read_model(file: Path, *, scratch: Path, known: Mapping[str, Encoder] | None
                 raise ValueError(f"it is for the unknown task {manifest['task']!r}")
             files = {name: _part(archive, name, sha) for name, sha in manifest["files"].items()}
             encoder = (known or {}).get(manifest["encoder"]) or _exported(
-                manifest["architecture"], archive.read(_ENCODER_WEIGHTS), scratch / "encoder"
+                manifest["architecture"],
+                archives.read_entry(archive, _ENCODER_WEIGHTS),
+                scratch / "encoder",
             )
         if encoder.id != manifest["encoder"]:
             raise ValueError("its encoder is not the one that it names")
         about, rate_hz = dict(manifest["about"]), float(manifest["rate_hz"])
         return Model(manifest["task"], str(manifest["recipe"]), encoder, rate_hz, about, files)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        SafetensorError,
-        AttributeError,
-        KeyError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except (*archives.DAMAGE, SafetensorError, AttributeError) as error:
         raise InputError(f"{file}: not a usable Trocar model: {error}") from error
 
 
@@ -77,17 +75,20 @@ def _exported(architecture: str, weights: bytes, folder: Path) -> Encoder:
     from safetensors.torch import load
 
     from trocar.encoder.export import save_encoder
-    from trocar.encoder.network import Network
+    from trocar.encoder.network import Network, weight_count
 
+    state = load(weights)
+    if weight_count(architecture) > sum(tensor.numel() for tensor in state.values()):
+        raise ValueError(f"it has too few weights for {architecture}")  # which may take gigabytes
     network = Network(architecture)
-    network.load_state_dict(load(weights))
+    network.load_state_dict(state)
     return save_encoder(network, folder)
 
 
 def _part(archive: zipfile.ZipFile, name: str, sha256: str) -> bytes:
     if not _PART_NAME.fullmatch(name):
         raise ValueError(f"{name!r} is neither ONNX nor safetensors")
-    data = archive.read(name)
+    data = archives.read_entry(archive, name)
     if hashlib.sha256(data).hexdigest() != sha256:
         raise ValueError(f"{name} is damaged")
     if name.endswith(".onnx") and _reaches_outside(data):

@@ -9,6 +9,7 @@ from trocar.library.checking import Checking
 from trocar.library.clips.clipping import Clipping
 from trocar.library.cohorts.reporting import Reporting
 from trocar.library.demo import Demo
+from trocar.library.intake.splitting import Splitting
 from trocar.library.listing import Listing
 from trocar.library.live import Live
 from trocar.library.modelling.evaluating import Evaluating
@@ -31,6 +32,7 @@ class Library(
     Reporting,
     Reviewing,
     Searching,
+    Splitting,
     Teaching,
     Training,
 ):

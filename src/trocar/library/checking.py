@@ -1,27 +1,31 @@
 """Verifying a library, and rebuilding what is derived."""
 
 import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from trocar.encoder import Encoder
 from trocar.encoder.encoder import WEIGHTS_FILE
-from trocar.errors import InputError
+from trocar.errors import InputError, LibraryError
 from trocar.files import atomically, erase
+from trocar.learning import Model
 from trocar.library import privacy_survey
-from trocar.library.base import LibraryBase
 from trocar.library.deriving import (
     complete,
     encode_frames,
     explaining_full_disk,
     missing_recording,
 )
+from trocar.library.intake.adding import Adding
+from trocar.library.intake.recognising import likenesses
+from trocar.library.modelling.stand_ins import has_stand_ins, note_stand_ins
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.arrays import arrays_are_sound
 from trocar.store.index import save_shelves
+from trocar.store.scratch import erase_abandoned, erase_orphaned, scratch
+from trocar.store.spare_uploads import KEPT_DAYS, erase_spare
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,27 +35,42 @@ class Finding:
     case: str | None = None
 
 
-class Checking(LibraryBase):
+class Checking(Adding):
     def check(self, *, progress: Progress = silent) -> list[Finding]:
         """Read everything in the library against its checksum, and mend what can be mended."""
         store = self.store
-        findings = [Finding(f"the catalogue: {fault}", False) for fault in store.catalogue.faults()]
+        faults = store.catalogue.faults()
+        findings = [Finding(f"the catalogue: {fault}", False) for fault in faults]
         if not store.is_private():
-            store.make_private()
-            findings.append(Finding("other users could read the library's folder", True))
+            findings.append(
+                Finding("other users could read the library's folder", store.make_private())
+            )
         with explaining_full_disk(self.path):
             findings += _check_models(store)
-            if not all(finding.mended for finding in findings):
-                return findings  # nothing should be erased or rebuilt on a broken footing
-            store.erase_leftovers()
+            if faults:
+                return findings  # nothing should be erased or rebuilt on a broken catalogue
+            findings += _clear_leftovers(store)
+            models = store.models.usable()
+            if store.models.can_index():
+                self._catch_up(progress=progress)
             cases = list(store.cases)
             for done, listed in enumerate(cases):
                 progress("Checking", done, len(cases))
                 with store.case_lock(listed.fingerprint):
                     if case := store.cases.with_id(listed.id):
-                        findings += _check_case(store, case)
-            save_shelves(store, afresh=True)  # as quick as reading them against their checksums
+                        findings += _check_case(store, case, models)
+            with suppress(LibraryError):  # the model for search is damaged, which has been told
+                save_shelves(store, afresh=True)  # as quick as verifying them
         return findings
+
+
+def _clear_leftovers(store: Store) -> Iterator[Finding]:
+    store.erase_leftovers()
+    erase_orphaned(store.folder, store.cases.fingerprints())
+    if erase_abandoned(store.folder):
+        yield Finding("a server or a backup that was killed had left files behind", True)
+    if spare := erase_spare(store):
+        yield Finding(f"{len(spare)} uploads had no case, and are kept for {KEPT_DAYS} days", True)
 
 
 def _check_models(store: Store) -> Iterator[Finding]:
@@ -59,36 +78,40 @@ def _check_models(store: Store) -> Iterator[Finding]:
     for entry in (entry for entry, model in models.items() if model is None):
         cure = "train or import another" if entry.active else "`trocar models remove` it"
         yield Finding(f"model {entry.number}, for {entry.task}, is damaged; {cure}", False)
-    for encoder in dict.fromkeys(model.encoder for model in models.values() if model):
+    for encoder in store.models.encoders().values():
         damaged = encoder.damaged_files()
         if mendable := WEIGHTS_FILE not in damaged and bool(damaged):
-            _export_again(encoder)
+            _export_again(store, encoder)
         for name in damaged:
             yield Finding(f"{encoder.folder / name} is missing or damaged", mendable)
 
 
-def _export_again(encoder: Encoder) -> None:
+def _export_again(store: Store, encoder: Encoder) -> None:
     from trocar.encoder.export import save_encoder
     from trocar.encoder.network import Network
 
-    with tempfile.TemporaryDirectory() as scratch:
-        for file in save_encoder(Network.of(encoder), Path(scratch, "encoder")).folder.iterdir():
+    with scratch(store.folder) as folder:
+        for file in save_encoder(Network.of(encoder), folder / "encoder").folder.iterdir():
             with atomically(encoder.folder / file.name) as draft:
                 shutil.copyfile(file, draft)
 
 
-def _check_case(store: Store, case: Case) -> Iterator[Finding]:
-    files, models = store.files(case), list(store.models.active().values())
+def _check_case(store: Store, case: Case, models: Sequence[Model]) -> Iterator[Finding]:
+    files = store.files(case)
     files.erase_drafts()
     if missing := missing_recording(store.cases.sources(case)):
         yield Finding(missing, False, case.name)
 
-    if not files.frames_are_sound():
-        problems = ["its frames are missing or damaged"]
-        if missing:  # what is left of them is all there is
+    is_at_old_rate = has_stand_ins(store, case) and not missing
+    if is_at_old_rate or not files.frames_are_sound():
+        problems = [
+            f"its frames are {'at an earlier rate' if is_at_old_rate else 'missing or damaged'}"
+        ]
+        if missing or not models:  # what is left of them is all there is
             yield Finding(problems[0], False, case.name)
             return
         erase(files.folder)
+        note_stand_ins(store, case, False)
     else:
         problems = []
         if not arrays_are_sound(files.cues_file):
@@ -108,4 +131,5 @@ def _check_case(store: Store, case: Case) -> Iterator[Finding]:
     except InputError as error:
         yield Finding(str(error), False, case.name)
     else:
+        likenesses(store, case)
         yield from (Finding(problem, True, case.name) for problem in problems)

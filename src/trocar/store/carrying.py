@@ -1,4 +1,4 @@
-"""Carrying people's work into a case: from the cases that it replaces, or from a backup."""
+"""Merging histories of labels: those of joined cases, or a backup's into a case's own."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from trocar.labels.names import OUTSIDE_TRACK, name_key
 from trocar.privacy.stretches import keeping_hides
-from trocar.store import fields, labels, notes, outside
+from trocar.store import labels
 from trocar.store.cases import Case
 from trocar.store.retiming import Retiming
 from trocar.store.revisions import OpenMark, Revision
@@ -14,57 +14,6 @@ from trocar.store.store import Store
 from trocar.timeline import Timeline
 
 _SetKey = tuple[str, str]
-
-
-def carry_over(store: Store, retimed: Sequence[tuple[Case, Retiming]], *, into: Case) -> list[str]:
-    """Move labels, fields, notes and collected moments. Returns what the owner should be told."""
-    told = []
-    with store.catalogue.writing() as db:
-        histories = [(labels.history(store, case), retiming) for case, retiming in retimed]
-        add_history(store, into, joined_history(histories))
-        parts = [case for case, _ in retimed]
-        outside.say_endoscopic(store, into, _joined_endoscopic(store, parts, into=into))
-        outside.carry_lessons(store, parts, into=into)
-        for case, retiming in retimed:
-            kept, own = fields.of_case(store, into), fields.of_case(store, case)
-            fields.write(store, into, own | kept)
-            told += [
-                f"the {name} of {case.name} was {value!r}; the joined case keeps {kept[name]!r}"
-                for name, value in own.items()
-                if kept.get(name, value) != value
-            ]
-            for note in notes.find(store, case=case):
-                db.execute(
-                    "UPDATE notes SET case_id = ?, time_s = ? WHERE id = ?",
-                    [into.id, retiming.start(note.time_s), note.id],
-                )
-            moments = "SELECT id, start_s, end_s FROM collected_moments WHERE case_id = ?"
-            for moment_id, start_s, end_s in store.catalogue.query(moments, [case.id]):
-                db.execute(
-                    "UPDATE collected_moments SET case_id = ?, start_s = ?, end_s = ? WHERE id = ?",
-                    [into.id, retiming.start(start_s), retiming.end(end_s), moment_id],
-                )
-        # An encoder that was tuned on a part has seen the operation, so must not be scored on it.
-        before = {case.fingerprint for case, _ in retimed}
-        if tuned := store.models.tuned_encoders:
-            store.models.keep_tuned_encoders(
-                {
-                    role: replace(one, seen=one.seen | {into.fingerprint})
-                    if one.seen & before
-                    else one
-                    for role, one in tuned.items()
-                }
-            )
-    return told
-
-
-def _joined_endoscopic(store: Store, parts: Sequence[Case], *, into: Case) -> bool | None:
-    """Not endoscopic only if that was said of every file: one part must not uncover the rest."""
-    said = {outside.said_endoscopic(store, case) for case in parts}
-    if True in said:
-        return True
-    files = sum(len(store.cases.sources(case)) for case in parts)
-    return False if said == {False} and files >= len(store.cases.sources(into)) else None
 
 
 def joined_history(histories: Iterable[tuple[Sequence[Revision], Retiming]]) -> list[Revision]:
@@ -75,7 +24,11 @@ def joined_history(histories: Iterable[tuple[Sequence[Revision], Retiming]]) -> 
         before = _in_force(joined)
         for revision in history:
             key, timeline = _set_key(revision), retiming.timeline(revision.timeline)
-            marks = tuple(OpenMark(retiming.start(at_s), label) for at_s, label in revision.marks)
+            marks = tuple(
+                OpenMark(retiming.start(at_s), label)
+                for at_s, label in revision.marks
+                if retiming.holds(at_s)
+            )
             if earlier := before.get(key):
                 revision = replace(revision, track=earlier.track, annotator=earlier.annotator)
                 timeline = Timeline([*earlier.timeline, *timeline])

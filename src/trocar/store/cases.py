@@ -3,22 +3,23 @@
 import difflib
 import json
 import os
-import sqlite3
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from trocar.errors import UsageError
 from trocar.store.catalogue import Catalogue
 from trocar.store.sources import Source
+from trocar.store.uploads import Uploads
 
 # The rate is read with the row, so that a case and its files agree while the library is resampled.
 _SELECT = """
     SELECT id, name, fingerprint, duration_s, width, height, frame_rate, codec, picture_area,
-    damage, (SELECT value FROM settings WHERE name = 'rate_hz') AS rate_hz FROM cases
+    damage, alias_seed, (SELECT value FROM settings WHERE name = 'rate_hz') AS rate_hz FROM cases
 """
-_SELECT_SOURCES = "SELECT path, size, modified_ns, fingerprint FROM recordings"
+_SELECT_SOURCES = "SELECT path, size, modified_ns, fingerprint, rewritten FROM recordings"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,11 +41,14 @@ class Footage:
 class Case(Footage):
     id: int
     name: str
+    alias_seed: str | None = None
+    """What its alias comes from, where that is not its fingerprint: it has grown, say."""
 
 
 class Cases:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
+        self.uploads = Uploads(catalogue.file.parent)
 
     def __iter__(self) -> Iterator[Case]:
         return iter(self._where("1 ORDER BY name"))
@@ -76,20 +80,32 @@ class Cases:
 
     def sources(self, case: Case) -> list[Source]:
         """The files of a case, in order, as they were when last seen."""
-        rows = self._catalogue.query(
-            f"{_SELECT_SOURCES} WHERE case_id = ? ORDER BY position", [case.id]
+        return self._sources("case_id = ? ORDER BY position", case.id)
+
+    def every_source(self) -> list[Source]:
+        return self._sources("1 ORDER BY case_id, position")
+
+    def lasting(self, duration_s: float, *, within_s: float) -> list[Source]:
+        """The recordings of about this length."""
+        return self._sources(
+            "duration_s BETWEEN ? AND ?", duration_s - within_s, duration_s + within_s
         )
-        return [_source(row) for row in rows]
 
     def seen_at(self, path: Path) -> list[Source]:
         """The recordings that were last seen at a path: several if a recorder reuses names."""
-        rows = self._catalogue.query(f"{_SELECT_SOURCES} WHERE path = ?", [os.fsencode(path)])
-        return [_source(row) for row in rows]
+        return self._sources("path = ?", self._stored(path))
 
     def identify(self, path: Path) -> Source:
         """A file with its fingerprint. One that is known and untouched is not read again."""
         path = path.absolute()
-        return next(filter(Source.is_untouched, self.seen_at(path)), None) or Source.read(path)
+        if known := next(filter(Source.is_untouched, self.seen_at(path)), None):
+            return known
+        read = Source.read(
+            self.uploads.folder.parent / own if (own := self.uploads.own(path)) else path
+        )
+        for first in self._sources("rewritten = ?", read.fingerprint):
+            return replace(read, fingerprint=first.fingerprint, rewritten=read.fingerprint)
+        return read
 
     def insert(self, name: str, footage: Footage, sources: Sequence[Source]) -> Case:
         with self._catalogue.writing() as db:
@@ -109,9 +125,9 @@ class Cases:
                 ],
             ).lastrowid
             db.executemany(
-                "INSERT INTO recordings (case_id, position, path, size, modified_ns, fingerprint) "
-                "VALUES (?, ?, ?, ?, ?, ?)",
-                [(case_id, position, *_columns(source)) for position, source in enumerate(sources)],
+                "INSERT INTO recordings (case_id, position, path, size, modified_ns, rewritten, "
+                "fingerprint) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [(case_id, place, *self._columns(one)) for place, one in enumerate(sources)],
             )
             return self[name]
 
@@ -119,9 +135,36 @@ class Cases:
         """Record where the recording with this fingerprint now is."""
         with self._catalogue.writing() as db:
             db.execute(
-                "UPDATE recordings SET path = ?, size = ?, modified_ns = ? WHERE fingerprint = ?",
-                _columns(source),
+                "UPDATE recordings SET path = ?, size = ?, modified_ns = ?, rewritten = ? "
+                "WHERE fingerprint = ?",
+                self._columns(source),
             )
+
+    def likenesses(self, case: Case) -> list[Any]:
+        """For each part, the JSON value that tells its pictures, or None if there is none yet."""
+        query = "SELECT likeness FROM recordings WHERE case_id = ? ORDER BY position"
+        return [json.loads(row[0] or "null") for row in self._catalogue.query(query, [case.id])]
+
+    def set_likenesses(self, case: Case, likenesses: Sequence[Mapping[str, Any]]) -> None:
+        with self._catalogue.writing() as db:
+            db.executemany(
+                "UPDATE recordings SET likeness = ?, duration_s = ? "
+                "WHERE case_id = ? AND position = ?",
+                [
+                    (json.dumps(one), one["duration_s"], case.id, position)
+                    for position, one in enumerate(likenesses)
+                ],
+            )
+
+    def seed_alias(self, case: Case, seed: str | None = None) -> Case:
+        """Give a case the alias of `seed`, else its own, unless another case has that."""
+        taken = "coalesce(alias_seed, fingerprint) = ? AND id != ?"
+        with self._catalogue.writing() as db:
+            seeds = (seed or case.fingerprint, case.fingerprint, f"{case.fingerprint} {case.id}")
+            free = next(one for one in seeds if not self._where(taken, one, case.id))
+            seed = None if free == case.fingerprint else free
+            db.execute("UPDATE cases SET alias_seed = ? WHERE id = ?", [seed, case.id])
+            return replace(case, alias_seed=seed)
 
     def rename(self, case: Case, name: str) -> Case:
         with self._catalogue.writing() as db:
@@ -137,6 +180,19 @@ class Cases:
         decoded = ("rate_hz", "picture_area", "damage")
         return [Case(**dict(row) | {key: json.loads(row[key]) for key in decoded}) for row in rows]
 
+    def _sources(self, condition: str, *values: object) -> list[Source]:
+        rows = self._catalogue.query(f"{_SELECT_SOURCES} WHERE {condition}", values)
+        library = self.uploads.folder.parent
+        return [Source(library / os.fsdecode(path), *rest) for path, *rest in rows]
+
+    def _stored(self, path: Path) -> bytes:
+        """An upload's path starts at the library's folder, so that the two move together."""
+        return os.fsencode(self.uploads.own(path) or path)
+
+    def _columns(self, source: Source) -> tuple[object, ...]:
+        stored = self._stored(source.path)
+        return stored, source.size, source.modified_ns, source.rewritten, source.fingerprint
+
 
 def printable(name: str) -> str:
     """A name in one spelling, whatever system wrote its accents, and safe for a terminal."""
@@ -144,12 +200,3 @@ def printable(name: str) -> str:
         "_" if unicodedata.category(letter) in ("Cc", "Cs") else letter
         for letter in unicodedata.normalize("NFC", name)
     )
-
-
-def _source(row: sqlite3.Row) -> Source:
-    path = Path(os.fsdecode(row["path"]))
-    return Source(path, row["size"], row["modified_ns"], row["fingerprint"])
-
-
-def _columns(source: Source) -> tuple[bytes, int, int, str]:
-    return os.fsencode(source.path), source.size, source.modified_ns, source.fingerprint

@@ -1,13 +1,16 @@
 """The library's models and the encoders that they rest on."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from trocar.encoder import Encoder
+from trocar.encoder.encoder import GRAPH_FILE
 from trocar.errors import LibraryError
 from trocar.files import atomically, erase
 from trocar.learning import Model, Task, Tuned
@@ -33,8 +36,9 @@ class Models:
         self._catalogue = catalogue
         self._models_folder = library_folder / "models"
         self._encoders_folder = library_folder / "encoders"
-        # Both are named after their content, so what was read once stays true.
-        self._models: dict[str, Model] = {}
+        # Both are named after their content, so are read again only if their files change.
+        self._models: dict[str, tuple[object, Model | None]] = {}
+        self._graphs: dict[str, tuple[object, bool]] = {}
         self._encoders: dict[str, Encoder] = {}
 
     def entries(self) -> list[ModelEntry]:
@@ -43,8 +47,26 @@ class Models:
         return [replace(ModelEntry(*row), active=bool(row["active"])) for row in rows]
 
     def active(self) -> dict[Task, Model]:
-        """The model that serves each task. There is always one for search."""
-        return {entry.task: self.load(entry.id) for entry in self.entries() if entry.active}
+        """The model that serves each task. There is always one for search, or this raises.
+
+        Any other task whose model is damaged has none, so that the library works on without it.
+        """
+        serving = {entry.task: entry.id for entry in self.entries() if entry.active}
+        search = self.load(serving["search"])
+        models = {task: self.sound(model_id) for task, model_id in serving.items()}
+        return {
+            task: model
+            for task, model in models.items()
+            if model and (model.encoder is search.encoder or self._runs(model.encoder))
+        }
+
+    def usable(self) -> list[Model]:
+        """The active models that can be run as they are."""
+        models = (self.sound(entry.id) for entry in self.entries() if entry.active)
+        return [model for model in models if model and self._runs(model.encoder)]
+
+    def can_index(self) -> bool:
+        return any(model.task == "search" for model in self.usable())
 
     def load(self, model_id: str) -> Model:
         if (model := self.sound(model_id)) is None:
@@ -56,25 +78,36 @@ class Models:
 
     def sound(self, model_id: str) -> Model | None:
         """The model, unless its files are missing or damaged."""
-        if model_id not in self._models:
-            folder = self._models_folder / model_id
-            try:
-                manifest = json.loads((folder / MANIFEST).read_bytes())
-                files = {name: (folder / name).read_bytes() for name in manifest["files"]}
-                encoder = self.encoder(manifest["encoder"])
-                model = Model(**manifest | {"encoder": encoder, "files": files})
-            except (FileNotFoundError, ValueError, KeyError, TypeError):
-                return None
-            if model.id != model_id:
-                return None
-            self._models[model_id] = model
-        return self._models[model_id]
+        folder = self._models_folder / model_id
+        state = _state_of(folder)
+        if (known := self._models.get(model_id)) and known[0] == state:
+            return known[1]
+        try:
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            files = {name: (folder / name).read_bytes() for name in manifest["files"]}
+            encoder = self.encoder(manifest["encoder"])
+            model = Model(**manifest | {"encoder": encoder, "files": files})
+            is_sound = model.id == model_id
+        except (LibraryError, OSError, ValueError, KeyError, TypeError):
+            return None
+        self._models[model_id] = state, model if is_sound else None
+        return model if is_sound else None
+
+    def _runs(self, encoder: Encoder) -> bool:
+        """Whether the graph that encodes frames is as it was saved."""
+        state = _state_of(encoder.folder)
+        if (known := self._graphs.get(encoder.id)) is None or known[0] != state:
+            known = self._graphs[encoder.id] = state, GRAPH_FILE not in encoder.damaged_files()
+        return known[1]
 
     def encoders(self) -> dict[str, Encoder]:
-        """By id, those that a model or the next training rests on."""
+        """By id, those that a model or the next training rests on, and that can be opened."""
         models = filter(None, (self.sound(entry.id) for entry in self.entries()))
         users: list[Model | Tuned] = [*models, *self.tuned_encoders.values()]
-        return {one.id: one for one in [self.stock_encoder, *(user.encoder for user in users)]}
+        found = {user.encoder.id: user.encoder for user in users}
+        with suppress(LibraryError):
+            found[self.stock_encoder.id] = self.stock_encoder
+        return found
 
     def save(self, model: Model, *, origin: Origin) -> Model:
         """Keep a model and its encoder, not yet active."""
@@ -110,16 +143,30 @@ class Models:
 
     def encoder(self, encoder_id: str) -> Encoder:
         if encoder_id not in self._encoders:
-            self._encoders[encoder_id] = Encoder(self._encoders_folder / encoder_id)
+            folder = self._encoders_folder / encoder_id
+            try:
+                self._encoders[encoder_id] = Encoder(folder)
+            except (OSError, ValueError, KeyError, TypeError) as error:
+                raise LibraryError(
+                    f"the encoder in {folder} is damaged; `trocar restore` a backup to mend it"
+                ) from error
         return self._encoders[encoder_id]
 
     def _save_encoder(self, encoder: Encoder) -> None:
         """Copy an encoder in, so that the library needs nothing outside its folder."""
         folder = self._encoders_folder / encoder.id
+        if folder.is_dir() and folder != encoder.folder and not self._is_whole(encoder.id):
+            erase(folder)
         if not folder.is_dir():
             self._encoders_folder.mkdir(exist_ok=True)
             with atomically(folder) as draft:
                 shutil.copytree(encoder.folder, draft)
+
+    def _is_whole(self, encoder_id: str) -> bool:
+        try:
+            return not Encoder(self._encoders_folder / encoder_id).damaged_files()
+        except (OSError, ValueError, KeyError, TypeError):
+            return False
 
     @property
     def stock_encoder(self) -> Encoder:
@@ -128,10 +175,11 @@ class Models:
     @property
     def tuned_encoders(self) -> dict[str, Tuned]:
         """What the last full training tuned, by role. A quick refit starts from these."""
-        return {
-            role: Tuned(self.encoder(encoder_id), frozenset(seen))
-            for role, (encoder_id, seen) in self._catalogue.setting("tuned_encoders", {}).items()
-        }
+        tuned = {}
+        for role, (encoder_id, seen) in self._catalogue.setting("tuned_encoders", {}).items():
+            with suppress(LibraryError):  # a damaged one is tuned anew
+                tuned[role] = Tuned(self.encoder(encoder_id), frozenset(seen))
+        return tuned
 
     def keep_tuned_encoders(self, by_role: Mapping[str, Tuned]) -> None:
         for tuned in by_role.values():
@@ -143,5 +191,15 @@ class Models:
         """The folders of deleted models, and the encoders that nothing rests on."""
         used = {self._models_folder / entry.id for entry in self.entries()}
         used.update(encoder.folder for encoder in self.encoders().values())
+        used.add(self._encoders_folder / self._catalogue.setting("stock_encoder"))
         for folder in {*self._models_folder.iterdir(), *self._encoders_folder.iterdir()} - used:
             erase(folder)
+
+
+def _state_of(folder: Path) -> object:
+    """Differs once any file in the folder does."""
+    try:
+        with os.scandir(folder) as files:
+            return {one.name: (one.stat().st_size, one.stat().st_mtime_ns) for one in files}
+    except OSError:
+        return None

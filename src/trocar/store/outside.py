@@ -84,18 +84,6 @@ def say_endoscopic(store: Store, case: Case, said: bool | None) -> None:
         db.execute("UPDATE cases SET is_endoscopic = ? WHERE id = ?", [said, case.id])
 
 
-def carry_lessons(store: Store, parts: Sequence[Case], *, into: Case) -> None:
-    """Hand on what some cases taught, so that the detector stays as it is when they go."""
-    query = "SELECT examples FROM outside_lessons WHERE case_id = ?"
-    with store.catalogue.writing() as db:
-        taught = [text for case in parts for (text,) in db.execute(query, [case.id])]
-        if examples := [example for text in taught for example in json.loads(text)]:
-            db.execute(
-                "REPLACE INTO outside_lessons (case_id, examples) VALUES (?, ?)",
-                [into.id, json.dumps(examples)],
-            )
-
-
 def lessons(store: Store) -> NDArray[np.float32]:
     """A row for each example."""
     rows = store.catalogue.query("SELECT examples FROM outside_lessons ORDER BY case_id")

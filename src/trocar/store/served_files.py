@@ -5,22 +5,19 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
-from datetime import date
-from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
-
-from filelock import FileLock
 
 from trocar.errors import LibraryError, UsageError
 from trocar.files import atomically, erase, move, portable_name
 from trocar.permissions import create_private
 from trocar.store.cases import printable
-from trocar.store.store import Store, try_to_take
+from trocar.store.scratch import erase_abandoned, scratch
+from trocar.store.store import Store
+from trocar.store.uploads import Uploads
 
-UPLOADS = "recordings"
 _LONGEST_NAME_BYTES = 240
 
 
@@ -33,15 +30,13 @@ class Tokens:
 class ServedFiles:
     def __init__(self, library_folder: Path) -> None:
         Store.claim(library_folder)
-        self.recordings = library_folder / UPLOADS
-        """Uploads. They may be the only copies, so only exact repeats are erased."""
+        self._library_folder = library_folder
+        self._uploads = Uploads(library_folder)
+        self.recordings = self._uploads.folder
         self.recordings.mkdir(exist_ok=True)
         self._tokens_file = library_folder / "access.json"
-        self._outboxes = library_folder / "outbox"
-        self._outbox = self._outboxes / secrets.token_hex(6)
-        self._outbox.mkdir(parents=True)
-        self._outbox_lock = FileLock(self._outbox / "lock", thread_local=False)
-        self._outbox_lock.acquire()
+        self._held = ExitStack()
+        self._outbox = self._held.enter_context(scratch(library_folder))
 
     def tokens(self, *, renew: bool = False) -> Tokens:
         """They are kept, so that bookmarks and trainees' addresses outlast a restart."""
@@ -60,15 +55,10 @@ class ServedFiles:
         return Path(tempfile.mkdtemp(dir=self._outbox))
 
     def erase_scratch(self) -> None:
-        self._outbox_lock.release()
-        erase(self._outbox)
+        self._held.close()
 
     def erase_abandoned_scratch(self) -> None:
-        """What a killed server left. One that is still running holds its lock."""
-        for folder in set(self._outboxes.glob("*/")) - {self._outbox}:
-            if try_to_take(lock := FileLock(folder / "lock")):
-                lock.release()
-                erase(folder)
+        erase_abandoned(self._library_folder)
 
     @contextmanager
     def receiving(self, typed_name: str) -> Iterator[tuple[Path, BinaryIO]]:
@@ -84,22 +74,13 @@ class ServedFiles:
     def keep(self, received: Path, *, beside: str | None = None) -> Path:
         """Move an upload among the recordings, never over another.
 
-        It gets a folder named after the day, or that of the earlier upload at the path `beside`:
-        the parts of an operation are put in order by folder first.
+        It gets a folder named after the day, or that of the earlier upload at the path `beside`.
         """
         with received.open("rb+") as file:
             os.fsync(file.fileno())
-        shared = [self.recordings / file_name(beside.split("/")[0])] if beside else []
-        days = (self.recordings / (f"{date.today()}" + f"-{n}" * (n > 1)) for n in count(1))
-        for folder in chain(shared, days):
-            target = folder / received.name
-            try:
-                folder.mkdir(parents=True, exist_ok=folder in shared)
-                target.touch(exist_ok=False)  # takes the name, even against a second upload
-            except FileExistsError:
-                continue
-            return move(received, target)
-        raise AssertionError
+        return move(
+            received, self._uploads.reserve(received.name, day=(beside or "").split("/")[0])
+        )
 
 
 def file_name(typed: str) -> str:

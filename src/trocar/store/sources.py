@@ -1,10 +1,12 @@
-"""Knowing a recording by its content, wherever it has been moved."""
+"""Knowing a file by its bytes, wherever it has been moved."""
 
 import hashlib
+import mmap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO, Self, cast
 
 from trocar.errors import InputError
 
@@ -12,20 +14,23 @@ _PROBES = 32
 _PROBE_BYTES = 128 * 1024
 _BODY_PROBES, _BODY_PROBE_BYTES = 7, 512
 _BODY_LETTERS = 8
+_WRITE_SIZES = (1 << 18, 1 << 15, 4096, 188, 8)  # in which recorders lengthen a file
+_TRIES_A_WRITE_SIZE = 200_000
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
     """A video file, or a folder of frames.
 
-    A file's fingerprint ends in a hash of its body alone. That outlasts a recorder writing on and
-    mending the header, which the rest does not.
+    Its `fingerprint` is that of the bytes with which it entered the library, and never changes.
     """
 
     path: Path
     size: int
     modified_ns: int
     fingerprint: str
+    rewritten: str | None = None
+    """The fingerprint of its present bytes, if the same pictures have been saved anew."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -44,16 +49,6 @@ class Source:
             raise InputError(f"{path}: {error.strerror}") from error
         return cls(path, status.st_size, status.st_mtime_ns, fingerprint)
 
-    def has_grown(self) -> bool:
-        """Whether the path holds this recording with more written to its end."""
-        try:
-            if not self.path.is_file() or self.path.stat().st_size <= self.size:
-                return False
-            with self.path.open("rb") as file:
-                return self.fingerprint.endswith(_hash_body(file, size=self.size))
-        except OSError:
-            return False
-
     def is_untouched(self) -> bool:
         try:
             status = self.path.stat()
@@ -64,7 +59,8 @@ class Source:
     def is_in_place(self) -> bool:
         """Whether the path still holds this recording, and not nothing or another."""
         try:
-            return self.is_untouched() or self.read(self.path).fingerprint == self.fingerprint
+            present = self.rewritten or self.fingerprint
+            return self.is_untouched() or self.read(self.path).fingerprint == present
         except InputError:
             return False
 
@@ -76,13 +72,36 @@ def fingerprint_of_parts(fingerprints: Sequence[str]) -> str:
     return hashlib.sha256(" ".join(fingerprints).encode()).hexdigest()[:24]
 
 
+def began_as(path: Path, fingerprint: str) -> bool:
+    """Whether a file starts with the very bytes that had this fingerprint.
+
+    How many they were is not known, so the likeliest lengths are tried, for a few seconds at most.
+    """
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            mapped, false_starts = cast(BinaryIO, data), 50
+            likely = (islice(range(n, len(data), n), _TRIES_A_WRITE_SIZE) for n in _WRITE_SIZES)
+            for near in chain.from_iterable(likely):
+                if fingerprint.endswith(_hash_body(mapped, size=near)):
+                    # The body is probed at the same places for all of these lengths.
+                    least = near - near % (_BODY_PROBES + 1)
+                    sizes = range(least, least + _BODY_PROBES + 1)
+                    if any(fingerprint.startswith(_hash_file(file, size=n)) for n in sizes):
+                        return True
+                    if not (false_starts := false_starts - 1):  # padding is alike at any length
+                        break
+    except (OSError, ValueError):  # it is absent, a folder or empty
+        pass
+    return False
+
+
 def _hash_file(file: BinaryIO, *, size: int) -> str:
     digest = hashlib.sha256(str(size).encode())
     last_probe = max(size - _PROBE_BYTES, 0)
     step = max(last_probe // (_PROBES - 1), _PROBE_BYTES)
     for offset in [*range(0, last_probe, step), last_probe]:
         file.seek(offset)
-        digest.update(file.read(_PROBE_BYTES))
+        digest.update(file.read(min(_PROBE_BYTES, size - offset)))
     return digest.hexdigest()[:16]
 
 

@@ -19,9 +19,13 @@ router = APIRouter(prefix="/api")
 
 
 class AddOrder(Order):
-    places: list[Place] = Field(min_length=1)
+    places: list[Place] = Field(min_length=1, description="The parts of a case go in this order.")
     case: str | None = Field(None, description="Makes them the parts of one case of this name.")
     fps: float | None = Field(None, gt=0, description="The rate of folders of frames among them.")
+
+
+class SplitOrder(Order):
+    case_id: str
 
 
 class TrainOrder(Order):
@@ -62,7 +66,7 @@ def folders(desk: Owner, folder: int | None = None, path: str = "") -> Entries:
 async def upload(desk: Owner, request: Request, name: str, beside: str | None = None) -> Place:
     """Keep the recording in the body. The answer is the place to add it from.
 
-    `beside` is the path of an earlier upload whose folder it shares, as parts of one case must.
+    `beside` is the path of an earlier upload whose folder it shares.
     """
     async with received(request, name) as file:
         return await run_in_threadpool(desk.keep_upload, file, beside=beside)
@@ -81,12 +85,19 @@ def models(desk: Owner) -> ModelList:
 
 @router.get("/jobs")
 def jobs(desk: Owner) -> JobList:
+    desk.forget_removed()
     return JobList(desk.jobs.all())
 
 
 @router.post("/jobs/add", status_code=202)
 def add(desk: Owner, order: AddOrder) -> Job:
     return desk.start_adding_from(order.places, case=order.case, fps=order.fps)
+
+
+@router.post("/jobs/split", status_code=202)
+def split(desk: Owner, order: SplitOrder) -> Job:
+    """Undo the last join of a case."""
+    return desk.start_splitting(order.case_id)
 
 
 @router.post("/jobs/train", status_code=202)
@@ -113,6 +124,7 @@ def export(desk: Owner, order: ExportOrder) -> Job:
 
 @router.delete("/jobs/{job_id}")
 def cancel(desk: Owner, job_id: int) -> Job:
+    desk.forget_removed()
     return desk.jobs.cancel(job_id)
 
 

@@ -67,7 +67,7 @@ def test_loose_parts_are_joined_with_all_their_work(library, parts):
     library.set_labels("VID11", Timeline([Span(1, 4, "Close")]))
     library.set_labels("VID11", Timeline([Span(0, 4, "Close")]), annotator="second")
     library.correct_outside("VID11", start=3, end=4, outside=True)
-    library.set_fields("VID9", {"surgeon": "A", "endoscopic": "no"})
+    library.set_fields("VID9", {"surgeon": "A"})
     library.set_fields("VID11", {"surgeon": "B", "grade": "2"})
     library.add_note("VID11", time=1, text="clip")
     library.collect("best", moments=[("VID11", 1, 2), ("VID9", 0, 2)])
@@ -87,7 +87,7 @@ def test_loose_parts_are_joined_with_all_their_work(library, parts):
 def test_a_missing_part_is_noticed_and_fits_in_later(library, parts):
     assert "may be missing between VID9" in notes_of(library.add(parts[::2], case="op"))
     library.set_labels("op", Timeline([Span(1, 3, "Open")]))
-    library.add(parts[1], case="op")
+    library.add(parts[0].parent, case="op")
     assert library.recordings("op") == parts
     assert spans(library.labels("op")["phase"]) == [(1, 2, "Open"), (5, 6, "Open")]
 
@@ -96,6 +96,8 @@ def test_a_name_is_not_lengthened_by_accident(library, parts, tmp_path):
     library.add(parts[:2], case="op")
     stranger = scenes_clip(tmp_path / "elsewhere" / "VID11.mp4", [1], scene_s=1)
     assert "there is a case op already" in notes_of(library.add(stranger, case="op"))
+    assert "there is a case op already" in notes_of(library.add(parts[2], case="op"))
+    assert "only some of the parts of op" in notes_of(library.add(parts[1:], case="op"))
     assert "only some of the parts of op" in notes_of(library.add(parts[1:], case="other"))
     assert "only some of the parts of op" in notes_of(library.add(parts[0], case="other"))
     assert lengths_s(library) == {"op": 5}

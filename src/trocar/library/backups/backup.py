@@ -1,28 +1,24 @@
 """Saving all that cannot be recomputed, and restoring it onto the same recordings."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from trocar.errors import InputError
-from trocar.library.backups.file import (
-    Contents,
-    SavedCase,
-    read_contents,
-    saved_model,
-    write_backup,
-)
-from trocar.library.backups.work import match, restore_cases, restore_work
+from trocar.errors import InputError, LibraryError
 from trocar.library.base import PathLike
-from trocar.library.deriving import explaining_full_disk, missing_recording
-from trocar.library.intake.adding import Adding, absolute_paths
+from trocar.library.deriving import explaining_full_disk
+from trocar.library.intake.adding import absolute_paths
 from trocar.library.intake.grouping import Wanted
 from trocar.library.intake.placing import Outcome
 from trocar.library.modelling.models import Models
 from trocar.library.privacy import ENDOSCOPIC
 from trocar.progress import Progress, silent
+from trocar.retrieval import stock_model
 from trocar.store import Store
+
+if TYPE_CHECKING:  # it imports pydantic, which other commands should not wait for
+    from trocar.library.backups.contents import Contents
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +31,8 @@ class Saved:
     collections: int
     models: int
     uploaded_recordings: int
-    """These lie in the library's own folder, and like all recordings are not in the backup."""
+    left_out: list[str] = field(default_factory=list)
+    """What was damaged, or was not to be saved."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,18 +45,25 @@ class Restored:
     notes: list[str]
 
 
-class Backup(Adding, Models):
-    def backup(self, file: PathLike) -> Saved:
-        """Write one file that only its owner can read. The library may be in use meanwhile."""
-        contents = write_backup(self.store, Path(file))
-        paths = (Path(path) for case in contents.cases for path in case.parts.values())
+class Backup(Models):
+    def backup(self, file: PathLike, *, uploads: bool = True, progress: Progress = silent) -> Saved:
+        """Write one file that only its owner can read. The library may be in use meanwhile.
+
+        It holds the uploaded recordings too, unless `uploads` is False.
+        """
+        from trocar.library.backups.file import write_backup
+
+        contents, left_out = write_backup(
+            self.store, Path(file), with_uploads=uploads, progress=progress
+        )
         return Saved(
             cases=len(contents.cases),
             label_revisions=sum(len(case.history) for case in contents.cases),
             notes=len(contents.notes),
             collections=len(contents.collections),
             models=len(contents.models),
-            uploaded_recordings=sum(path.is_relative_to(self.path) for path in paths),
+            uploaded_recordings=len(contents.uploads),
+            left_out=left_out,
         )
 
     def restore(
@@ -75,6 +79,10 @@ class Backup(Adding, Models):
         Its recordings are looked for in the library, under `recordings`, and where they were.
         Nothing that the library has is lost, and restoring again adds only what was missing.
         """
+        from trocar.library.backups.file import read_contents
+        from trocar.library.backups.finding import find
+        from trocar.library.backups.work import match, restore_cases, restore_work
+
         file, named = Path(file), absolute_paths(recordings)
         if absent := [path for path in named if not path.exists()]:
             raise InputError(f"{absent[0]}: no such file or folder")
@@ -82,34 +90,43 @@ class Backup(Adding, Models):
         with explaining_full_disk(self.path):
             if not self.exists:
                 progress("Preparing the encoder", 0, 1)
-                with saved_model(file, contents.stock_model) as stock:
-                    Store.create(self.path, search_model=stock)
+                self._create_from(file, contents)
             store = self.store
             if not len(store.cases) and store.catalogue.setting(ENDOSCOPIC) is None:
                 store.catalogue.set_setting(ENDOSCOPIC, contents.endoscopic)
             # Models come first, so that recordings are indexed once, for the encoders in use.
             notes = list(self._restore_models(file, contents, cluster=cluster, progress=progress))
-        found = self._locate(contents.cases, named, progress)
-        wanted = [
-            Wanted(tuple(found[key] for key in case.parts), case.name, "backup", case.frame_rate)
+            if can_index := store.models.can_index():
+                self._catch_up(cluster=cluster, progress=progress)
+            found = find(store, file, contents, named, told=notes, progress=progress)
+        saved_at = {
+            Wanted(
+                tuple(found[key].path for key in case.parts), case.name, "backup", case.frame_rate
+            ): case
             for case in contents.cases
             if found.keys() >= case.parts.keys()
-        ]
-        by_path = {found.get(next(iter(case.parts))): case for case in contents.cases}
+        }
+        by_path = {wanted.paths[0]: case for wanted, case in saved_at.items()}
 
         def arrived(outcome: Outcome) -> None:
             # What a person hid must not show to viewers while the rest are indexed.
             if outcome.status in ("added", "joined") and (
-                one := match(store, by_path[outcome.path])
+                one := match(store, by_path[outcome.path], found)
             ):
+                if one.is_whole:
+                    store.cases.seed_alias(one.case, one.saved.alias_seed or one.saved.fingerprint)
                 notes.extend(restore_cases(store, contents, [one]))
             if on_outcome:
                 on_outcome(outcome)
 
-        self._index(wanted, cluster=cluster, progress=progress, on_outcome=arrived)
-        matches = [one for case in contents.cases if (one := match(store, case))]
+        if can_index:
+            self._index(list(saved_at), cluster=cluster, progress=progress, on_outcome=arrived)
+        else:
+            notes.append("no recording was added, since the library's encoder is damaged")
+        matches = [one for case in contents.cases if (one := match(store, case, found))]
         notes += restore_work(store, contents, matches)
-        self.learn_outside(progress=progress)
+        if can_index:
+            self.learn_outside(progress=progress)
 
         restored = {one.case.id for one in matches}
         matched = {one.saved.fingerprint for one in matches}
@@ -120,53 +137,73 @@ class Backup(Adding, Models):
             if case.fingerprint not in matched
         }
         names = [case.name for case in store.cases if case.id in restored]
-        return Restored(names, missing, len(contents.models), list(dict.fromkeys(notes)))
+        models = sum(store.models.sound(entry.id) is not None for entry in contents.models)
+        return Restored(names, missing, models, list(dict.fromkeys(notes)))
+
+    def _create_from(self, file: Path, contents: "Contents") -> None:
+        from trocar.library.backups.file import saved_model, verify_model
+
+        if contents.stock_model is None:
+            self.init(rate_hz=contents.rate_hz)
+            return
+        try:
+            verify_model(file, contents.stock_model)
+            Store.claim(self.path)
+            with saved_model(file, contents.stock_model, library_folder=self.path) as stock:
+                Store.create(self.path, search_model=stock)
+        except InputError as error:
+            raise InputError(
+                f"{error}. To restore all but its encoder, run `trocar init` first"
+            ) from error
 
     def _restore_models(
-        self, file: Path, contents: Contents, *, cluster: str | None, progress: Progress
+        self, file: Path, contents: "Contents", *, cluster: str | None, progress: Progress
     ) -> Iterator[str]:
-        models = self.store.models
-        if contents.rate_hz != self.store.rate_hz:
+        """Also mends the library's damaged ones, where the backup has them. None stops the rest."""
+        from trocar.library.backups.file import saved_model
+
+        store, models = self.store, self.store.models
+        if contents.rate_hz != store.rate_hz:
             yield (
-                f"the library stays at {self.store.rate_hz:g} Hz; the backup's was at "
+                f"the library stays at {store.rate_hz:g} Hz; the backup's was at "
                 f"{contents.rate_hz:g} Hz, which `trocar resample` can bring back"
             )
-        known = {entry.id for entry in models.entries()}
-        encoders = [models.stock_encoder, *(models.load(one).encoder for one in known)]
-        for done, entry in enumerate(contents.models):
-            progress("Restoring models", done, len(contents.models))
-            if entry.id not in known:
-                with saved_model(file, entry.id, known=encoders) as model, self.store.models_lock():
-                    encoders.append(models.save(model, origin=entry.origin).encoder)
-        serving = {entry.task: entry for entry in models.entries() if entry.active}
-        for entry in (entry for entry in contents.models if entry.active):
-            own = serving.get(entry.task)
-            if own is None or own.origin == "stock":
-                self.use_model(entry.id, cluster=cluster, progress=progress)
-            elif own.id != entry.id:
+        origins = {entry.id: entry.origin for entry in contents.models}
+        if contents.stock_model and not models.can_index():
+            origins = {contents.stock_model: "stock", **origins}
+        for done, (model_id, origin) in enumerate(origins.items()):
+            progress("Restoring models", done, len(origins))
+            if (own := models.sound(model_id)) and not own.encoder.damaged_files():
+                continue
+            known = [one for one in models.encoders().values() if not one.damaged_files()]
+            try:
+                with (
+                    saved_model(file, model_id, library_folder=self.path, known=known) as model,
+                    store.models_lock(),
+                ):
+                    models.save(model, origin=origin)
+            except InputError as error:
+                yield f"the backup's model {model_id} is left out: {error}"
+        try:
+            yield from self._use_models(contents, cluster=cluster, progress=progress)
+        except LibraryError as error:
+            yield f"the backup's models are not in use: {error}"
+
+    def _use_models(
+        self, contents: "Contents", *, cluster: str | None, progress: Progress
+    ) -> Iterator[str]:
+        models = self.store.models
+        serving = {e.task: e for e in models.entries() if e.active and models.sound(e.id)}
+        wanted = {e.task: e.id for e in contents.models if e.active and models.sound(e.id)}
+        if "search" not in serving and "search" not in wanted:
+            untrained = stock_model(models.stock_encoder, self.store.rate_hz)
+            wanted["search"] = models.save(untrained, origin="stock").id
+            yield "the model for search was damaged, so the untrained one is in use"
+        for task in sorted(wanted, key=lambda task: task != "search"):  # the others need it sound
+            if (own := serving.get(task)) is None or own.origin == "stock":
+                self.use_model(wanted[task], cluster=cluster, progress=progress)
+            elif own.id != wanted[task]:
                 yield (
-                    f"the library keeps its own model for {entry.task}; "
-                    f"`trocar models use {entry.id}` switches to the backup's"
+                    f"the library keeps its own model for {task}; "
+                    f"`trocar models use {wanted[task]}` switches to the backup's"
                 )
-
-    def _locate(
-        self, saved: Sequence[SavedCase], named: Sequence[Path], progress: Progress
-    ) -> dict[str, Path]:
-        """By fingerprint, where recordings are now. Those that the library knows come first."""
-        from trocar.video import find_recordings
-
-        cases = self.store.cases
-        known = (part for case in cases for part in cases.sources(case))
-        found = {part.fingerprint: part.path for part in known if not missing_recording([part])}
-        last_seen = {key: Path(path) for case in saved for key, path in case.parts.items()}
-        lacking = last_seen.keys() - found.keys()
-        places = [*find_recordings(named, frame_folders=True), *map(last_seen.__getitem__, lacking)]
-        for done, path in enumerate(places):
-            if not lacking:
-                break
-            progress("Looking for recordings", done, len(places))
-            with suppress(InputError):
-                fingerprint = cases.identify(path).fingerprint
-                found.setdefault(fingerprint, path)
-                lacking.discard(fingerprint)
-        return found

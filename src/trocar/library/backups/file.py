@@ -1,139 +1,145 @@
-"""A backup: one zip of `backup.json` and exported models."""
+"""A backup as a file: one zip of `backup.json`, exported models and uploaded recordings."""
 
 import json
-import os
 import shutil
-import tempfile
 import zipfile
-import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Self
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
 
+from trocar import archives
 from trocar.encoder import Encoder
-from trocar.errors import InputError, require_known_format
+from trocar.encoder.encoder import WEIGHTS_FILE
+from trocar.errors import InputError, LibraryError, require_known_format
+from trocar.files import move
 from trocar.learning import Model
-from trocar.learning.model_file import LARGEST_BYTES, read_model, write_model
-from trocar.library.cohorts.colours import colour_order
-from trocar.library.privacy import ENDOSCOPIC
+from trocar.learning.model_file import pack_model, read_model
+from trocar.library.backups.contents import FORMAT_VERSION, Contents, contents_of, decoded, encoded
 from trocar.outputs import check_output, is_zip_with, writing_output
+from trocar.permissions import create_private
+from trocar.progress import Progress
 from trocar.retrieval import stock_model
-from trocar.store import Case, Store, collections, fields, labels, notes, outside
-from trocar.store.labels import Revision
-from trocar.store.migrations.m003_columns_for_meanings import endoscopic_of
-from trocar.store.models import ModelEntry
-from trocar.timeline import Timeline
+from trocar.store import Store
+from trocar.store.scratch import note_draft, scratch
+from trocar.store.served_files import file_name
 
-FORMAT_VERSION = 2
 _CONTENTS = "backup.json"
-_OWNER_ONLY = 0o600
+_CHUNK_BYTES = 1 << 20
 
 
-@dataclass(frozen=True, slots=True)
-class SavedCase:
-    name: str
-    fingerprint: str
-    frame_rate: float
-    parts: Mapping[str, str]
-    """By fingerprint and in order, where each was last seen."""
-    fields: Mapping[str, str]
-    history: list[Revision]
-    is_endoscopic: bool | None
-    """What a person said of the case itself."""
-
-
-@dataclass(frozen=True, slots=True)
-class Contents:
-    rate_hz: float
-    endoscopic: bool
-    stock_model: str
-    """The id of the untrained model, which carries the library's encoder."""
-    models: list[ModelEntry]
-    cases: list[SavedCase]
-    notes: list[dict[str, Any]]
-    collections: list[dict[str, Any]]
-    colour_order: list[str] = field(default_factory=list)  # the first backups lack it
-
-    @classmethod
-    def decoded(cls, saved: dict[str, Any]) -> Self:
-        for case in saved["cases"]:
-            case["history"] = [Revision.decoded(revision) for revision in case["history"]]
-            if "is_endoscopic" not in case:  # format 1 kept it in a field
-                case["is_endoscopic"] = endoscopic_of(case["fields"].get("endoscopic", ""))
-        saved["cases"] = [SavedCase(**case) for case in saved["cases"]]
-        saved["models"] = [ModelEntry(**entry) for entry in saved["models"]]
-        return cls(**saved)
-
-
-def write_backup(store: Store, file: Path) -> Contents:
+def write_backup(
+    store: Store, file: Path, *, with_uploads: bool, progress: Progress
+) -> tuple[Contents, list[str]]:
+    """Returns what was saved, and a line for each thing that was left out."""
     check_output(file, kind="backup", is_earlier=is_zip_with(_CONTENTS))
-    with tempfile.TemporaryDirectory() as scratch:
-        # No writer gets in, so all is of one moment and no model goes while it is copied.
-        with store.catalogue.writing():
-            stock = stock_model(store.models.stock_encoder, store.rate_hz)
-            contents = _contents_of(store, stock_id=stock.id)
-            for model in [stock, *(store.models.load(entry.id) for entry in contents.models)]:
-                write_model(model, Path(scratch, model.id))
-        text = json.dumps({"format": FORMAT_VERSION, "contents": contents}, default=_encoded)
-        with writing_output(file) as draft:
-            draft.touch(mode=_OWNER_ONLY)
-            with zipfile.ZipFile(draft, "w") as archive:
-                archive.writestr(_CONTENTS, text, zipfile.ZIP_DEFLATED)
-                for model_file in Path(scratch).iterdir():
-                    archive.write(model_file, f"models/{model_file.name}")
-    return contents
+    contents, left_out = contents_of(store), list[str]()
+    with scratch(store.folder) as folder, writing_output(file) as draft:
+        note_draft(folder, draft)
+        create_private(draft)
+        with zipfile.ZipFile(draft, "w") as archive:
+            contents = _with_models(store, archive, contents, left_out)
+            uploads = _uploads_of(store, contents)
+            if uploads and not with_uploads:
+                folder = store.cases.uploads.folder
+                left_out.append(
+                    f"{len(uploads)} uploaded recordings, as asked; they are in {folder}"
+                )
+            elif uploads:
+                saved = list(_write_uploads(archive, uploads, left_out, progress))
+                contents = replace(contents, uploads=saved)
+            text = json.dumps({"format": FORMAT_VERSION, "contents": contents}, default=encoded)
+            archives.write_json(archive, _CONTENTS, text)
+    return contents, left_out
+
+
+def _with_models(
+    store: Store, archive: zipfile.ZipFile, contents: Contents, left_out: list[str]
+) -> Contents:
+    def write(model: Model | None) -> bool:
+        if model is None or WEIGHTS_FILE in model.encoder.damaged_files():
+            return False
+        with archive.open(f"models/{model.id}", "w", force_zip64=True) as entry:
+            pack_model(model, entry)
+        return True
+
+    try:
+        stock = stock_model(store.models.stock_encoder, contents.rate_hz)
+    except LibraryError:
+        stock = None
+    if stock and write(stock):
+        contents = replace(contents, stock_model=stock.id)
+    else:
+        left_out.append("the library's encoder, which is damaged; restoring will need another")
+    models = []
+    for entry in contents.models:
+        if entry.id == contents.stock_model or write(store.models.sound(entry.id)):
+            models.append(entry)
+        else:
+            left_out.append(f"model {entry.number}, for {entry.task}, which is damaged")
+    return replace(contents, models=models)
+
+
+def _uploads_of(store: Store, contents: Contents) -> dict[str, Path]:
+    paths = {key: Path(path) for case in contents.cases for key, path in case.parts.items()}
+    return {key: path for key, path in paths.items() if store.cases.uploads.own(path)}
+
+
+def _write_uploads(
+    archive: zipfile.ZipFile, uploads: dict[str, Path], left_out: list[str], progress: Progress
+) -> Iterator[str]:
+    for done, (fingerprint, path) in enumerate(uploads.items()):
+        progress("Saving uploads", done, len(uploads))
+        try:
+            upload = path.open("rb")
+        except OSError as error:
+            left_out.append(f"the upload {path}: {error.strerror}")
+            continue
+        with upload, archive.open(f"uploads/{fingerprint}", "w", force_zip64=True) as entry:
+            shutil.copyfileobj(upload, entry, _CHUNK_BYTES)
+        yield fingerprint
 
 
 def read_contents(file: Path) -> Contents:
-    """Also checks every byte, so that a damaged backup is refused before anything is changed."""
     with _opened(file) as archive:
-        if any(entry.file_size > LARGEST_BYTES for entry in archive.infolist()):
-            raise ValueError(f"a part of it unpacks to more than {LARGEST_BYTES >> 30} GB")
-        if archive.testzip():
-            raise ValueError("it is damaged")
-        saved = json.loads(archive.read(_CONTENTS))
+        saved = archives.read_json(archive, _CONTENTS)
         require_known_format(file, "backup", saved["format"], newest=FORMAT_VERSION)
-        return Contents.decoded(saved["contents"])
+        return decoded(saved["contents"], format=saved["format"])
+
+
+def verify_model(file: Path, model_id: str) -> None:
+    with _opened(file) as archive, archive.open(f"models/{model_id}") as entry:
+        while entry.read(_CHUNK_BYTES):
+            pass
 
 
 @contextmanager
-def saved_model(file: Path, model_id: str, *, known: Iterable[Encoder] = ()) -> Iterator[Model]:
+def saved_model(
+    file: Path, model_id: str, *, library_folder: Path, known: Iterable[Encoder] = ()
+) -> Iterator[Model]:
     """A model of the backup. Unless `known`, its encoder is exported, and goes with the block."""
-    with tempfile.TemporaryDirectory() as scratch:
-        exported = Path(scratch, "model")
-        with _opened(file) as archive, exported.open("wb") as copy:
-            shutil.copyfileobj(archive.open(f"models/{model_id}"), copy)
-        yield read_model(exported, scratch=Path(scratch), known={one.id: one for one in known})
+    with scratch(library_folder) as folder:
+        exported = _unpack(file, f"models/{model_id}", folder / "model")
+        try:
+            model = read_model(exported, scratch=folder, known={one.id: one for one in known})
+        except InputError as error:
+            raise InputError(str(error).replace(str(exported), str(file))) from error
+        yield model
 
 
-def _contents_of(store: Store, *, stock_id: str) -> Contents:
-    def saved(case: Case) -> SavedCase:
-        parts = {part.fingerprint: os.fspath(part.path) for part in store.cases.sources(case)}
-        work = (
-            fields.of_case(store, case),
-            labels.history(store, case),
-            outside.said_endoscopic(store, case),
-        )
-        return SavedCase(case.name, case.fingerprint, case.frame_rate, parts, *work)
-
-    return Contents(
-        rate_hz=store.rate_hz,
-        endoscopic=store.catalogue.setting(ENDOSCOPIC, True),
-        stock_model=stock_id,
-        models=[entry for entry in store.models.entries() if entry.origin != "stock"],
-        cases=list(map(saved, store.cases)),
-        notes=notes.dump(store),
-        collections=collections.dump(store),
-        colour_order=colour_order(store),
-    )
+def restore_upload(store: Store, file: Path, fingerprint: str, *, saved_path: str) -> Path:
+    """Unpack a recording among the library's uploads, under the name that it had."""
+    was = PureWindowsPath(saved_path)  # which knows the separators of every system
+    with scratch(store.folder) as folder:
+        unpacked = _unpack(file, f"uploads/{fingerprint}", folder / "upload")
+        return move(unpacked, store.cases.uploads.reserve(file_name(was.name), day=was.parent.name))
 
 
-def _encoded(value: Any) -> object:
-    if isinstance(value, Timeline):
-        return [[s.start_s, s.end_s, s.label, s.confidence, s.source] for s in value]
-    return {name: getattr(value, name) for name in value.__dataclass_fields__}
+def _unpack(file: Path, name: str, target: Path) -> Path:
+    """Its checksum is verified on the way."""
+    with _opened(file) as archive, archive.open(name) as entry, target.open("wb") as copy:
+        shutil.copyfileobj(entry, copy, _CHUNK_BYTES)
+    return target
 
 
 @contextmanager
@@ -141,7 +147,7 @@ def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
     if not file.is_file():
         raise InputError(f"{file}: no such file")
     try:
-        with zipfile.ZipFile(file) as archive:
+        with archives.open_zip(file) as archive:
             yield archive
-    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
+    except archives.DAMAGE as error:
         raise InputError(f"{file}: not a usable Trocar backup: {error}") from error

@@ -1,16 +1,15 @@
 """Putting people's work from a backup onto the cases of a library."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from trocar.errors import InputError
 from trocar.labels.names import name_key
-from trocar.library.backups.file import Contents, SavedCase
+from trocar.library.backups.contents import Contents, SavedCase
 from trocar.library.cohorts.colours import settle_colours
-from trocar.library.deriving import open_recording
 from trocar.library.intake.placing import has_files_name
-from trocar.library.privacy import ENDOSCOPIC
-from trocar.store import Case, Store, collections, fields, notes, outside
+from trocar.library.intake.recognising import likenesses
+from trocar.library.privacy import library_is_endoscopic
+from trocar.store import Case, Source, Store, collections, fields, formers, notes, outside
 from trocar.store.carrying import add_history, joined_history
 from trocar.store.retiming import Retiming
 
@@ -20,31 +19,35 @@ class Match:
     saved: SavedCase
     case: Case
     retiming: Retiming
+    parts: dict[str, str]
+    """By its fingerprint in the backup, that of each recording in the library."""
+    is_whole: bool
+    """Whether the case has no other parts."""
 
-    @property
-    def is_whole(self) -> bool:
-        return self.case.fingerprint == self.saved.fingerprint
 
-
-def match(store: Store, saved: SavedCase) -> Match | None:
-    """The case with these recordings. It may have gained other parts since the backup."""
-    if (case := store.cases.holding(next(iter(saved.parts)))) is None:
+def match(store: Store, saved: SavedCase, found: Mapping[str, Source]) -> Match | None:
+    """The case with these recordings. They may have grown, or been joined to others, since."""
+    parts = {key: found[key].fingerprint if key in found else key for key in saved.parts}
+    if (case := store.cases.holding(next(iter(parts.values())))) is None:
         return None
-    if store.cases.sources(case)[0].path.is_dir() and case.frame_rate != saved.frame_rate:
+    sources = store.cases.sources(case)
+    if sources[0].path.is_dir() and case.frame_rate != saved.frame_rate:
         return None  # the same frames at another rate lie at other times
-    if case.fingerprint == saved.fingerprint:
-        return Match(saved, case, Retiming())
-    own = [part.fingerprint for part in store.cases.sources(case)]
-    if not set(saved.parts) <= set(own):
+    own = [part.fingerprint for part in sources]
+    if not set(parts.values()) <= set(own):
         return None
-    positions = [own.index(fingerprint) for fingerprint in saved.parts]
-    if positions != sorted(positions):
+    is_whole = len(own) == len(parts)
+    if own == list(saved.parts) or len(own) == 1:
+        return Match(saved, case, Retiming(limit_s=case.duration_s), parts, is_whole)
+    durations_s = [one.duration_s for one in likenesses(store, case)]
+    own_s = [one.duration_s for one in saved.likenesses]
+    # Where a part ended is not known without a likeness, so none may follow one that has grown.
+    if not durations_s or (not own_s and list(parts)[:-1] != list(parts.values())[:-1]):
         return None
-    try:
-        durations_s = open_recording(store, case).part_durations_s
-    except InputError:
-        return None
-    return Match(saved, case, Retiming.of_parts(positions, durations_s))
+    positions = list(map(own.index, parts.values()))
+    return Match(
+        saved, case, Retiming.of_parts(positions, durations_s, own_s=own_s), parts, is_whole
+    )
 
 
 def restore_work(store: Store, contents: Contents, matches: Sequence[Match]) -> list[str]:
@@ -53,18 +56,19 @@ def restore_work(store: Store, contents: Contents, matches: Sequence[Match]) -> 
     with store.catalogue.writing():
         told = restore_cases(store, contents, matches)
         saved_notes = (
-            (one.case, one.retiming.start(note["time_s"]), note["text"], bool(note["shared"]))
+            (one.case, one.retiming.start(note.time_s), note.text, note.shared)
             for note in contents.notes
-            if (one := by_fingerprint.get(note["fingerprint"]))
+            if (one := by_fingerprint.get(note.fingerprint))
         )
         notes.load(store, saved_notes)
         for collection in contents.collections:
             moments = (
-                (one.case, one.retiming.start(start_s), one.retiming.end(end_s))
-                for fingerprint, start_s, end_s in collection["moments"]
+                (one.case, *stretch)
+                for fingerprint, start_s, end_s in collection.moments
                 if (one := by_fingerprint.get(fingerprint))
+                for stretch in one.retiming.stretches(start_s, end_s)
             )
-            collections.load(store, collection["name"], moments, shared=bool(collection["shared"]))
+            collections.load(store, collection.name, moments, shared=collection.shared)
         settle_colours(store, contents.colour_order)
     return told
 
@@ -84,13 +88,15 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[Match]) ->
                 f"{case.name} keeps its own {kept.track} labels; the backup's are in their history"
                 for kept in add_history(store, case, history)
             )
-            told += _restore_endoscopic(store, contents, case, same)
             own, new = fields.of_case(store, case), dict[str, str]()
             for key, value in (pair for one in same for pair in one.saved.fields.items()):
                 stays = own[key] if key in own else new.setdefault(key, value)
                 if name_key(stays) != name_key(value):
                     told.append(f"{case.name} keeps its {key} {stays!r}; the backup has {value!r}")
             new_fields.append((case, new))
+            _restore_endoscopic(store, contents, same)
+            for one in same:
+                formers.remember(store, case, (f.with_parts(one.parts) for f in one.saved.formers))
         fields.write_all(store, new_fields)
     return told
 
@@ -101,21 +107,14 @@ def _named_as_saved(store: Store, one: Match) -> Case:
     return one.case
 
 
-def _restore_endoscopic(
-    store: Store, contents: Contents, case: Case, matches: Sequence[Match]
-) -> list[str]:
-    """What was said of the case here stays, and what was said of a part uncovers no other."""
-    # A library's word for itself holds for its own cases, and must not uncover another's.
-    differs = contents.endoscopic != store.catalogue.setting(ENDOSCOPIC, True)
-    usual = contents.endoscopic if differs else None
-    said = {
-        usual if one.saved.is_endoscopic is None else one.saved.is_endoscopic for one in matches
-    }
-    if True not in said and not (said == {False} and matches[0].is_whole):
-        return []
-    saved, own = True in said, outside.said_endoscopic(store, case)
-    if own is None:
-        outside.say_endoscopic(store, case, saved)
-    elif own != saved:
-        return [f"{case.name} stays {'' if own else 'not '}endoscopic; the backup says otherwise"]
-    return []
+def _restore_endoscopic(store: Store, contents: Contents, same: Sequence[Match]) -> None:
+    """What the case itself says stays, and what was said of one part must not uncover the rest."""
+    said = {one.saved.is_endoscopic for one in same}
+    # A library's word for itself holds for its own cases, and not for another's.
+    if None in said and contents.endoscopic != library_is_endoscopic(store):
+        said.add(contents.endoscopic)
+    if outside.said_endoscopic(store, case := same[0].case) is None:
+        if True in said:
+            outside.say_endoscopic(store, case, True)
+        elif False in said and same[0].is_whole:
+            outside.say_endoscopic(store, case, False)

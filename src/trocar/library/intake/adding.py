@@ -13,6 +13,7 @@ from trocar.library.base import PathLike
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.intake.batch import Batch, Outcome
 from trocar.library.intake.grouping import Grouping, Wanted
+from trocar.library.intake.recognising import successors_in_place
 from trocar.library.intake.watching import Lookout
 from trocar.library.privacy import Hiding
 from trocar.library.workers import open_workers
@@ -76,19 +77,25 @@ class Adding(Hiding):
         case: str | None = None,
         each_folder: bool = False,
         fps: float | None = None,
+        exact_order: bool = False,
         cluster: str | None = None,
         progress: Progress = silent,
         on_outcome: Callable[[Outcome], None] | None = None,
     ) -> list[Outcome]:
         """Index files and folders, making the library if there is none.
 
-        All of them are the parts of one `case` if that is given, and with `each_folder` the files
-        of a folder are. `fps` is the rate of folders of frames. A recording that cannot be read is
+        All of them are the parts of one `case` if that is given, in the order given. Only a
+        wildcard's order, such as 1, 10, 2, is put right, unless `exact_order` is set.
+        With `each_folder` the files of a folder are one case.
+
+        `fps` is the rate of folders of frames. A recording that cannot be read is
         a `failed` outcome, and the rest go on. `cluster` is the address of a Dask scheduler whose
         workers see the recordings and the library.
         """
         named = absolute_paths(paths)
-        wanted = Grouping(case=case, each_folder=each_folder, fps=fps).find(named)
+        wanted = Grouping(
+            case=case, each_folder=each_folder, fps=fps, exact_order=exact_order
+        ).find(named)
         if not wanted:
             raise InputError(f"found no recordings in {', '.join(map(str, named))}")
         if fps and not any(path.is_dir() for one in wanted for path in one.paths):
@@ -136,6 +143,18 @@ class Adding(Hiding):
                 progress("Watching", 0, 1)
             stop.wait(min(settle_s / 2, _LONGEST_LOOK_S))
 
+    def _catch_up(self, *, cluster: str | None = None, progress: Progress = silent) -> None:
+        """Take in the recordings that have grown, or been saved anew, where they lie."""
+        store = self.store
+        changed = []
+        for source in store.cases.every_source():
+            if not source.is_untouched() and source.path.is_file():
+                with suppress(InputError):
+                    changed.append(store.cases.identify(source.path))
+        paths = dict.fromkeys(one.new.path for one in successors_in_place(store, changed))
+        if wanted := Grouping().find(list(paths)):
+            self._index(wanted, cluster=cluster, progress=progress, on_outcome=None)
+
     def _only_new_stills(self, wanted: Sequence[Wanted]) -> Path | None:
         """The first folder, if there is nothing here to add without a rate."""
         paths = [path for one in wanted for path in one.paths]
@@ -166,8 +185,6 @@ class Adding(Hiding):
         finally:
             self.store.erase_leftovers()
             save_shelves(self.store)
-        if any(outcome.status == "joined" for outcome in outcomes):
-            self.learn_outside(progress=progress)  # corrections now lie on other frames
         return outcomes
 
 

@@ -15,6 +15,7 @@ from trocar.library.deriving import Indexed, apply_models, index_recording
 from trocar.library.intake.grouping import Wanted
 from trocar.library.intake.joining import PartSpotter, take_over
 from trocar.library.intake.placing import Outcome, Plan, place
+from trocar.library.intake.recognising import Successor, keep_likenesses, moved_successors
 from trocar.library.privacy import privacy_of
 from trocar.library.workers import POLL_S, Job, Workers
 from trocar.progress import Progress
@@ -36,6 +37,7 @@ class Batch:
         self._progress = progress
         self._waiting = deque(wanted)
         self._plans: deque[Plan] = deque()  # of the running jobs, in their order
+        self._found: list[Successor] = []  # files that turned out to be lost recordings
         self._spotter = PartSpotter(store)
         self._sizes = {one: sum(map(_size, one.paths)) for one in wanted}
         self._bytes_total, self._bytes_done = sum(self._sizes.values()), 0
@@ -65,7 +67,7 @@ class Batch:
 
     def _start(self, wanted: Wanted) -> Outcome | None:
         store = self._store
-        if isinstance(plan := place(store, wanted), Outcome):
+        if isinstance(plan := place(store, wanted, self._found), Outcome):
             return plan
         if not plan.replaced and len(store.cases) + len(self._plans) >= MOST_CASES:
             raise InputError(f"{wanted.name}: a library holds at most {MOST_CASES:,} cases")
@@ -97,10 +99,20 @@ class Batch:
             yield outcome
 
     def _enter(self, plan: Plan, indexed: Indexed) -> Outcome | None:
-        """Make the case exist; None if the library was changed under the plan meanwhile."""
+        """Make the case exist; None if the plan has turned out wrong, and must be made again."""
         store, footage = self._store, indexed.footage
         files = store.files(footage)
         files.erase_drafts()  # of a worker that died
+        lengths_s = indexed.part_durations_s
+        known = {one.new for one in self._found}
+        new = {
+            part: length_s
+            for part, length_s in zip(plan.sources, lengths_s, strict=True)
+            if part not in known
+        }
+        if found := list(moved_successors(store, new)):
+            self._found += found
+            return None
         notes = [*plan.notes, *indexed.notes, *footage.damage]
         while True:
             with store.catalogue.writing():
@@ -110,9 +122,9 @@ class Batch:
                 if all(files.results_file(model).exists() for model in models):
                     # It is named last, since a case that it replaces may have the name.
                     case = store.cases.insert(footage.fingerprint, footage, plan.sources)
-                    if plan.replaced:
-                        lengths_s = indexed.part_durations_s
-                        notes += take_over(store, plan.replaced, into=case, durations_s=lengths_s)
+                    keep_likenesses(store, case, lengths_s)
+                    case, told = take_over(store, plan, into=case, durations_s=lengths_s)
+                    notes += told
                     name = next(name for name in _names_for(plan) if not store.cases.named(name))
                     case = store.cases.rename(case, name)
                     privacy_survey.survey(store, case)
@@ -125,6 +137,9 @@ class Batch:
         return Outcome(path, "joined" if plan.replaced else "added", case.name, tuple(notes))
 
     def _notes_on(self, plan: Plan, case: Case) -> Iterator[str]:
+        if len(plan.sources) > 1 and (plan.wanted.is_ordered or plan.replaced):
+            names = ", ".join(source.path.name for source in plan.sources)
+            yield f"the parts of {case.name} are, in order: {names}; `trocar split` undoes a join"
         if [one.case.name for one in plan.replaced] == [case.name]:
             yield f"{case.name} is now {format_time(case.duration_s)} long, and keeps its labels"
         elif plan.replaced:

@@ -29,6 +29,9 @@ class Wanted:
     named_by: Literal["file", "folder", "owner", "backup"]
     fps: float | None = None
     """The rate of the frames, should they be folders."""
+    is_ordered: bool = False
+    """Whether somebody chose the order of the paths, which then overrules a case's own."""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +39,7 @@ class Grouping:
     case: str | None = None
     each_folder: bool = False
     fps: float | None = None
+    exact_order: bool = False
 
     def __post_init__(self) -> None:
         if self.case is not None and self.each_folder:
@@ -50,9 +54,15 @@ class Grouping:
         if self.case is not None:
             # Beside videos, a folder of numbered stills holds the surgeon's snapshots.
             files = [path for path in found if not path.is_dir() or path in named]
-            parts = tuple(sorted(files or found, key=natural_order))
-            name = checked_name(self.case, of="case")
-            return [Wanted(parts, name, "owner", self.fps)] if parts else []
+            parts, name = files or found, checked_name(self.case, of="case")
+            is_ordered, notes = len(named) > 1, list[str]()
+            if len(named) == 1:
+                parts.sort(key=natural_order)
+            elif not self.exact_order and _is_in_wildcard_order(parts):
+                parts.sort(key=natural_order)
+                notes.append(f"the parts of {name} are joined by their numbers, 2 before 10")
+            wanted = Wanted(tuple(parts), name, "owner", self.fps, is_ordered, tuple(notes))
+            return [wanted] if parts else []
         loose_in = _archives(named, found) if self.each_folder else set()
         groups: dict[Path, list[Path]] = {}
         for path in found:
@@ -64,6 +74,18 @@ class Grouping:
             else Wanted((key,), name_of(key), "file", self.fps)
             for key, paths in groups.items()
         ]
+
+
+def _is_in_wildcard_order(paths: Sequence[Path]) -> bool:
+    """Whether numbered files come as a shell lists them, such as 1, 10, 2, which nobody means."""
+    from trocar.video.discovery import natural_order
+
+    names = [str(path) for path in paths]
+    if len(names) < 3 or len({re.sub(r"\d+", "0", name) for name in names}) > 1:
+        return False
+    # Some shells pass over punctuation when they sort.
+    as_text = sorted(names), sorted(names, key=lambda name: re.sub(r"[\W_]", "", name))
+    return names in as_text and list(paths) != sorted(paths, key=natural_order)
 
 
 def _archives(named: Sequence[Path], found: Sequence[Path]) -> set[Path]:

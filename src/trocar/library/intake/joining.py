@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from trocar.library.intake.placing import Replaced
-from trocar.library.privacy import ENDOSCOPIC
-from trocar.store import Case, Source, Store, fields
-from trocar.store.carrying import carry_over
+from trocar.library.intake.placing import Plan
+from trocar.store import Case, Source, Store
+from trocar.store.moving import Move, move_work
 from trocar.store.retiming import Retiming
 
 _PART_WORD = re.compile(r"(?<![a-z])(part|pt|teil|partie|parte|seg|segment)[\W_]*$", re.IGNORECASE)
@@ -20,23 +19,22 @@ _GLANCE_SIZE = (28, 28)
 
 
 def take_over(
-    store: Store, replaced: Sequence[Replaced], *, into: Case, durations_s: Sequence[float]
-) -> list[str]:
-    """Move people's work into the longer case, and delete the others. Returns what to tell."""
-    retimed = []
-    for one in replaced:
-        own_s = [durations_s[position] for position in one.positions]
-        if one.grown is not None:
-            own_s[one.positions.index(one.grown)] -= sum(own_s) - one.case.duration_s
-        retimed.append((one.case, Retiming.of_parts(one.positions, durations_s, own_s=own_s)))
-    with store.catalogue.writing():
-        told = carry_over(store, retimed, into=into)
-        said = {fields.of_case(store, one.case).get(ENDOSCOPIC) for one in replaced}
-        if len(said) > 1:  # what was said of one part must not uncover the rest
-            fields.write(store, into, {ENDOSCOPIC: "yes" if "yes" in said else ""})
-        for one in replaced:
-            store.cases.delete(one.case)
-    return told
+    store: Store, plan: Plan, *, into: Case, durations_s: Sequence[float]
+) -> tuple[Case, list[str]]:
+    """Move people's work into the new case, and delete those that it replaces.
+
+    Returns the case and what to tell. It keeps the alias of a case that has merely grown, since
+    links to that still lead to the same pictures.
+    """
+    sources = [
+        (one.case, Retiming.of_parts(one.positions, durations_s, own_s=one.own_s))
+        for one in plan.replaced
+    ]
+    told = move_work(store, [Move(into, sources, grown=plan.grown)]) if sources else []
+    seed = None
+    if len(sources) == 1 and sources[0][1].moves_nothing:
+        seed = sources[0][0].alias_seed or sources[0][0].fingerprint
+    return store.cases.seed_alias(into, seed), told
 
 
 class PartSpotter:

@@ -1,6 +1,6 @@
 """What the library already has of a wanted case, and what is left to do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Literal
 from trocar.errors import InputError
 from trocar.library.deriving import missing_recording
 from trocar.library.intake.grouping import MOST_PARTS, Wanted
+from trocar.library.intake.recognising import Successor, relink, successors_in_place
 from trocar.store import Case, Source, Store
 from trocar.store.cases import printable
 from trocar.store.sources import fingerprint_of_parts
@@ -36,8 +37,8 @@ class Replaced:
     case: Case
     positions: list[int]
     """Of its parts, among the longer one's."""
-    grown: int | None
-    """The position of a part that was still being written when the case was indexed."""
+    own_s: list[float]
+    """Their lengths when the case was indexed, if those were recorded."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,8 @@ class Plan:
     fps: float | None
     replaced: list[Replaced]
     notes: list[str]
+    grown: dict[str, str]
+    """By the fingerprint that a recording had, the one that it has now that it is longer."""
 
     @property
     def fingerprint(self) -> str:
@@ -64,27 +67,26 @@ class Plan:
         )
 
 
-def place(store: Store, wanted: Wanted) -> Outcome | Plan:
-    """An outcome, if there is nothing to index."""
+def place(store: Store, wanted: Wanted, found: Sequence[Successor] = ()) -> Outcome | Plan:
+    """An outcome, if there is nothing to index. `found` are files known to be old recordings."""
     if len(wanted.paths) > MOST_PARTS:
         raise InputError(f"{wanted.name}: a case has at most {MOST_PARTS:,} parts")
     sources: dict[str, Source] = {}
-    notes = []
-    for source in map(store.cases.identify, wanted.paths):
+    notes, grown = list(wanted.notes), dict[str, Source]()
+    identified = list(map(store.cases.identify, wanted.paths))
+    successors = {one.new: one for one in [*found, *successors_in_place(store, identified)]}
+    for source in identified:
+        if (one := successors.get(source)) and one.is_as_long:
+            source = one.as_rewritten()
+        elif one:
+            grown[one.old.fingerprint] = source
         if (first := sources.setdefault(source.fingerprint, source)) is not source:
             notes.append(f"{source.path} is a copy of {first.path.name}, and is left out")
     new = [source for source in sources.values() if not store.cases.holding(source.fingerprint)]
-    grown = {
-        old.fingerprint: source
-        for source in new
-        for old in store.cases.seen_at(source.path)
-        if old.has_grown()
-    }
     holding = filter(None, map(store.cases.holding, [*sources, *grown]))
     holders = list({case.id: case for case in holding}.values())
-    if namesake := _namesake(store, wanted, holders):
-        holders.append(namesake)
-    if not new and len(holders) == 1:
+    _check_name_is_free(store, wanted, holders)
+    if not new and len(holders) == 1 and not _is_reordered(store, wanted, sources, holders[0]):
         return _recognise(store, wanted, list(sources.values()), holders[0])
 
     current = sources | grown
@@ -92,7 +94,8 @@ def place(store: Store, wanted: Wanted) -> Outcome | Plan:
         others = [part for part in store.cases.sources(holder) if part.fingerprint not in current]
         _check_may_join(wanted, holder, others)
         current |= {part.fingerprint: part for part in others}
-    parts = _in_order(wanted, list(dict.fromkeys(current.values())))
+    orders = [[current[part.fingerprint] for part in store.cases.sources(one)] for one in holders]
+    parts = _in_order(wanted, list(dict.fromkeys(current.values())), orders)
     are_folders = {part.path.is_dir() for part in parts}
     if len(are_folders) > 1:
         raise InputError(f"{wanted.name}: a case is made of videos or of frame folders, not both")
@@ -101,14 +104,15 @@ def place(store: Store, wanted: Wanted) -> Outcome | Plan:
         note = f"{parts[0].path} holds numbered stills; to add them as a case, give --fps"
         return Outcome(wanted.paths[0], "skipped", notes=(note,))
     replaced = []
-    for holder in holders:
+    for holder, own in zip(holders, orders, strict=True):
         _check_rate(replace(wanted, fps=fps), holder)
-        own = [part.fingerprint for part in store.cases.sources(holder)]
-        late = next((parts.index(grown[key]) for key in own if key in grown), None)
-        replaced.append(Replaced(holder, [parts.index(current[key]) for key in own], late))
+        known = store.cases.likenesses(holder)
+        own_s = [one["duration_s"] for one in known] if all(known) else []
+        replaced.append(Replaced(holder, list(map(parts.index, own)), own_s))
     replaced.sort(key=lambda one: one.positions)
     name = _name(store, wanted, [one.case for one in replaced])
-    return Plan(wanted, tuple(parts), name, fps, replaced, notes + _missing_numbers(parts))
+    longer = {before: source.fingerprint for before, source in grown.items()}
+    return Plan(wanted, tuple(parts), name, fps, replaced, notes + _missing_numbers(parts), longer)
 
 
 def has_files_name(store: Store, case: Case) -> bool:
@@ -120,27 +124,27 @@ def has_files_name(store: Store, case: Case) -> bool:
     return not others and (case.name == own or case.name.startswith(f"{folder}-{own}"))
 
 
-def _namesake(store: Store, wanted: Wanted, holders: Sequence[Case]) -> Case | None:
-    """The case that has the owner's name, if these files carry it on."""
+def _check_name_is_free(store: Store, wanted: Wanted, holders: Sequence[Case]) -> None:
+    """A name alone never says that files belong to a case: they may be another patient's."""
     case = store.cases.named(wanted.name) if wanted.named_by == "owner" else None
-    if case is None or case in holders:
-        return None
-    folder = store.cases.sources(case)[-1].path.parent
-    if any(path.parent != folder for path in wanted.paths):
+    if case and case not in holders:
         raise InputError(
-            f"there is a case {case.name} already, from {folder}; choose another name, "
-            "or to lengthen it name its parts along with the new ones"
+            f"there is a case {case.name} already; choose another name, "
+            "or to lengthen it name all its parts along with the new ones"
         )
-    return case
 
 
 def _check_may_join(wanted: Wanted, holder: Case, unnamed: Sequence[Source]) -> None:
-    """A case's other parts come along only if it is this very case that is being lengthened."""
+    """A case's other parts come along only with one of its own files that has grown."""
     if missing := missing_recording(unnamed):
         raise InputError(f"{holder.name}: {missing}")
-    is_meant = wanted.named_by == "file" or holder.name.lower() == printable(wanted.name).lower()
-    if unnamed and not is_meant:
+    if unnamed and wanted.named_by != "file":
         raise InputError(_only_some(wanted, holder))
+
+
+def _is_reordered(store: Store, wanted: Wanted, named: Mapping[str, Source], case: Case) -> bool:
+    own = [part.fingerprint for part in store.cases.sources(case)]
+    return wanted.is_ordered and len(own) == len(named) and own != list(named)
 
 
 def _check_rate(wanted: Wanted, case: Case) -> None:
@@ -155,16 +159,21 @@ def _check_rate(wanted: Wanted, case: Case) -> None:
 def _only_some(wanted: Wanted, holder: Case) -> str:
     return (
         f"{wanted.name}: it has only some of the parts of {holder.name}; "
-        "name them all, or `trocar remove` that case first"
+        "name them all, or `trocar split` that case first"
     )
 
 
-def _in_order(wanted: Wanted, parts: list[Source]) -> list[Source]:
-    if len(parts) == 1 or wanted.named_by == "backup":
+def _in_order(wanted: Wanted, parts: list[Source], orders: Sequence[list[Source]]) -> list[Source]:
+    """As they were named; else by name, unless somebody has put a case's parts otherwise."""
+    if len(parts) == 1 or wanted.is_ordered or wanted.named_by == "backup":
         return parts
     from trocar.video.discovery import natural_order
 
-    return sorted(parts, key=lambda part: natural_order(part.path))
+    def by_name(some: list[Source]) -> list[Source]:
+        return sorted(some, key=lambda part: natural_order(part.path))
+
+    chosen = [part for order in orders if order != by_name(order) for part in order]
+    return list(dict.fromkeys([*chosen, *by_name(parts)]))
 
 
 def _name(store: Store, wanted: Wanted, replaced: Sequence[Case]) -> str:
@@ -206,10 +215,13 @@ def _recognise(store: Store, wanted: Wanted, sources: Sequence[Source], case: Ca
             status = "duplicate" if status == "unchanged" else status
             notes.append(f"{source.path} is the recording of {case.name}, which is in the library")
         elif old != source:
-            store.cases.relink(source)
+            relink(store, case, old, source)
             if old.path != source.path:
                 status = "relinked"
                 notes.append(f"{case.name} is now at {source.path}")
+            elif old.rewritten != source.rewritten:
+                status = "relinked"
+                notes.append(f"{source.path} was saved anew, and has the pictures of {case.name}")
     if wanted.named_by != "file" and (missing := missing_recording(store.cases.sources(case))):
         notes.append(f"{case.name}: {missing}")
     if is_renamed:

@@ -1,23 +1,24 @@
 """Listing, switching, exporting and importing models, and changing the library's rate."""
 
-import tempfile
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from trocar.errors import InputError, UsageError
+from trocar.files import scratch_folder
 from trocar.learning import Model, Task
 from trocar.learning.model_file import read_model, write_model
 from trocar.library.base import PathLike
 from trocar.library.deriving import explaining_full_disk, missing_recording, try_out
-from trocar.library.intake.adding import checked_rate
+from trocar.library.intake.adding import Adding, checked_rate
+from trocar.library.modelling.stand_ins import note_stand_ins, write_stand_ins
 from trocar.library.modelling.switching import switch
-from trocar.library.privacy import Hiding
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
 from trocar.store.models import ModelEntry
+from trocar.store.scratch import scratch
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class ModelSummary(ModelEntry):
     notes: list[str] = field(default_factory=list)
 
 
-class Models(Hiding):
+class Models(Adding):
     def models(self) -> list[ModelSummary]:
         """Every model that the library has had, oldest first."""
         return [self._summary(entry) for entry in self.store.models.entries()]
@@ -56,9 +57,9 @@ class Models(Hiding):
         """Take in an exported model, and switch to it."""
         if not Path(file).is_file():
             raise InputError(f"{file}: there is no such file")
-        with tempfile.TemporaryDirectory() as scratch:
+        with scratch(self.path) if self.exists else scratch_folder() as folder:
             known = self.store.models.encoders() if self.exists else {}
-            model = read_model(Path(file), scratch=Path(scratch), known=known)
+            model = read_model(Path(file), scratch=folder, known=known)
             try:
                 try_out(model)
             except Exception as error:  # whatever a stranger's networks do wrong
@@ -83,21 +84,30 @@ class Models(Hiding):
 
     def resample(
         self, rate_hz: float, *, cluster: str | None = None, progress: Progress = silent
-    ) -> None:
-        """Index every recording again at another rate. Labels, fields and models are kept."""
+    ) -> list[str]:
+        """Index every recording again at another rate. Labels, fields and models are kept.
+
+        Returns the cases whose recordings are away. They keep their frames until `check` finds
+        the recordings back.
+        """
         store, rate_hz = self.store, checked_rate(rate_hz)
         with store.models_lock(), explaining_full_disk(self.path):
             if rate_hz == store.rate_hz:
-                return
+                return []
+            self._catch_up(cluster=cluster, progress=progress)
+            away = []
             for case in store.cases:
-                if missing := missing_recording(store.cases.sources(case)):
-                    raise InputError(f"{case.name}: {missing}")
+                if is_away := bool(missing_recording(store.cases.sources(case))):
+                    write_stand_ins(store, case, rate_hz=rate_hz)
+                    away.append(case.name)
+                note_stand_ins(store, replace(case, rate_hz=rate_hz), is_away)
             new: dict[Task, Model] = {}
             if (search := store.models.active()["search"]).recipe == "stock":
                 at_new_rate = stock_model(search.encoder, rate_hz)
                 new["search"] = store.models.save(at_new_rate, origin="stock")
             self._switch(new, rate_hz=rate_hz, cluster=cluster, progress=progress)
             self.learn_outside(progress=progress)
+        return away
 
     def _switch(
         self,

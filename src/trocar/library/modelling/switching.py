@@ -23,7 +23,9 @@ def switch(
     """
     serving = {entry.task: entry.id for entry in store.models.entries() if entry.active}
     retiring = [model for model in map(store.models.sound, serving.values()) if model]
-    kept = [store.models.load(serving[task]) for task in serving if task not in new]
+    kept = [model for model in store.models.usable() if model.task not in new]
+    if "search" not in new:
+        store.models.load(serving["search"])  # raises if it is damaged
     models = [*new.values(), *kept]
     done: set[int] = set()
     while True:

@@ -4,22 +4,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from trocar.errors import InputError, TrocarError
 from trocar.library import Library
 from trocar.library.annotation.editing import Edit
 from trocar.library.cohorts.colours import settle_colours
+from trocar.library.listing import REMOVALS
 from trocar.library.privacy import library_is_endoscopic
 from trocar.library.showing import shapes
 from trocar.library.showing.audience import Audience
 from trocar.library.showing.browsing import shown_collection
-from trocar.library.showing.jobs import Job, Jobs
+from trocar.library.showing.jobs import Job, Jobs, Kind
 from trocar.library.showing.offered import OfferedFolders, Place
 from trocar.library.showing.roster import NotShownError
 from trocar.store.cases import printable
 from trocar.store.collections import Collection
+from trocar.store.scratch import note_cases
 from trocar.store.served_files import ServedFiles
+from trocar.store.spare_uploads import erase_spare
 
 _MOST_QUEUED = 50
 
@@ -64,6 +67,9 @@ class Desk(Audience):
         self.files.erase_abandoned_scratch()
         self.folders = OfferedFolders(folders, uploads=self.files.recordings)
         self.jobs = Jobs(library.path)
+        self._exported: dict[int, list[int]] = {}  # by job, the ids of the cases that it shows
+        self._added: dict[int, Sequence[Path]] = {}  # by job
+        self._removals = self._count_removals()
 
     def close(self) -> None:
         self.jobs.close()
@@ -74,6 +80,7 @@ class Desk(Audience):
         import trocar.video.cutting_mp4  # noqa: F401
 
         with suppress(TrocarError):
+            erase_spare(self.library.store)
             for one in self._roster().cases[:1]:
                 self.library.search(one.timed.case.name, start=0, top=1)
 
@@ -151,7 +158,13 @@ class Desk(Audience):
     ) -> Job:
         what = case or (paths[0].name if len(paths) == 1 else f"{len(paths):,} recordings")
         arguments = {"paths": [str(path.absolute()) for path in paths], "case": case, "fps": fps}
-        return self.jobs.start("add", title=printable(f"Adding {what}"), arguments=arguments)
+        job = self._start("add", title=printable(f"Adding {what}"), arguments=arguments)
+        self._added[job.id] = paths
+        return job
+
+    def start_splitting(self, case_id: str) -> Job:
+        name = self.name_of(case_id)
+        return self._start("split", title=f"Splitting {name}", arguments={"case": name})
 
     def start_adding_from(
         self, places: Sequence[Place], *, case: str | None = None, fps: float | None = None
@@ -160,24 +173,56 @@ class Desk(Audience):
         return self.start_adding(paths, case=case, fps=fps)
 
     def start_training(self, *, quick: bool) -> Job:
-        return self.jobs.start("train", title="Training", arguments={"quick": quick})
+        return self._start("train", title="Training", arguments={"quick": quick})
 
     def start_switching(self, number: int) -> Job:
         title = f"Switching to model {number}"
-        return self.jobs.start("switch", title=title, arguments={"number": number})
+        return self._start("switch", title=title, arguments={"number": number})
 
     def start_learning_outside(self) -> Job:
-        return self.jobs.start("outside", title="Teaching the out-of-body detector", arguments={})
+        return self._start("outside", title="Teaching the out-of-body detector", arguments={})
 
     def start_export(self, moments: Sequence[shapes.Moment]) -> Job:
         named, folder = self.moments(moments), self.files.new_scratch_folder()
         arguments = {"moments": named, "folder": str(folder)}
-        return self.jobs.start(
-            "export", title="Exporting a clip", arguments=arguments, folder=folder
-        )
+        note_cases(folder, shown := [self._case(one.case_id).id for one in moments])
+        job = self._start("export", title="Exporting a clip", arguments=arguments, folder=folder)
+        self._exported[job.id] = shown
+        return job
 
     def exported(self, job_id: int, part: Literal["video", "sheet"]) -> Path:
+        self.forget_removed()
+        if job_id in self._exported and job_id not in {job.id for job in self.jobs.all()}:
+            raise NotShownError(f"export {job_id} has been erased")
         job = self.jobs.get(job_id)
         if (job.kind, job.state) != ("export", "done"):
             raise NotShownError(f"job {job_id} is not a finished export")
         return Path(job.result[part])
+
+    def forget_removed(self) -> None:
+        """Clear the jobs of any case that has been removed since, by whatever process.
+
+        Its name is gone from the library by then, so it cannot be looked for. Instead all text
+        goes that may hold a name, except the titles of what is still in the library.
+        """
+        if (removals := self._count_removals()) == self._removals:
+            return
+        cases = self.library.store.cases
+        for job in self.jobs.all():
+            if job.kind == "export":
+                if not all(map(cases.with_id, self._exported.get(job.id, ()))):
+                    self.jobs.forget(job.id)
+                continue
+            job.notes, job.error = [], job.error and "its messages were erased with a case"
+            if job.kind == "split":
+                job.title = "Splitting a case"
+            elif job.kind == "add" and not all(map(cases.seen_at, self._added.get(job.id, ()))):
+                job.title = "Adding recordings"
+        self._removals = removals
+
+    def _start(self, kind: Kind, **job: Any) -> Job:
+        self.forget_removed()  # so that no earlier removal costs this job its notes
+        return self.jobs.start(kind, **job)
+
+    def _count_removals(self) -> int:
+        return self.library.store.catalogue.setting(REMOVALS, 0) if self.library.exists else 0

@@ -20,7 +20,7 @@ from trocar.files import erase
 from trocar.library import Library
 from trocar.library.intake.batch import Outcome
 from trocar.store.cases import printable
-from trocar.store.served_files import UPLOADS
+from trocar.store.uploads import UPLOADS
 
 _REPORT_EVERY_S = 0.2
 _GRACE_S = 3
@@ -88,7 +88,9 @@ def add(
 
     if not library.exists:
         reporter.progress("Preparing the encoder", 0, 1)
-    library.add(paths, case=case, fps=fps, progress=reporter.progress, on_outcome=tell)
+    library.add(
+        paths, case=case, fps=fps, exact_order=True, progress=reporter.progress, on_outcome=tell
+    )
     for path in map(Path, paths):
         if path.is_relative_to(uploads) and _is_uploaded_twice(library, path, uploads=uploads):
             erase(path)
@@ -106,6 +108,11 @@ def _is_uploaded_twice(library: Library, path: Path, *, uploads: Path) -> bool:
             if is_another and filecmp.cmp(twin, path, shallow=False):
                 return True
     return False
+
+
+def split(library: Library, reporter: Reporter, *, case: str) -> None:
+    names = library.split(case, progress=reporter.progress)
+    reporter.note(f"It is now {len(names)} cases: {', '.join(names)}.")
 
 
 def train(library: Library, reporter: Reporter, *, quick: bool) -> None:
@@ -144,7 +151,7 @@ def export(
 
 
 _WORK: dict[str, Callable[..., None]] = {
-    work.__name__: work for work in (add, train, switch, outside, export)
+    work.__name__: work for work in (add, split, train, switch, outside, export)
 }
 
 

@@ -18,7 +18,7 @@ from typing import Any, Literal
 from trocar.errors import UsageError
 from trocar.files import erase
 
-Kind = Literal["add", "train", "switch", "outside", "export"]
+Kind = Literal["add", "split", "train", "switch", "outside", "export"]
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
 
 MOST_UNFINISHED = 1000
@@ -94,6 +94,15 @@ class Jobs:
         lane.submit(self._run, job, json.dumps(request))
         return job
 
+    def forget(self, job_id: int) -> None:
+        """Stop a job, and drop it and its results."""
+        with suppress(UsageError):  # it has dropped off the list
+            job = self.cancel(job_id)
+            with self._lock:
+                self._jobs.pop(job_id, None)
+                if job.is_finished and job_id in self._folders:
+                    erase(self._folders.pop(job_id))
+
     def cancel(self, job_id: int) -> Job:
         job = self.get(job_id)
         with self._lock:
@@ -127,6 +136,8 @@ class Jobs:
         with self._lock:
             self._workers.pop(job.id, None)
             job.error, job.state = ending.get("error"), ending["state"]
+            if job.id not in self._jobs and job.id in self._folders:  # forgotten as it ran
+                erase(self._folders.pop(job.id))
 
 
 def _start_worker(request: str) -> "subprocess.Popen[str]":

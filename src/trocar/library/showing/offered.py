@@ -70,7 +70,7 @@ class OfferedFolders:
                 raise UsageError(f"{folder.name} holds links, which could lead out of its folder")
         if not (videos or frames):
             raise UsageError("there is no recording there")
-        return videos + frames if with_frames else videos
+        return [path for path in found if self._holds(path)] if with_frames else videos
 
     def place_of(self, path: Path) -> Place:
         path = path.resolve()

@@ -20,12 +20,14 @@ import { announceChange, library } from "../parts/library.js";
 
 const UNREADABLE = 422;
 const MOST_ENTRIES = 2000;
+const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+const keyOf = (place) => JSON.stringify(place);
 
 export function showAdding(dropped = []) {
-  const files = [];
-  const places = new Map();
+  // All that will be added, in order: each has a `file` still to be sent, or a `place`.
+  const items = [];
   let beside; // the first upload, whose folder the others share
-  const chosen = h("ul.entries");
+  const chosen = h("ol.entries", { "aria-label": "Chosen recordings" });
   const browser = h("div");
   const progress = h("progress", { hidden: true });
   const caseName = h("input", {
@@ -35,6 +37,7 @@ export function showAdding(dropped = []) {
   });
   const asOne = checkbox("These are the parts of one operation", false, (isOn) => {
     caseName.hidden = !(caseName.required = isOn);
+    showChosen();
   });
 
   const rate = h("input", {
@@ -49,27 +52,61 @@ export function showAdding(dropped = []) {
     rate.hidden = !(rate.required = isOn);
   });
 
-  function take(more) {
-    files.push(...more);
+  const ticks = new Map(); // the folder's checkboxes, by place
+  let isSending = false;
+
+  function take(files) {
+    const sorted = [...files].sort((a, b) => byName(a.name, b.name));
+    items.push(...sorted.map((file) => ({ name: file.name, bytes: file.size, file })));
+    showChosen();
+  }
+
+  function leaveOut(isMeant) {
+    items.splice(0, items.length, ...items.filter((item) => !isMeant(item)));
+    showChosen();
+  }
+
+  function choose(entry, isOn) {
+    leaveOut((item) => keyOf(item.place) === keyOf(entry.place));
+    if (isOn) items.push({ name: entry.name, bytes: entry.size_bytes, place: entry.place });
+    showChosen();
+  }
+
+  function mover(item, by, name, words) {
+    const from = items.indexOf(item);
+    const control = iconButton(name, `Move ${item.name} ${words}`, () => {
+      items.splice(from + by, 0, ...items.splice(from, 1));
+      showChosen();
+      const [earlier, later] = chosen.children[from + by].querySelectorAll("button");
+      (by < 0 ? [earlier, later] : [later, earlier]).find((one) => !one.disabled)?.focus();
+    });
+    control.disabled = isSending || !items[from + by];
+    return control;
+  }
+
+  function showChosen() {
+    const isOneCase = !caseName.hidden;
     fill(
       chosen,
-      files.map((file) =>
+      items.map((item, index) =>
         h(
           "li",
-          icon("file"),
-          h("span.grow.clipped", file.name),
-          h("span.muted", size(file.size)),
-          iconButton("close", `Leave out ${file.name}`, () => {
-            files.splice(files.indexOf(file), 1);
-            take([]);
-          }),
+          isOneCase && h("span.muted", `${index + 1}.`),
+          icon(item.bytes == null ? "folder" : "file"),
+          h("span.grow.clipped", item.name),
+          h("span.muted", item.bytes == null ? "all in it, by name" : size(item.bytes)),
+          isOneCase && [mover(item, -1, "up", "earlier"), mover(item, 1, "down", "later")],
+          iconButton("close", `Leave out ${item.name}`, () => leaveOut((one) => one === item)),
         ),
       ),
     );
+    const keys = new Set(items.map((item) => keyOf(item.place)));
+    for (const [key, tick] of ticks) tick.checked = keys.has(key);
   }
 
   async function browse(trail) {
     const { entries } = await api("folders", { query: trail.at(-1)?.place });
+    ticks.clear();
     fill(
       browser,
       h("h3", "Or from a folder"),
@@ -81,15 +118,16 @@ export function showAdding(dropped = []) {
       h(
         "ul.entries",
         entries.map((entry) => {
-          const key = JSON.stringify(entry.place);
           const isFolder = entry.size_bytes == null;
+          const tick = checkbox(
+            [icon(isFolder ? "folder" : "file"), h("span.clipped", entry.name)],
+            items.some((item) => keyOf(item.place) === keyOf(entry.place)),
+            (isOn) => choose(entry, isOn),
+          );
+          ticks.set(keyOf(entry.place), tick.control);
           return h(
             "li",
-            checkbox(
-              [icon(isFolder ? "folder" : "file"), h("span.clipped", entry.name)],
-              places.has(key),
-              (isOn) => (isOn ? places.set(key, entry.place) : places.delete(key)),
-            ),
+            tick,
             isFolder
               ? iconButton("frameOn", `Open ${entry.name}`, () => browse([...trail, entry]))
               : h("span.muted", size(entry.size_bytes)),
@@ -108,44 +146,54 @@ export function showAdding(dropped = []) {
     );
   }
 
-  async function add() {
-    if (!files.length && !places.size) throw new Refusal("Choose some recordings first.");
-    const tooLarge = files.find((file) => file.size > library.upload_limit_bytes);
+  /** Gives the refusals. A file that is sent stays in the list, and one that is refused leaves. */
+  async function sendFiles() {
+    const unsent = () => items.filter((item) => !item.place);
+    const tooLarge = unsent().find((item) => item.bytes > library.upload_limit_bytes);
     if (tooLarge)
       throw new Refusal(
         `${tooLarge.name} is over the limit of ${size(library.upload_limit_bytes)}.`,
       );
-    const isOneCase = !caseName.hidden;
     Object.assign(progress, {
-      hidden: !files.length,
-      max: files.reduce((sum, file) => sum + file.size, 1),
+      hidden: !unsent().length,
+      max: unsent().reduce((sum, item) => sum + item.bytes, 1),
       value: 0,
     });
     const refusals = [];
-    for (const file of [...files]) {
-      if (!files.includes(file)) continue; // it has been left out meanwhile
+    for (let item; (item = unsent()[0]); ) {
       const sent = progress.value;
       const onprogress = (bytes) => (progress.value = sent + bytes);
       try {
-        const place = await upload("uploads", file, { query: { beside }, signal, onprogress });
-        beside ??= place.path;
-        places.set(JSON.stringify(place), place);
-        if (files.includes(file)) files.splice(files.indexOf(file), 1);
-        take([]);
+        item.place = await upload("uploads", item.file, { query: { beside }, signal, onprogress });
+        beside ??= item.place.path;
       } catch (error) {
         if (error.status !== UNREADABLE) throw error;
         refusals.push(error.message);
+        leaveOut((one) => one === item);
       }
     }
-    progress.hidden = true;
+    return refusals;
+  }
+
+  async function add() {
+    if (!items.length) throw new Refusal("Choose some recordings first.");
+    isSending = true;
+    showChosen();
+    const refusals = await sendFiles().finally(() => {
+      isSending = false;
+      progress.hidden = true;
+      showChosen();
+    });
     // One bad file holds up no others, unless it is a part of their operation.
-    if (places.size && !(isOneCase && refusals.length)) {
+    const isOneCase = !caseName.hidden;
+    if (items.length && !(isOneCase && refusals.length)) {
+      const added = [...items];
       await startJob("add", {
-        places: [...places.values()],
+        places: added.map((item) => item.place),
         case: isOneCase ? caseName.value : null,
         fps: rate.hidden ? null : rate.valueAsNumber,
       });
-      places.clear();
+      leaveOut((item) => added.includes(item));
     }
     if (refusals.length) throw new Refusal(refusals.join(". "));
   }

@@ -3,6 +3,7 @@
 import { send } from "../parts/api.js";
 import { button, checkbox, fill, h, openForm } from "../parts/dom.js";
 import { capitalised, clock } from "../parts/format.js";
+import { startJob } from "../parts/jobs.js";
 import { isOwner, library, refreshLibrary } from "../parts/library.js";
 
 export function detailsPanel(open) {
@@ -35,6 +36,8 @@ export function detailsPanel(open) {
           "div.row",
           button("Edit fields", () => editFields(open), { icon: "edit" }),
           h("span.grow"),
+          recording?.paths.length > 1 &&
+            button("Undo the join", () => split(open.case), { icon: "split", look: "quiet" }),
           button("Remove case", () => remove(open.case), { look: "quiet" }),
         ),
     );
@@ -78,6 +81,25 @@ function editFields(open) {
   );
 }
 
+function split({ id, case: name }) {
+  openForm(
+    `Undo the join of ${name}?`,
+    [
+      h(
+        "p",
+        "Its parts become separate cases again. Labels, hidden stretches, notes and collected moments stay with their pictures.",
+      ),
+    ],
+    {
+      action: "Split",
+      async onsubmit() {
+        await startJob("split", { case_id: id });
+        location.hash = "#/library";
+      },
+    },
+  );
+}
+
 function remove({ id, case: name }) {
   const withLabels = checkbox("Even if it has labels or notes");
   openForm(
@@ -85,7 +107,7 @@ function remove({ id, case: name }) {
     [
       h(
         "p",
-        "Its frames, labels and notes are erased from the library. The recording stays where it is.",
+        "Its frames, labels and notes are erased from the library. So is its recording, if that was uploaded; any other stays where it is.",
       ),
       withLabels,
     ],

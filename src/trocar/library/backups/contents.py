@@ -1,0 +1,156 @@
+"""What a backup's `backup.json` holds, and how that of an older format is brought up to date.
+
+Pydantic checks a backup against these types, so a field that is added here is validated too.
+"""
+
+import os
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, FailFast, Field, TypeAdapter, ValidationError
+
+from trocar.library.cohorts.colours import colour_order
+from trocar.library.intake.adding import FASTEST_RATE_HZ, SLOWEST_RATE_HZ
+from trocar.library.intake.recognising import likenesses
+from trocar.library.privacy import library_is_endoscopic
+from trocar.store import Case, Store, collections, fields, formers, labels, notes, outside
+from trocar.store.formers import Former
+from trocar.store.migrations import m003_columns_for_meanings as format_1
+from trocar.store.models import ModelEntry
+from trocar.store.revisions import Revision
+from trocar.timeline import Timeline
+from trocar.video.likeness import Likeness
+
+FORMAT_VERSION = 2
+
+_Id = Annotated[str, Field(pattern=r"^[0-9a-f]{8,64}$")]
+_Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_Name = Annotated[str, Field(min_length=1)]
+_SPANS = TypeAdapter(Annotated[list[tuple[_Seconds, _Seconds, str, float | None, str]], FailFast()])
+
+
+def _revision(saved: Any) -> Revision:
+    spans = _SPANS.validate_python(saved["timeline"])
+    return Revision.decoded(saved | {"timeline": spans})
+
+
+@dataclass(frozen=True, slots=True)
+class SavedCase:
+    name: _Name
+    fingerprint: _Id
+    frame_rate: Annotated[float, Field(gt=0, allow_inf_nan=False)]
+    parts: Annotated[dict[_Id, Any], Field(min_length=1)]
+    """By fingerprint and in order, where each was last seen."""
+    fields: dict[str, str]
+    history: Annotated[list[Annotated[Revision, BeforeValidator(_revision)]], FailFast()]
+    is_endoscopic: bool | None = None
+    """What a person said that the case is."""
+    alias_seed: str | None = None
+    likenesses: Annotated[list[Likeness], FailFast()] = field(default_factory=list)
+    """One for each part, or none at all. They find a recording whose bytes have changed."""
+    formers: Annotated[list[Former], FailFast()] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # Not left to pydantic, which refuses a path that is not UTF-8.
+        if not all(isinstance(path, str) and "\0" not in path for path in self.parts.values()):
+            raise ValueError("a recording's place is a path")
+        if self.likenesses and len(self.likenesses) != len(self.parts):
+            raise ValueError("each part has one likeness")
+
+
+@dataclass(frozen=True, slots=True)
+class SavedNote:
+    fingerprint: _Id
+    time_s: _Seconds
+    text: str
+    shared: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SavedCollection:
+    name: _Name
+    shared: bool
+    moments: Annotated[list[tuple[_Id, _Seconds, _Seconds]], FailFast()]
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    __pydantic_config__ = {"revalidate_instances": "always"}  # noqa: RUF012
+
+    rate_hz: Annotated[float, Field(ge=SLOWEST_RATE_HZ, le=FASTEST_RATE_HZ)]
+    endoscopic: bool
+    stock_model: _Id | None
+    """The untrained model, which carries the library's encoder, unless that was damaged."""
+    models: Annotated[list[ModelEntry], FailFast()]
+    cases: Annotated[list[SavedCase], FailFast()]
+    notes: Annotated[list[SavedNote], FailFast()]
+    collections: Annotated[list[SavedCollection], FailFast()]
+    colour_order: Annotated[list[str], FailFast()] = field(default_factory=list)
+    uploads: Annotated[list[_Id], FailFast()] = field(default_factory=list)
+    """The recordings that are in the backup itself."""
+
+
+def contents_of(store: Store) -> Contents:
+    """All people's work, of one moment. Models and uploads are listed, not yet copied."""
+    for case in store.cases:  # slow for an old library's cases, so done before writers must wait
+        likenesses(store, case)
+    with store.catalogue.writing():
+        return Contents(
+            rate_hz=store.rate_hz,
+            endoscopic=library_is_endoscopic(store),
+            stock_model=None,
+            models=[entry for entry in store.models.entries() if entry.origin != "stock"],
+            cases=[_saved_case(store, case) for case in store.cases],
+            notes=[SavedNote(**note) for note in notes.dump(store)],
+            collections=[SavedCollection(**one) for one in collections.dump(store)],
+            colour_order=colour_order(store),
+        )
+
+
+def _saved_case(store: Store, case: Case) -> SavedCase:
+    return SavedCase(
+        name=case.name,
+        fingerprint=case.fingerprint,
+        frame_rate=case.frame_rate,
+        parts={part.fingerprint: os.fspath(part.path) for part in store.cases.sources(case)},
+        fields=fields.of_case(store, case),
+        history=labels.history(store, case),
+        is_endoscopic=outside.said_endoscopic(store, case),
+        alias_seed=case.alias_seed,
+        likenesses=[Likeness(**one) for one in store.cases.likenesses(case) if one],
+        formers=formers.of_case(store, case),
+    )
+
+
+def encoded(value: Any) -> object:
+    """For `json.dumps`, which asks about each value that it does not know."""
+    if isinstance(value, Timeline):
+        return [[s.start_s, s.end_s, s.label, s.confidence, s.source] for s in value]
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}
+
+
+def decoded(saved: Any, *, format: int) -> Contents:
+    """Raises ValueError, with the place of the first fault."""
+    try:
+        return _adapter().validate_python(upgraded(saved) if format == 1 else saved)
+    except ValidationError as error:
+        first = error.errors(include_input=False, include_url=False)[0]
+        raise ValueError(f"{'.'.join(map(str, first['loc']))[:200]}: {first['msg']}") from None
+    except AttributeError as error:
+        raise ValueError("its contents are not laid out as a backup's") from error
+
+
+def upgraded(saved: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 as format 2. What format 1 merely lacks has a default in the types above.
+
+    Its revisions are told by their shape, in `Revision.decoded`.
+    """
+    for case in saved["cases"]:
+        case["is_endoscopic"] = format_1.endoscopic_of(case["fields"].get("endoscopic", ""))
+    return saved
+
+
+@cache
+def _adapter() -> TypeAdapter[Contents]:
+    return TypeAdapter(Contents)

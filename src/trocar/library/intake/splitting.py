@@ -1,0 +1,120 @@
+"""Undoing a join."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import chain, count
+
+from trocar.errors import LibraryError, UsageError
+from trocar.library import privacy_survey
+from trocar.library.deriving import (
+    Indexed,
+    explaining_full_disk,
+    index_recording,
+    open_recording,
+)
+from trocar.library.intake.adding import Adding
+from trocar.library.intake.recognising import keep_likenesses
+from trocar.progress import Progress, silent
+from trocar.store import Case, Source, Store, formers
+from trocar.store.formers import Former
+from trocar.store.index import save_shelves
+from trocar.store.moving import Move, move_work
+from trocar.store.retiming import Retiming
+from trocar.store.sources import fingerprint_of_parts
+
+_Piece = tuple[list[Source], Former | None]  # the parts of a case to be, and what it was before
+
+
+class Splitting(Adding):
+    def split(self, case: str, *, progress: Progress = silent) -> list[str]:
+        """Undo the last join of a case, and return the names of the cases that this makes.
+
+        The cases that were joined come back with their names and fields, and each other part
+        becomes a case. Labels, hides, notes and collected moments stay with their pictures.
+        """
+        store = self.store
+        if len(store.cases.sources(store.cases[case])) < 2:
+            raise UsageError(f"{store.cases[case].name} has only one part, so it cannot be split")
+        self._catch_up(progress=progress)
+        joined = store.cases[case]
+        try:
+            # No model or rate can change under the pieces while the lock is held.
+            with explaining_full_disk(self.path), store.models_lock(), ExitStack() as held:
+                held.enter_context(store.case_lock(joined.fingerprint))
+                if store.cases.with_id(joined.id) != joined:
+                    raise LibraryError(f"{joined.name} has just been changed; try again")
+                old_s, pieces = (
+                    open_recording(store, joined).part_durations_s,
+                    _pieces(store, joined),
+                )
+                indexed = []
+                for done, (parts, _) in enumerate(pieces):
+                    fingerprint = fingerprint_of_parts([part.fingerprint for part in parts])
+                    held.enter_context(store.case_lock(fingerprint))
+                    store.erase_files(fingerprint)
+
+                    def reached(share: float, done: int = done) -> None:
+                        progress("Indexing", done + share, len(pieces))
+
+                    indexed.append(
+                        index_recording(
+                            store,
+                            parts,
+                            rate_hz=joined.rate_hz,
+                            fps=joined.frame_rate,
+                            models=list(store.models.active().values()),
+                            reached=reached,
+                        )
+                    )
+                return _enter(store, joined, pieces, indexed, old_s=old_s)
+        finally:
+            store.erase_leftovers()
+            save_shelves(store)
+
+
+def _pieces(store: Store, joined: Case) -> list[_Piece]:
+    """The largest former cases, and each remaining part alone, in the order in which they play."""
+    sources = store.cases.sources(joined)
+    left, pieces = {part.fingerprint: part for part in sources}, list[_Piece]()
+    for former in sorted(formers.of_case(store, joined), key=lambda one: -len(one.parts)):
+        if left.keys() >= set(former.parts):
+            pieces.append(([left.pop(key) for key in former.parts], former))
+    pieces += [([part], None) for part in left.values()]
+    return sorted(pieces, key=lambda piece: sources.index(piece[0][0]))
+
+
+def _enter(
+    store: Store,
+    joined: Case,
+    pieces: Sequence[_Piece],
+    indexed: Sequence[Indexed],
+    *,
+    old_s: Sequence[float],
+) -> list[str]:
+    """Replace the joined case by its pieces, in one transaction."""
+    from trocar.video.discovery import name_of
+
+    with store.catalogue.writing():
+        if not (sources := store.cases.sources(joined)):
+            raise LibraryError(f"{joined.name} has just been changed; try again")
+        order, moves = [part.fingerprint for part in sources], []
+        for (parts, former), one in zip(pieces, indexed, strict=True):
+            # It is named last, since the joined case may have the name.
+            case = store.cases.insert(one.footage.fingerprint, one.footage, parts)
+            keep_likenesses(store, case, one.part_durations_s)
+            places = {order.index(part.fingerprint): new for new, part in enumerate(parts)}
+            retiming = Retiming.between(old_s, one.part_durations_s, places)
+            moves.append(Move(case, [(joined, retiming)], is_split=True, former=former))
+        move_work(store, moves)
+        names = {}
+        for move in sorted(moves, key=lambda move: move.former is None):
+            former, path = move.former, store.cases.sources(move.into)[0].path
+            wanted = former.name if former else name_of(path)
+            choices = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
+            case = store.cases.rename(
+                move.into, next(n for n in choices if not store.cases.named(n))
+            )
+            store.cases.seed_alias(case, former.alias_seed if former else None)
+            privacy_survey.survey(store, case)
+            names[case.id] = case.name
+    return [names[move.into.id] for move in moves]

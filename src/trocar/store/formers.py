@@ -1,0 +1,58 @@
+"""What a joined case remembers of the cases that went into it, so that a join can be undone."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+
+from trocar.store import fields, labels, outside
+from trocar.store.cases import Case
+from trocar.store.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Former:
+    """What belonged to a case as a whole. Work that has a time finds its own way back."""
+
+    name: str
+    alias_seed: str
+    parts: list[str]
+    """The fingerprints of its recordings, in order."""
+    fields: dict[str, str] = field(default_factory=dict)
+    references: dict[str, str] = field(default_factory=dict)
+    """By track, the annotator whose labels counted."""
+    is_endoscopic: bool | None = None
+
+    def with_parts(self, renamed: Mapping[str, str]) -> "Former":
+        """The same case, where some of its recordings have other fingerprints."""
+        return replace(self, parts=[renamed.get(part, part) for part in self.parts])
+
+
+def as_it_is(store: Store, case: Case) -> Former:
+    return Former(
+        case.name,
+        case.alias_seed or case.fingerprint,
+        [part.fingerprint for part in store.cases.sources(case)],
+        fields.of_case(store, case),
+        {one.track: one.annotator for one in labels.sets(store, case) if one.is_reference},
+        outside.said_endoscopic(store, case),
+    )
+
+
+def of_case(store: Store, case: Case) -> list[Former]:
+    """Oldest first, so a former case comes before any that it was joined into."""
+    query = "SELECT record FROM former_cases WHERE case_id = ? ORDER BY id"
+    return [Former(**json.loads(row[0])) for row in store.catalogue.query(query, [case.id])]
+
+
+def remember(store: Store, case: Case, formers: Iterable[Former]) -> None:
+    """Add those that have some of the case's parts, but not all, and that it does not know yet."""
+    own = {part.fingerprint for part in store.cases.sources(case)}
+    with store.catalogue.writing() as db:
+        known = [set(former.parts) for former in of_case(store, case)]
+        for former in formers:
+            if (parts := set(former.parts)) < own and parts not in known:
+                known.append(parts)
+                db.execute(
+                    "INSERT INTO former_cases (case_id, record) VALUES (?, ?)",
+                    [case.id, json.dumps(asdict(former))],
+                )
