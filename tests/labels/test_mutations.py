@@ -9,6 +9,7 @@ import re
 import zipfile
 from contextlib import suppress
 from datetime import datetime, time
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -53,6 +54,7 @@ SAMPLES = {
     "videos.csv": "VideoID;Frames;FPS;Surgeon;Experience\n269;2000;25;1;2\n",
     **{name: json.dumps(document) for name, document in DOCUMENTS.items()},
 }
+IN_SECONDS = ("op.csv", "marks.tsv")  # such tables refuse a frame rate
 ROWS = [
     ["case", "label", "start", "end", "date"],
     ["x", "a", 0, time(0, 1, 30), datetime(2024, 5, 1)],
@@ -118,10 +120,7 @@ def write_sample(folder, name):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_samples_themselves_are_read(tmp_path, name):
     assert (
-        check(
-            write_sample(tmp_path, name), fps=None if name in ("op.csv", "marks.tsv") else 25
-        ).failures
-        == []
+        check(write_sample(tmp_path, name), fps=None if name in IN_SECONDS else 25).failures == []
     )
 
 
@@ -134,6 +133,14 @@ def test_a_changed_text_file(tmp_path_factory, name, data, fps):
     check(file, fps=fps)
     with suppress(TrocarError):
         field_table.read(file)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_number_in_turn_out_of_range(tmp_path, name):
+    file, text = write_sample(tmp_path, name), SAMPLES[name]
+    for number, odd in product(re.finditer(r"\d+", text), ["-1", "9" * 308, "9" * 400]):
+        file.write_text(text[: number.start()] + odd + text[number.end() :], encoding="utf-8")
+        check(file, fps=None if name in IN_SECONDS else 25)
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)

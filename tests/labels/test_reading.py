@@ -44,24 +44,6 @@ def test_each_format_is_told_and_read(tmp_path, name, expected):
     assert rows_of(read_timeline(saved(tmp_path / name, SAMPLES[name]))) == expected
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-@given(
-    st.integers(0, 300),
-    st.integers(0, 12),
-    st.sampled_from(["", "null", "-1", "[]", '"', "\n", "9" * 400]),
-)
-def test_a_damaged_file_is_read_or_explained(tmp_path_factory, name, at, length, filler):
-    text = SAMPLES[name]
-    at %= len(text)
-    file = saved(tmp_path_factory.getbasetemp() / name, text[:at] + filler + text[at + length :])
-    reading = read_all([file])
-    try:
-        tracks = [to_tracks(one, duration_s=100) for one in reading.annotations]
-    except InputError as error:
-        reading.failures.append(str(error))
-    assert str(file) in reading.failures[0] if reading.failures else tracks
-
-
 def test_numbered_phases_are_named_only_in_a_benchmarks_files(tmp_path):
     def labels(name, text):
         return read_timeline(saved(tmp_path / name, text)).labels

@@ -32,12 +32,12 @@ def read(path: Path, *, fps: float | None) -> list[Annotation]:
     """A phase lasts until the next starts, and the last until the video's last frame."""
     phases = {number: name for _, (number, name) in _beside(path, "phases.csv")}
     videos = {row[0]: (place, row) for place, row in _beside(path, "videos.csv")}
-    starts: dict[str, list[tuple[str, int, str]]] = {}
+    starts: dict[str, list[tuple[str, float, str]]] = {}
     for place, (video, frame, phase) in _rows(path, "annotations.csv") or []:
         with at(path, place):
             if video not in videos or phase not in phases:
                 raise UsageError(f"the other tables lack video {video!r} or phase {phase!r}")
-            starts.setdefault(video, []).append((place, int(frame), phases[phase]))
+            starts.setdefault(video, []).append((place, float(int(frame)), phases[phase]))
     annotations = []
     for video, marks in starts.items():
         place, (_, frames, stated_fps, surgeon, experience) = videos[video]
