@@ -77,7 +77,8 @@ class Audience(Browsing):
 
     def piece(self, case_id: str, *, number: int) -> bytes:
         case = self._case(case_id)
-        if not 0 <= number < (count := _piece_count(case)):
+        count = _piece_count(case)
+        if not 0 <= number < count:
             raise NotShownError(f"the pieces are numbered from 0 to {count - 1}, not {number}")
         end_s = (number + 1) * PIECE_S if number < count - 1 else case.duration_s
         return self._library.piece(case.name, number * PIECE_S, end_s, safe=not self.is_owner)
