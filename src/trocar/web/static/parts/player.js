@@ -22,6 +22,7 @@ export class Player extends Watched {
   #shown_s = null;
   #wanted_s = 0;
   #isPlaced = false; // a video reads 0 s from when it is ready until it has been told where to go
+  #piece_s = 0; // 0 while it plays a file
   #source = new AbortController();
 
   constructor(signal) {
@@ -38,11 +39,16 @@ export class Player extends Watched {
         ),
       );
     }
-    video.onloadedmetadata = () => {
-      this.duration_s ||= video.duration;
+    const place = () => {
       this.#isPlaced = true;
       this.seek(this.#wanted_s);
     };
+    video.onloadedmetadata = () => {
+      this.duration_s ||= video.duration;
+      // WebKit on Linux fails if it seeks while it starts to decode the piece at 0 s.
+      if (this.#wanted_s >= this.#piece_s) place();
+    };
+    video.onloadeddata = () => void (this.#isPlaced || place());
     video.onemptied = () => (this.#isPlaced = false);
     video.onplay = () => this.#follow();
     video.onended = () => {
@@ -68,6 +74,7 @@ export class Player extends Watched {
     if (signal.aborted || typeof playback !== "object") return;
     this.#frame_s = 1 / playback.frame_rate;
     const convert = () => {
+      this.#piece_s = playback.piece_s;
       this.video.onerror = () => fail(new Error("This browser cannot play H.264 video."));
       feedPieces(this.video, { case_, playback, timeNow: () => this.time_s, signal }).catch(fail);
     };
@@ -109,7 +116,8 @@ export class Player extends Watched {
   seek(time_s) {
     this.#wanted_s = clamp(time_s, 0, Math.max(this.duration_s - 3 * INTO_FRAME_S, 0));
     this.#shown_s = null;
-    if (this.video.readyState) this.video.currentTime = this.#wanted_s + INTO_FRAME_S;
+    if (this.video.readyState && this.#isPlaced)
+      this.video.currentTime = this.#wanted_s + INTO_FRAME_S;
     this.dispatchEvent(new Event("time"));
   }
 
@@ -164,6 +172,7 @@ export class Player extends Watched {
 
   #unload() {
     this.#source.abort();
+    this.#piece_s = 0;
     this.video.onerror = null;
     this.video.pause();
     this.video.removeAttribute("src");
