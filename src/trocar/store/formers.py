@@ -1,12 +1,15 @@
 """What a joined case remembers of the cases that went into it, so that a join can be undone."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from trocar.store import fields, labels, outside
 from trocar.store.cases import Case
+from trocar.store.sources import fingerprint_of_parts
 from trocar.store.store import Store
+
+_SPLIT = "undone_joins"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,3 +59,20 @@ def remember(store: Store, case: Case, formers: Iterable[Former]) -> None:
                     "INSERT INTO former_cases (case_id, record) VALUES (?, ?)",
                     [case.id, json.dumps(asdict(former))],
                 )
+
+
+def note_split(store: Store, parts: Iterable[str]) -> None:
+    """Record that these recordings do not belong together, so that no restore joins them again."""
+    with store.catalogue.writing():
+        store.catalogue.set_setting(_SPLIT, [*store.catalogue.setting(_SPLIT, []), _key(parts)])
+
+
+def were_split(store: Store, parts: Sequence[str]) -> bool:
+    """Whether a join of these recordings was undone, and they are still apart."""
+    if len(parts) < 2 or _key(parts) not in store.catalogue.setting(_SPLIT, []):
+        return False
+    return len({case.id if (case := store.cases.holding(part)) else 0 for part in parts}) > 1
+
+
+def _key(parts: Iterable[str]) -> str:
+    return fingerprint_of_parts(sorted(parts))

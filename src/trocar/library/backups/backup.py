@@ -1,7 +1,7 @@
 """Saving all that cannot be recomputed, and restoring it onto the same recordings."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from trocar.library.modelling.models import Models
 from trocar.library.privacy import ENDOSCOPIC
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
-from trocar.store import Store
+from trocar.store import Store, formers
 
 if TYPE_CHECKING:  # it imports pydantic, which other commands should not wait for
     from trocar.library.backups.contents import Contents
@@ -98,6 +98,7 @@ class Backup(Models):
             notes = list(self._restore_models(file, contents, cluster=cluster, progress=progress))
             if can_index := store.models.can_index():
                 self._catch_up(cluster=cluster, progress=progress)
+            contents = _without_split_cases(store, contents, told=notes)
             found = find(store, file, contents, named, told=notes, progress=progress)
         saved_at = {
             Wanted(
@@ -207,3 +208,14 @@ class Backup(Models):
                     f"the library keeps its own model for {task}; "
                     f"`trocar models use {wanted[task]}` switches to the backup's"
                 )
+
+
+def _without_split_cases(store: Store, contents: "Contents", *, told: list[str]) -> "Contents":
+    """A join that was undone may have been of two patients, so a backup must not bring it back."""
+    kept = []
+    for case in contents.cases:
+        if formers.were_split(store, list(case.parts)):
+            told.append(f"{case.name} has been split since, so its parts keep the work they have")
+        else:
+            kept.append(case)
+    return replace(contents, cases=kept)

@@ -94,7 +94,7 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[Match]) ->
                 if name_key(stays) != name_key(value):
                     told.append(f"{case.name} keeps its {key} {stays!r}; the backup has {value!r}")
             new_fields.append((case, new))
-            _restore_endoscopic(store, contents, same)
+            told += _restore_endoscopic(store, contents, case, same)
             for one in same:
                 formers.remember(store, case, (f.with_parts(one.parts) for f in one.saved.formers))
         fields.write_all(store, new_fields)
@@ -107,14 +107,20 @@ def _named_as_saved(store: Store, one: Match) -> Case:
     return one.case
 
 
-def _restore_endoscopic(store: Store, contents: Contents, same: Sequence[Match]) -> None:
-    """What the case itself says stays, and what was said of one part must not uncover the rest."""
-    said = {one.saved.is_endoscopic for one in same}
-    # A library's word for itself holds for its own cases, and not for another's.
-    if None in said and contents.endoscopic != library_is_endoscopic(store):
-        said.add(contents.endoscopic)
-    if outside.said_endoscopic(store, case := same[0].case) is None:
-        if True in said:
-            outside.say_endoscopic(store, case, True)
-        elif False in said and same[0].is_whole:
-            outside.say_endoscopic(store, case, False)
+def _restore_endoscopic(
+    store: Store, contents: Contents, case: Case, matches: Sequence[Match]
+) -> list[str]:
+    """What was said of the case here stays, and what was said of a part uncovers no other."""
+    # A library's word for itself holds for its own cases, and must not uncover another's.
+    usual = None if contents.endoscopic == library_is_endoscopic(store) else contents.endoscopic
+    said = {
+        usual if one.saved.is_endoscopic is None else one.saved.is_endoscopic for one in matches
+    }
+    if True not in said and not (said == {False} and matches[0].is_whole):
+        return []
+    saved, own = True in said, outside.said_endoscopic(store, case)
+    if own is None:
+        outside.say_endoscopic(store, case, saved)
+    elif own != saved:
+        return [f"{case.name} stays {'' if own else 'not '}endoscopic; the backup says otherwise"]
+    return []

@@ -106,6 +106,7 @@ def _enter(
             retiming = Retiming.between(old_s, one.part_durations_s, places)
             moves.append(Move(case, [(joined, retiming)], is_split=True, former=former))
         move_work(store, moves)
+        formers.note_split(store, order)
         names = {}
         for move in sorted(moves, key=lambda move: move.former is None):
             former, path = move.former, store.cases.sources(move.into)[0].path

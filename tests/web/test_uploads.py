@@ -1,0 +1,124 @@
+"""Uploads are the library's own, and nothing of a removed case stays behind."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from tests.footage import scenes_clip
+from tests.serving import client_of, finished, serving
+from trocar import Library
+from trocar.library.cohorts.aliases import alias_of
+
+
+def upload(library, file):
+    """As the server keeps one."""
+    kept = library.store.cases.uploads.reserve(file.name)
+    kept.write_bytes(file.read_bytes())
+    return kept
+
+
+def holds(library, text):
+    paths = list(library.path.rglob("*"))
+    stored = (path.read_bytes() for path in paths if path.is_file() and path.stat().st_size)
+    return any(text in path.name for path in paths) or any(text.encode() in one for one in stored)
+
+
+def test_uploads_move_with_the_library_and_come_back_from_a_backup(library, make_library, tmp_path):
+    file = scenes_clip(tmp_path / "Doe.mp4", [0])
+    library.add(upload(library, file))
+    assert library.backup(tmp_path / "saved").uploaded_recordings == 1
+    assert "1 uploaded" in library.backup(tmp_path / "small", uploads=False).left_out[0]
+    moved = Library(shutil.copytree(library.path, tmp_path / "moved"))
+    library.remove("Doe")
+    assert moved.check() == []
+    new = make_library(tmp_path / "new")
+    assert list(new.restore(tmp_path / "small").missing) == ["Doe"]
+    for _ in range(2):
+        assert new.restore(tmp_path / "saved").missing == {}
+    (restored,) = new.path.glob("recordings/*/*")
+    assert (new.recordings("Doe"), restored.read_bytes()) == ([restored], file.read_bytes())
+
+
+def test_a_spare_upload_goes_in_time_and_a_users_file_never(library, tmp_path):
+    fresh, old = (upload(library, scenes_clip(tmp_path / f"{n}.mp4", [n])) for n in range(2))
+    own = scenes_clip(library.path / "recordings" / "mine" / "own.mp4", [2])
+    (link := fresh.with_name("link.mp4")).symlink_to(scenes_clip(tmp_path / "linked.mp4", [3]))
+    library.add(own, link)
+    for name in "own", "link":
+        library.remove(name)
+    for path in old, own, link:
+        os.utime(path, (1, 1))
+    assert [finding.mended for finding in library.check()] == [True]
+    assert [path.exists() for path in (fresh, old, own, link)] == [True, False, True, True]
+
+
+def test_a_case_removed_elsewhere_leaves_no_trace_on_a_running_server(library, tmp_path):
+    content = scenes_clip(tmp_path / "x.mp4", [0]).read_bytes()
+    library.add(scenes_clip(tmp_path / "other.mp4", [1]))
+    with serving(library) as server, client_of(server.owner_url) as owner:
+
+        def run(kind, **order):
+            return finished(owner, owner.post(f"/api/jobs/{kind}", json=order).json())
+
+        def export(name):
+            moment = {"case_id": alias_of(library.case(name)), "start_s": 0, "end_s": 1}
+            return f"/api/exports/{run('export', moments=[moment])['id']}/video"
+
+        places = [owner.post("/api/uploads?name=Zyxwv.mp4", content=content).json() for _ in "12"]
+        run("add", places=places[:1])
+        urls = export("Zyxwv"), export("other")
+        assert "Zyxwv" in owner.get("/api/jobs").text
+        Library(library.path).remove("Zyxwv")
+        assert not holds(library, "Zyxwv")
+        assert len(list(library.path.glob("outbox/*/*/*.mp4"))) == 1
+        assert [owner.get(url).status_code for url in urls] == [404, 200]
+        assert "Zyxwv" not in owner.get("/api/jobs").text
+
+
+def test_check_clears_what_a_killed_backup_left(library, tmp_path):
+    library.add(upload(library, scenes_clip(tmp_path / "Doe.mp4", [0])))
+    (tmp_path / "out").mkdir()
+    script = "import os, sys, trocar; die = lambda *_: os._exit(1)"
+    script += "; trocar.Library(sys.argv[1]).backup(sys.argv[2], progress=die)"
+    subprocess.run(
+        [sys.executable, "-c", script, library.path, tmp_path / "out" / "b"], check=False
+    )
+    assert list((tmp_path / "out").iterdir())
+    assert [finding.mended for finding in library.check()] == [True]
+    assert [*(tmp_path / "out").iterdir(), *library.path.glob("outbox/*")] == []
+
+
+def test_the_dialog_joins_what_it_shows_in_its_order_and_the_page_undoes_it(
+    library, page, tmp_path
+):
+    from playwright.sync_api import expect
+
+    files = [scenes_clip(tmp_path / f"{n}.mp4", [n], scene_s=1) for n in (10, 2, 1)]
+    (junk := tmp_path / "junk.mp4").write_bytes(b"junk")
+    with serving(library) as server:
+        page.goto(server.owner_url)
+        page.get_by_role("button", name="Add recordings").first.click()
+        with page.expect_file_chooser() as choosing:
+            page.get_by_role("button", name="Choose files").click()
+        choosing.value.set_files([*files, junk])
+        page.get_by_text("These are the parts of one operation").click()
+        page.get_by_label("Name of the case").fill("whole")
+        page.get_by_role("button", name="Add", exact=True).click()
+        expect(page.get_by_text("junk.mp4: is not a video")).to_be_visible()
+        assert "422" in page.faults.pop()
+        shown = page.get_by_label("Chosen recordings").locator(".clipped")
+        expect(shown).to_have_text(["1.mp4", "2.mp4", "10.mp4"])
+        page.get_by_label("Leave out 1.mp4").click()
+        page.get_by_label("Move 10.mp4 earlier").click()
+        expect(shown).to_have_text(["10.mp4", "2.mp4"])
+        page.screenshot(path="/tmp/intake/dialog.png")
+        page.get_by_role("button", name="Add", exact=True).click()
+        page.locator(".case-card", has_text="whole").click()
+        assert [path.name for path in library.recordings("whole")] == ["10.mp4", "2.mp4"]
+
+        page.get_by_role("tab", name="Details").click()
+        page.get_by_role("button", name="Undo the join").click()
+        page.get_by_role("dialog").get_by_role("button", name="Split").click()
+        expect(page.locator(".case-card")).to_have_count(2)
+        page.goto("about:blank")
