@@ -21,6 +21,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tests.footage import write_video
 from trocar import Library
+from trocar.library.insets import insets_of
 from trocar.library.privacy_survey import evidence
 from trocar.privacy import second_vote
 from trocar.privacy.cues import PALETTE, VOTED, Gauge
@@ -237,6 +238,24 @@ def patients(keep):
         print(f"{group}, {whole:.0f} s: {shares}")
 
 
+def insets(keep):
+    """None of this footage has an inset, so every box that lies on an inside view is false."""
+    for name in ("patients", "microscope", "cholec80"):
+        library, shares = library_of(keep, name), []
+        for case in library.cases():
+            boxes, hides = insets_of(library.store, case), library.privacy(case.name).hides
+            shares += [
+                sum(
+                    (box.right - box.left) * (box.bottom - box.top)
+                    for box in boxes
+                    if box.start_s <= time_s < box.end_s
+                )
+                for time_s in library.store.files(case).frames.times_s
+                if not hides(time_s)
+            ]
+        print(f"{name}: at most {np.mean(shares):.2%} of the picture is black as an inset")
+
+
 def suturing(keep):
     found = library_of(keep, "suturing").privacy_of_all().values()
     barred_s = sum(span.duration_s for privacy in found for span in privacy.hidden)
@@ -344,6 +363,7 @@ def main():
             fluorescence,
             patients,
             microscope,
+            insets,
             suturing,
             corrections,
             glimpses,

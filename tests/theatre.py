@@ -6,6 +6,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from tests.footage import through_scope, write_video
+from trocar.privacy.cues import Gauge
+from trocar.privacy.view import WHOLE
+from trocar.video import Frame
 
 SIZE, BOX = (320, 180), (60, -10, 260, 190)
 NAME = "DOE, Jane"
@@ -62,3 +65,10 @@ def operation_clip(path, trips=(), *, duration_s=12, fps=10, name=None, **settin
     """`settings` go to `write_video`."""
     paint = operation(trips, name=name)
     return write_video(path, paint, duration_s=duration_s, fps=fps, **settings)
+
+
+def cues_of(*pictures):
+    squares = [
+        np.pad(p, [(12, 12), (12, 12), (0, 0)], "reflect").astype(np.uint8) for p in pictures
+    ]
+    return Gauge(WHOLE).of_jpegs([Frame.from_pixels(0, square).jpeg for square in squares])

@@ -3,21 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.theatre import bag, blanket, room, skin, tissue
-from trocar.privacy.cues import PALETTE, TISSUE, Gauge
+from tests.theatre import bag, blanket, cues_of, room, skin, tissue
+from trocar.privacy.cues import PALETTE, TISSUE
 from trocar.privacy.detector import Detector
 from trocar.privacy.lessons import Lessons, examples_from
 from trocar.privacy.stretches import corrected, without
-from trocar.privacy.view import WHOLE
 from trocar.timeline import Span, Timeline
-from trocar.video import Frame
-
-
-def cues_of(*pictures):
-    squares = [
-        np.pad(p, [(12, 12), (12, 12), (0, 0)], "reflect").astype(np.uint8) for p in pictures
-    ]
-    return Gauge(WHOLE).of_jpegs([Frame.from_pixels(0, square).jpeg for square in squares])
 
 
 def plain(colour):

@@ -40,7 +40,7 @@ def find_insets(
     shows_tissue: Callable[[list[Image.Image]], bool],
 ) -> list[Box]:
     """The insets of a case's stored frames, with edges in fractions of those frames."""
-    sightings: dict[Rectangle, list[int]] = {}
+    sightings: dict[Rectangle, set[int]] = {}
     recent: deque[Rectangle] = deque(maxlen=16)
     certain: set[Rectangle] = set()
     for first in range(0, len(jpegs), _TOGETHER):
@@ -50,7 +50,7 @@ def find_insets(
             same = next((one for one in recent if _distance(one, found) <= 2), found)
             if same not in recent:
                 recent.append(same)
-            sightings.setdefault(same, []).extend(indexes)
+            sightings.setdefault(same, set()).update(indexes)
             is_again = len(sightings[same]) > len(indexes) or len(jpegs) < 2 * _TOGETHER
             if is_again or edges.framed(found) >= _UNMISTAKABLE:
                 certain.add(same)
@@ -59,7 +59,7 @@ def find_insets(
     from_s, until_s = np.append(0, times_s[:-1]), np.append(times_s[1:], duration_s)
     boxes = []
     for rectangle in sorted(certain):
-        seen = sightings[rectangle]
+        seen = sorted(sightings[rectangle])
         some = [_opened(jpegs[index]) for index in seen[:: len(seen) // 8 + 1]]
         lit = [part for part in (one.crop(rectangle) for one in some) if _is_lit(part)]
         if not lit or shows_tissue(lit):
@@ -112,7 +112,7 @@ class _Edges:
         self._columns, self._rows = _running_edges(planes.swapaxes(1, 2)), _running_edges(planes)
 
     def rectangles(self) -> list[Rectangle]:
-        """The best framed ones, apart from each other. A side may be the frame's own."""
+        """The best framed ones, and the widest around each. A side may be the frame's own."""
         size = self._size
         across, down = (
             [pair for pair in combinations(lines, 2) if pair[1] - pair[0] >= _SHORTEST]
@@ -124,15 +124,15 @@ class _Edges:
         # A short outline is more easily an accident, and must be the more complete.
         enough = np.maximum(_FRAMED, _FRAMED + 0.3 - 0.6 * length / size)
         passing = (framed >= enough) & (weakest >= _SIDE)
-        rest = tried[passing][np.argsort((length * (_SIDE - framed))[passing], kind="stable")]
-        found = []
+        rest = tried[passing][np.argsort((length * (_FRAMED - framed))[passing], kind="stable")]
+        found: list[Rectangle] = []
         while len(rest):
-            # A straight line within an inset frames a part of it just as well, so take the whole.
+            # A straight line within an inset frames a part of it just as well, so offer both.
             best = rest[0]
             overlaps = ((rest[:, :2] < best[2:]) & (rest[:, 2:] > best[:2])).all(axis=1)
             around = rest[((rest[:, :2] <= best[:2]) & (rest[:, 2:] >= best[2:])).all(axis=1)]
-            x0, y0, x1, y1 = around[(around[:, 2:] - around[:, :2]).prod(axis=1).argmax()].tolist()
-            found.append((x0, y0, x1, y1))
+            widest = around[(around[:, 2:] - around[:, :2]).prod(axis=1).argmax()]
+            found += {(x0, y0, x1, y1) for x0, y0, x1, y1 in (best.tolist(), widest.tolist())}
             rest = rest[~overlaps]
         return found
 

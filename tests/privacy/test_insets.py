@@ -1,0 +1,61 @@
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.footage import write_video
+from tests.theatre import operation, operation_clip, room, skin, tissue
+from trocar.library.insets import insets_of
+from trocar.store import outside
+
+
+def full_frame(time_s):
+    return np.asarray(Image.fromarray(tissue(time_s)).resize((320, 180)))
+
+
+def with_inset(paint, inset, place):
+    left, top, right, bottom = place
+
+    def painted(time_s):
+        pixels = paint(time_s).copy()
+        if 3.5 <= time_s < 10.5:
+            pixels[top:bottom, left:right] = inset(0)[: bottom - top, : right - left]
+        return pixels
+
+    return painted
+
+
+@pytest.mark.parametrize(
+    ("paint", "inset", "place"),
+    [
+        pytest.param(full_frame, room, (230, 10, 310, 64), id="over the picture"),
+        pytest.param(full_frame, skin, (0, 120, 96, 180), id="flush with a corner"),
+        pytest.param(operation(), room, (200, 110, 290, 170), id="across the edge of the view"),
+    ],
+)
+def test_an_inset_is_black_and_the_tissue_is_not(library, tmp_path, paint, inset, place):
+    library.set_endoscopic(True)
+    painted = with_inset(paint, inset, place)
+    library.add(write_video(tmp_path / "case.mp4", painted, duration_s=16, fps=2))
+    with av.open(library.clip("case", output=tmp_path / "clip.mp4").file) as video:
+        pictures = np.array([frame.to_ndarray(format="gray") for frame in video.decode(video=0)])
+    left, top, right, bottom = place
+    within = pictures[:, top:bottom, left:right].max(axis=(1, 2))
+    assert within[7:21].max() < 24 < min(within[0], within[-1])
+    assert pictures[:, 70:100, 130:190].min() > 24
+
+
+def test_a_second_view_of_tissue_is_no_inset(library, tmp_path):
+    painted = with_inset(full_frame, lambda time_s: tissue(9) // 2, (230, 10, 310, 64))
+    library.add(write_video(tmp_path / "case.mp4", painted, duration_s=12, fps=2))
+    assert insets_of(library.store, library.case("case")) == []
+
+
+def test_the_evidence_of_an_older_detector_is_not_used(library, tmp_path):
+    library.set_endoscopic(True)
+    library.add(operation_clip(tmp_path / "case.mp4", [(4, 8)], fps=2))
+    files = library.store.files(library.case("case"))
+    outline = outside.read_cues(files)["outline"]
+    outside.write_cues(files, {"outline": outline, "cues": np.ones((12, 85), np.float32)})
+    outside.forget_surveys(library.store)
+    assert [library.privacy("case").hides(time_s) for time_s in (1, 5)] == [False, True]
