@@ -1,6 +1,7 @@
 """The one place where a recording's bytes are handed to FFmpeg."""
 
 import stat
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -31,6 +32,9 @@ _NO_PROBING = {"probesize": "32", "skip_frame": "all"}
 _ANY_TAGS: dict[str, Any] = (
     {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 )
+
+# Options are given before the format is known, so some always go unused.
+warnings.filterwarnings("ignore", "The demuxer did not use these options", module=__name__)
 
 
 def open_input(source: str | BinaryIO, **arguments: Any) -> InputContainer:
@@ -73,11 +77,10 @@ def picture_stream(container: InputContainer, *, name: str) -> VideoStream:
     if not decodable:
         raise InputError(f"{name}: its video is in a codec that cannot be decoded")
     # Some files hold cover art as an ordinary stream.
-    chosen = max(
-        decodable, key=lambda s: (s.codec_context.name not in _STILL_CODECS, s.width * s.height)
-    )
-    if chosen.width * chosen.height > MAX_PIXELS:
-        raise InputError(f"{name}: {chosen.width}x{chosen.height} is past the limit of 8192x8192")
+    chosen = max(decodable, key=lambda s: (s.codec_context.name not in _STILL_CODECS, _pixels(s)))
+    if _pixels(chosen) > MAX_PIXELS:
+        codec = chosen.codec_context
+        raise InputError(f"{name}: {codec.width}x{codec.height} is past the limit of 8192x8192")
     for stream in container.streams:
         if stream is not chosen:
             stream.discard = Discard.all
@@ -94,6 +97,10 @@ def open_bytes(path: Path) -> BinaryIO:
     if not status.st_size:
         raise InputError(f"{path}: the file is empty")
     return cast(BinaryIO, DicomVideo(path)) if is_dicom(path) else path.open("rb", buffering=0)
+
+
+def _pixels(stream: VideoStream) -> int:
+    return stream.codec_context.width * stream.codec_context.height
 
 
 def _why_unreadable(file: BinaryIO) -> str:

@@ -20,9 +20,10 @@ def write_video(target: Path, pictures: Iterable[NDArray[np.uint8]], *, frame_ra
         av.open(str(draft), "w", "mp4", container_options={"movflags": "+faststart"}) as container,
     ):
         stream = container.add_stream("libx264", frame_rate, options=_X264)
-        stream.pix_fmt, stream.gop_size = "yuv420p", frame_rate
+        codec = stream.codec_context
+        codec.pix_fmt, codec.gop_size = "yuv420p", frame_rate
         for number, pixels in enumerate(pictures):
             if number == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                codec.height, codec.width = pixels.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(pixels, "rgb24")))
         container.mux(stream.encode(None))
