@@ -82,9 +82,10 @@ def place(store: Store, wanted: Wanted, found: Sequence[Successor] = ()) -> Outc
             grown[one.old.fingerprint] = source
         if (first := sources.setdefault(source.fingerprint, source)) is not source:
             notes.append(f"{source.path} is a copy of {first.path.name}, and is left out")
-    new = [source for source in sources.values() if not store.cases.holding(source.fingerprint)]
     holding = filter(None, map(store.cases.holding, [*sources, *grown]))
     holders = list({case.id: case for case in holding}.values())
+    # Read last: a case that another `add` enters meanwhile must not seem to gain a new part.
+    new = [source for source in sources.values() if not store.cases.holding(source.fingerprint)]
     _check_name_is_free(store, wanted, holders)
     if not new and len(holders) == 1 and not _is_reordered(store, wanted, sources, holders[0]):
         return _recognise(store, wanted, list(sources.values()), holders[0])
