@@ -18,7 +18,7 @@ CASE = {"name": "a", "fingerprint": "0" * 24, "frame_rate": 25, "parts": {"0" * 
 CASE |= {"fields": {}, "history": []}
 CONTENTS = {"rate_hz": 1, "endoscopic": True, "stock_model": None, "models": [], "cases": [CASE]}
 CONTENTS |= {"notes": [], "collections": []}
-REVISION = {"number": 1, "track": "phase", "annotator": "", "saved_at": "", "origin": ""}
+REVISION = {"number": 1, "track": "phase", "annotator": "", "saved_at": "", "origin": "edited"}
 REVISION |= {"is_reference": True, "timeline": [[0, 1, "Open", None, "person"]]}
 
 
