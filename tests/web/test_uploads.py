@@ -7,6 +7,7 @@ import sys
 
 from tests.footage import scenes_clip
 from tests.serving import client_of, finished, serving
+from tests.systems import posix_only
 from trocar import Library
 from trocar.library.cohorts.aliases import alias_of
 
@@ -40,6 +41,7 @@ def test_uploads_move_with_the_library_and_come_back_from_a_backup(library, make
     assert (new.recordings("Doe"), restored.read_bytes()) == ([restored], file.read_bytes())
 
 
+@posix_only("links for ordinary users")
 def test_a_spare_upload_goes_in_time_and_a_users_file_never(library, tmp_path):
     fresh, old = (upload(library, scenes_clip(tmp_path / f"{n}.mp4", [n])) for n in range(2))
     own = scenes_clip(library.path / "recordings" / "mine" / "own.mp4", [2])
@@ -112,12 +114,11 @@ def test_the_dialog_joins_what_it_shows_in_its_order_and_the_page_undoes_it(
         page.get_by_label("Leave out 1.mp4").click()
         page.get_by_label("Move 10.mp4 earlier").click()
         expect(shown).to_have_text(["10.mp4", "2.mp4"])
-        page.screenshot(path="/tmp/intake/dialog.png")
         page.get_by_role("button", name="Add", exact=True).click()
         page.locator(".case-card", has_text="whole").click()
         assert [path.name for path in library.recordings("whole")] == ["10.mp4", "2.mp4"]
 
-        page.get_by_role("tab", name="Details").click()
+        page.get_by_role("button", name="Details").click()
         page.get_by_role("button", name="Undo the join").click()
         page.get_by_role("dialog").get_by_role("button", name="Split").click()
         expect(page.locator(".case-card")).to_have_count(2)

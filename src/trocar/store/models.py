@@ -66,7 +66,9 @@ class Models:
         return [model for model in models if model and self._runs(model.encoder)]
 
     def can_index(self) -> bool:
-        return any(model.task == "search" for model in self.usable())
+        """Whether new recordings can be encoded, and looked at for out-of-body views."""
+        is_served = any(model.task == "search" for model in self.usable())
+        return is_served and self._is_whole(self._catalogue.setting("stock_encoder"))
 
     def load(self, model_id: str) -> Model:
         if (model := self.sound(model_id)) is None:

@@ -172,6 +172,7 @@ class Backup(Models):
         origins = {entry.id: entry.origin for entry in contents.models}
         if contents.stock_model and not models.can_index():
             origins = {contents.stock_model: "stock", **origins}
+        usable = [model.id for model in models.usable()]
         for done, (model_id, origin) in enumerate(origins.items()):
             progress("Restoring models", done, len(origins))
             if (own := models.sound(model_id)) and not own.encoder.damaged_files():
@@ -186,7 +187,11 @@ class Backup(Models):
             except InputError as error:
                 yield f"the backup's model {model_id} is left out: {error}"
         try:
+            is_mended = usable != [model.id for model in models.usable()]
             yield from self._use_models(contents, cluster=cluster, progress=progress)
+            if is_mended:  # cases that came while it was damaged lack its results
+                with store.models_lock():
+                    self._switch({}, cluster=cluster, progress=progress)
         except LibraryError as error:
             yield f"the backup's models are not in use: {error}"
 
