@@ -74,6 +74,7 @@ WRITING = [
     Job("Add, share and remove a note", "", "add_note('video01', time=1, text='a'), share_note(1, shared=False), remove_note(1)", f'POST {CASE}/notes {{{{"time_s": 1, "text": "a"}}}} ; PATCH /api/notes/1 {{{{"shared": false}}}} ; DELETE /api/notes/1'),
     Job("Fill, share and remove a collection", "", "collect('Talk 0', moments=[('video01', 1, 2)]), change_collection(1, shared=True), remove_collection(1)", f'POST /api/collections {{{{"name": "Talk 0", "moments": [{MOMENT}]}}}} ; PATCH /api/collections/1 {{{{"shared": true}}}} ; DELETE /api/collections/1'),
     Job("Hide, show and reset a view", "outside hide video01 --start 720 --end 730 ; outside show video01 --start 720 --end 730 ; outside reset video01 --start 720 --end 730", "correct_outside('video01', start=720, end=730, outside=True)"),
+    Job("List, draw and take away boxes", "outside boxes video01 ; outside cover video01 --box 0,0,0.5,0.25 --end 10 ; outside uncover video01 97f0d372", "boxes('video01'), draw_box('video01', (0, 0, 0.5, 0.25), end=10), set_box('video01', '97f0d372', hides=False)"),
     Job("Learn from those corrections", "outside learn", "learn_outside()", "POST /api/jobs/outside"),
     Job("Say what is endoscopic", "outside not-endoscopic video05", "set_endoscopic(False, cases=['video05'])", f'PUT {CASE}/endoscopic {{{{"is_endoscopic": false}}}} ; PUT /api/sharing {{{{"is_endoscopic": true}}}}'),
     Job("Add 32 s", "add {recording}", "add('{recording}')", 'POST /api/uploads?name=new.mp4 @{recording} ; POST /api/jobs/add {{"places": [{answer}]}}'),

@@ -42,7 +42,7 @@ def clip(
 ) -> None:
     """Export a span, a phase, a case or a collection as an MP4 that is safe to show.
 
-    It has no sound or metadata; out-of-body views and everything around the view are black.
+    It has no sound or metadata; out-of-body views, text and all around the view are black.
     """
     opened = open_library(library)
     with showing_progress() as progress:
@@ -69,9 +69,7 @@ def _print_account(made: "Clip") -> None:
     hidden_s = sum(blackout.end_s - blackout.start_s for blackout in made.hidden)
     lines = [
         f"Wrote {made.file}: {clock(made.duration_s)}, with no sound and no metadata.",
-        f"Masked {made.masked_share:.0%} of the frame, around the view."
-        if made.masked_share
-        else "Masked nothing: the view fills the frame. Any text burnt into it is still there.",
+        *made.masking,
         f"Hid {hidden_s:.2f} s of out-of-body views:"
         if made.hidden
         else "Hid no out-of-body view.",

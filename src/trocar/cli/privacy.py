@@ -5,14 +5,18 @@ from typing import Annotated
 
 import typer
 
+from trocar.cli import boxes
 from trocar.cli.options import JsonOption, LibraryOption, open_library
 from trocar.cli.terminal import print_json, print_table, showing_progress, tell
 from trocar.clock import format_time
 from trocar.errors import UsageError
 
 app = typer.Typer()
-outside = typer.Typer(no_args_is_help=True, help="See and correct out-of-body views.")
+outside = typer.Typer(
+    no_args_is_help=True, help="See and correct what is hidden: out-of-body views and text."
+)
 app.add_typer(outside, name="outside")
+outside.add_typer(boxes.app)
 
 CaseArgument = Annotated[str, typer.Argument(metavar="CASE")]
 CasesArgument = Annotated[list[str] | None, typer.Argument(metavar="[CASE]...")]

@@ -7,7 +7,7 @@ from pathlib import Path
 from trocar.errors import LibraryError, UsageError
 from trocar.files import erase
 from trocar.library.base import LibraryBase
-from trocar.store import Case, Source, Store, notes
+from trocar.store import Case, Source, Store, boxes, notes
 from trocar.store.index import save_shelves
 from trocar.store.labels import is_labelled
 from trocar.store.scratch import erase_abandoned, erase_orphaned
@@ -40,7 +40,8 @@ class Listing(LibraryBase):
         store = self.store
         found = store.cases[case]
         with store.case_lock(found.fingerprint), store.catalogue.writing():
-            if not with_labels and (is_labelled(store, found) or notes.find(store, case=found)):
+            work = notes.find(store, case=found) or boxes.of_case(store, found)
+            if not with_labels and (work or is_labelled(store, found)):
                 raise LabelledCaseError(
                     f"{found.name} has a person's labels or notes, which would go with it"
                 )

@@ -105,17 +105,17 @@ class Hiding(LibraryBase):
     def thumbnail(self, case: str, time_s: float, *, safe: bool = False) -> bytes | None:
         """The stored JPEG nearest a time, or None where that is hidden.
 
-        A `safe` one, for a viewer, is masked to the view, and None for a withheld case.
+        A `safe` one, for a viewer, hides all that an export would.
         """
-        from trocar.library.privacy_survey import views_of
-
         found = self.store.cases[case]
-        privacy, frames = privacy_of(self.store, found), self.store.files(found).frames
+        if safe:
+            from trocar.library.masking import safe_frame
+
+            return safe_frame(self.store, found, time_s)
+        frames = self.store.files(found).frames
         nearest = frames.nearest(time_s)
-        jpeg, taken_s = frames[nearest], float(frames.times_s[nearest])
-        if (safe and privacy.is_withheld) or privacy.hides(taken_s):
-            return None
-        return views_of(self.store, found)(taken_s).masked(jpeg) if safe else jpeg
+        is_hidden = privacy_of(self.store, found).hides(float(frames.times_s[nearest]))
+        return None if is_hidden else frames[nearest]
 
 
 def privacy_of(store: Store, case: Case) -> Privacy:

@@ -1,6 +1,7 @@
 """Boxes: rectangles of the picture that are black for a stretch of time."""
 
 import hashlib
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -38,8 +39,17 @@ class Box:
         numbers = " ".join(f"{number:.4f}" for number in (*self.edges, self.start_s, self.end_s))
         return hashlib.sha256(f"{self.kind} {numbers}".encode()).hexdigest()[:8]
 
+    @property
+    def is_sound(self) -> bool:
+        is_inside = 0 <= self.left < self.right <= 1 and 0 <= self.top < self.bottom <= 1
+        return is_inside and 0 <= self.start_s < self.end_s < math.inf
+
     def is_during(self, start_s: float, end_s: float) -> bool:
         return self.start_s < end_s and start_s < self.end_s
+
+    def holds(self, other: "Box") -> bool:
+        """Whether another box is a sighting of the same thing, within this one's time."""
+        return self.is_during(other.start_s, other.end_s) and _alike(self, other)
 
 
 def same_place(first: Edges, second: Edges) -> bool:
@@ -50,7 +60,7 @@ def same_place(first: Edges, second: Edges) -> bool:
 
 
 def joined(boxes: Iterable[Box], *, gap_s: float = 0) -> list[Box]:
-    """Boxes of one kind and place that follow each other, as one with the edges of the first."""
+    """Boxes of one kind and place that follow each other, as one that covers them all."""
     ended: list[Box] = []
     running: list[Box] = []
     for box in sorted(boxes, key=lambda box: (box.start_s, -box.end_s, box.edges)):
@@ -58,7 +68,7 @@ def joined(boxes: Iterable[Box], *, gap_s: float = 0) -> list[Box]:
         running = [one for one in running if one.end_s + gap_s >= box.start_s]
         for place, one in enumerate(running):
             if _alike(one, box):
-                running[place] = replace(one, end_s=max(one.end_s, box.end_s))
+                running[place] = _around(one, box)
                 break
         else:
             running.append(box)
@@ -78,10 +88,17 @@ def less_dismissed(found: Iterable[Box], dismissed: Iterable[Box]) -> list[Box]:
 
 
 def _less(box: Box, false: Box) -> list[Box]:
-    if not (box.is_during(false.start_s, false.end_s) and _alike(box, false)):
+    if not false.holds(box):
         return [box]
     parts = replace(box, end_s=false.start_s), replace(box, start_s=false.end_s)
     return [part for part in parts if part.start_s < part.end_s]
+
+
+def _around(earlier: Box, later: Box) -> Box:
+    left, top = min(earlier.left, later.left), min(earlier.top, later.top)
+    right, bottom = max(earlier.right, later.right), max(earlier.bottom, later.bottom)
+    end_s = max(earlier.end_s, later.end_s)
+    return Box(left, top, right, bottom, earlier.start_s, end_s, earlier.kind)
 
 
 def _alike(first: Box, second: Box) -> bool:

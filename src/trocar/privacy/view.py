@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from trocar.video.area import filmed
+
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
@@ -60,12 +62,6 @@ class View:
         is_nearer = np.hypot(*(other.outline - 0.5).T) < np.hypot(*(self.outline - 0.5).T)
         return View(np.where(is_nearer[:, None], other.outline, self.outline))
 
-    def masked(self, jpeg: bytes) -> bytes:
-        image, saved = Image.open(io.BytesIO(jpeg)), io.BytesIO()
-        pixels = np.asarray(image) * self.mask(*image.size)[..., None]
-        Image.fromarray(pixels).save(saved, "JPEG", quality=85)
-        return saved.getvalue()
-
 
 WHOLE = View(np.array([[-1.0, -1], [2, -1], [2, 2], [-1, 2]]))
 
@@ -104,8 +100,8 @@ def _levels_along_rays(jpegs: Sequence[bytes]) -> tuple[NDArray[np.int16], list[
     count = min(len(jpegs), SURVEYED_FRAMES)
     chosen = (2 * np.arange(count) + 1) * len(jpegs) // (2 * count)
     images = (Image.open(io.BytesIO(jpegs[index])) for index in chosen.tolist())
-    frames = [np.maximum.reduce([np.asarray(band) for band in image.split()]) for image in images]
-    lit = [frame for frame in frames if (frame > _PALEST_BLACK).mean() > 0.05] or frames
+    frames = [np.asarray(image) for image in images]
+    lit = [np.maximum.reduce(np.moveaxis(frame, 2, 0).copy()) for frame in filmed(frames) or frames]
     # The upper quartile looks past dark moments, but also past a title card or a flash.
     levels = np.sort(np.array(lit, np.int16), axis=0)[len(lit) * 3 // 4]
     # The camera's black may be paler than that of the bars which a recorder puts around it.

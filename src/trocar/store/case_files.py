@@ -96,6 +96,7 @@ class CaseFiles:
     def keep_only(self, *, encoders: Iterable[Encoder], models: Iterable[Model]) -> None:
         """Erase all but the frames and what these encoders and models made of them."""
         kept = {self._pictures, self._frame_index, self._shortcut, self.cues_file}
+        kept.update(self.folder.glob("text-*.safetensors"))
         kept.update(map(self.features_file, encoders), map(self.results_file, models))
         for path in set(self.folder.glob("*")) - kept:
             erase(path)

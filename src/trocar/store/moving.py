@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from trocar.labels.names import name_key
-from trocar.store import fields, formers, labels, notes, outside
+from trocar.store import boxes, fields, formers, labels, notes, outside
 from trocar.store.carrying import add_history, joined_history
 from trocar.store.cases import Case
 from trocar.store.formers import Former
@@ -114,6 +114,14 @@ def _own_fields(store: Store, move: Move) -> dict[str, str]:
     return {name: own[name] for name in own if name in now} | typed
 
 
+def _boxes(store: Store, move: Move) -> None:
+    for case, retiming in move.sources:
+        has_grown = move.grown and len(move.sources) == 1
+        grown_from_s = case.duration_s if has_grown else None
+        said = boxes.retimed(boxes.of_case(store, case), retiming, grown_from_s=grown_from_s)
+        boxes.merge(store, move.into, said)
+
+
 def _notes(store: Store, move: Move) -> None:
     with store.catalogue.writing() as db:
         for case, retiming in move.sources:
@@ -179,6 +187,7 @@ _KINDS: Sequence[Callable[[Store, Move], None]] = (
     _labels,
     _fields,
     _endoscopic,
+    _boxes,
     _notes,
     _collected_moments,
     _lessons,

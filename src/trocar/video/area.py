@@ -19,6 +19,7 @@ _EDGE_STEP = 16
 _STROKE = 5  # pixels; lettering is thinner than this
 _THINNEST_BORDER = 0.015
 _SMALLEST_SIDE = 0.25
+_MOST = 0.7  # of a picture
 
 Levels = NDArray[np.int16]
 Mask = NDArray[np.bool_]
@@ -51,13 +52,32 @@ def is_lit(pixels: Pixels) -> bool:
     return bool((pixels[::4, ::4].max(axis=2) > _PALEST_BLACK).mean() > 0.05)
 
 
+def filmed(pictures: Sequence[Pixels]) -> list[Pixels]:
+    """The lit pictures that come from the camera or, if none does, all the lit ones.
+
+    A "no signal" screen, colour bars or a title card fill the frame, and would hide its surround.
+    """
+    lit = list(filter(is_lit, pictures))
+    return [picture for picture in lit if not _is_made_by_recorder(picture)] or lit
+
+
+def _is_made_by_recorder(pixels: Pixels) -> bool:
+    """Whether most of a picture is of one bright colour, or in patches of flat ones."""
+    planes = np.moveaxis(pixels[::4, ::4], 2, 0).astype(np.int16)
+    is_bright = planes.max(axis=0) > _PALEST_BLACK
+    usual = np.median(planes.reshape(3, -1), axis=1)
+    is_usual = np.abs(planes - usual[:, None, None]).max(axis=0) <= _NOISE
+    is_flat = np.abs(planes[:, 1:, 1:] - planes[:, :-1, :-1]).max(axis=0) <= 1
+    return bool(max((is_usual & is_bright).mean(), (is_flat & is_bright[1:, 1:]).mean()) > _MOST)
+
+
 def find_area(pictures: Sequence[Pixels]) -> PictureArea:
     """The box around the view, from whole, upright pictures of `SURVEY_SIZE` square.
 
     A border is black, or of one dark colour, and ends in a sharp edge. A dark scene fades,
     and is kept. When in doubt the answer is the whole picture.
     """
-    planes = [np.moveaxis(picture, 2, 0).copy() for picture in pictures if is_lit(picture)]
+    planes = [np.moveaxis(picture, 2, 0).copy() for picture in filmed(pictures)]
     if not planes:
         return PictureArea()
     levels = _usual_levels(planes)

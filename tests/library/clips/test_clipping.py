@@ -144,7 +144,9 @@ def test_a_correction_takes_effect_in_the_very_next_piece(theatre, tmp_path):
 def test_the_mask_follows_a_view_that_is_round_for_one_minute_only(theatre, tmp_path):
     def paint(time_s):
         zoomed_in = np.asarray(Image.fromarray(tissue(time_s)).resize((320, 180)))
-        return operation(name=NAME)(time_s) if time_s >= 60 else zoomed_in
+        with_a_logo = operation()(time_s).copy()
+        with_a_logo[6:9, 6:70] = 255
+        return with_a_logo if time_s >= 60 else zoomed_in
 
     theatre.add(write_video(tmp_path / "case.mp4", paint, duration_s=70, fps=0.5))
     pictures = decoded(theatre.clip("case", start=56, end=64, output=tmp_path).file)
@@ -246,7 +248,7 @@ def test_a_collection_of_unlike_recordings_becomes_one_reel(theatre, tmp_path):
     assert reel.masked_share
     assert reel.notes == (
         "n is marked as not endoscopic, so out-of-body views were not looked for",
-        "the view of n fills the frame, so any text burnt into it is still there",
+        "the view of n fills the frame, so only boxes are masked in it",
     )
     sheet = np.asarray(Image.open(reel.sheet)).astype(int)
     assert (sheet[..., 0] - sheet[..., 1] > 60).any()  # tissue

@@ -14,7 +14,8 @@ from trocar.library.cohorts.colours import colour_order
 from trocar.library.intake.adding import FASTEST_RATE_HZ, SLOWEST_RATE_HZ
 from trocar.library.intake.recognising import likenesses
 from trocar.library.privacy import library_is_endoscopic
-from trocar.store import Case, Store, collections, fields, formers, labels, notes, outside
+from trocar.store import Case, Store, boxes, collections, fields, formers, labels, notes, outside
+from trocar.store.boxes import SaidBox
 from trocar.store.formers import Former
 from trocar.store.migrations import m003_columns_for_meanings as format_1
 from trocar.store.models import ModelEntry
@@ -50,6 +51,7 @@ class SavedCase:
     likenesses: Annotated[list[Likeness], FailFast()] = field(default_factory=list)
     """One for each part, or none at all. They find a recording whose bytes have changed."""
     formers: Annotated[list[Former], FailFast()] = field(default_factory=list)
+    boxes: Annotated[list[SaidBox], FailFast()] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # Not left to pydantic, which refuses a path that is not UTF-8.
@@ -57,6 +59,8 @@ class SavedCase:
             raise ValueError("a recording's place is a path")
         if self.likenesses and len(self.likenesses) != len(self.parts):
             raise ValueError("each part has one likeness")
+        if not all(box.is_sound for box, _ in self.boxes):
+            raise ValueError("a box lies within the picture, and ends after it starts")
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +124,7 @@ def _saved_case(store: Store, case: Case) -> SavedCase:
         alias_seed=case.alias_seed,
         likenesses=[Likeness(**one) for one in store.cases.likenesses(case) if one],
         formers=formers.of_case(store, case),
+        boxes=boxes.of_case(store, case),
     )
 
 

@@ -9,7 +9,7 @@ from trocar.library.cohorts.colours import settle_colours
 from trocar.library.intake.placing import has_files_name
 from trocar.library.intake.recognising import likenesses
 from trocar.library.privacy import library_is_endoscopic
-from trocar.store import Case, Source, Store, collections, fields, formers, notes, outside
+from trocar.store import Case, Source, Store, boxes, collections, fields, formers, notes, outside
 from trocar.store.carrying import add_history, joined_history
 from trocar.store.retiming import Retiming
 
@@ -96,6 +96,7 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[Match]) ->
             new_fields.append((case, new))
             told += _restore_endoscopic(store, contents, case, same)
             for one in same:
+                _restore_boxes(store, one)
                 formers.remember(store, case, (f.with_parts(one.parts) for f in one.saved.formers))
         fields.write_all(store, new_fields)
     return told
@@ -105,6 +106,14 @@ def _named_as_saved(store: Store, one: Match) -> Case:
     if one.is_whole and not store.cases.named(one.saved.name) and has_files_name(store, one.case):
         return store.cases.rename(one.case, one.saved.name)
     return one.case
+
+
+def _restore_boxes(store: Store, one: Match) -> None:
+    durations_s = [part.duration_s for part in one.saved.likenesses]
+    has_grown = one.is_whole and any(saved != own for saved, own in one.parts.items())
+    grown_from_s = sum(durations_s) if durations_s and has_grown else None
+    said = boxes.retimed(one.saved.boxes, one.retiming, grown_from_s=grown_from_s)
+    boxes.merge(store, one.case, said)
 
 
 def _restore_endoscopic(

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from trocar.errors import InputError, UsageError
 from trocar.labels.names import name_key
 from trocar.library.base import PathLike
+from trocar.library.burnt_in_text import CaseText
 from trocar.library.clips.kept_open import OpenedRecordings, PausedConversions
+from trocar.library.covering import Covering
 from trocar.library.deriving import missing_recording
 from trocar.library.phases import Phases
-from trocar.library.privacy import privacy_of, span_of
+from trocar.library.privacy import span_of
 from trocar.progress import Progress, silent
 from trocar.store import Case, Source, collections
 from trocar.timeline import Span
@@ -28,7 +30,7 @@ MOST_MOMENTS = collections.MAX_MOMENTS
 Time = float | str | None
 
 
-class Clipping(Phases):
+class Clipping(Covering, Phases):
     def clip(
         self,
         case: str,
@@ -58,7 +60,7 @@ class Clipping(Phases):
         """Export moments, each a case, a start and an end, one after the other."""
         from trocar.library.clips.exporting import choose_file, export
         from trocar.library.clips.pauses import without_long_pauses
-        from trocar.library.masking import censor_of
+        from trocar.library.masking import cleared
 
         listed = list(moments)
         if not 0 < len(listed) <= MOST_MOMENTS:
@@ -72,8 +74,7 @@ class Clipping(Phases):
         for case in cases.values():  # refused now, and not an hour into the export
             if missing := missing_recording(self.store.cases.sources(case)):
                 raise InputError(f"{case.name}: {missing}")
-            censor_of(self.store, case)
-            if not privacy_of(self.store, case).is_endoscopic:
+            if not cleared(self.store, case).is_endoscopic:
                 notes.append(
                     f"{case.name} is marked as not endoscopic, "
                     "so out-of-body views were not looked for"
@@ -81,6 +82,9 @@ class Clipping(Phases):
             if file == Path(output) and case.name.casefold() in file.stem.casefold():
                 notes.append(f"the file's name gives away that of the case {case.name}")
         spans, pauses = without_long_pauses(spans, self._opened.recording)
+        for case, span in spans:  # the cuts would do it, but with no word of their progress
+            text = CaseText(self.store, case, recording=partial(self._opened.recording, case))
+            text.look_closely(span.start_s, span.end_s, progress=progress)
         clip = export(spans, file, cut_of=partial(self._cut, safe=True), progress=progress)
         return replace(clip, notes=(*notes, *pauses, *clip.notes))
 
@@ -140,12 +144,13 @@ class Clipping(Phases):
         from trocar.video import PictureArea
         from trocar.video.cutting import Cut
 
+        recording = self._opened.recording(case)
         return Cut(
-            recording=self._opened.recording(case),
+            recording=recording,
             area=PictureArea(**case.picture_area),
             start_s=span.start_s,
             end_s=span.end_s,
-            censor=censor_of(self.store, case) if safe else None,
+            censor=censor_of(self.store, case, video=recording) if safe else None,
         )
 
     def _stretches_of(self, case: str, phase: str, *, within: Span) -> list[Span]:

@@ -1,5 +1,6 @@
 """Joining cuts into one file, with an account of what was hidden."""
 
+import math
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -9,16 +10,19 @@ from pathlib import Path
 from trocar.errors import UsageError
 from trocar.library.clips.sheet import ContactSheet
 from trocar.outputs import check_output, writing_output
+from trocar.privacy.frames import mask_of, within_area
 from trocar.progress import Progress
 from trocar.store import Case
 from trocar.timeline import Span
+from trocar.video import PictureArea
 from trocar.video.canvas import Canvas
-from trocar.video.cutting import Cut, Shot
+from trocar.video.cutting import Censor, Cut, Shot
 from trocar.video.cutting_mp4 import Timed, write_file
 
 _MOST_PIXELS = 4096 * 2176  # what H.264 players are sure to take
 # A picture as short as this is kept whole at the ends of a cut, so that the rate stays even.
 _BRIEF_S = 0.1 + 1e-3
+_GRID = 200  # the side of the grid on which masks are measured
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,20 @@ class Clip:
     masked_share: float
     """How much of the frame is blackened around the view; in a reel, the most of any moment."""
     notes: tuple[str, ...]
+    boxed_share: float = 0.0
+    """The most of any picture that boxes blacken within the view."""
+
+    @property
+    def masking(self) -> list[str]:
+        """What was blackened in the pictures that are shown, in sentences."""
+        return [
+            f"Masked {self.masked_share:.0%} of the frame, around the view."
+            if self.masked_share
+            else "Masked nothing around the view: it fills the frame.",
+            f"Blackened boxes within the view, over up to {self.boxed_share:.1%} of the frame."
+            if self.boxed_share
+            else "Found no text within the view, so blackened nothing there.",
+        ]
 
 
 def choose_file(output: Path) -> Path:
@@ -71,13 +89,14 @@ def export(
     canvas = Canvas.fitting(largest.width, largest.height, most_pixels=_MOST_PIXELS)
     total_s = sum(span.duration_s for _, span in moments)
     sheet, hidden, clock_s = ContactSheet(canvas, duration_s=total_s), list[Blackout](), 0.0
-    masked: list[tuple[str, float]] = []
+    masked: list[tuple[str, _Masked]] = []
 
     def pictures() -> Iterator[Timed]:
         nonlocal clock_s
         for case, span in moments:
             cut, was_hidden = cut_of(case, span), False
-            masked.append((case.name, _masked_share(cut)))
+            assert cut.censor  # no export goes without one
+            masked.append((case.name, mask := _Masked(cut.area)))
             with closing(cut.shots(canvas)) as shots:
                 for shot in (_trimmed(shot, cut) for shot in shots):
                     progress("Exporting", min(clock_s, total_s), total_s)
@@ -87,6 +106,7 @@ def export(
                         latest = hidden.pop() if was_hidden else begun
                         hidden.append(replace(latest, end_s=round(clock_s, 6)))
                     was_hidden = shot.is_hidden
+                    mask.see(shot, cut.censor)
                     sheet.see(shot._replace(start_s=start_s, end_s=clock_s))
                     yield start_s, clock_s, shot.planes
 
@@ -96,12 +116,14 @@ def export(
         write_file(draft, pictures(), canvas=canvas, rate=rate)
         sheet.save(sheet_of(file))
     notes = list(dict.fromkeys(line for case in cases for line in case.damage))
-    if masked_share := max(share for _, share in masked):
+    if masked_share := max(mask.around for _, mask in masked):
         notes += [
-            f"the view of {name} fills the frame, so any text burnt into it is still there"
-            for name in dict.fromkeys(name for name, share in masked if not share)
+            f"the view of {name} fills the frame, so only boxes are masked in it"
+            for name in dict.fromkeys(name for name, mask in masked if not mask.around)
         ]
-    return Clip(file, sheet_of(file), round(clock_s, 6), tuple(hidden), masked_share, tuple(notes))
+    boxed_share = max(mask.boxed for _, mask in masked)
+    shown = round(clock_s, 6), tuple(hidden), masked_share, tuple(notes), boxed_share
+    return Clip(file, sheet_of(file), *shown)
 
 
 def _trimmed(shot: Shot, cut: Cut) -> Shot:
@@ -110,7 +132,27 @@ def _trimmed(shot: Shot, cut: Cut) -> Shot:
     return shot._replace(start_s=max(shot.start_s, cut.start_s), end_s=min(shot.end_s, cut.end_s))
 
 
-def _masked_share(cut: Cut) -> float:
-    area, middle_s = cut.area, (cut.start_s + cut.end_s) / 2
-    view_share = cut.censor.view_at(middle_s).mask(100, 100).mean() if cut.censor else 1
-    return round(float(1 - (area.right - area.left) * (area.bottom - area.top) * view_share), 3)
+class _Masked:
+    """The shares of the frame that were blackened in a cut's pictures."""
+
+    def __init__(self, area: PictureArea) -> None:
+        self._area = area
+        self._latest: object = None
+        self._least_around, self.boxed = 1.0, 0.0
+
+    @property
+    def around(self) -> float:
+        """Around the view: the least of any picture, so that it holds for all."""
+        return round(self._least_around, 3)
+
+    def see(self, shot: Shot, censor: Censor) -> None:
+        area, view = self._area, censor.view_at(shot.start_s)
+        boxes = () if shot.is_hidden else censor.boxes_during(shot.start_s, shot.end_s)
+        if (view, boxes) == self._latest:
+            return
+        self._latest, in_view = (view, boxes), view.mask(_GRID, _GRID)
+        in_boxes = mask_of([within_area(box.edges, area) for box in boxes], _GRID, _GRID)
+        area_share = (area.right - area.left) * (area.bottom - area.top)
+        self._least_around = min(self._least_around, 1 - area_share * float(in_view.mean()))
+        boxed = math.ceil(1000 * area_share * (in_view & in_boxes).mean()) / 1000
+        self.boxed = max(self.boxed, boxed)

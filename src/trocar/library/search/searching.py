@@ -8,15 +8,16 @@ from pathlib import Path
 from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
 from trocar.library.base import PathLike, one_or_many
+from trocar.library.cohorts.aliases import alias_of
 from trocar.library.cohorts.comparing import Comparing
 from trocar.library.phases import filled_phases
-from trocar.library.search.query import Query, Time, case_pictures, make_query, moment_query
+from trocar.library.search.query import Query, Time, make_query, moment_query
 from trocar.library.search.scope import Scopes
 from trocar.library.search.source import own_footage
 from trocar.retrieval.ranking import Match, rank, refined
 from trocar.retrieval.recipes import step_s
 from trocar.retrieval.scope import Stretches
-from trocar.store import Store
+from trocar.store import Case, Store
 from trocar.store.index import Index, Snapshot
 from trocar.timeline import Timeline
 
@@ -62,7 +63,7 @@ class Searching(Comparing):
         A hit's case matches a glob of `within`, is one of `case_ids` and has all the `fields`. Its
         middle lies in one of the `phases`, and under each of the `labels`. Moments marked `right`
         draw the search towards them; those marked `wrong` push it away and are left out. `sheet`
-        names a picture to draw of the query and its hits.
+        names a picture to draw of the query and its hits, masked as an export is.
         """
         _check_count("top", top)
         _check_count("per_case", top if per_case is None else per_case)
@@ -138,22 +139,24 @@ class Searching(Comparing):
         return moment_query(self.store, snapshot, self.store.cases[case], start=start, end=end)
 
     def _draw(self, file: Path, query: Query, hits: Sequence[Hit]) -> None:
+        from trocar.library.masking import safe_frame, safe_frame_of_file
         from trocar.library.search.sheet import Strip, draw_sheet
 
-        def strip(title: str, moment: Query | Hit, picture_at: Callable[[float], bytes]) -> Strip:
+        def strip(title: str, moment: Query | Hit, case: Case | None) -> Strip:
+            def picture_at(time_s: float) -> bytes | None:
+                if case:
+                    return safe_frame(self.store, case, time_s)
+                return safe_frame_of_file(query.picture_at(time_s))
+
             detail = f"{format_time(moment.start_s)} - {format_time(moment.end_s)}"
             if isinstance(moment, Hit):
                 detail += f"    {moment.score:.3f}    {moment.phase or ''}"
+            title = f"{title} {alias_of(case)}" if case else title
             return Strip(title, detail, moment.start_s, moment.end_s, picture_at)
 
-        strips = [
-            strip(
-                f"{place}. {hit.case}", hit, case_pictures(self.store, self.store.cases[hit.case])
-            )
-            for place, hit in enumerate(hits, 1)
-        ]
-        title = f"Query: {query.case.name}" if query.case else "Query"
-        draw_sheet(file, query=strip(title, query, query.picture_at), hits=strips)
+        cases = self.store.cases
+        strips = [strip(f"{place}.", hit, cases[hit.case]) for place, hit in enumerate(hits, 1)]
+        draw_sheet(file, query=strip("Query", query, query.case), hits=strips)
 
 
 def _hits(store: Store, snapshot: Snapshot, matches: Iterable[Match]) -> list[Hit]:

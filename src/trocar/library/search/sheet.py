@@ -26,7 +26,7 @@ class Strip:
     detail: str
     start_s: float
     end_s: float
-    picture_at: Callable[[float], bytes]
+    picture_at: Callable[[float], bytes | None]  # None where it is hidden
 
 
 def check_sheet(file: Path, *, hits: int) -> None:
@@ -57,7 +57,8 @@ def _draw_strip(strip: Strip, *, ink: str) -> Image.Image:
     image = Image.new("RGB", (len(_SHARES) * _SIDE, _SIDE + _CAPTION), _BACKGROUND)
     for index, share in enumerate(_SHARES):
         jpeg = strip.picture_at(strip.start_s + share * (strip.end_s - strip.start_s))
-        image.paste(Image.open(BytesIO(jpeg)).resize((_SIDE, _SIDE)), (index * _SIDE, _CAPTION))
+        picture = Image.open(BytesIO(jpeg)) if jpeg else Image.new("RGB", (1, 1))
+        image.paste(picture.resize((_SIDE, _SIDE)), (index * _SIDE, _CAPTION))
     pen = ImageDraw.Draw(image)
     pen.text((0, 0), strip.title, ink, ImageFont.load_default(16))
     pen.text((0, 21), strip.detail, ink, ImageFont.load_default(13))

@@ -141,9 +141,7 @@ def export(
         f"Black where the view is outside the body: {hidden}."
         if hidden
         else "Nothing in it is hidden as a view outside the body.",
-        f"{clip.masked_share:.0%} of the frame, around the view, is masked."
-        if clip.masked_share
-        else "Nothing is masked, since the view fills the frame.",
+        *clip.masking,
         *clip.notes,
     ):
         reporter.note(note)

@@ -1,0 +1,88 @@
+"""Three ways to look for text: across a recording, closely at a stretch, and in a stored frame."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import lru_cache
+from itertools import cycle
+
+from PIL import Image
+
+from trocar.privacy.boxes import Box, Edges, joined
+from trocar.privacy.text.lines import find_lines
+from trocar.privacy.text.watching import REACH_S, is_small, watch, with_margin
+from trocar.video import Recording
+from trocar.video.looks import Look, holds_a_tick, looks_across, looks_through
+
+_SURVEY_STEP_S, _FEWEST_SURVEYED = 6.0, 5
+# One picture in four is read whole. Large, faint letters are found only when shrunk.
+_SURVEY_ZOOMS = (1, None, None, None, 0.5, None, None, None)
+_LONGEST_UNSEEN_S = 120.0
+_STEADY = 3  # sightings
+_CLOSE_STEP_S = 0.25
+_FRAME_SCALE = 1.3
+
+
+def survey(recording: Recording, *, reached: Callable[[float], None]) -> list[Box] | None:
+    """Boxes for the text that stays, from a picture every few seconds. `reached` is told the time.
+
+    Text that is seen again and again is hidden in between too, also where a white swab behind it
+    keeps it from being found. None if no picture could be decoded.
+    """
+    times_s = []
+
+    def looks() -> Iterator[tuple[Look, float | None]]:
+        across = looks_across(recording, apart_s=_SURVEY_STEP_S, fewest=_FEWEST_SURVEYED)
+        for look, zoom in zip(across, cycle(_SURVEY_ZOOMS)):
+            reached(look.start_s)
+            times_s.append(look.start_s)
+            yield look, zoom
+
+    sightings = list(watch(looks()))
+    steady = [
+        replace(run, start_s=run.start_s - _SURVEY_STEP_S, end_s=run.end_s + _SURVEY_STEP_S)
+        for run in joined(sightings, gap_s=_LONGEST_UNSEEN_S)
+        if len({one.start_s for one in sightings if run.holds(one)}) >= _STEADY
+    ]
+    return _within(recording, [*sightings, *steady]) if times_s else None
+
+
+def look_closely(recording: Recording, first: int, stop: int) -> list[Box]:
+    """Boxes for all text in the whole seconds from `first` up to `stop`.
+
+    The picture at each second is read whole, and four a second are watched for still strokes.
+    """
+    start_s = max(first - _CLOSE_STEP_S, 0)
+    with closing(looks_through(recording, start_s, stop, step_s=_CLOSE_STEP_S)) as looks:
+        sightings = watch(
+            (look, 1 if _is_due(look, recording.duration_s) else None) for look in looks
+        )
+        return _within(recording, list(sightings))
+
+
+@lru_cache(maxsize=1024)
+def in_frame(jpeg: bytes, *, aspect: float) -> tuple[Edges, ...]:
+    """The text in a stored frame, which is a picture of the shape `aspect` squeezed to a square."""
+    square = Image.open(io.BytesIO(jpeg))
+    stretch = min(max(aspect, 1 / aspect), 2.5)
+    width, height = square.size
+    size = (round(width * stretch), height) if aspect >= 1 else (width, round(height * stretch))
+    image = square.resize(size, Image.Resampling.BICUBIC)
+    lines = find_lines(image, scale=_FRAME_SCALE)
+    return tuple(
+        with_margin(line.rectangle, width=image.width, height=image.height)
+        for line in lines
+        if line.is_sure or is_small(line, image)
+    )
+
+
+def _is_due(look: Look, duration_s: float) -> bool:
+    """The last picture is too, since text may come after the last whole second."""
+    return holds_a_tick(look.start_s, look.end_s, step_s=1) or look.end_s >= duration_s
+
+
+def _within(recording: Recording, boxes: list[Box]) -> list[Box]:
+    end_s = recording.duration_s
+    inside = (replace(b, start_s=max(b.start_s, 0.0), end_s=min(b.end_s, end_s)) for b in boxes)
+    return joined(inside, gap_s=REACH_S)

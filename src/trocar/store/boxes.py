@@ -1,0 +1,56 @@
+"""People's word on boxes: those that they drew, and those that they took away."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from trocar.privacy.boxes import Box
+from trocar.store.cases import Case
+from trocar.store.retiming import Retiming
+from trocar.store.store import Store
+
+_BOX = "left_edge, top_edge, right_edge, bottom_edge, start_s, end_s, kind"
+
+
+class SaidBox(NamedTuple):
+    box: Box
+    hides: bool
+    """False for one that was taken away, whether drawn or found."""
+
+
+def of_case(store: Store, case: Case) -> list[SaidBox]:
+    query = f"SELECT hides, {_BOX} FROM boxes WHERE case_id = ? ORDER BY start_s, rowid"
+    rows = store.catalogue.query(query, [case.id])
+    return [SaidBox(Box(*box), bool(hides)) for hides, *box in rows]
+
+
+def retimed(
+    said: Iterable[SaidBox], retiming: Retiming, *, grown_from_s: float | None = None
+) -> Iterator[SaidBox]:
+    """The boxes of one case, over the same pictures in another.
+
+    If that is the same recording, grown from a duration, a box that hid up to the end still does.
+    """
+    for box, hides in said:
+        goes_on = hides and grown_from_s is not None and box.end_s >= grown_from_s - 1e-3
+        until_s = max(retiming.limit_s, box.end_s) if goes_on else box.end_s
+        for start_s, end_s in retiming.stretches(box.start_s, until_s):
+            yield SaidBox(replace(box, start_s=start_s, end_s=end_s), hides)
+
+
+def write(store: Store, case: Case, box: Box, *, hides: bool) -> None:
+    _insert(store, case, [SaidBox(box, hides)], on_conflict="excluded.hides")
+
+
+def merge(store: Store, case: Case, said: Iterable[SaidBox]) -> None:
+    """Add boxes from a backup or from another case. Where the two disagree, hiding wins."""
+    _insert(store, case, said, on_conflict="max(hides, excluded.hides)")
+
+
+def _insert(store: Store, case: Case, said: Iterable[SaidBox], *, on_conflict: str) -> None:
+    with store.catalogue.writing() as db:
+        db.executemany(
+            f"INSERT INTO boxes (case_id, {_BOX}, hides) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
+            f"ON CONFLICT (case_id, {_BOX}) DO UPDATE SET hides = {on_conflict}",
+            [(case.id, *box.edges, box.start_s, box.end_s, box.kind, hides) for box, hides in said],
+        )

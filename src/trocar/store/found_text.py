@@ -1,0 +1,36 @@
+"""Where text was found in a case, and which seconds were looked at closely. Never what it says."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trocar.privacy.boxes import Box
+from trocar.store.arrays import sound_arrays, write_arrays
+from trocar.store.case_files import CaseFiles
+
+
+@dataclass(frozen=True, slots=True)
+class FoundText:
+    boxes: list[Box]
+    is_looked_at: NDArray[np.bool_]
+    """For each second."""
+
+
+def file_of(files: CaseFiles, *, method: str) -> Path:
+    return files.folder / f"text-{method}.safetensors"
+
+
+def read(file: Path) -> FoundText | None:
+    """None if the file is missing or damaged."""
+    if (arrays := sound_arrays(file)) is None:
+        return None
+    rows = arrays["boxes"].reshape(-1, 6).tolist()
+    boxes = [Box(a, b, c, d, start_s, end_s, "text") for a, b, c, d, start_s, end_s in rows]
+    return FoundText(boxes, arrays["is_looked_at"].astype(bool))
+
+
+def write(file: Path, found: FoundText) -> None:
+    rows = np.array([(*box.edges, box.start_s, box.end_s) for box in found.boxes], np.float64)
+    write_arrays(file, {"boxes": rows.ravel(), "is_looked_at": found.is_looked_at.astype(np.uint8)})
