@@ -3,7 +3,7 @@
 import pytest
 
 from tests.labelled import rows_of, saved, timeline
-from tests.theatre import operation_clip
+from tests.theatre import bag, operation_clip
 from trocar import UsageError
 from trocar.library.annotation.editing import Redo, Undo
 from trocar.library.annotation.edits import Paint
@@ -96,3 +96,12 @@ def test_a_backups_hides_apply_beside_the_cases_own(library, tmp_path):
     library.correct_outside("op", start=8, end=10, outside=False)
     library.restore(tmp_path / "backup.zip")
     assert hidden(library, 5.5, HIDDEN_S) == [True, False]
+
+
+def test_a_join_teaches_the_detector_nothing(library, tmp_path):
+    other = operation_clip(tmp_path / "other.mp4", [(1, 4, bag)], duration_s=8, fps=2)
+    library.add(other, part := operation_clip(tmp_path / "part.mp4", [(2, 5, bag)], fps=2))
+    library.correct_outside("part", start=1, end=6, outside=False)
+    library.add([tmp_path / "op.mp4", part], case="joined")
+    assert library.privacy("other").hides(2)
+    assert "other" in library.learn_outside()

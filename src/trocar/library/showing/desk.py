@@ -51,13 +51,6 @@ class ShownModel:
     notes: list[str]
 
 
-@dataclass(frozen=True, slots=True)
-class ImportedLabels:
-    cases: list[str]
-    notes: list[str]
-    failures: list[str]
-
-
 class Desk(Audience):
     def __init__(self, library: Library, *, folders: Sequence[Path] = ()) -> None:
         """Recordings may be added from `folders`, and from among the uploads."""
@@ -140,15 +133,6 @@ class Desk(Audience):
             )
             for model in (self.library.models() if self.library.exists else [])
         ]
-
-    def import_labels(self, file: Path) -> ImportedLabels:
-        report = self.library.import_labels(file)
-        unpaired = [f"No case fits {name}." for name in report.unpaired if not report.failures]
-        notes, failures = (
-            [printable(line.replace(str(file), file.name)) for line in lines]
-            for lines in (report.notes + unpaired, report.failures)
-        )
-        return ImportedLabels(sorted({one.case for one in report.imported}), notes, failures)
 
     def report(self, wanted: shapes.CaseFilter, *, format: Literal["html", "csv"]) -> bytes:
         return self.library.encode_report(format=format, case_ids=self._roster().rows(wanted))

@@ -1,4 +1,4 @@
-// Adding recordings, by upload or from the server's folders, and importing label files.
+// Adding recordings, by upload or from the server's folders.
 
 import { api, Refusal, upload } from "../parts/api.js";
 import {
@@ -10,13 +10,11 @@ import {
   h,
   icon,
   iconButton,
-  openDialog,
   openForm,
-  said,
 } from "../parts/dom.js";
-import { count, size } from "../parts/format.js";
+import { size } from "../parts/format.js";
 import { closedSignal, startJob } from "../parts/jobs.js";
-import { announceChange, library } from "../parts/library.js";
+import { library } from "../parts/library.js";
 
 const UNREADABLE = 422;
 const MOST_ENTRIES = 2000;
@@ -217,42 +215,4 @@ export function showAdding(dropped = []) {
   acceptDrops(dialog, take);
   take(dropped);
   browse([]);
-}
-
-export function importLabels() {
-  chooseFiles(
-    async (files) => {
-      const report = h("div.stack");
-      openDialog("Import labels", report);
-      for (const file of files) {
-        const { cases, notes, failures } = await api("labels", {
-          method: "POST",
-          query: { name: file.name },
-          body: file,
-        }).catch((error) => ({ cases: [], notes: [], failures: [error.message] }));
-        report.append(
-          h(
-            "div.lines",
-            h("strong", file.name),
-            cases.length > 0 &&
-              h(
-                "span",
-                `Labelled ${cases.length > 3 ? count(cases.length, "case") : cases.join(", ")}.`,
-              ),
-            notes.map((note) => h("span.muted", said(note))),
-            failures.map((failure) => h("span.problem", said(failure))),
-            failures.some((failure) => failure.includes(" --")) &&
-              h(
-                "span.muted",
-                "Here, a file goes to the case that it is named after. The options are those of ",
-                h("code", "trocar labels import"),
-                ".",
-              ),
-          ),
-        );
-      }
-      await announceChange();
-    },
-    { multiple: true },
-  );
 }

@@ -248,7 +248,7 @@ function exportChoices(open) {
     span &&
       choice(
         `The phase ${span.label}`,
-        phases.filter((each) => each.label === span.label),
+        phases.filter((each) => each.label === span.label && !each.is_open),
       ),
     choice("The whole case", [{ start_s: 0, end_s: duration_s }]),
   ].filter(Boolean);
