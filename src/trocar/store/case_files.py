@@ -60,6 +60,9 @@ class CaseFiles:
         if arrays:
             write_arrays(self._shortcut, arrays)
 
+    def erase_shortcut(self) -> None:
+        erase(self._shortcut)
+
     def features_file(self, encoder: Encoder) -> Path:
         return self.folder / f"features-{encoder.id}.f16"
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trocar.errors import InputError, LibraryError
-from trocar.files import erase
 from trocar.store import Case, Source, Store
 
 if TYPE_CHECKING:
@@ -69,7 +68,7 @@ def open_part(path: Path) -> "Part | None":
 
 def relink(store: Store, case: Case, old: Source, new: Source) -> None:
     if old.rewritten != new.rewritten:
-        erase(store.files(case).folder / "packets.safetensors")  # places in the old bytes
+        store.files(case).erase_shortcut()  # it says where pictures lie in the old bytes
     store.cases.relink(new)
 
 

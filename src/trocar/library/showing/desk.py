@@ -96,6 +96,8 @@ class Desk(Audience):
             Recording(file)
         except InputError as error:
             raise InputError(str(error).replace(str(file), file.name)) from error
+        if self.library.exists:
+            erase_spare(self.library.store)
         return self.folders.place_of(self.files.keep(file, beside=beside))
 
     def original(self, case_id: str) -> Path:
