@@ -91,11 +91,9 @@ def _is_fluorescence(cues: Cues) -> Flags:
     is_faint = (cues[:, GLOW] > 0.002) & (dye_and_tissue + cues[:, GREY] > 0.6)
     is_faint &= cues[:, COOL] - cues[:, GREEN] < 0.2
     is_grey = (cues[:, GREY] + cues[:, GREEN] > 0.97) & (cues[:, DETAIL] >= _SHARP / 2)
-    return np.asarray(
-        is_vivid & (flesh >= _PEOPLE)
-        | is_faint & (flesh >= _NEUTRAL)
-        | is_grey & (flesh > _NEUTRAL)
-    )
+    is_plain = is_vivid & (cues[:, GREEN] + cues[:, PALE] > 0.85)
+    is_dyed = is_plain & (flesh >= _PEOPLE) | (is_vivid | is_faint) & (flesh >= _NEUTRAL)
+    return np.asarray(is_dyed | is_grey & (flesh > _NEUTRAL))
 
 
 @dataclass(frozen=True)
