@@ -52,9 +52,9 @@ def test_removing_a_labelled_case_asks_first(
 
 
 def modules_loaded_by(*arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "trocar", *arguments]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    return {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    listing = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    command = [sys.executable, "-c", f"{listing}; import trocar.__main__", *arguments]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
 
 
 def test_commands_load_only_what_they_need(library, video):

@@ -2,7 +2,9 @@ import pytest
 
 from tests.footage import scenes_clip
 from tests.snapshots import snapshot
+from tests.systems import open_to_everybody
 from trocar import Library
+from trocar.permissions import is_private
 
 
 @pytest.fixture
@@ -47,9 +49,17 @@ def test_a_lost_recording_is_reported_and_its_frames_are_kept(library, video):
 
 
 def test_a_folder_opened_to_others_is_closed_again(library):
-    library.path.chmod(0o755)
+    open_to_everybody(library.path)
     assert [each.mended for each in library.check()] == [True]
-    assert library.path.stat().st_mode & 0o077 == 0
+    assert is_private(library.path)
+    assert library.check() == []
+
+
+def test_a_drive_without_permissions_is_not_called_mended(library, video, monkeypatch):
+    open_to_everybody(library.path)
+    monkeypatch.setattr("trocar.permissions.make_private", lambda folder: None)
+    flip_a_bit(next(library.path.rglob("frames.mjpeg")))
+    assert {each.case: each.mended for each in library.check()} == {None: False, "case": True}
 
 
 def test_a_damaged_model_is_a_finding(library, video):

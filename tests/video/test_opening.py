@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests.footage import counter, counter_clip, read_counter
+from tests.systems import WINDOWS
 from trocar.errors import InputError
 from trocar.video import Recording, find_recordings
 
@@ -107,7 +108,8 @@ def test_folders_are_walked_in_natural_order_past_junk(tmp_path):
     for name in wanted + junk:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    (tmp_path / "day 2" / "loop").symlink_to(tmp_path)
+    if not WINDOWS:  # where few users may make links
+        (tmp_path / "day 2" / "loop").symlink_to(tmp_path)
     named = [tmp_path, tmp_path / wanted[0], tmp_path / "notes.txt", tmp_path / "gone.mp4"]
     assert find_recordings(named) == [
         tmp_path / name for name in [*wanted, "notes.txt", "gone.mp4"]

@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -10,6 +9,7 @@ import httpx
 import pytest
 
 from tests.serving import JANE, client_of, finished, serving
+from tests.systems import STOPPABLE, ask_to_stop
 from tests.theatre import operation_clip
 from trocar import Library, UsageError
 from trocar.web.address import Address
@@ -134,13 +134,13 @@ def test_the_command_prints_its_address_indexes_and_stops_cleanly(library, tmp_p
     operation_clip(tmp_path / "videos" / "first.mp4", duration_s=3)
     command = [sys.executable, "-m", "trocar", "serve", "--port", "0", "--json"]
     command += ["--library", library.path, "--add", tmp_path / "videos"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **STOPPABLE) as process:
         try:
             with client_of(json.loads(process.stdout.readline())["url"]) as owner:
                 (job,) = owner.get("/api/jobs").json()["jobs"]
                 assert finished(owner, job)["state"] == "done"
                 assert [one["case"] for one in owner.get("/api/cases").json()["cases"]] == ["first"]
         finally:
-            process.send_signal(signal.SIGTERM)
+            ask_to_stop(process)
     assert process.returncode == 0
     assert not any((library.path / "outbox").iterdir())

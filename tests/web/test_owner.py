@@ -7,6 +7,7 @@ import pytest
 
 from tests.footage import write_still
 from tests.serving import BENCH, JANE, RICHARD, finished
+from tests.systems import WINDOWS, link
 from tests.theatre import operation, operation_clip
 
 
@@ -89,8 +90,8 @@ def test_uploaded_parts_become_one_case_in_order_and_play_across_the_join(ward, 
 
 def test_nothing_outside_the_named_folders_is_listed_or_added(ward, tmp_path):
     private = operation_clip(tmp_path / "private" / "other.mp4", duration_s=1)
-    (ward.offered / "link").symlink_to(private.parent)
-    (ward.offered / "link.mp4").symlink_to(private)
+    link(ward.offered / "link", private.parent)
+    link(ward.offered / "link.mp4", private)
     assert ward.owner.get("/api/folders?folder=0").json() == {"entries": []}
     for path in ("", "link", "link.mp4", "../private", str(private), "\0"):
         order = {"places": [{"folder": 0, "path": path}]}
@@ -111,12 +112,14 @@ def test_adding_a_folder_goes_past_a_broken_file_and_names_it(ward):
 
 
 def test_training_runs_at_low_priority_and_a_cancel_leaves_the_models(ward, monkeypatch):
-    monkeypatch.setattr("trocar.library.showing.jobs.NICENESS", niceness := min(os.nice(0) + 2, 19))
+    psutil = pytest.importorskip("psutil")
+    low = psutil.BELOW_NORMAL_PRIORITY_CLASS if WINDOWS else min(os.nice(0) + 2, 19)
+    monkeypatch.setattr("trocar.library.showing.jobs.NICENESS", low)
     before = ward.owner.get("/api/models").json()
     running, waiting = (ward.owner.post("/api/jobs/train", json={}).json() for _ in range(2))
     while not (workers := list(ward.server.desk.jobs._workers.values())):
         time.sleep(0.01)
-    assert os.getpriority(os.PRIO_PROCESS, workers[0].pid) == niceness
+    assert psutil.Process(workers[0].pid).nice() == low
     for job in (waiting, running):
         cancelled = ward.owner.delete(f"/api/jobs/{job['id']}").json()
         assert finished(ward.owner, cancelled)["state"] == "cancelled"
@@ -176,7 +179,7 @@ def test_a_folder_of_frames_is_added_at_its_rate_unless_it_holds_a_link(ward, tm
     order = {"places": [{"folder": 0}]}
     assert "give their rate" in ward.owner.post("/api/jobs/add", json=order).json()["detail"]
     order["fps"] = 2
-    (folder / "4.png").symlink_to(write_still(tmp_path / "private.png", operation()(4)))
+    link(folder / "4.png", write_still(tmp_path / "private.png", operation()(4)))
     assert ward.owner.post("/api/jobs/add", json=order).status_code == 400
     (folder / "4.png").unlink()
     finished(ward.owner, ward.owner.post("/api/jobs/add", json=order).json())

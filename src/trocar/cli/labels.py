@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.options import JsonOption, LibraryOption, expand_wildcards, open_library
 from trocar.cli.terminal import print_json, print_table, tell
 from trocar.clock import format_time
 from trocar.errors import UsageError
@@ -54,7 +54,7 @@ def import_(
     """Read label files, and pair each with its case."""
     run = partial(
         open_library(library).import_labels,
-        paths,
+        expand_wildcards(paths),
         case=case,
         fps=fps,
         unit=unit,

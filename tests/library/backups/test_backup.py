@@ -1,6 +1,5 @@
 import json
 import shutil
-import stat
 import subprocess
 import sys
 import threading
@@ -16,6 +15,7 @@ from tests.theatre import bag, operation_clip
 from trocar import InputError, Library, Span, Timeline, UsageError
 from trocar.library.backups.file import read_contents
 from trocar.library.cohorts.colours import colour_order, settle_colours
+from trocar.permissions import is_private
 from trocar.store import collections, notes, outside
 
 OPEN = Timeline([Span(0, 1, "Open")])
@@ -57,7 +57,7 @@ def test_everything_comes_back_on_moved_recordings_with_no_download(
 ):
     (library.path / "access.json").write_text("secret-token")
     assert trocar("backup", tmp_path / "saved", "--json").json["label_revisions"] == 4
-    assert stat.S_IMODE((tmp_path / "saved").stat().st_mode) == 0o600
+    assert is_private(tmp_path / "saved")
     with zipfile.ZipFile(tmp_path / "saved") as archive:
         assert not any(b"secret-token" in archive.read(name) for name in archive.namelist())
     moved = videos.rename(tmp_path / "moved")

@@ -1,14 +1,15 @@
 import os
 import shutil
-import stat
 
 import pytest
 
 from tests.footage import scenes_clip
 from tests.snapshots import snapshot
+from tests.systems import WINDOWS, posix_only
 from trocar import InputError, Library, LibraryError, UsageError
 from trocar.library.deriving import open_recording
 from trocar.library.intake import batch
+from trocar.permissions import is_private
 from trocar.video import Recording
 
 
@@ -38,7 +39,8 @@ def test_a_folder_becomes_cases_and_adding_it_again_does_nothing(library, videos
 
 def test_a_bad_file_is_named_and_the_rest_go_on(library, videos):
     (videos / "empty.mp4").touch()
-    os.mkfifo(videos / "pipe")
+    if not WINDOWS:
+        os.mkfifo(videos / "pipe")
     outcomes = library.add(videos, videos / "absent.mp4", videos / "pipe")
     failed = {each.path.name: each.notes[0] for each in outcomes if each.status == "failed"}
     assert set(failed) == {"empty.mp4", "absent.mp4", "pipe"}
@@ -98,6 +100,7 @@ def test_progress_rises_to_the_end_and_can_cancel(library, videos):
     assert 0 < shares[-1] <= 1
 
 
+@posix_only("/dev/fd")
 def test_many_files_leave_no_handle_open(library, tmp_path):
     clips = [scenes_clip(tmp_path / f"{n}.mp4", [n], scene_s=0.6, size=(64, 48)) for n in range(21)]
     library.add(clips[0])
@@ -108,7 +111,7 @@ def test_many_files_leave_no_handle_open(library, tmp_path):
 
 
 def test_only_its_owner_can_read_a_library(library):
-    assert stat.S_IMODE(library.path.stat().st_mode) == 0o700
+    assert is_private(library.path)
 
 
 def test_a_folder_of_other_things_is_not_taken_over(make_library, videos):

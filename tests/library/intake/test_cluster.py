@@ -47,7 +47,7 @@ def test_a_killed_worker_costs_nothing_but_time(cluster, library, make_library, 
                 assert time.monotonic() < deadline, "the workers were never both at work"
                 time.sleep(0.001)
             killed.append(cluster.workers[0].pid)
-            os.kill(killed[0], signal.SIGKILL)
+            os.kill(killed[0], getattr(signal, "SIGKILL", signal.SIGTERM))
 
     outcomes = library.add(videos, cluster=cluster.scheduler_address, progress=kill_one_at_work)
     assert [outcome.status for outcome in outcomes] == ["added"] * 6 + ["failed"]

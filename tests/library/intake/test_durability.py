@@ -1,7 +1,6 @@
 """`add` as a real process: killed, short of disk, and beside another."""
 
 import random
-import resource
 import subprocess
 import sys
 import time
@@ -10,6 +9,7 @@ import pytest
 
 from tests.footage import scenes_clip
 from tests.snapshots import snapshot
+from tests.systems import posix_only
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,10 @@ def test_kills_leave_a_sound_library_that_the_same_command_finishes(library, vid
     assert snapshot(library) == undisturbed
 
 
+@posix_only("limit on the size of files")
 def test_with_no_room_it_says_so_and_carries_on_later(library, videos, undisturbed):
+    import resource
+
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
 
