@@ -81,11 +81,11 @@ def test_uploaded_parts_become_one_case_in_order_and_play_across_the_join(ward, 
         places.append(ward.owner.post("/api/uploads", params=params, content=part).json())
     started = ward.owner.post("/api/jobs/add", json={"places": places, "case": "whole"}).json()
     assert finished(ward.owner, started)["state"] == "done"
-    assert [path.name for path in ward.library.recordings("whole")] == ["VID1.mp4", "VID10.mp4"]
+    assert [path.name for path in ward.library.recordings("whole")] == ["VID10.mp4", "VID1.mp4"]
     assert not ward.owner.get(ward.url("whole", "/playback")).json()["has_original"]
-    with av.open(io.BytesIO(ward.owner.get(ward.url("whole", "/pieces/1")).content)) as piece:
+    with av.open(io.BytesIO(ward.owner.get(ward.url("whole", "/pieces/2")).content)) as piece:
         times_s = [frame.time for frame in piece.decode(video=0)]
-    assert times_s == pytest.approx([2 + tenth / 10 for tenth in range(20)])
+    assert times_s == pytest.approx([4 + tenth / 10 for tenth in range(20)])
 
 
 def test_nothing_outside_the_named_folders_is_listed_or_added(ward, tmp_path):

@@ -58,7 +58,10 @@ class Checking(Adding):
                 progress("Checking", done, len(cases))
                 with store.case_lock(listed.fingerprint):
                     if case := store.cases.with_id(listed.id):
-                        findings += _check_case(store, case, models)
+                        try:
+                            findings += _check_case(store, case, models)
+                        except LibraryError as error:  # it needs an encoder that is damaged
+                            findings.append(Finding(str(error), False, case.name))
             with suppress(LibraryError):  # the model for search is damaged, which has been told
                 save_shelves(store, afresh=True)  # as quick as verifying them
         return findings
