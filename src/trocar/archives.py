@@ -11,14 +11,14 @@ from typing import Any
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError)
 """What reading a damaged or foreign zip may raise."""
 
-_ALWAYS_BYTES, _MOST_RATIO = 100_000_000, 20
+_ALWAYS_BYTES, _MOST_RATIO = 50_000_000, 20
 _ALWAYS_VALUES, _VALUES_A_BYTE = 4_000_000, 1
 _REPACK = "if you trust it, unzip it and zip it again without compression"
 
 
 @contextmanager
 def open_zip(file: Path) -> Iterator[zipfile.ZipFile]:
-    """Raises ValueError if it would unpack to over 100 MB and to over 20 times its own size."""
+    """Raises ValueError if it would unpack to over 50 MB and to over 20 times its own size."""
     with zipfile.ZipFile(file) as archive:
         entries = archive.infolist()
         # Other methods cannot be unpacked a little at a time.
