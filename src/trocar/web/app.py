@@ -16,10 +16,11 @@ from trocar.errors import InputError, TrocarError, UsageError
 from trocar.labels.text import MAX_FILE_BYTES
 from trocar.library.showing import Audience, NotShownError, PlainError
 from trocar.library.showing.desk import Desk
+from trocar.library.showing.preparing import Preparer
 from trocar.store.cases import printable
 from trocar.store.labels import StaleLabelsError
 from trocar.store.served_files import Tokens
-from trocar.web import editing, reading, working
+from trocar.web import covering, editing, reading, working
 from trocar.web.address import Address
 from trocar.web.gate import Gate
 
@@ -37,7 +38,9 @@ _MEDIA_TYPES = {
 _log = logging.getLogger(__name__)
 
 
-def create_app(desk: Desk, *, tokens: Tokens, address: Address, upload_limit_bytes: int) -> Gate:
+def create_app(
+    desk: Desk, *, preparer: Preparer, tokens: Tokens, address: Address, upload_limit_bytes: int
+) -> Gate:
     for suffix, media_type in _MEDIA_TYPES.items():  # Windows' registry may say otherwise
         mimetypes.add_type(media_type, suffix)
     turns = reading.Turns(
@@ -45,12 +48,14 @@ def create_app(desk: Desk, *, tokens: Tokens, address: Address, upload_limit_byt
         searching=asyncio.Semaphore(2),
         searching_by_file=asyncio.Semaphore(1),
     )
-    owner, viewer = _reading_app(desk), _reading_app(Audience(desk.library, is_owner=False))
+    viewers = Audience(desk.library, is_owner=False, preparer=preparer)
+    owner, viewer = _reading_app(desk), _reading_app(viewers)
     for app in (owner, viewer):
         app.state.files, app.state.turns = desk.files, turns
     owner.state.desk, owner.state.viewer_token = desk, tokens.viewer
     owner.state.upload_limit_bytes, viewer.state.upload_limit_bytes = upload_limit_bytes, 0
     owner.include_router(editing.router)
+    owner.include_router(covering.router)
     owner.include_router(working.router)
     viewer.add_route("/{rest:path}", _read_only, methods=_METHODS, include_in_schema=False)
     limits = {

@@ -1,6 +1,6 @@
 """The routes that viewers have too. They reach the library through an `Audience` alone."""
 
-from asyncio import Semaphore
+from asyncio import Semaphore, sleep
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated
@@ -113,6 +113,10 @@ def playback(audience: Asking, case_id: str) -> shapes.Playback:
 @router.get("/api/cases/{case_id}/pieces/{number}", response_class=Response)
 async def piece(audience: Asking, request: Request, case_id: str, number: int) -> Response:
     """Silent, fragmented MP4 for Media Source Extensions, stamped with the case's time."""
+    while not await run_in_threadpool(audience.is_ready, case_id):  # holds no thread and no turn
+        await sleep(1)
+        if await request.is_disconnected():
+            return Response(status_code=204)
     async with request.app.state.turns.converting:
         if await request.is_disconnected():  # the player has moved on while this waited
             return Response(status_code=204)

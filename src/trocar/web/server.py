@@ -16,6 +16,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from trocar.errors import UsageError
 from trocar.library import Library
 from trocar.library.showing.desk import Desk
+from trocar.library.showing.preparing import Preparer
 from trocar.web.address import Address
 from trocar.web.app import create_app
 
@@ -74,9 +75,18 @@ def open_server(
         address = replace(address, port=listening.getsockname()[1])
         desk = Desk(library, folders=folders)
         stack.callback(desk.close)
+        preparer = Preparer(library)
+        preparer.start()
+        stack.callback(preparer.stop)
         tokens = desk.files.tokens(renew=new_tokens)
         config = uvicorn.Config(
-            create_app(desk, tokens=tokens, address=address, upload_limit_bytes=upload_limit_bytes),
+            create_app(
+                desk,
+                preparer=preparer,
+                tokens=tokens,
+                address=address,
+                upload_limit_bytes=upload_limit_bytes,
+            ),
             ssl_certfile=address.certificate,
             ssl_keyfile=address.key,
             log_level="warning",

@@ -6,9 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from trocar.errors import InputError, UsageError
+from trocar.library.burnt_in_text import CaseText
 from trocar.library.clips.clipping import PIECE_TYPE
 from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
 from trocar.library.showing import shapes
@@ -59,11 +60,13 @@ class Audience(Browsing):
         With no time, the middle of the longest stretch that is not hidden.
         """
         case = self._case(case_id)
+        if not self._is_ready(case, hurry=False):
+            return _plain("Being prepared")
         if time_s is None:
             hidden = privacy_of(self._library.store, case).hidden
             stretches = without([Span(0, case.duration_s)], hidden)
             time_s = max(stretches, key=lambda span: span.duration_s, default=Span(0, 1)).middle_s
-        return self._library.thumbnail(case.name, time_s, safe=not self.is_owner) or _black()
+        return self._library.thumbnail(case.name, time_s, safe=not self.is_owner) or _plain()
 
     def playback(self, case_id: str) -> shapes.Playback:
         case = self._case(case_id)
@@ -73,7 +76,15 @@ class Audience(Browsing):
             piece_type=PIECE_TYPE,
             piece_s=PIECE_S,
             piece_count=_piece_count(case),
+            is_ready=self._is_ready(case, hurry=True),
         )
+
+    def is_ready(self, case_id: str) -> bool:
+        """Whether its pieces can be had without a long wait. If not, it is prepared next."""
+        return self._is_ready(self._case(case_id), hurry=True)
+
+    def is_surveyed(self, case_id: str) -> bool:
+        return CaseText(self._library.store, self._case(case_id)).is_surveyed
 
     def piece(self, case_id: str, *, number: int) -> bytes:
         case = self._case(case_id)
@@ -124,6 +135,9 @@ class Audience(Browsing):
         asked = roster[query.case_id].moment(query.start_s, query.end_s)
         return shapes.Found(shown, shapes.ShownMoment(**asked))
 
+    def _is_ready(self, case: Case, *, hurry: bool) -> bool:
+        return not self._preparer or self._preparer.is_ready(case, hurry=hurry)
+
     def _for_the_owner(self, case: Case) -> dict[str, Any]:
         recording = shapes.RecordingFacts(
             paths=[printable(str(path)) for path in self._library.recordings(case.name)],
@@ -141,7 +155,9 @@ def _piece_count(case: Case) -> int:
 
 
 @cache
-def _black() -> bytes:
-    jpeg = io.BytesIO()
-    Image.new("RGB", (16, 16)).save(jpeg, "JPEG")
+def _plain(words: str = "") -> bytes:
+    """A black JPEG, with some words on it if any."""
+    image, jpeg = Image.new("RGB", (224, 224) if words else (16, 16)), io.BytesIO()
+    ImageDraw.Draw(image).text((112, 112), words, "silver", ImageFont.load_default(18), "mm")
+    image.save(jpeg, "JPEG")
     return jpeg.getvalue()

@@ -7,12 +7,17 @@ from trocar.library import Library
 from trocar.library.annotation.editing import phases_of
 from trocar.library.cohorts.timelines import TimedCase, Timelines
 from trocar.library.privacy import Privacy, privacy_of, privacy_of_all
+from trocar.library.showing.preparing import Preparer
 from trocar.library.showing.roster import Roster, Shown, no_case
 from trocar.store import Case, fields, labels
 
 
 class Seeing:
-    def __init__(self, library: Library, *, is_owner: bool) -> None:
+    def __init__(
+        self, library: Library, *, is_owner: bool, preparer: Preparer | None = None
+    ) -> None:
+        """With no `preparer`, a viewer's request waits for its case to be surveyed for text."""
+        self._preparer = preparer
         self.is_owner = is_owner
         self._library = library
         self._built_from: tuple[object, object] = None, None

@@ -127,6 +127,7 @@ class Playback:
     piece_type: str
     piece_s: float  # the last one takes what is left
     piece_count: int
+    is_ready: bool  # if not, pieces wait until the case has been looked at for text
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

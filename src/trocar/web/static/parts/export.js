@@ -27,7 +27,7 @@ export function showExport(choices) {
       ),
       h(
         "p.muted",
-        "An MP4 with no sound, name or metadata. Views outside the body become black, and so does everything around the picture.",
+        "An MP4 with no sound, name or metadata. Views outside the body become black, and so do text and everything around the picture.",
       ),
     ],
     {
@@ -62,7 +62,7 @@ export function followExport(id) {
         "footer",
         h(
           "span.muted.grow",
-          "Check the sheet before you show the clip: text inside the picture is not removed.",
+          "Check the sheet before you show the clip: some text may have been missed.",
         ),
         h(
           "a.button.primary",

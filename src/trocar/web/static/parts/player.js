@@ -73,6 +73,10 @@ export class Player extends Watched {
     const playback = await api(`cases/${case_.id}/playback`, { signal }).catch(fail);
     if (signal.aborted || typeof playback !== "object") return;
     this.#frame_s = 1 / playback.frame_rate;
+    if (!playback.is_ready) {
+      fill(this.notice, h("p", "This case is being prepared. It will play in a minute or two."));
+      this.video.addEventListener("loadeddata", () => fill(this.notice), { once: true, signal });
+    }
     const convert = () => {
       this.#piece_s = playback.piece_s;
       this.video.onerror = () => fail(new Error("This browser cannot play H.264 video."));

@@ -10,6 +10,7 @@ import { Player, playButton, playerKeys, speedMenu, timeReadout } from "../parts
 import { copy } from "../parts/shell.js";
 import { TimelineView } from "../parts/timeline.js";
 import { OUTSIDE_TRACK } from "../parts/timeline_drawing.js";
+import { withBoxes } from "./case_boxes.js";
 import { detailsPanel } from "./case_details.js";
 import { OpenCase } from "./case_state.js";
 import { notesPanel } from "./case_notes.js";
@@ -221,7 +222,7 @@ function sidePanel(open, signal) {
   const panels = {
     Phases: phasesPanel(open, signal),
     Notes: notesPanel(open, signal),
-    ...(isOwner() && { Privacy: outsidePanel(open, signal) }),
+    ...(isOwner() && { Privacy: withBoxes(outsidePanel(open, signal), open, signal) }),
     Details: detailsPanel(open),
   };
   function choose(chosen) {
