@@ -89,6 +89,7 @@ LONG = [
     Job("Remove a model", "models remove 1", "remove_model", long_up_to=ANY_SIZE),
     Job("Export and import it", "models export 2 -o {out}/m.trocar ; models import {out}/m.trocar", "import_model", long_up_to=ANY_SIZE),
     Job("Back up, and restore in place", "backup {out}/work.zip ; restore {out}/work.zip", "restore", long_up_to=ANY_SIZE),
+    Job("Join two recordings, and undo it", "clip video01 --start 700 --end 720 -o {out}/p1.mp4 ; clip video01 --start 720 --end 740 -o {out}/p2.mp4 ; add --case joined {out}/p1.mp4 {out}/p2.mp4 ; split joined", "split", "POST /api/jobs/split", ANY_SIZE),
     Job("Quick refit", "train phases --quick", long_up_to=80),
     # With the seed of the first training, the encoder and its features would be there already.
     Job("Train both models", "train --seed 1", "train", "POST /api/jobs/train", 80),
