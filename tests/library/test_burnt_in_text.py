@@ -202,7 +202,10 @@ def test_a_case_is_surveyed_once_and_not_by_add_and_no_word_is_kept(library, tmp
 
 def test_a_damaged_survey_is_made_again(lettered):
     file = CaseText(lettered.store, lettered.case("Doe")).file
-    file.write_bytes(file.read_bytes()[:-9] + bytes(9))
+    file.write_bytes(damaged := file.read_bytes()[:-40] + bytes(40))
+    assert [(one.mended, "text" in one.problem) for one in lettered.check()] == [(True, True)]
+    assert CaseText(lettered.store, lettered.case("Doe")).boxes
+    file.write_bytes(damaged)
     assert thumbnail(lettered, "Doe", 1)[place_of(*STEADY)].max() <= BLACK
 
 

@@ -11,6 +11,7 @@ from trocar.errors import InputError, LibraryError
 from trocar.files import atomically, erase
 from trocar.learning import Model
 from trocar.library import privacy_survey
+from trocar.library.burnt_in_text import CaseText
 from trocar.library.deriving import (
     complete,
     encode_frames,
@@ -131,6 +132,10 @@ def _check_case(store: Store, case: Case, models: Sequence[Model]) -> Iterator[F
                 erase(files.results_file(model))
     try:
         complete(store, case, models)
+        # A case that was never surveyed for text is left until it is needed.
+        if (text := CaseText(store, case)).file.exists() and not text.is_surveyed:
+            problems.append("its record of burnt-in text is damaged")
+            text.survey()
     except InputError as error:
         yield Finding(str(error), False, case.name)
     else:
