@@ -51,7 +51,7 @@ def test_with_no_room_it_says_so_and_carries_on_later(library, videos, undisturb
     import resource
 
     def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, 250_000))  # the catalogue fits
 
     with start_adding(library, videos, preexec_fn=limit_file_size) as adding:
         assert "is full" in adding.communicate()[1]
