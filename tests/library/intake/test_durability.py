@@ -16,7 +16,7 @@ from tests.systems import posix_only
 def videos(tmp_path_factory):
     folder = tmp_path_factory.mktemp("videos")
     for number in range(8):
-        scenes_clip(folder / f"case{number}.mp4", [number], scene_s=10 + 5 * number, fps=1)
+        scenes_clip(folder / f"case{number}.mp4", [number], scene_s=10 + 10 * number, fps=1)
     return folder
 
 
