@@ -3,7 +3,7 @@
 from contextlib import closing
 from itertools import pairwise
 
-from trocar.errors import UsageError
+from trocar.errors import LibraryError, UsageError
 from trocar.learning import Model
 from trocar.library.base import LibraryBase
 from trocar.library.deriving import (
@@ -56,6 +56,10 @@ def filled_phases(store: Store, case: Case, model: Model | None) -> Timeline:
 
 def phase_model(store: Store) -> Model:
     if (model := store.models.active().get("phases")) is None:
+        for entry in store.models.entries():
+            if entry.active and entry.task == "phases":
+                folder = store.models.load(entry.id).encoder.folder  # raises if it is damaged
+                raise LibraryError(f"the encoder in {folder} is damaged; run `trocar check`")
         raise UsageError(
             "there is no phase model yet; `trocar labels import` some labels, "
             "then `trocar train phases`"
