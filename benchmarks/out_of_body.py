@@ -126,7 +126,7 @@ def choose(cases):
 def describe(counts):
     found, outside, alarms, inside = counts
     missed = f"outside hidden {found}/{outside} ({found / outside:.1%}), " if outside else ""
-    return f"{missed}inside hidden {alarms}/{inside} ({alarms / inside:.2%})"
+    return f"{missed}inside hidden {alarms}/{inside} ({alarms / max(inside, 1):.2%})"
 
 
 def operations(keep):
