@@ -9,6 +9,8 @@ import pytest
 WINDOWS = sys.platform == "win32"
 windows_only = pytest.mark.skipif(not WINDOWS, reason="only Windows behaves so")
 
+NO_SUCH_FILE = "No such file|cannot find the file|File not found"  # in each system's words
+
 # How to start a process so that a signal can ask it alone to stop.
 STOPPABLE = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP} if WINDOWS else {}
 

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import pytest
@@ -60,12 +60,15 @@ def test_static_files_keep_their_types_whatever_the_registry_says(library, monke
 
 @windows_only
 def test_the_server_outlasts_more_connections_than_it_can_hold(library):
-    with serving(library) as server, client_of(server.owner_url) as owner, ExitStack() as stack:
-        assert owner.get("/api/cases").is_success
-        for _ in range(600):
-            stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-        time.sleep(0.5)
-        assert owner.get("/api/cases").is_success
+    with serving(library) as server, ExitStack() as stack:
+        connections = [
+            stack.enter_context(socket.create_connection(("127.0.0.1", server.port), timeout=60))
+            for _ in range(600)
+        ]
+        with suppress(ConnectionError):
+            assert connections[-1].recv(1) == b""
+        connections[0].sendall(b"GET / HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n")
+        assert connections[0].recv(8) == b"HTTP/1.1"
 
 
 def test_a_stuck_job_is_killed_when_it_is_cancelled(tmp_path, monkeypatch):

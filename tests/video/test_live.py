@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tests.footage import counter_clip, read_counter, scenes, through_scope, write_video
+from tests.systems import NO_SUCH_FILE
 from trocar.errors import InputError, UsageError
 from trocar.video import Recording, follow
 from trocar.video.live_feed import Feed
@@ -146,5 +147,5 @@ def test_sources_are_told_apart_and_named_without_secrets(tmp_path):
     assert str(LiveSource.parse("rtsp://me:p@ss@camera/1?token=x")) == "rtsp://camera/1"
     with pytest.raises(UsageError, match="rtsp"):
         follow("file:///a.mp4", 1)
-    with pytest.raises(InputError, match="No such file"):
+    with pytest.raises(InputError, match=NO_SUCH_FILE):
         next(follow(tmp_path / "gone.mp4", 1, realtime=True))

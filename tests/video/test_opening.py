@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import threading
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 from tests.footage import counter, counter_clip, read_counter
-from tests.systems import WINDOWS
+from tests.systems import NO_SUCH_FILE, WINDOWS, posix_only
 from trocar.errors import InputError
 from trocar.video import Recording, find_recordings
 
@@ -25,9 +26,8 @@ def refusal(path):
 
 def test_every_usual_container_is_found_and_read(tmp_path):
     suffixes = ["avi", "mkv", "mov", "MP4", "mpg", "mts", "mxf", "ts", "wmv"]
-    paths = [
-        counter_clip(tmp_path / f"Opération 1: 50%d.{suffix}", duration_s=2) for suffix in suffixes
-    ]
+    name = "Opération 1 50%d" if WINDOWS else "Opération 1: 50%d"
+    paths = [counter_clip(tmp_path / f"{name}.{suffix}", duration_s=2) for suffix in suffixes]
     assert set(find_recordings([tmp_path])) == set(paths)
     for path in paths:
         assert read_counter(Recording(path).frame_at(1)) == 1
@@ -80,7 +80,7 @@ def test_files_that_are_no_video(tmp_path):
     (tmp_path / "letter.mp4").write_text("Dear colleague,\n" * 50)
     assert "empty" in refusal(tmp_path / "empty.mp4")
     assert "not a video" in refusal(tmp_path / "letter.mp4")
-    assert "No such file" in refusal(tmp_path / "gone.mp4")
+    assert re.search(NO_SUCH_FILE, refusal(tmp_path / "gone.mp4"))
     assert "not a file" in refusal(tmp_path)
 
 
@@ -116,6 +116,7 @@ def test_folders_are_walked_in_natural_order_past_junk(tmp_path):
     ]
 
 
+@posix_only("/proc")
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="counts handles in /proc")
 def test_no_handle_or_thread_is_left_behind(tmp_path):
     path = counter_clip(tmp_path / "a.mp4", duration_s=8, keyframe_every=10)

@@ -80,8 +80,12 @@ def test_a_recorder_reusing_a_file_name_overwrites_no_case(library, videos):
 
 def test_names_are_found_however_their_accents_were_written(library, videos):
     library.add((videos / "first.mp4").rename(videos / "Ve\u0301sicule 1.MP4"))
-    library.add((videos / "second.mp4").rename(videos / os.fsdecode(b"caf\xe9.mp4")))
     assert library.recordings("v\u00e9sicule 1")[0].exists()
+
+
+@posix_only("file names that are not Unicode")
+def test_a_name_in_an_old_encoding_is_taken(library, videos):
+    library.add((videos / "second.mp4").rename(videos / os.fsdecode(b"caf\xe9.mp4")))
     assert library.recordings("caf_")[0].exists()
 
 
