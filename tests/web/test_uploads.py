@@ -10,6 +10,7 @@ from tests.serving import client_of, finished, serving
 from tests.systems import posix_only
 from trocar import Library
 from trocar.library.cohorts.aliases import alias_of
+from trocar.permissions import make_private
 
 
 def upload(library, file):
@@ -31,6 +32,7 @@ def test_uploads_move_with_the_library_and_come_back_from_a_backup(library, make
     assert library.backup(tmp_path / "saved").uploaded_recordings == 1
     assert "1 uploaded" in library.backup(tmp_path / "small", uploads=False).left_out[0]
     moved = Library(shutil.copytree(library.path, tmp_path / "moved"))
+    make_private(moved.path)  # on Windows a copy does not keep its access list
     library.remove("Doe")
     assert moved.check() == []
     new = make_library(tmp_path / "new")
