@@ -21,8 +21,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tests.footage import write_video
 from trocar import Library
-from trocar.library.insets import insets_of
-from trocar.library.privacy_survey import evidence
+from trocar.library.privacy.insets import insets_of
+from trocar.library.privacy.out_of_body import evidence
 from trocar.privacy import second_vote
 from trocar.privacy.cues import PALETTE, VOTED, Gauge
 from trocar.privacy.detector import Detector

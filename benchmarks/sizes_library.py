@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.search_synthetic import Blender
 from trocar import Library
-from trocar.library.privacy_survey import survey
+from trocar.library.privacy.out_of_body import survey
 from trocar.store import labels
 from trocar.store.index import save_shelves
 

@@ -25,7 +25,7 @@ from benchmarks.indexing_footage import footage
 from benchmarks.web_crowd import Client, run_crowd
 from trocar import Library, Span, Timeline
 from trocar.library.cohorts.aliases import alias_of
-from trocar.library.privacy_survey import survey
+from trocar.library.privacy.out_of_body import survey
 from trocar.workflows import CHOLEC80_PHASES
 
 SEEKS = {"1080p": (2, 61.0), "hevc": (61, 3601.3), "mpeg2": (61, 3601.3)}  # minutes long, where to

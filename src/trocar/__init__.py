@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from trocar.errors import InputError, LibraryError, TrocarError, UsageError
 
 if TYPE_CHECKING:
-    from trocar.library import Library
+    from trocar.library.verbs import Library
     from trocar.timeline import Span, Timeline
 
 # Both libraries report usage unless told otherwise before they are imported.
@@ -17,7 +17,11 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 __all__ = ["InputError", "Library", "LibraryError", "Span", "Timeline", "TrocarError", "UsageError"]
 
 # Imported on first use, so that `trocar --help` does not wait for NumPy.
-_HOMES = {"Library": "trocar.library", "Span": "trocar.timeline", "Timeline": "trocar.timeline"}
+_HOMES = {
+    "Library": "trocar.library.verbs",
+    "Span": "trocar.timeline",
+    "Timeline": "trocar.timeline",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -14,7 +14,7 @@ from tests.footage import write_video
 from tests.theatre import NAME, operation, tissue
 from trocar import Library
 from trocar.errors import InputError, UsageError
-from trocar.library.burnt_in_text import CaseText
+from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.privacy.text import finding
 
 SIZE = (320, 180)

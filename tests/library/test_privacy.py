@@ -8,7 +8,7 @@ from PIL import Image
 
 from tests.theatre import NAME, bag, blanket, operation_clip
 from trocar.errors import UsageError
-from trocar.library.privacy import OUTSIDE_TRACK, WithheldError
+from trocar.library.privacy.hiding import OUTSIDE_TRACK, WithheldError
 from trocar.timeline import Span, Timeline
 
 

@@ -5,7 +5,7 @@ from PIL import Image
 
 from tests.footage import write_video
 from tests.theatre import operation, operation_clip, room, skin, tissue
-from trocar.library.insets import insets_of
+from trocar.library.privacy.insets import insets_of
 from trocar.store import outside
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.footage import write_video
 from tests.theatre import bag, blanket, cues_of, room, skin, surface, tissue
 from trocar import Library
-from trocar.library.privacy_survey import evidence
+from trocar.library.privacy.out_of_body import evidence
 from trocar.privacy.cues import FAMILIAR, FLESH, GLIMPSE_SIZE, PALETTE, VOTED
 from trocar.privacy.detector import Detector
 from trocar.privacy.lessons import Lessons

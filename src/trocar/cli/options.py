@@ -11,7 +11,7 @@ import typer
 from trocar.errors import UsageError
 
 if TYPE_CHECKING:
-    from trocar.library import Library
+    from trocar.library.verbs import Library
 
 LibraryOption = Annotated[
     Path | None,
@@ -41,7 +41,7 @@ def choose_library(path: Path | None) -> None:
 
 
 def open_library(path: Path | None) -> "Library":
-    from trocar.library import Library
+    from trocar.library.verbs import Library
 
     return Library(path)
 

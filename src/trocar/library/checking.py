@@ -10,17 +10,17 @@ from trocar.encoder.encoder import WEIGHTS_FILE
 from trocar.errors import InputError, LibraryError
 from trocar.files import atomically, erase
 from trocar.learning import Model
-from trocar.library import privacy_survey
-from trocar.library.burnt_in_text import CaseText
 from trocar.library.deriving import (
     complete,
     encode_frames,
     explaining_full_disk,
     missing_recording,
 )
-from trocar.library.intake.adding import Adding
+from trocar.library.intake.adding import catch_up
 from trocar.library.intake.recognising import likenesses
 from trocar.library.modelling.stand_ins import has_stand_ins, note_stand_ins
+from trocar.library.privacy import out_of_body
+from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.arrays import arrays_are_sound
@@ -36,36 +36,34 @@ class Finding:
     case: str | None = None
 
 
-class Checking(Adding):
-    def check(self, *, progress: Progress = silent) -> list[Finding]:
-        """Read everything in the library against its checksum, and mend what can be mended."""
-        store = self.store
-        faults = store.catalogue.faults()
-        findings = [Finding(f"the catalogue: {fault}", False) for fault in faults]
-        if not store.is_private():
-            findings.append(
-                Finding("other users could read the library's folder", store.make_private())
-            )
-        with explaining_full_disk(self.path):
-            findings += _check_models(store)
-            if faults:
-                return findings  # nothing should be erased or rebuilt on a broken catalogue
-            findings += _clear_leftovers(store)
-            models = store.models.usable()
-            if store.models.can_index():
-                self._catch_up(progress=progress)
-            cases = list(store.cases)
-            for done, listed in enumerate(cases):
-                progress("Checking", done, len(cases))
-                with store.case_lock(listed.fingerprint):
-                    if case := store.cases.with_id(listed.id):
-                        try:
-                            findings += _check_case(store, case, models)
-                        except LibraryError as error:  # it needs an encoder that is damaged
-                            findings.append(Finding(str(error), False, case.name))
-            with suppress(LibraryError):  # the model for search is damaged, which has been told
-                save_shelves(store, afresh=True)  # as quick as verifying them
-        return findings
+def check(store: Store, *, progress: Progress = silent) -> list[Finding]:
+    """Read everything in the library against its checksum, and mend what can be mended."""
+    faults = store.catalogue.faults()
+    findings = [Finding(f"the catalogue: {fault}", False) for fault in faults]
+    if not store.is_private():
+        findings.append(
+            Finding("other users could read the library's folder", store.make_private())
+        )
+    with explaining_full_disk(store.folder):
+        findings += _check_models(store)
+        if faults:
+            return findings  # nothing should be erased or rebuilt on a broken catalogue
+        findings += _clear_leftovers(store)
+        models = store.models.usable()
+        if store.models.can_index():
+            catch_up(store, progress=progress)
+        cases = list(store.cases)
+        for done, listed in enumerate(cases):
+            progress("Checking", done, len(cases))
+            with store.case_lock(listed.fingerprint):
+                if case := store.cases.with_id(listed.id):
+                    try:
+                        findings += _check_case(store, case, models)
+                    except LibraryError as error:  # it needs an encoder that is damaged
+                        findings.append(Finding(str(error), False, case.name))
+        with suppress(LibraryError):  # the model for search is damaged, which has been told
+            save_shelves(store, afresh=True)  # as quick as verifying them
+    return findings
 
 
 def _clear_leftovers(store: Store) -> Iterator[Finding]:
@@ -121,7 +119,7 @@ def _check_case(store: Store, case: Case, models: Sequence[Model]) -> Iterator[F
         if not arrays_are_sound(files.cues_file):
             problems.append("its evidence of out-of-body views is missing or damaged")
             erase(files.cues_file)
-            privacy_survey.measure(files)
+            out_of_body.measure(files)
         for model in models:
             if not files.features_are_sound(model.encoder):
                 problems.append("its features are missing or damaged")

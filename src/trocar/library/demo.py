@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 import platformdirs
@@ -14,7 +13,7 @@ from trocar.cores import core_count
 from trocar.demo.scripts import Script, scripts
 from trocar.errors import InputError, UsageError
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.intake.adding import Adding
+from trocar.library.intake.adding import add, init
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store, fields, labels
 from trocar.timeline import PHASE_TRACK
@@ -22,33 +21,32 @@ from trocar.timeline import PHASE_TRACK
 _POLL_S = 0.1
 
 
-class Demo(Adding):
-    def demo(self, *, progress: Progress = silent) -> Self:
-        """Fill this library with drawn operations, and return the library that holds them.
+def demo(store: Store, *, progress: Progress = silent) -> Path:
+    """Fill this library with drawn operations, and return the folder that holds them.
 
-        The default library is for real cases, so a `demo` folder beside it is filled in its
-        place. A library with other cases is refused. Called again, it only adds what is missing.
-        """
-        data_folder = platformdirs.user_data_path("trocar")
-        if self.path.resolve() == (data_folder / "library").resolve():
-            return type(self)(data_folder / "demo").demo(progress=progress)
-        folder = self.path / "recordings" / "drawn"
-        by_file = {folder / f"{script.name}.mp4": script for script in scripts()}
-        drawn_names = {script.name for script in by_file.values()}
-        if self.exists and any(case.name not in drawn_names for case in self.store.cases):
-            raise UsageError(
-                f"{self.path} holds real cases, and drawn ones are never mixed with those; "
-                "name a new folder with --library"
-            )
-        self.init()
-        with explaining_full_disk(self.path):
-            folder.mkdir(parents=True, exist_ok=True)
-            _draw([pair for pair in by_file.items() if not pair[0].exists()], progress)
-        for outcome in self.add(by_file, progress=progress):
-            if outcome.case is None:
-                raise InputError("; ".join(outcome.notes))
-            _describe(self.store, self.store.cases[outcome.case], by_file[outcome.path])
-        return self
+    The default library is for real cases, so a `demo` folder beside it is filled in its
+    place. A library with other cases is refused. Called again, it only adds what is missing.
+    """
+    data_folder = platformdirs.user_data_path("trocar")
+    if store.folder.resolve() == (data_folder / "library").resolve():
+        return demo(Store(data_folder / "demo"), progress=progress)
+    folder = store.folder / "recordings" / "drawn"
+    by_file = {folder / f"{script.name}.mp4": script for script in scripts()}
+    drawn_names = {script.name for script in by_file.values()}
+    if store.exists and any(case.name not in drawn_names for case in store.cases):
+        raise UsageError(
+            f"{store.folder} holds real cases, and drawn ones are never mixed with those; "
+            "name a new folder with --library"
+        )
+    init(store)
+    with explaining_full_disk(store.folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        _draw([pair for pair in by_file.items() if not pair[0].exists()], progress)
+    for outcome in add(store, by_file, progress=progress):
+        if outcome.case is None:
+            raise InputError("; ".join(outcome.notes))
+        _describe(store, store.cases[outcome.case], by_file[outcome.path])
+    return store.folder
 
 
 def _draw(jobs: Sequence[tuple[Path, Script]], progress: Progress) -> None:

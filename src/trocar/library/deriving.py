@@ -11,7 +11,7 @@ import numpy as np
 from trocar.encoder import GRID, Encoder
 from trocar.errors import InputError, LibraryError
 from trocar.learning import Arrays, Model
-from trocar.library import privacy_survey
+from trocar.library.privacy import out_of_body
 from trocar.phases import recognise
 from trocar.retrieval import describe_case
 from trocar.store import Case, CaseFiles, Footage, Source, Store
@@ -79,7 +79,7 @@ def index_recording(
         damage=recording.damage,
     )
     apply_models(store, footage, models)
-    privacy_survey.evidence(store, files)
+    out_of_body.evidence(store, files)
     return Indexed(footage, recording.part_durations_s, recording.notes)
 
 
@@ -91,7 +91,7 @@ def complete(
         recording = open_recording(store, case)
         _sample(recording, files, rate_hz=case.rate_hz, encoder=models[0].encoder, reached=reached)
     apply_models(store, case, models, reached)
-    privacy_survey.evidence(store, files)
+    out_of_body.evidence(store, files)
 
 
 def apply_models(

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from trocar.errors import LibraryError, UsageError
 from trocar.files import erase
-from trocar.library.base import LibraryBase
 from trocar.store import Case, Source, Store, boxes, notes
 from trocar.store.index import save_shelves
 from trocar.store.labels import is_labelled
@@ -20,37 +19,38 @@ class LabelledCaseError(UsageError):
     """Removing the case would erase a person's work."""
 
 
-class Listing(LibraryBase):
-    def cases(self) -> list[Case]:
-        """The cases, by name."""
-        return list(self.store.cases) if self.exists else []
+def cases(store: Store) -> list[Case]:
+    """The cases, by name."""
+    return list(store.cases) if store.exists else []
 
-    def case(self, name: str) -> Case:
-        return self.store.cases[name]
 
-    def recordings(self, case: str) -> list[Path]:
-        """Where a case's files were last seen."""
-        return [source.path for source in self.store.cases.sources(self.store.cases[case])]
+def case(store: Store, name: str) -> Case:
+    return store.cases[name]
 
-    def remove(self, case: str, *, with_labels: bool = False) -> None:
-        """Erase a case's frames, vectors and labels. Its recording goes only if it was uploaded.
 
-        A case that a person has labelled goes only if `with_labels` is set.
-        """
-        store = self.store
-        found = store.cases[case]
-        with store.case_lock(found.fingerprint), store.catalogue.writing():
-            work = notes.find(store, case=found) or boxes.of_case(store, found)
-            if not with_labels and (work or is_labelled(store, found)):
-                raise LabelledCaseError(
-                    f"{found.name} has a person's labels or notes, which would go with it"
-                )
-            sources = store.cases.sources(found)
-            store.cases.delete(found)
-            store.catalogue.set_setting(REMOVALS, store.catalogue.setting(REMOVALS, 0) + 1)
-            for path in (one.path for one in sources if store.cases.uploads.own(one.path)):
-                condemn(path)
-        _erase_traces(store, sources)
+def recordings(store: Store, case: str) -> list[Path]:
+    """Where a case's files were last seen."""
+    return [source.path for source in store.cases.sources(store.cases[case])]
+
+
+def remove(store: Store, case: str, *, with_labels: bool = False) -> None:
+    """Erase a case's frames, vectors and labels. Its recording goes only if it was uploaded.
+
+    A case that a person has labelled goes only if `with_labels` is set.
+    """
+    found = store.cases[case]
+    with store.case_lock(found.fingerprint), store.catalogue.writing():
+        work = notes.find(store, case=found) or boxes.of_case(store, found)
+        if not with_labels and (work or is_labelled(store, found)):
+            raise LabelledCaseError(
+                f"{found.name} has a person's labels or notes, which would go with it"
+            )
+        sources = store.cases.sources(found)
+        store.cases.delete(found)
+        store.catalogue.set_setting(REMOVALS, store.catalogue.setting(REMOVALS, 0) + 1)
+        for path in (one.path for one in sources if store.cases.uploads.own(one.path)):
+            condemn(path)
+    _erase_traces(store, sources)
 
 
 def _erase_traces(store: Store, sources: Sequence[Source]) -> None:

@@ -11,9 +11,10 @@ import numpy as np
 
 from trocar.errors import UsageError
 from trocar.learning import Model
-from trocar.library.base import LibraryBase, PathLike, one_or_many
+from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.phases import phase_model
 from trocar.phases import Stream
+from trocar.store import Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,30 +28,29 @@ class LiveEvent:
     latency_ms: float  # from the arrival of the frame's bytes
 
 
-class Live(LibraryBase):
-    def live(
-        self,
-        source: PathLike,
-        *,
-        alert: Iterable[str] = (),
-        realtime: bool | None = None,
-        on_note: Callable[[str], None] = lambda note: None,
-    ) -> Generator[LiveEvent, None, None]:
-        """Follow a capture device, a stream address or a file. Nothing of it is stored.
+def live(
+    store: Store,
+    source: PathLike,
+    *,
+    alert: Iterable[str] = (),
+    realtime: bool | None = None,
+    on_note: Callable[[str], None] = lambda note: None,
+) -> Generator[LiveEvent, None, None]:
+    """Follow a capture device, a stream address or a file. Nothing of it is stored.
 
-        A device or stream is followed in real time: frames are dropped rather than answered late,
-        and a lost source is waited for. A file is read as fast as it can be, unless `realtime`.
-        """
-        model = phase_model(self.store)
-        known = {label.casefold(): label for label in model.about["labels"]}
-        watched = set()
-        for name in one_or_many(alert):
-            if name.casefold() not in known:
-                raise UsageError(
-                    f"{name!r} is not a phase; the model knows {', '.join(known.values())}"
-                )
-            watched.add(known[name.casefold()])
-        return _events(model, os.fspath(source), self.store.rate_hz, watched, realtime, on_note)
+    A device or stream is followed in real time: frames are dropped rather than answered late,
+    and a lost source is waited for. A file is read as fast as it can be, unless `realtime`.
+    """
+    model = phase_model(store)
+    known = {label.casefold(): label for label in model.about["labels"]}
+    watched = set()
+    for name in one_or_many(alert):
+        if name.casefold() not in known:
+            raise UsageError(
+                f"{name!r} is not a phase; the model knows {', '.join(known.values())}"
+            )
+        watched.add(known[name.casefold()])
+    return _events(model, os.fspath(source), store.rate_hz, watched, realtime, on_note)
 
 
 def _events(

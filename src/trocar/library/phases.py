@@ -5,7 +5,6 @@ from itertools import pairwise
 
 from trocar.errors import LibraryError, UsageError
 from trocar.learning import Model
-from trocar.library.base import LibraryBase
 from trocar.library.deriving import (
     encode_frames,
     explaining_full_disk,
@@ -22,30 +21,28 @@ from trocar.timeline import PHASE_TRACK, Timeline
 _SHORTEST_FILLED_GAP_S = 10.0
 
 
-class Phases(LibraryBase):
-    def phases(
-        self,
-        case: str,
-        *,
-        online: bool = False,
-        predicted: bool = False,
-        progress: Progress = silent,
-    ) -> Timeline:
-        """A person's labels where there are any, else the model's; `predicted` gives only those.
+def phases(
+    store: Store,
+    case: str,
+    *,
+    online: bool = False,
+    predicted: bool = False,
+    progress: Progress = silent,
+) -> Timeline:
+    """A person's labels where there are any, else the model's; `predicted` gives only those.
 
-        `online` gives what the causal model knew at each moment. For that the recording is read
-        as `live` reads it, since the stored frames were chosen and cropped with hindsight.
-        """
-        store = self.store
-        found = store.cases[case]
-        if online:
-            with explaining_full_disk(self.path):
-                return _online_phases(store, found, progress)
-        if predicted:
-            return predicted_phases(store, found, phase_model(store))
-        if not (timeline := filled_phases(store, found, store.models.active().get("phases"))):
-            phase_model(store)  # raises if the lack of a model is why
-        return timeline
+    `online` gives what the causal model knew at each moment. For that the recording is read
+    as `live` reads it, since the stored frames were chosen and cropped with hindsight.
+    """
+    found = store.cases[case]
+    if online:
+        with explaining_full_disk(store.folder):
+            return _online_phases(store, found, progress)
+    if predicted:
+        return predicted_phases(store, found, phase_model(store))
+    if not (timeline := filled_phases(store, found, store.models.active().get("phases"))):
+        phase_model(store)  # raises if the lack of a model is why
+    return timeline
 
 
 def filled_phases(store: Store, case: Case, model: Model | None) -> Timeline:

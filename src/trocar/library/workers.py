@@ -150,6 +150,6 @@ def _on_a_worker(
 
 @lru_cache(maxsize=1)  # so that a worker loads each encoder once
 def _store_at(folder: Path) -> Store:
-    if not Store.exists(folder):
+    if not Store(folder).exists:
         raise LibraryError(f"a worker cannot see {folder}; every worker needs it at that path")
     return Store(folder)

@@ -23,7 +23,6 @@ class Catalogue:
         self._per_thread = threading.local()
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()
-        self._upgrade()
 
     @staticmethod
     @contextmanager
@@ -59,6 +58,7 @@ class Catalogue:
         # SQLite counts the commits of other connections, so this one is never written through.
         with self._watching, _explained(self.file):
             if self._watcher is None:
+                self._connection()  # which finds the library, and upgrades it
                 self._watcher = sqlite3.connect(
                     self.file, timeout=_WAIT_FOR_WRITER_S, check_same_thread=False
                 )
@@ -95,8 +95,8 @@ class Catalogue:
         strays = {row["table"] for row in self.query("PRAGMA foreign_key_check")}
         return broken + [f"rows of {table} belong to nothing" for table in sorted(strays)]
 
-    def _upgrade(self) -> None:
-        found, known = self.query("PRAGMA user_version")[0][0], migrations.FORMAT_VERSION
+    def _upgrade(self, db: sqlite3.Connection) -> None:
+        found, known = migrations.format_of(db), migrations.FORMAT_VERSION
         if found > known:
             raise LibraryError(
                 f"{self.file.parent} is in library format {found}, and this Trocar knows formats "
@@ -105,7 +105,7 @@ class Catalogue:
         if found < 1:
             raise LibraryError(f"{self.file} is not a Trocar catalogue")
         try:
-            migrations.migrate(self._connection())
+            migrations.migrate(db)
         except sqlite3.OperationalError as error:
             raise LibraryError(
                 f"{self.file.parent} could not be upgraded from library format {found} to {known}, "
@@ -115,10 +115,19 @@ class Catalogue:
     def _connection(self) -> sqlite3.Connection:
         db: sqlite3.Connection | None = getattr(self._per_thread, "db", None)
         if db is None:
+            if not self.file.is_file():
+                raise LibraryError(
+                    f"there is no library at {self.file.parent}; `trocar add` makes one"
+                )
             db = sqlite3.connect(self.file, timeout=_WAIT_FOR_WRITER_S, isolation_level=None)
             db.row_factory = sqlite3.Row
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA secure_delete = ON")
+            try:
+                self._upgrade(db)
+            except BaseException:
+                db.close()
+                raise
             self._per_thread.db = db
         return db
 

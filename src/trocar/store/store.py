@@ -1,10 +1,10 @@
 """A library's folder."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from trocar import permissions
 from trocar.errors import LibraryError
@@ -17,6 +17,8 @@ from trocar.store.models import Models
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+Kept = TypeVar("Kept")
 
 _CATALOGUE = "catalogue.sqlite"
 
@@ -31,18 +33,24 @@ class Store:
     """
 
     def __init__(self, folder: Path) -> None:
-        if not self.exists(folder):
-            raise LibraryError(f"there is no library at {folder}; `trocar add` makes one")
+        """Nothing is read until it is needed, and the folder need not hold a library yet."""
         self.folder = folder
         self.training_folder = folder / "training"
         self.index_folder = folder / "index"
         self.catalogue = Catalogue(folder / _CATALOGUE)
         self.cases = Cases(self.catalogue)
         self.models = Models(self.catalogue, folder)
+        self._cached: dict[object, object] = {}
 
-    @staticmethod
-    def exists(folder: Path) -> bool:
-        return (folder / _CATALOGUE).is_file()
+    @property
+    def exists(self) -> bool:
+        return self.catalogue.file.is_file()
+
+    def cached(self, make: Callable[["Store"], Kept]) -> Kept:
+        """What `make(store)` gave when first asked, such as an index that is kept in memory."""
+        if make not in self._cached:
+            self._cached.setdefault(make, make(self))  # of two threads, the first wins
+        return cast(Kept, self._cached[make])
 
     @staticmethod
     def claim(folder: Path) -> None:
@@ -68,7 +76,7 @@ class Store:
         """Make a library with the model's encoder and rate, unless another process just has."""
         cls.claim(folder)
         with _lock(folder, "models"):
-            if cls.exists(folder):
+            if cls(folder).exists:
                 return
             for draft in folder.glob(f".*{UNFINISHED}*"):
                 erase(draft)

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-from trocar.library.covering import ListedBox
+from trocar.library.privacy.covering import ListedBox
 from trocar.web.editing import Order, Owner
 
 router = APIRouter(prefix="/api/cases/{case_id}/boxes")

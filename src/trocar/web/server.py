@@ -14,9 +14,9 @@ import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from trocar.errors import UsageError
-from trocar.library import Library
 from trocar.library.showing.desk import Desk
 from trocar.library.showing.preparing import Preparer
+from trocar.library.verbs import Library
 from trocar.web.address import Address
 from trocar.web.app import create_app
 

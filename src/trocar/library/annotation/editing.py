@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 
 from trocar.errors import UsageError
 from trocar.library.annotation.edits import Change, Marked, MoveBoundary, Paint, Split, changed
-from trocar.library.base import LibraryBase
 from trocar.library.phases import fill_gaps, predicted_phases
-from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
+from trocar.library.privacy.hiding import OUTSIDE_TRACK, privacy_of
 from trocar.privacy.stretches import INSIDE, OUTSIDE, without
 from trocar.store import Case, Store, corrections, labels
 from trocar.store.revisions import Action, Step
@@ -59,42 +58,41 @@ class EditState:
     can_undo_import: bool  # an import replaced the phases last; `restore_labels` takes it back
 
 
-class Editing(LibraryBase):
-    def edit_state(self, case: str) -> EditState:
-        found = self.store.cases[case]
-        history = _history(self.store, found)
-        done, undone = _acts(history)
-        phases = [one for one in labels.steps(self.store, found) if one.track == PHASE_TRACK]
-        return EditState(
-            _version(self.store, history),
-            can_undo=bool(done),
-            can_redo=bool(undone),
-            can_undo_import=len(phases) > 1
-            and (phases[-1].action, phases[-1].is_reference) == ("imported", True),
-        )
+def edit_state(store: Store, case: str) -> EditState:
+    found = store.cases[case]
+    history = _history(store, found)
+    done, undone = _acts(history)
+    phases = [one for one in labels.steps(store, found) if one.track == PHASE_TRACK]
+    return EditState(
+        _version(store, history),
+        can_undo=bool(done),
+        can_redo=bool(undone),
+        can_undo_import=len(phases) > 1
+        and (phases[-1].action, phases[-1].is_reference) == ("imported", True),
+    )
 
-    def edit_labels(
-        self, case: str, *, edit: Edit, track: str = PHASE_TRACK, version: str | None = None
-    ) -> None:
-        """Change what `phases` gives, or the out-of-body track, and save it.
 
-        Raises StaleLabelsError if `version` is no longer that of `edit_state`.
-        """
-        store = self.store
-        if track not in EDITABLE_TRACKS:
-            raise UsageError(f"cannot edit {track!r}; choose {' or '.join(EDITABLE_TRACKS)}")
-        with store.catalogue.writing():
-            found = store.cases[case]
-            if version not in (None, _version(store, _history(store, found))):
-                raise labels.StaleLabelsError(f"the labels of {found.name} were changed elsewhere")
-            if isinstance(edit, Undo | Redo):
-                _step(store, found, edit)
-            elif track == PHASE_TRACK:
-                timeline, marks = _edited_phases(store, found, edit)
-                action: Action = "accepted" if isinstance(edit, Accept) else "edited"
-                labels.write(store, found, track, timeline, marks=marks, action=action)
-            else:
-                corrections.write(store, found, _said(store, found, edit))
+def edit_labels(
+    store: Store, case: str, *, edit: Edit, track: str = PHASE_TRACK, version: str | None = None
+) -> None:
+    """Change what `phases` gives, or the out-of-body track, and save it.
+
+    Raises StaleLabelsError if `version` is no longer that of `edit_state`.
+    """
+    if track not in EDITABLE_TRACKS:
+        raise UsageError(f"cannot edit {track!r}; choose {' or '.join(EDITABLE_TRACKS)}")
+    with store.catalogue.writing():
+        found = store.cases[case]
+        if version not in (None, _version(store, _history(store, found))):
+            raise labels.StaleLabelsError(f"the labels of {found.name} were changed elsewhere")
+        if isinstance(edit, Undo | Redo):
+            _step(store, found, edit)
+        elif track == PHASE_TRACK:
+            timeline, marks = _edited_phases(store, found, edit)
+            action: Action = "accepted" if isinstance(edit, Accept) else "edited"
+            labels.write(store, found, track, timeline, marks=marks, action=action)
+        else:
+            corrections.write(store, found, _said(store, found, edit))
 
 
 def phases_of(store: Store, case: Case) -> tuple[Timeline, Timeline]:

@@ -6,102 +6,104 @@ from pathlib import Path
 from trocar.errors import UsageError
 from trocar.labels import LabelSet, writing
 from trocar.labels.names import name_key, track_key
-from trocar.library.base import LibraryBase, PathLike, one_or_many
+from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.phases import phase_model, predicted_phases
-from trocar.store import Case
+from trocar.store import Case, Store
 from trocar.store import labels as stored
 from trocar.timeline import PHASE_TRACK
 
 
-class LabelExport(LibraryBase):
-    def label_sets(
-        self,
-        *,
-        cases: Iterable[str] | None = None,
-        track: str | None = None,
-        annotator: str | None = None,
-        reference_only: bool = False,
-    ) -> list[LabelSet]:
-        """Everybody's labels, each track's reference first."""
+def label_sets(
+    store: Store,
+    *,
+    cases: Iterable[str] | None = None,
+    track: str | None = None,
+    annotator: str | None = None,
+    reference_only: bool = False,
+) -> list[LabelSet]:
+    """Everybody's labels, each track's reference first."""
+    return [
+        LabelSet(case.name, one.track, one.annotator, one.timeline)
+        for case in _named_or_all(store, cases)
+        for one in stored.sets(store, case)
+        if one.timeline
+        and (one.is_reference or not reference_only)
+        and (track is None or track_key(one.track) == track_key(track))
+        and (annotator is None or name_key(one.annotator) == name_key(annotator))
+    ]
+
+
+def export_labels(
+    store: Store,
+    target: PathLike,
+    *,
+    format: str | None = None,
+    cases: Iterable[str] | None = None,
+    track: str | None = None,
+    annotator: str | None = None,
+    predicted: bool = False,
+) -> list[Path]:
+    """Write a file, or into a folder; the format follows the file's ending unless named.
+
+    With `predicted`, write the phase model's timelines and not people's labels.
+    """
+    format = writing.choose_format(Path(target), format)
+    one_file = Path(target).suffix.lower() == writing.SUFFIXES[format]
+    sets = _to_export(store, format, cases, track, annotator, predicted, one_file=one_file)
+    return writing.write(sets, Path(target), format=format)
+
+
+def encode_labels(
+    store: Store,
+    *,
+    format: str = "csv",
+    cases: Iterable[str] | None = None,
+    track: str | None = None,
+    annotator: str | None = None,
+    predicted: bool = False,
+) -> bytes:
+    """What `export_labels` would write to one file."""
+    format = writing.choose_format(None, format)
+    sets = _to_export(store, format, cases, track, annotator, predicted, one_file=True)
+    return writing.encode(sets, format=format)
+
+
+def _named_or_all(store: Store, names: Iterable[str] | None) -> list[Case]:
+    known = store.cases
+    cases = known if names is None else (known[name] for name in one_or_many(names))
+    return list({case.id: case for case in cases}.values())
+
+
+def _to_export(
+    store: Store,
+    format: str,
+    cases: Iterable[str] | None,
+    track: str | None,
+    annotator: str | None,
+    predicted: bool,
+    *,
+    one_file: bool,
+) -> list[LabelSet]:
+    if predicted:
+        if annotator is not None or name_key(track or PHASE_TRACK) != PHASE_TRACK:
+            raise UsageError("predictions are phases, and nobody's; drop --track and --annotator")
+        model = phase_model(store)
         return [
-            LabelSet(case.name, one.track, one.annotator, one.timeline)
-            for case in self._named_or_all(cases)
-            for one in stored.sets(self.store, case)
-            if one.timeline
-            and (one.is_reference or not reference_only)
-            and (track is None or track_key(one.track) == track_key(track))
-            and (annotator is None or name_key(one.annotator) == name_key(annotator))
+            LabelSet(case.name, PHASE_TRACK, "", predicted_phases(store, case, model))
+            for case in _named_or_all(store, cases)
         ]
-
-    def export_labels(
-        self,
-        target: PathLike,
-        *,
-        format: str | None = None,
-        cases: Iterable[str] | None = None,
-        track: str | None = None,
-        annotator: str | None = None,
-        predicted: bool = False,
-    ) -> list[Path]:
-        """Write a file, or into a folder; the format follows the file's ending unless named.
-
-        With `predicted`, write the phase model's timelines and not people's labels.
-        """
-        format = writing.choose_format(Path(target), format)
-        one_file = Path(target).suffix.lower() == writing.SUFFIXES[format]
-        sets = self._to_export(format, cases, track, annotator, predicted, one_file=one_file)
-        return writing.write(sets, Path(target), format=format)
-
-    def encode_labels(
-        self,
-        *,
-        format: str = "csv",
-        cases: Iterable[str] | None = None,
-        track: str | None = None,
-        annotator: str | None = None,
-        predicted: bool = False,
-    ) -> bytes:
-        """What `export_labels` would write to one file."""
-        format = writing.choose_format(None, format)
-        sets = self._to_export(format, cases, track, annotator, predicted, one_file=True)
-        return writing.encode(sets, format=format)
-
-    def _named_or_all(self, names: Iterable[str] | None) -> list[Case]:
-        known = self.store.cases
-        cases = known if names is None else (known[name] for name in one_or_many(names))
-        return list({case.id: case for case in cases}.values())
-
-    def _to_export(
-        self,
-        format: str,
-        cases: Iterable[str] | None,
-        track: str | None,
-        annotator: str | None,
-        predicted: bool,
-        *,
-        one_file: bool,
-    ) -> list[LabelSet]:
-        if predicted:
-            if annotator is not None or name_key(track or PHASE_TRACK) != PHASE_TRACK:
-                raise UsageError(
-                    "predictions are phases, and nobody's; drop --track and --annotator"
-                )
-            model = phase_model(self.store)
-            return [
-                LabelSet(case.name, PHASE_TRACK, "", predicted_phases(self.store, case, model))
-                for case in self._named_or_all(cases)
-            ]
-        single = format in writing.ONE_SET_A_FILE
-        sets = self.label_sets(
-            cases=cases,
-            track=track,
-            annotator=annotator,
-            reference_only=single and annotator is None,
-        )
-        if single and one_file:
-            sets = [one for one in sets if one.track == PHASE_TRACK] or sets
-        if format == "cholec80" and sets and not (sets := writing.people_only(sets)):
-            raise UsageError("Cholec80 text cannot mark labels as a model's; choose another format")
-        if not sets:
-            raise UsageError("there are no such labels to export; `trocar labels list` shows all")
-        return sets
+    single = format in writing.ONE_SET_A_FILE
+    sets = label_sets(
+        store,
+        cases=cases,
+        track=track,
+        annotator=annotator,
+        reference_only=single and annotator is None,
+    )
+    if single and one_file:
+        sets = [one for one in sets if one.track == PHASE_TRACK] or sets
+    if format == "cholec80" and sets and not (sets := writing.people_only(sets)):
+        raise UsageError("Cholec80 text cannot mark labels as a model's; choose another format")
+    if not sets:
+        raise UsageError("there are no such labels to export; `trocar labels list` shows all")
+    return sets

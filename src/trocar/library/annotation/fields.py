@@ -9,7 +9,8 @@ from trocar.labels import field_table
 from trocar.labels.annotation import at, mistake
 from trocar.labels.names import name_key
 from trocar.labels.pairing import Pairing, UnpairedError
-from trocar.library.base import LibraryBase, PathLike
+from trocar.library.arguments import PathLike
+from trocar.store import Store
 from trocar.store import fields as stored
 
 
@@ -19,43 +20,44 @@ class FieldsReport:
     unpaired: list[str]
 
 
-class Fields(LibraryBase):
-    def fields(self) -> dict[str, dict[str, str]]:
-        """By case, its fields."""
-        by_id = stored.of_all(self.store)
-        return {case.name: by_id.get(case.id, {}) for case in self.store.cases}
+def fields(store: Store) -> dict[str, dict[str, str]]:
+    """By case, its fields."""
+    by_id = stored.of_all(store)
+    return {case.name: by_id.get(case.id, {}) for case in store.cases}
 
-    def set_fields(self, case: str, fields: Mapping[str, str | float | None]) -> None:
-        """Set these fields and keep the others. An empty value takes its field away."""
-        as_text = {name: "" if value is None else str(value) for name, value in fields.items()}
-        stored.write(self.store, self.store.cases[case], as_text)
 
-    def import_fields(self, path: PathLike) -> FieldsReport:
-        """Read a CSV or xlsx with a row for each case. An empty cell changes nothing.
+def set_fields(store: Store, case: str, fields: Mapping[str, str | float | None]) -> None:
+    """Set these fields and keep the others. An empty value takes its field away."""
+    as_text = {name: "" if value is None else str(value) for name, value in fields.items()}
+    stored.write(store, store.cases[case], as_text)
 
-        A theatre's list has more operations than were recorded: those rows are reported only.
-        """
-        path = Path(path)
-        rows = field_table.read(path)
-        given: dict[str, dict[str, str]] = {}
-        unpaired = []
-        cases = {case.name: case for case in self.store.cases}
-        pairing = Pairing(cases)
-        for place, name, fields in rows:
-            with at(path, place):
-                try:
-                    case = pairing.of_name(name)
-                except UnpairedError:
-                    unpaired.append(name)
-                    continue
-                for field, value in fields.items():
-                    value = stored.checked_value(field, value)
-                    earlier = given.setdefault(case, {}).setdefault(stored.field_name(field), value)
-                    if name_key(earlier) != name_key(value):
-                        raise UsageError(
-                            f"the {field} of {case} is {value!r} here and {earlier!r} above"
-                        )
-        if rows and not given:
-            raise mistake(path, rows[0].place, f"no case fits {rows[0].case!r}, or any other row")
-        stored.write_all(self.store, ((cases[case], fields) for case, fields in given.items()))
-        return FieldsReport(list(given), unpaired)
+
+def import_fields(store: Store, path: PathLike) -> FieldsReport:
+    """Read a CSV or xlsx with a row for each case. An empty cell changes nothing.
+
+    A theatre's list has more operations than were recorded: those rows are reported only.
+    """
+    path = Path(path)
+    rows = field_table.read(path)
+    given: dict[str, dict[str, str]] = {}
+    unpaired = []
+    cases = {case.name: case for case in store.cases}
+    pairing = Pairing(cases)
+    for place, name, fields in rows:
+        with at(path, place):
+            try:
+                case = pairing.of_name(name)
+            except UnpairedError:
+                unpaired.append(name)
+                continue
+            for field, value in fields.items():
+                value = stored.checked_value(field, value)
+                earlier = given.setdefault(case, {}).setdefault(stored.field_name(field), value)
+                if name_key(earlier) != name_key(value):
+                    raise UsageError(
+                        f"the {field} of {case} is {value!r} here and {earlier!r} above"
+                    )
+    if rows and not given:
+        raise mistake(path, rows[0].place, f"no case fits {rows[0].case!r}, or any other row")
+    stored.write_all(store, ((cases[case], fields) for case, fields in given.items()))
+    return FieldsReport(list(given), unpaired)

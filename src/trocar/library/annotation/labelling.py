@@ -7,189 +7,189 @@ from dataclasses import replace
 from trocar.errors import UsageError
 from trocar.labels import read_all
 from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, track_name
-from trocar.library.annotation.exporting import LabelExport
-from trocar.library.annotation.fields import Fields
 from trocar.library.annotation.importing import Importer, ImportReport
-from trocar.library.base import PathLike
+from trocar.library.arguments import PathLike
 from trocar.library.cohorts.colours import hand_on_colour
 from trocar.privacy.stretches import INSIDE
-from trocar.store import Case
+from trocar.store import Case, Store
 from trocar.store import labels as stored
 from trocar.store.revisions import OpenMark, Revision
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 
-class Labelling(Fields, LabelExport):
-    def import_labels(
-        self,
-        paths: PathLike | Iterable[PathLike],
-        *,
-        case: str | None = None,
-        fps: float | None = None,
-        unit: str | None = None,
-        track: str | None = None,
-        annotator: str | None = None,
-        skip_unknown: bool = False,
-        dry_run: bool = False,
-    ) -> ImportReport:
-        """Read label files and folders. A file that fails is reported, and the rest go on.
+def import_labels(
+    store: Store,
+    paths: PathLike | Iterable[PathLike],
+    *,
+    case: str | None = None,
+    fps: float | None = None,
+    unit: str | None = None,
+    track: str | None = None,
+    annotator: str | None = None,
+    skip_unknown: bool = False,
+    dry_run: bool = False,
+) -> ImportReport:
+    """Read label files and folders. A file that fails is reported, and the rest go on.
 
-        With `dry_run`, nothing is stored, and the report says what would be added or replaced.
-        """
-        importer = Importer(
-            self.store,
-            case=None if case is None else self.store.cases[case],
-            track=track,
-            annotator=None if annotator is None else checked_name(annotator, of="annotator"),
-            skip_unknown=skip_unknown,
-        )
-        listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-        reading = read_all(listed, fps=fps, unit=unit)
-        with stored.rehearsal(self.store) if dry_run else nullcontext():
-            return importer.run(reading)
+    With `dry_run`, nothing is stored, and the report says what would be added or replaced.
+    """
+    importer = Importer(
+        store,
+        case=None if case is None else store.cases[case],
+        track=track,
+        annotator=None if annotator is None else checked_name(annotator, of="annotator"),
+        skip_unknown=skip_unknown,
+    )
+    listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    reading = read_all(listed, fps=fps, unit=unit)
+    with stored.rehearsal(store) if dry_run else nullcontext():
+        return importer.run(reading)
 
-    def labels(self, case: str) -> dict[str, Timeline]:
-        """By track, the reference labels of a case, accepted predictions included."""
-        return stored.current(self.store, self.store.cases[case])
 
-    def label_names(self) -> dict[str, dict[str, int]]:
-        """By track and label, how many cases use it."""
-        return {
-            track: {label: len(case_ids) for label, case_ids in labels.items()}
-            for track, labels in stored.names(self.store).items()
-        }
+def labels(store: Store, case: str) -> dict[str, Timeline]:
+    """By track, the reference labels of a case, accepted predictions included."""
+    return stored.current(store, store.cases[case])
 
-    def set_labels(
-        self,
-        case: str,
-        timeline: Iterable[Span],
-        *,
-        track: str = PHASE_TRACK,
-        annotator: str | None = None,
-    ) -> Revision:
-        """Replace a track of a case; an empty timeline clears it. History keeps what was there.
 
-        Here as in `clear_labels` and `restore_labels`, hides stay: `correct_outside` ends them.
-        """
-        found = self.store.cases[case]
-        return stored.write(self.store, found, track, Timeline(timeline), annotator=annotator)
+def label_names(store: Store) -> dict[str, dict[str, int]]:
+    """By track and label, how many cases use it."""
+    return {
+        track: {label: len(case_ids) for label, case_ids in labels.items()}
+        for track, labels in stored.names(store).items()
+    }
 
-    def clear_labels(
-        self, case: str, *, track: str = PHASE_TRACK, annotator: str | None = None
-    ) -> Revision:
-        found = self.store.cases[case]
-        self._set_of(found, track, annotator)
-        return stored.write(
-            self.store, found, track, Timeline(), annotator=annotator, action="cleared"
-        )
 
-    def label_history(self, case: str) -> list[Revision]:
-        return stored.history(self.store, self.store.cases[case])
+def set_labels(
+    store: Store,
+    case: str,
+    timeline: Iterable[Span],
+    *,
+    track: str = PHASE_TRACK,
+    annotator: str | None = None,
+) -> Revision:
+    """Replace a track of a case; an empty timeline clears it. History keeps what was there.
 
-    def restore_labels(
-        self, case: str, *, revision: int | None = None, track: str = PHASE_TRACK
-    ) -> Revision:
-        """Bring back a revision, by default the track's last but one, as a new revision."""
-        found = self.store.cases[case]
-        with self.store.catalogue.writing():
-            history = stored.steps(self.store, found)
-            if revision is None:
-                latest = self._set_of(found, track, None)
-                earlier = [
-                    old
-                    for old in history
-                    if old.track == latest.track and old.number < latest.number
-                ]
-                wanted = [old for old in earlier if old.annotator == latest.annotator] or earlier
-            else:
-                wanted = [old for old in history if old.number == revision]
-            if not wanted:
-                which = "earlier revision" if revision is None else f"revision {revision}"
-                raise UsageError(f"{case} has no {which}; `trocar labels history` lists them")
-            old = stored.revision_at(self.store, found, wanted[-1].number)
-            restored = stored.write(
-                self.store,
-                found,
-                old.track,
-                old.timeline,
-                annotator=old.annotator,
-                marks=old.marks,
-                action="restored",
-                origin=f"restored revision {old.number}",
-            )
-            stored.choose_reference(self.store, found, restored)
-            return replace(restored, is_reference=True)
+    Here as in `clear_labels` and `restore_labels`, hides stay: `correct_outside` ends them.
+    """
+    found = store.cases[case]
+    return stored.write(store, found, track, Timeline(timeline), annotator=annotator)
 
-    def choose_reference(self, case: str, *, annotator: str, track: str = PHASE_TRACK) -> None:
-        """Make one person's set the one that is shown, trained on and scored against."""
-        found = self.store.cases[case]
-        stored.choose_reference(self.store, found, self._set_of(found, track, annotator))
 
-    def rename_label(self, *labels: str, to: str, track: str | None = None) -> list[str]:
-        """Rename labels everywhere, and return the cases changed. A name in use is a merge."""
-        to = checked_name(to, of="label")
-        wanted = {name_key(label): label for label in labels}
-        with self.store.catalogue.writing():
-            tracks = stored.names(self.store)
-            if name_key(to) not in wanted:
-                spellings = {name_key(name): name for names in tracks.values() for name in names}
-                to = spellings.get(name_key(to), to)
-            track = None if track is None else track_name(track)
-            uses = [
-                (name, on, case_ids)
-                for on, names in tracks.items()
-                for name, case_ids in names.items()
-                # A label has one spelling on all tracks.
-                if track in (None, on) or name_key(name) == name_key(to)
+def clear_labels(
+    store: Store, case: str, *, track: str = PHASE_TRACK, annotator: str | None = None
+) -> Revision:
+    found = store.cases[case]
+    _set_of(store, found, track, annotator)
+    return stored.write(store, found, track, Timeline(), annotator=annotator, action="cleared")
+
+
+def label_history(store: Store, case: str) -> list[Revision]:
+    return stored.history(store, store.cases[case])
+
+
+def restore_labels(
+    store: Store, case: str, *, revision: int | None = None, track: str = PHASE_TRACK
+) -> Revision:
+    """Bring back a revision, by default the track's last but one, as a new revision."""
+    found = store.cases[case]
+    with store.catalogue.writing():
+        history = stored.steps(store, found)
+        if revision is None:
+            latest = _set_of(store, found, track, None)
+            earlier = [
+                old for old in history if old.track == latest.track and old.number < latest.number
             ]
-            if missing := wanted.keys() - {name_key(name) for name, _, _ in uses}:
-                known = ", ".join(dict.fromkeys(name for name, _, _ in uses)) or "none yet"
-                label = wanted[min(missing)]
-                raise UsageError(f"there is no label {label!r}; the labels are: {known}")
-            changed: dict[int, set[tuple[str, str]]] = {}
-            for name, on, case_ids in uses:
-                for case_id in case_ids if name_key(name) in wanted and name != to else ():
-                    changed.setdefault(case_id, set()).add((on, name))
-            if name_key(to) == INSIDE and any(
-                on == OUTSIDE_TRACK and name_key(name) != INSIDE
-                for uses in changed.values()
-                for on, name in uses
-            ):
-                raise UsageError(
-                    f"on the track {OUTSIDE_TRACK}, {to!r} would show what people hid; "
-                    f"name another --track, or show each stretch with `trocar outside show`"
-                )
-            cases = [case for case in self.store.cases if case.id in changed]
-            for case in cases:
-                self._rename_in(case, changed[case.id], to)
-            if renamed := {
-                name for uses in changed.values() for on, name in uses if on == PHASE_TRACK
-            }:
-                hand_on_colour(self.store, renamed, to=to)
-        return [case.name for case in cases]
+            wanted = [old for old in earlier if old.annotator == latest.annotator] or earlier
+        else:
+            wanted = [old for old in history if old.number == revision]
+        if not wanted:
+            which = "earlier revision" if revision is None else f"revision {revision}"
+            raise UsageError(f"{case} has no {which}; `trocar labels history` lists them")
+        old = stored.revision_at(store, found, wanted[-1].number)
+        restored = stored.write(
+            store,
+            found,
+            old.track,
+            old.timeline,
+            annotator=old.annotator,
+            marks=old.marks,
+            action="restored",
+            origin=f"restored revision {old.number}",
+        )
+        stored.choose_reference(store, found, restored)
+        return replace(restored, is_reference=True)
 
-    def _rename_in(self, case: Case, old: set[tuple[str, str]], new: str) -> None:
-        for one in stored.sets(self.store, case):
-            if names := [name for name in one.labels if (one.track, name) in old]:
-                spans = (replace(s, label=new) if s.label in names else s for s in one.timeline)
-                stored.write(
-                    self.store,
-                    case,
-                    one.track,
-                    Timeline(dict.fromkeys(spans)),
-                    marks=[OpenMark(m.time_s, new) if m.label in names else m for m in one.marks],
-                    annotator=one.annotator,
-                    action="renamed",
-                    origin=f"renamed {', '.join(names)} to {new}",
-                    respell=False,
-                )
 
-    def _set_of(self, case: Case, track: str, annotator: str | None) -> Revision:
-        if found := stored.find(self.store, case, track, annotator):
-            return found
-        sets = [
-            one.track + f" by {one.annotator}" * bool(one.annotator)
-            for one in stored.sets(self.store, case)
+def choose_reference(store: Store, case: str, *, annotator: str, track: str = PHASE_TRACK) -> None:
+    """Make one person's set the one that is shown, trained on and scored against."""
+    found = store.cases[case]
+    stored.choose_reference(store, found, _set_of(store, found, track, annotator))
+
+
+def rename_label(store: Store, *labels: str, to: str, track: str | None = None) -> list[str]:
+    """Rename labels everywhere, and return the cases changed. A name in use is a merge."""
+    to = checked_name(to, of="label")
+    wanted = {name_key(label): label for label in labels}
+    with store.catalogue.writing():
+        tracks = stored.names(store)
+        if name_key(to) not in wanted:
+            spellings = {name_key(name): name for names in tracks.values() for name in names}
+            to = spellings.get(name_key(to), to)
+        track = None if track is None else track_name(track)
+        uses = [
+            (name, on, case_ids)
+            for on, names in tracks.items()
+            for name, case_ids in names.items()
+            # A label has one spelling on all tracks.
+            if track in (None, on) or name_key(name) == name_key(to)
         ]
-        wanted = f"{track} labels" + f" by {annotator!r}" * (annotator is not None)
-        raise UsageError(f"{case.name} has no {wanted}; it has: {', '.join(sets) or 'none'}")
+        if missing := wanted.keys() - {name_key(name) for name, _, _ in uses}:
+            known = ", ".join(dict.fromkeys(name for name, _, _ in uses)) or "none yet"
+            label = wanted[min(missing)]
+            raise UsageError(f"there is no label {label!r}; the labels are: {known}")
+        changed: dict[int, set[tuple[str, str]]] = {}
+        for name, on, case_ids in uses:
+            for case_id in case_ids if name_key(name) in wanted and name != to else ():
+                changed.setdefault(case_id, set()).add((on, name))
+        if name_key(to) == INSIDE and any(
+            on == OUTSIDE_TRACK and name_key(name) != INSIDE
+            for uses in changed.values()
+            for on, name in uses
+        ):
+            raise UsageError(
+                f"on the track {OUTSIDE_TRACK}, {to!r} would show what people hid; "
+                f"name another --track, or show each stretch with `trocar outside show`"
+            )
+        cases = [case for case in store.cases if case.id in changed]
+        for case in cases:
+            _rename_in(store, case, changed[case.id], to)
+        if renamed := {name for uses in changed.values() for on, name in uses if on == PHASE_TRACK}:
+            hand_on_colour(store, renamed, to=to)
+    return [case.name for case in cases]
+
+
+def _rename_in(store: Store, case: Case, old: set[tuple[str, str]], new: str) -> None:
+    for one in stored.sets(store, case):
+        if names := [name for name in one.labels if (one.track, name) in old]:
+            spans = (replace(s, label=new) if s.label in names else s for s in one.timeline)
+            stored.write(
+                store,
+                case,
+                one.track,
+                Timeline(dict.fromkeys(spans)),
+                marks=[OpenMark(m.time_s, new) if m.label in names else m for m in one.marks],
+                annotator=one.annotator,
+                action="renamed",
+                origin=f"renamed {', '.join(names)} to {new}",
+                respell=False,
+            )
+
+
+def _set_of(store: Store, case: Case, track: str, annotator: str | None) -> Revision:
+    if found := stored.find(store, case, track, annotator):
+        return found
+    sets = [
+        one.track + f" by {one.annotator}" * bool(one.annotator) for one in stored.sets(store, case)
+    ]
+    wanted = f"{track} labels" + f" by {annotator!r}" * (annotator is not None)
+    raise UsageError(f"{case.name} has no {wanted}; it has: {', '.join(sets) or 'none'}")

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from trocar.clock import format_time
-from trocar.library.cohorts.comparing import Comparing
+from trocar.library.cohorts.comparing import timelines
 from trocar.library.cohorts.timelines import TimedCase
-from trocar.library.privacy import privacy_of_all
+from trocar.library.privacy.hiding import privacy_by_case_id
 from trocar.privacy.stretches import without
-from trocar.store import labels
+from trocar.store import Store, labels
 from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline
 
 DOUBTFUL_BELOW = 0.6
@@ -27,38 +27,35 @@ class Waiting:
     look_at_s: float
 
 
-class Reviewing(Comparing):
-    def doubts(self, case: str) -> Timeline:
-        """The stretches where the model is unsure of the phase, and no person has labelled it."""
-        store = self.store
-        found = store.cases[case]
-        if (model := store.models.active().get("phases")) is None:
-            return Timeline()
-        results = store.files(found).results(model)
-        classes = UNLABELLED * (results["confidence"] >= DOUBTFUL_BELOW)
-        unsure = Timeline.from_samples(
-            results["starts_s"], classes, labels=["doubtful"], end_s=found.duration_s
-        )
-        # Confidence flickers about the threshold, and a person wants few places to look at.
-        padded = (replace(span, end_s=span.end_s + _JOINED_GAP_S) for span in unsure)
-        joined = [replace(s, end_s=s.end_s - _JOINED_GAP_S) for s in Timeline(padded).joined()]
-        return without(joined, labels.truth(store, found, track=PHASE_TRACK).get(PHASE_TRACK, ()))
+def doubts(store: Store, case: str) -> Timeline:
+    """The stretches where the model is unsure of the phase, and no person has labelled it."""
+    found = store.cases[case]
+    if (model := store.models.active().get("phases")) is None:
+        return Timeline()
+    results = store.files(found).results(model)
+    classes = UNLABELLED * (results["confidence"] >= DOUBTFUL_BELOW)
+    unsure = Timeline.from_samples(
+        results["starts_s"], classes, labels=["doubtful"], end_s=found.duration_s
+    )
+    # Confidence flickers about the threshold, and a person wants few places to look at.
+    padded = (replace(span, end_s=span.end_s + _JOINED_GAP_S) for span in unsure)
+    joined = [replace(s, end_s=s.end_s - _JOINED_GAP_S) for s in Timeline(padded).joined()]
+    return without(joined, labels.truth(store, found, track=PHASE_TRACK).get(PHASE_TRACK, ()))
 
-    def review_queue(self) -> list[Waiting]:
-        """The cases that wait for a person, the neediest first."""
-        if not self.exists:
-            return []
-        cases, privacy = self.timelines().cases, privacy_of_all(self.store)
-        queue = []
-        for one in cases:
-            if labelling_of(one) not in _DONE:
-                queue.append(_waiting(one))
-            elif one.case.id in privacy and privacy[one.case.id].is_withheld:
-                reason = (
-                    "It looks like no view from inside a patient. Say whether it is endoscopic."
-                )
-                queue.append(Waiting(one.case.name, 0.0, reason, 0.0))
-        return sorted(queue, key=lambda waiting: -waiting.need)
+
+def review_queue(store: Store) -> list[Waiting]:
+    """The cases that wait for a person, the neediest first."""
+    if not store.exists:
+        return []
+    cases, privacy = timelines(store).cases, privacy_by_case_id(store)
+    queue = []
+    for one in cases:
+        if labelling_of(one) not in _DONE:
+            queue.append(_waiting(one))
+        elif one.case.id in privacy and privacy[one.case.id].is_withheld:
+            reason = "It looks like no view from inside a patient. Say whether it is endoscopic."
+            queue.append(Waiting(one.case.name, 0.0, reason, 0.0))
+    return sorted(queue, key=lambda waiting: -waiting.need)
 
 
 _DONE = ("person", "accepted")

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trocar.errors import InputError, LibraryError
-from trocar.library.base import PathLike
+from trocar.library.arguments import PathLike
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.intake.adding import absolute_paths
+from trocar.library.intake.adding import absolute_paths, catch_up, index_wanted, init
 from trocar.library.intake.grouping import Wanted
 from trocar.library.intake.placing import Outcome
-from trocar.library.modelling.models import Models
-from trocar.library.privacy import ENDOSCOPIC
+from trocar.library.modelling.models import switch_to, use_model
+from trocar.library.privacy.hiding import ENDOSCOPIC, learn_outside
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
 from trocar.store import Store, formers
@@ -45,174 +45,176 @@ class Restored:
     notes: list[str]
 
 
-class Backup(Models):
-    def backup(self, file: PathLike, *, uploads: bool = True, progress: Progress = silent) -> Saved:
-        """Write one file that only its owner can read. The library may be in use meanwhile.
+def backup(
+    store: Store, file: PathLike, *, uploads: bool = True, progress: Progress = silent
+) -> Saved:
+    """Write one file that only its owner can read. The library may be in use meanwhile.
 
-        It holds the uploaded recordings too, unless `uploads` is False.
-        """
-        from trocar.library.backups.file import write_backup
+    It holds the uploaded recordings too, unless `uploads` is False.
+    """
+    from trocar.library.backups.file import write_backup
 
-        contents, left_out = write_backup(
-            self.store, Path(file), with_uploads=uploads, progress=progress
+    contents, left_out = write_backup(store, Path(file), with_uploads=uploads, progress=progress)
+    return Saved(
+        cases=len(contents.cases),
+        label_revisions=sum(len(case.history) for case in contents.cases),
+        notes=len(contents.notes),
+        collections=len(contents.collections),
+        models=len(contents.models),
+        uploaded_recordings=len(contents.uploads),
+        left_out=left_out,
+    )
+
+
+def restore(
+    store: Store,
+    file: PathLike,
+    *recordings: PathLike | Iterable[PathLike],
+    cluster: str | None = None,
+    progress: Progress = silent,
+    on_outcome: Callable[[Outcome], None] | None = None,
+) -> Restored:
+    """Bring back a backup, making the library if there is none.
+
+    Its recordings are looked for in the library, under `recordings`, and where they were.
+    Nothing that the library has is lost, and restoring again adds only what was missing.
+    """
+    from trocar.library.backups.file import read_contents
+    from trocar.library.backups.finding import find
+    from trocar.library.backups.work import match, restore_cases, restore_work
+
+    file, named = Path(file), absolute_paths(recordings)
+    if absent := [path for path in named if not path.exists()]:
+        raise InputError(f"{absent[0]}: no such file or folder")
+    contents = read_contents(file)
+    with explaining_full_disk(store.folder):
+        if not store.exists:
+            progress("Preparing the encoder", 0, 1)
+            _create_from(store, file, contents)
+        if not len(store.cases) and store.catalogue.setting(ENDOSCOPIC) is None:
+            store.catalogue.set_setting(ENDOSCOPIC, contents.endoscopic)
+        # Models come first, so that recordings are indexed once, for the encoders in use.
+        notes = list(_restore_models(store, file, contents, cluster=cluster, progress=progress))
+        if can_index := store.models.can_index():
+            catch_up(store, cluster=cluster, progress=progress)
+        contents = _without_split_cases(store, contents, told=notes)
+        found = find(store, file, contents, named, told=notes, progress=progress)
+    saved_at = {
+        Wanted(
+            tuple(found[key].path for key in case.parts), case.name, "backup", case.frame_rate
+        ): case
+        for case in contents.cases
+        if found.keys() >= case.parts.keys()
+    }
+    by_path = {wanted.paths[0]: case for wanted, case in saved_at.items()}
+
+    def arrived(outcome: Outcome) -> None:
+        # What a person hid must not show to viewers while the rest are indexed.
+        if outcome.status in ("added", "joined") and (
+            one := match(store, by_path[outcome.path], found)
+        ):
+            if one.is_whole:
+                store.cases.seed_alias(one.case, one.saved.alias_seed or one.saved.fingerprint)
+            notes.extend(restore_cases(store, contents, [one]))
+        if on_outcome:
+            on_outcome(outcome)
+
+    if can_index:
+        index_wanted(store, list(saved_at), cluster=cluster, progress=progress, on_outcome=arrived)
+    else:
+        notes.append("no recording was added, since the library's encoder is damaged")
+    matches = [one for case in contents.cases if (one := match(store, case, found))]
+    notes += restore_work(store, contents, matches)
+    if can_index:
+        learn_outside(store, progress=progress)
+
+    restored = {one.case.id for one in matches}
+    matched = {one.saved.fingerprint for one in matches}
+    missing = {
+        case.name: [path for key, path in case.parts.items() if key not in found]
+        or list(case.parts.values())
+        for case in contents.cases
+        if case.fingerprint not in matched
+    }
+    names = [case.name for case in store.cases if case.id in restored]
+    models = sum(store.models.sound(entry.id) is not None for entry in contents.models)
+    return Restored(names, missing, models, list(dict.fromkeys(notes)))
+
+
+def _create_from(store: Store, file: Path, contents: "Contents") -> None:
+    from trocar.library.backups.file import saved_model, verify_model
+
+    if contents.stock_model is None:
+        init(store, rate_hz=contents.rate_hz)
+        return
+    try:
+        verify_model(file, contents.stock_model)
+        Store.claim(store.folder)
+        with saved_model(file, contents.stock_model, library_folder=store.folder) as stock:
+            Store.create(store.folder, search_model=stock)
+    except InputError as error:
+        raise InputError(
+            f"{error}. To restore all but its encoder, run `trocar init` first"
+        ) from error
+
+
+def _restore_models(
+    store: Store, file: Path, contents: "Contents", *, cluster: str | None, progress: Progress
+) -> Iterator[str]:
+    """Also mends the library's damaged ones, where the backup has them. None stops the rest."""
+    from trocar.library.backups.file import saved_model
+
+    models = store.models
+    if contents.rate_hz != store.rate_hz:
+        yield (
+            f"the library stays at {store.rate_hz:g} Hz; the backup's was at "
+            f"{contents.rate_hz:g} Hz, which `trocar resample` can bring back"
         )
-        return Saved(
-            cases=len(contents.cases),
-            label_revisions=sum(len(case.history) for case in contents.cases),
-            notes=len(contents.notes),
-            collections=len(contents.collections),
-            models=len(contents.models),
-            uploaded_recordings=len(contents.uploads),
-            left_out=left_out,
-        )
-
-    def restore(
-        self,
-        file: PathLike,
-        *recordings: PathLike | Iterable[PathLike],
-        cluster: str | None = None,
-        progress: Progress = silent,
-        on_outcome: Callable[[Outcome], None] | None = None,
-    ) -> Restored:
-        """Bring back a backup, making the library if there is none.
-
-        Its recordings are looked for in the library, under `recordings`, and where they were.
-        Nothing that the library has is lost, and restoring again adds only what was missing.
-        """
-        from trocar.library.backups.file import read_contents
-        from trocar.library.backups.finding import find
-        from trocar.library.backups.work import match, restore_cases, restore_work
-
-        file, named = Path(file), absolute_paths(recordings)
-        if absent := [path for path in named if not path.exists()]:
-            raise InputError(f"{absent[0]}: no such file or folder")
-        contents = read_contents(file)
-        with explaining_full_disk(self.path):
-            if not self.exists:
-                progress("Preparing the encoder", 0, 1)
-                self._create_from(file, contents)
-            store = self.store
-            if not len(store.cases) and store.catalogue.setting(ENDOSCOPIC) is None:
-                store.catalogue.set_setting(ENDOSCOPIC, contents.endoscopic)
-            # Models come first, so that recordings are indexed once, for the encoders in use.
-            notes = list(self._restore_models(file, contents, cluster=cluster, progress=progress))
-            if can_index := store.models.can_index():
-                self._catch_up(cluster=cluster, progress=progress)
-            contents = _without_split_cases(store, contents, told=notes)
-            found = find(store, file, contents, named, told=notes, progress=progress)
-        saved_at = {
-            Wanted(
-                tuple(found[key].path for key in case.parts), case.name, "backup", case.frame_rate
-            ): case
-            for case in contents.cases
-            if found.keys() >= case.parts.keys()
-        }
-        by_path = {wanted.paths[0]: case for wanted, case in saved_at.items()}
-
-        def arrived(outcome: Outcome) -> None:
-            # What a person hid must not show to viewers while the rest are indexed.
-            if outcome.status in ("added", "joined") and (
-                one := match(store, by_path[outcome.path], found)
+    origins = {entry.id: entry.origin for entry in contents.models}
+    if contents.stock_model and not models.can_index():
+        origins = {contents.stock_model: "stock", **origins}
+    usable = [model.id for model in models.usable()]
+    for done, (model_id, origin) in enumerate(origins.items()):
+        progress("Restoring models", done, len(origins))
+        if (own := models.sound(model_id)) and not own.encoder.damaged_files():
+            continue
+        known = [one for one in models.encoders().values() if not one.damaged_files()]
+        try:
+            with (
+                saved_model(file, model_id, library_folder=store.folder, known=known) as model,
+                store.models_lock(),
             ):
-                if one.is_whole:
-                    store.cases.seed_alias(one.case, one.saved.alias_seed or one.saved.fingerprint)
-                notes.extend(restore_cases(store, contents, [one]))
-            if on_outcome:
-                on_outcome(outcome)
-
-        if can_index:
-            self._index(list(saved_at), cluster=cluster, progress=progress, on_outcome=arrived)
-        else:
-            notes.append("no recording was added, since the library's encoder is damaged")
-        matches = [one for case in contents.cases if (one := match(store, case, found))]
-        notes += restore_work(store, contents, matches)
-        if can_index:
-            self.learn_outside(progress=progress)
-
-        restored = {one.case.id for one in matches}
-        matched = {one.saved.fingerprint for one in matches}
-        missing = {
-            case.name: [path for key, path in case.parts.items() if key not in found]
-            or list(case.parts.values())
-            for case in contents.cases
-            if case.fingerprint not in matched
-        }
-        names = [case.name for case in store.cases if case.id in restored]
-        models = sum(store.models.sound(entry.id) is not None for entry in contents.models)
-        return Restored(names, missing, models, list(dict.fromkeys(notes)))
-
-    def _create_from(self, file: Path, contents: "Contents") -> None:
-        from trocar.library.backups.file import saved_model, verify_model
-
-        if contents.stock_model is None:
-            self.init(rate_hz=contents.rate_hz)
-            return
-        try:
-            verify_model(file, contents.stock_model)
-            Store.claim(self.path)
-            with saved_model(file, contents.stock_model, library_folder=self.path) as stock:
-                Store.create(self.path, search_model=stock)
+                models.save(model, origin=origin)
         except InputError as error:
-            raise InputError(
-                f"{error}. To restore all but its encoder, run `trocar init` first"
-            ) from error
+            yield f"the backup's model {model_id} is left out: {error}"
+    try:
+        is_mended = usable != [model.id for model in models.usable()]
+        yield from _use_models(store, contents, cluster=cluster, progress=progress)
+        if is_mended:  # cases that came while it was damaged lack its results
+            with store.models_lock():
+                switch_to(store, {}, cluster=cluster, progress=progress)
+    except LibraryError as error:
+        yield f"the backup's models are not in use: {error}"
 
-    def _restore_models(
-        self, file: Path, contents: "Contents", *, cluster: str | None, progress: Progress
-    ) -> Iterator[str]:
-        """Also mends the library's damaged ones, where the backup has them. None stops the rest."""
-        from trocar.library.backups.file import saved_model
 
-        store, models = self.store, self.store.models
-        if contents.rate_hz != store.rate_hz:
+def _use_models(
+    store: Store, contents: "Contents", *, cluster: str | None, progress: Progress
+) -> Iterator[str]:
+    models = store.models
+    serving = {e.task: e for e in models.entries() if e.active and models.sound(e.id)}
+    wanted = {e.task: e.id for e in contents.models if e.active and models.sound(e.id)}
+    if "search" not in serving and "search" not in wanted:
+        untrained = stock_model(models.stock_encoder, store.rate_hz)
+        wanted["search"] = models.save(untrained, origin="stock").id
+        yield "the model for search was damaged, so the untrained one is in use"
+    for task in sorted(wanted, key=lambda task: task != "search"):  # the others need it sound
+        if (own := serving.get(task)) is None or own.origin == "stock":
+            use_model(store, wanted[task], cluster=cluster, progress=progress)
+        elif own.id != wanted[task]:
             yield (
-                f"the library stays at {store.rate_hz:g} Hz; the backup's was at "
-                f"{contents.rate_hz:g} Hz, which `trocar resample` can bring back"
+                f"the library keeps its own model for {task}; "
+                f"`trocar models use {wanted[task]}` switches to the backup's"
             )
-        origins = {entry.id: entry.origin for entry in contents.models}
-        if contents.stock_model and not models.can_index():
-            origins = {contents.stock_model: "stock", **origins}
-        usable = [model.id for model in models.usable()]
-        for done, (model_id, origin) in enumerate(origins.items()):
-            progress("Restoring models", done, len(origins))
-            if (own := models.sound(model_id)) and not own.encoder.damaged_files():
-                continue
-            known = [one for one in models.encoders().values() if not one.damaged_files()]
-            try:
-                with (
-                    saved_model(file, model_id, library_folder=self.path, known=known) as model,
-                    store.models_lock(),
-                ):
-                    models.save(model, origin=origin)
-            except InputError as error:
-                yield f"the backup's model {model_id} is left out: {error}"
-        try:
-            is_mended = usable != [model.id for model in models.usable()]
-            yield from self._use_models(contents, cluster=cluster, progress=progress)
-            if is_mended:  # cases that came while it was damaged lack its results
-                with store.models_lock():
-                    self._switch({}, cluster=cluster, progress=progress)
-        except LibraryError as error:
-            yield f"the backup's models are not in use: {error}"
-
-    def _use_models(
-        self, contents: "Contents", *, cluster: str | None, progress: Progress
-    ) -> Iterator[str]:
-        models = self.store.models
-        serving = {e.task: e for e in models.entries() if e.active and models.sound(e.id)}
-        wanted = {e.task: e.id for e in contents.models if e.active and models.sound(e.id)}
-        if "search" not in serving and "search" not in wanted:
-            untrained = stock_model(models.stock_encoder, self.store.rate_hz)
-            wanted["search"] = models.save(untrained, origin="stock").id
-            yield "the model for search was damaged, so the untrained one is in use"
-        for task in sorted(wanted, key=lambda task: task != "search"):  # the others need it sound
-            if (own := serving.get(task)) is None or own.origin == "stock":
-                self.use_model(wanted[task], cluster=cluster, progress=progress)
-            elif own.id != wanted[task]:
-                yield (
-                    f"the library keeps its own model for {task}; "
-                    f"`trocar models use {wanted[task]}` switches to the backup's"
-                )
 
 
 def _without_split_cases(store: Store, contents: "Contents", *, told: list[str]) -> "Contents":

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, FailFast, Field, TypeAdapter, ValidationEr
 from trocar.library.cohorts.colours import colour_order
 from trocar.library.intake.adding import FASTEST_RATE_HZ, SLOWEST_RATE_HZ
 from trocar.library.intake.recognising import likenesses
-from trocar.library.privacy import library_is_endoscopic
+from trocar.library.privacy.hiding import library_is_endoscopic
 from trocar.store import Case, Store, boxes, collections, fields, formers, labels, notes, outside
 from trocar.store.boxes import SaidBox
 from trocar.store.formers import Former

@@ -8,7 +8,7 @@ from trocar.library.backups.contents import Contents, SavedCase
 from trocar.library.cohorts.colours import settle_colours
 from trocar.library.intake.placing import has_files_name
 from trocar.library.intake.recognising import likenesses
-from trocar.library.privacy import library_is_endoscopic
+from trocar.library.privacy.hiding import library_is_endoscopic
 from trocar.store import Case, Source, Store, boxes, collections, fields, formers, notes, outside
 from trocar.store.carrying import add_history, joined_history
 from trocar.store.retiming import Retiming

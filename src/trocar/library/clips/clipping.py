@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trocar.errors import InputError, UsageError
 from trocar.labels.names import name_key
-from trocar.library.base import PathLike
-from trocar.library.burnt_in_text import CaseText
+from trocar.library.arguments import PathLike
 from trocar.library.clips.kept_open import OpenedRecordings, PausedConversions
-from trocar.library.covering import Covering
 from trocar.library.deriving import missing_recording
-from trocar.library.phases import Phases
-from trocar.library.privacy import span_of
+from trocar.library.phases import phases
+from trocar.library.privacy.burnt_in_text import CaseText
+from trocar.library.privacy.hiding import span_of
 from trocar.progress import Progress, silent
-from trocar.store import Case, Source, collections
+from trocar.store import Case, Source, Store, collections
 from trocar.timeline import Span
 
 if TYPE_CHECKING:
@@ -30,135 +29,137 @@ MOST_MOMENTS = collections.MAX_MOMENTS
 Time = float | str | None
 
 
-class Clipping(Covering, Phases):
-    def clip(
-        self,
-        case: str,
-        *,
-        start: Time = None,
-        end: Time = None,
-        phase: str | None = None,
-        output: PathLike = ".",
-        progress: Progress = silent,
-    ) -> "Clip":
-        """Export a span, every stretch of a phase within it, or by default the whole case.
+def clip(
+    store: Store,
+    case: str,
+    *,
+    start: Time = None,
+    end: Time = None,
+    phase: str | None = None,
+    output: PathLike = ".",
+    progress: Progress = silent,
+) -> "Clip":
+    """Export a span, every stretch of a phase within it, or by default the whole case.
 
-        `output` is an MP4 file, or a folder in which to make one with a neutral name.
-        """
-        span = span_of(self.store.cases[case], start, end)
-        spans = [span] if phase is None else self._stretches_of(case, phase, within=span)
-        moments = [(case, span.start_s, span.end_s) for span in spans]
-        return self.reel(moments, output=output, progress=progress)
+    `output` is an MP4 file, or a folder in which to make one with a neutral name.
+    """
+    span = span_of(store.cases[case], start, end)
+    spans = [span] if phase is None else _stretches_of(store, case, phase, within=span)
+    moments = [(case, span.start_s, span.end_s) for span in spans]
+    return reel(store, moments, output=output, progress=progress)
 
-    def reel(
-        self,
-        moments: Iterable[tuple[str, Time, Time]],
-        *,
-        output: PathLike = ".",
-        progress: Progress = silent,
-    ) -> "Clip":
-        """Export moments, each a case, a start and an end, one after the other."""
-        from trocar.library.clips.exporting import choose_file, export
-        from trocar.library.clips.pauses import without_long_pauses
-        from trocar.library.masking import cleared
 
-        listed = list(moments)
-        if not 0 < len(listed) <= MOST_MOMENTS:
-            raise UsageError(f"a reel holds from 1 to {MOST_MOMENTS} moments, not {len(listed)}")
-        file = choose_file(Path(output))
-        if file.exists() and self.store.cases.holding(Source.read(file).fingerprint):
-            raise UsageError(f"{file} is a recording of this library; choose another name")
-        cases = {name: self.store.cases[name] for name, _, _ in listed}
-        spans = [(cases[name], span_of(cases[name], start, end)) for name, start, end in listed]
-        notes = []
-        for case in cases.values():  # refused now, and not an hour into the export
-            if missing := missing_recording(self.store.cases.sources(case)):
-                raise InputError(f"{case.name}: {missing}")
-            if not cleared(self.store, case).is_endoscopic:
-                notes.append(
-                    f"{case.name} is marked as not endoscopic, "
-                    "so out-of-body views were not looked for"
-                )
-            if file == Path(output) and case.name.casefold() in file.stem.casefold():
-                notes.append(f"the file's name gives away that of the case {case.name}")
-        spans, pauses = without_long_pauses(spans, self._opened.recording)
-        for case, span in spans:  # the cuts would do it, but with no word of their progress
-            text = CaseText(self.store, case, recording=partial(self._opened.recording, case))
-            text.look_closely(span.start_s, span.end_s, progress=progress)
-        clip = export(spans, file, cut_of=partial(self._cut, safe=True), progress=progress)
-        return replace(clip, notes=(*notes, *pauses, *clip.notes))
+def reel(
+    store: Store,
+    moments: Iterable[tuple[str, Time, Time]],
+    *,
+    output: PathLike = ".",
+    progress: Progress = silent,
+) -> "Clip":
+    """Export moments, each a case, a start and an end, one after the other."""
+    from trocar.library.clips.exporting import choose_file, export
+    from trocar.library.clips.pauses import without_long_pauses
+    from trocar.library.privacy.masking import cleared
 
-    def clip_collection(
-        self, collection: str | int, *, output: PathLike = ".", progress: Progress = silent
-    ) -> "Clip":
-        """Export a collection, given by name or id, as a reel."""
-        names = {case.id: case.name for case in self.store.cases}
-        moments = [
-            (names[moment.case_id], moment.start_s, moment.end_s)
-            for moment in collections.get(self.store, collection).moments
-        ]
-        return self.reel(moments, output=output, progress=progress)
-
-    def piece(self, case: str, start_s: float, end_s: float, *, safe: bool = True) -> bytes:
-        """Silent video of `PIECE_TYPE`, which Media Source Extensions append at its true time.
-
-        A `safe` piece hides all that an export would.
-        """
-        from trocar.video.cutting_mp4 import Conversion
-
-        found = self.store.cases[case]
-        span = span_of(found, start_s, end_s)
-        if span.duration_s > LONGEST_PIECE_S:
-            raise UsageError(f"a piece lasts {LONGEST_PIECE_S} s at most, not {span.duration_s:g}")
-        # What is hidden may have changed with any change to the catalogue.
-        kind = found.id, safe, self.store.catalogue.revision if safe else None
-        conversion = self._paused.take(kind, span.start_s) or Conversion(
-            self._cut(found, Span(span.start_s, found.duration_s), safe=safe)
+    listed = list(moments)
+    if not 0 < len(listed) <= MOST_MOMENTS:
+        raise UsageError(f"a reel holds from 1 to {MOST_MOMENTS} moments, not {len(listed)}")
+    file = choose_file(Path(output))
+    if file.exists() and store.cases.holding(Source.read(file).fingerprint):
+        raise UsageError(f"{file} is a recording of this library; choose another name")
+    cases = {name: store.cases[name] for name, _, _ in listed}
+    spans = [(cases[name], span_of(cases[name], start, end)) for name, start, end in listed]
+    notes = []
+    for case in cases.values():  # refused now, and not an hour into the export
+        if missing := missing_recording(store.cases.sources(case)):
+            raise InputError(f"{case.name}: {missing}")
+        if not cleared(store, case).is_endoscopic:
+            notes.append(
+                f"{case.name} is marked as not endoscopic, so out-of-body views were not looked for"
+            )
+        if file == Path(output) and case.name.casefold() in file.stem.casefold():
+            notes.append(f"the file's name gives away that of the case {case.name}")
+    spans, pauses = without_long_pauses(spans, store.cached(OpenedRecordings).recording)
+    for case, span in spans:  # the cuts would do it, but with no word of their progress
+        text = CaseText(
+            store, case, recording=partial(store.cached(OpenedRecordings).recording, case)
         )
-        try:
-            piece = conversion.piece(span.end_s)
-        except BaseException:
-            conversion.close()
-            raise
-        self._paused.keep(kind, conversion, is_finished=span.end_s >= found.duration_s)
-        return piece
+        text.look_closely(span.start_s, span.end_s, progress=progress)
+    clip = export(spans, file, cut_of=partial(_cut, store, safe=True), progress=progress)
+    return replace(clip, notes=(*notes, *pauses, *clip.notes))
 
-    def playable_file(self, case: str) -> Path | None:
-        """The case's recording, if a browser plays it as it is. For its owner alone."""
-        found = self.store.cases[case]
-        sources = self.store.cases.sources(found)
-        if len(sources) != 1 or found.damage or missing_recording(sources):
-            return None
-        return sources[0].path if _plays_as_it_is(sources[0]) else None
 
-    @cached_property
-    def _opened(self) -> OpenedRecordings:
-        return OpenedRecordings(self.store)
+def clip_collection(
+    store: Store, collection: str | int, *, output: PathLike = ".", progress: Progress = silent
+) -> "Clip":
+    """Export a collection, given by name or id, as a reel."""
+    names = {case.id: case.name for case in store.cases}
+    moments = [
+        (names[moment.case_id], moment.start_s, moment.end_s)
+        for moment in collections.get(store, collection).moments
+    ]
+    return reel(store, moments, output=output, progress=progress)
 
-    @cached_property
-    def _paused(self) -> PausedConversions:
-        return PausedConversions()
 
-    def _cut(self, case: Case, span: Span, *, safe: bool) -> "Cut":
-        from trocar.library.masking import censor_of
-        from trocar.video import PictureArea
-        from trocar.video.cutting import Cut
+def piece(store: Store, case: str, start_s: float, end_s: float, *, safe: bool = True) -> bytes:
+    """Silent video of `PIECE_TYPE`, which Media Source Extensions append at its true time.
 
-        recording = self._opened.recording(case)
-        return Cut(
-            recording=recording,
-            area=PictureArea(**case.picture_area),
-            start_s=span.start_s,
-            end_s=span.end_s,
-            censor=censor_of(self.store, case, video=recording) if safe else None,
-        )
+    A `safe` piece hides all that an export would.
+    """
+    from trocar.video.cutting_mp4 import Conversion
 
-    def _stretches_of(self, case: str, phase: str, *, within: Span) -> list[Span]:
-        timeline = self.phases(case).within(within.start_s, within.end_s).joined()
-        if spans := [span for span in timeline if name_key(span.label) == name_key(phase)]:
-            return spans
-        listed = ", ".join(timeline.labels) or "none"
-        raise UsageError(f"{case} has no phase {phase!r} there; it has: {listed}")
+    found = store.cases[case]
+    span = span_of(found, start_s, end_s)
+    if span.duration_s > LONGEST_PIECE_S:
+        raise UsageError(f"a piece lasts {LONGEST_PIECE_S} s at most, not {span.duration_s:g}")
+    # What is hidden may have changed with any change to the catalogue.
+    kind = found.id, safe, store.catalogue.revision if safe else None
+    conversion = store.cached(_paused).take(kind, span.start_s) or Conversion(
+        _cut(store, found, Span(span.start_s, found.duration_s), safe=safe)
+    )
+    try:
+        piece = conversion.piece(span.end_s)
+    except BaseException:
+        conversion.close()
+        raise
+    store.cached(_paused).keep(kind, conversion, is_finished=span.end_s >= found.duration_s)
+    return piece
+
+
+def playable_file(store: Store, case: str) -> Path | None:
+    """The case's recording, if a browser plays it as it is. For its owner alone."""
+    found = store.cases[case]
+    sources = store.cases.sources(found)
+    if len(sources) != 1 or found.damage or missing_recording(sources):
+        return None
+    return sources[0].path if _plays_as_it_is(sources[0]) else None
+
+
+def _cut(store: Store, case: Case, span: Span, *, safe: bool) -> "Cut":
+    from trocar.library.privacy.masking import censor_of
+    from trocar.video import PictureArea
+    from trocar.video.cutting import Cut
+
+    recording = store.cached(OpenedRecordings).recording(case)
+    return Cut(
+        recording=recording,
+        area=PictureArea(**case.picture_area),
+        start_s=span.start_s,
+        end_s=span.end_s,
+        censor=censor_of(store, case, video=recording) if safe else None,
+    )
+
+
+def _stretches_of(store: Store, case: str, phase: str, *, within: Span) -> list[Span]:
+    timeline = phases(store, case).within(within.start_s, within.end_s).joined()
+    if spans := [span for span in timeline if name_key(span.label) == name_key(phase)]:
+        return spans
+    listed = ", ".join(timeline.labels) or "none"
+    raise UsageError(f"{case} has no phase {phase!r} there; it has: {listed}")
+
+
+def _paused(store: Store) -> PausedConversions:
+    return PausedConversions()
 
 
 @lru_cache(maxsize=256)  # a browser asks for many ranges, and a long file is slow to open

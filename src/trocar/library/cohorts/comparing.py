@@ -5,12 +5,12 @@ With `aliased`, cases are asked for, filtered, ordered and answered by alias, an
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
-from trocar.cohort import Cohort, InStep, Standing, in_step, summarise
+from trocar.cohort import Cohort, InStep, Standing, summarise
+from trocar.cohort import in_step as align_by_phase
 from trocar.cohort.summary import count_of_cases
 from trocar.errors import UsageError
-from trocar.library.base import LibraryBase, one_or_many
+from trocar.library.arguments import one_or_many
 from trocar.library.cohorts.aliases import alias_of, look_up
 from trocar.library.cohorts.timelines import KeptTimelines, TimedCase, Timelines
 from trocar.library.search.scope import name_pattern
@@ -18,82 +18,89 @@ from trocar.store import Store
 from trocar.store import fields as stored_fields
 
 
-class Comparing(LibraryBase):
-    _last_cohort: tuple[object, Cohort] | None = None
+def timelines(store: Store) -> Timelines:
+    """Every case with its alias, fields and phases. The same object until something changes."""
+    return store.cached(KeptTimelines).now()
 
-    def timelines(self) -> Timelines:
-        """Every case with its alias, fields and phases. The same object until something changes."""
-        return self._kept_timelines.now()
 
-    def aliases(self, *aliases: str) -> dict[str, str]:
-        """By alias, the name of the case: for the aliases given, or else for every case."""
-        cases = {alias_of(case): case for case in self.store.cases}
-        found = [look_up(cases, alias) for alias in aliases] or cases.values()
-        return {alias_of(case): case.name for case in found}
+def aliases(store: Store, *aliases: str) -> dict[str, str]:
+    """By alias, the name of the case: for the aliases given, or else for every case."""
+    cases = {alias_of(case): case for case in store.cases}
+    found = [look_up(cases, alias) for alias in aliases] or cases.values()
+    return {alias_of(case): case.name for case in found}
 
-    def cohort(
-        self,
-        *,
-        within: str | Sequence[str] = (),
-        fields: Mapping[str, str] | None = None,
-        case_ids: Collection[int] | None = None,
-        aliased: bool = False,
-    ) -> Cohort:
-        """Phase durations and unusual cases, among those that match any glob and every field."""
-        timelines = self.timelines()
-        chosen = selected(
-            self.store, timelines, within=within, fields=fields, case_ids=case_ids, aliased=aliased
+
+def cohort(
+    store: Store,
+    *,
+    within: str | Sequence[str] = (),
+    fields: Mapping[str, str] | None = None,
+    case_ids: Collection[int] | None = None,
+    aliased: bool = False,
+) -> Cohort:
+    """Phase durations and unusual cases, among those that match any glob and every field."""
+    every = timelines(store)
+    chosen = selected(
+        store, every, within=within, fields=fields, case_ids=case_ids, aliased=aliased
+    )
+    return _cohort(store, every, chosen, aliased=aliased)
+
+
+def compare(
+    store: Store,
+    case: str,
+    *,
+    within: str | Sequence[str] = (),
+    fields: Mapping[str, str] | None = None,
+    case_ids: Collection[int] | None = None,
+    aliased: bool = False,
+) -> Standing:
+    """A case against a cohort, to which it need not belong."""
+    figures = _timed(store, timelines(store), case, aliased=aliased).figures(aliased=aliased)
+    others = cohort(store, within=within, fields=fields, case_ids=case_ids, aliased=aliased)
+    return others.standing(figures)
+
+
+def in_step(store: Store, first: str, second: str, *, aliased: bool = False) -> InStep:
+    """The moments of two cases that belong together, by phase."""
+    every = timelines(store)
+    one, other = (_timed(store, every, case, aliased=aliased) for case in (first, second))
+    durations_s = (one.case.duration_s, other.case.duration_s)
+    return align_by_phase(one.timeline, other.timeline, durations_s=durations_s)
+
+
+def _timed(store: Store, timelines: Timelines, case: str, *, aliased: bool) -> TimedCase:
+    if aliased:
+        return look_up(timelines.by_alias, case)
+    if found := timelines.by_id.get(store.cases[case].id):
+        return found
+    raise UsageError(f"{case} was added just now; try again")
+
+
+def _cohort(
+    store: Store, timelines: Timelines, chosen: list[TimedCase], *, aliased: bool
+) -> Cohort:
+    asked = (timelines, [one.case.id for one in chosen], aliased)
+    latest = store.cached(_latest_cohort)
+    if (last := next(iter(latest), None)) and last[0] == asked:
+        return last[1]
+    if aliased:
+        chosen = sorted(chosen, key=lambda one: one.alias)
+    figures = (one.figures(aliased=aliased) for one in chosen)
+    cohort = summarise(figures, phase_order=timelines.phases)
+    if timelines.damaged:
+        note = (
+            f"The model's results are damaged for {count_of_cases(len(timelines.damaged))}; "
+            "`trocar check` rebuilds them."
         )
-        return self._cohort(timelines, chosen, aliased=aliased)
+        cohort = replace(cohort, notes=(*cohort.notes, note))
+    latest[:] = [(asked, cohort)]
+    return cohort
 
-    def compare(
-        self,
-        case: str,
-        *,
-        within: str | Sequence[str] = (),
-        fields: Mapping[str, str] | None = None,
-        case_ids: Collection[int] | None = None,
-        aliased: bool = False,
-    ) -> Standing:
-        """A case against a cohort, to which it need not belong."""
-        figures = self._timed(self.timelines(), case, aliased=aliased).figures(aliased=aliased)
-        cohort = self.cohort(within=within, fields=fields, case_ids=case_ids, aliased=aliased)
-        return cohort.standing(figures)
 
-    def in_step(self, first: str, second: str, *, aliased: bool = False) -> InStep:
-        """The moments of two cases that belong together, by phase."""
-        timelines = self.timelines()
-        one, other = (self._timed(timelines, case, aliased=aliased) for case in (first, second))
-        durations_s = (one.case.duration_s, other.case.duration_s)
-        return in_step(one.timeline, other.timeline, durations_s=durations_s)
-
-    @cached_property
-    def _kept_timelines(self) -> KeptTimelines:
-        return KeptTimelines(self.store)
-
-    def _timed(self, timelines: Timelines, case: str, *, aliased: bool) -> TimedCase:
-        if aliased:
-            return look_up(timelines.by_alias, case)
-        if found := timelines.by_id.get(self.store.cases[case].id):
-            return found
-        raise UsageError(f"{case} was added just now; try again")
-
-    def _cohort(self, timelines: Timelines, chosen: list[TimedCase], *, aliased: bool) -> Cohort:
-        asked = (timelines, [one.case.id for one in chosen], aliased)
-        if (last := self._last_cohort) and last[0] == asked:
-            return last[1]
-        if aliased:
-            chosen = sorted(chosen, key=lambda one: one.alias)
-        figures = (one.figures(aliased=aliased) for one in chosen)
-        cohort = summarise(figures, phase_order=timelines.phases)
-        if timelines.damaged:
-            note = (
-                f"The model's results are damaged for {count_of_cases(len(timelines.damaged))}; "
-                "`trocar check` rebuilds them."
-            )
-            cohort = replace(cohort, notes=(*cohort.notes, note))
-        self._last_cohort = (asked, cohort)
-        return cohort
+def _latest_cohort(store: Store) -> list[tuple[object, Cohort]]:
+    """Room for the last question and its answer: a page asks twice."""
+    return []
 
 
 def selected(

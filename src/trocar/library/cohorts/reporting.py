@@ -10,69 +10,70 @@ from trocar.demo.scripts import DRAWN_FIELD
 from trocar.errors import UsageError
 from trocar.labels.names import checked_name
 from trocar.labels.sheets import csv_text
-from trocar.library.base import PathLike, one_or_many
+from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.cohorts.colours import colour_order
-from trocar.library.cohorts.comparing import Comparing, selected
+from trocar.library.cohorts.comparing import _cohort, _timed, selected, timelines
 from trocar.outputs import check_output, opens_with, writing_output
+from trocar.store import Store
 
 _MARKS = {".html": GENERATOR, ".csv": ",".join(CASE_COLUMNS)}
 
 
-class Reporting(Comparing):
-    def report(
-        self,
-        *targets: PathLike,
-        within: str | Sequence[str] = (),
-        fields: Mapping[str, str] | None = None,
-        case_ids: Collection[int] | None = None,
-        cases: str | Iterable[str] = (),
-        title: str = "Phase report",
-    ) -> Report:
-        """The figures of `cohort` under aliases, written to each .html or .csv file named.
+def report(
+    store: Store,
+    *targets: PathLike,
+    within: str | Sequence[str] = (),
+    fields: Mapping[str, str] | None = None,
+    case_ids: Collection[int] | None = None,
+    cases: str | Iterable[str] = (),
+    title: str = "Phase report",
+) -> Report:
+    """The figures of `cohort` under aliases, written to each .html or .csv file named.
 
-        Each of `cases` is set against the cohort, and two are also set side by side. Neither
-        the filters nor any field is printed, since they may name people.
-        """
-        for target in map(Path, targets):
-            if (mark := _MARKS.get(target.suffix.lower())) is None or target.is_dir():
-                raise UsageError(f"a report is a file ending in .html or .csv, not {target}")
-            check_output(target, kind="report", is_earlier=opens_with(mark))
-        timelines = self.timelines()
-        chosen = selected(self.store, timelines, within=within, fields=fields, case_ids=case_ids)
-        if not chosen:
-            raise UsageError("no case matches; `trocar cases` and `trocar fields list` show them")
-        cohort = self._cohort(timelines, chosen, aliased=True)
-        if not cohort.cases:
-            raise UsageError(
-                "none of these cases has phases yet; `trocar labels import` some, "
-                "and `trocar train` finds the rest"
-            )
-        notes = list(cohort.notes)
-        if len(chosen) < len(timelines.cases):
-            notes.insert(0, f"A filter chose {len(chosen):,} of {len(timelines.cases):,} cases.")
-        if any(DRAWN_FIELD.items() <= one.fields.items() for one in chosen):
-            notes.insert(0, "This report includes drawn operations, which are not real.")
-        names = dict.fromkeys(one_or_many(cases))
-        singled_out = [self._timed(timelines, name, aliased=False) for name in names]
-        report = Report(
-            checked_name(title, of="report"),
-            made_on=date.today(),
-            cohort=replace(cohort, notes=tuple(notes)),
-            standings=tuple(cohort.standing(one.figures(aliased=True)) for one in singled_out),
-            timelines={one.alias: one.timeline for one in (*chosen, *singled_out)},
-            colour_order=colour_order(self.store, timelines.phases),
+    Each of `cases` is set against the cohort, and two are also set side by side. Neither
+    the filters nor any field is printed, since they may name people.
+    """
+    for target in map(Path, targets):
+        if (mark := _MARKS.get(target.suffix.lower())) is None or target.is_dir():
+            raise UsageError(f"a report is a file ending in .html or .csv, not {target}")
+        check_output(target, kind="report", is_earlier=opens_with(mark))
+    every = timelines(store)
+    chosen = selected(store, every, within=within, fields=fields, case_ids=case_ids)
+    if not chosen:
+        raise UsageError("no case matches; `trocar cases` and `trocar fields list` show them")
+    cohort = _cohort(store, every, chosen, aliased=True)
+    if not cohort.cases:
+        raise UsageError(
+            "none of these cases has phases yet; `trocar labels import` some, "
+            "and `trocar train` finds the rest"
         )
-        for target in map(Path, targets):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with writing_output(target) as draft:
-                draft.write_bytes(_encoded(report, target.suffix.lower().lstrip(".")))
-        return report
+    notes = list(cohort.notes)
+    if len(chosen) < len(every.cases):
+        notes.insert(0, f"A filter chose {len(chosen):,} of {len(every.cases):,} cases.")
+    if any(DRAWN_FIELD.items() <= one.fields.items() for one in chosen):
+        notes.insert(0, "This report includes drawn operations, which are not real.")
+    names = dict.fromkeys(one_or_many(cases))
+    singled_out = [_timed(store, every, name, aliased=False) for name in names]
+    report = Report(
+        checked_name(title, of="report"),
+        made_on=date.today(),
+        cohort=replace(cohort, notes=tuple(notes)),
+        standings=tuple(cohort.standing(one.figures(aliased=True)) for one in singled_out),
+        timelines={one.alias: one.timeline for one in (*chosen, *singled_out)},
+        colour_order=colour_order(store, every.phases),
+    )
+    for target in map(Path, targets):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with writing_output(target) as draft:
+            draft.write_bytes(_encoded(report, target.suffix.lower().lstrip(".")))
+    return report
 
-    def encode_report(
-        self, *, format: str = "html", case_ids: Collection[int] | None = None
-    ) -> bytes:
-        """What `report` would write to a file."""
-        return _encoded(self.report(case_ids=case_ids), format)
+
+def encode_report(
+    store: Store, *, format: str = "html", case_ids: Collection[int] | None = None
+) -> bytes:
+    """What `report` would write to a file."""
+    return _encoded(report(store, case_ids=case_ids), format)
 
 
 def _encoded(report: Report, format: str) -> bytes:

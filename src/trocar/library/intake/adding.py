@@ -9,13 +9,12 @@ from pathlib import Path
 
 from trocar.encoder import DEFAULT_ENCODER, stock_encoder
 from trocar.errors import InputError, UsageError
-from trocar.library.base import PathLike
+from trocar.library.arguments import PathLike
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.intake.batch import Batch, Outcome
 from trocar.library.intake.grouping import Grouping, Wanted
 from trocar.library.intake.recognising import successors_in_place
 from trocar.library.intake.watching import Lookout
-from trocar.library.privacy import Hiding
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
@@ -37,155 +36,158 @@ def checked_rate(rate_hz: float) -> float:
     return float(rate_hz)
 
 
-class Adding(Hiding):
-    def init(
-        self,
-        *,
-        rate_hz: float | None = None,
-        encoder: str | None = None,
-        weights: PathLike | None = None,
-    ) -> None:
-        """Make the library, which keeps `rate_hz` frames a second (1 unless told).
+def init(
+    store: Store,
+    *,
+    rate_hz: float | None = None,
+    encoder: str | None = None,
+    weights: PathLike | None = None,
+) -> None:
+    """Make the library, which keeps `rate_hz` frames a second (1 unless told).
 
-        `encoder` is a timm model's name, and `weights` a safetensors file of it, for a computer
-        with no internet. A library that exists is left as it is, if it has the settings given.
-        """
-        wanted_hz = checked_rate(1.0 if rate_hz is None else rate_hz)
-        if self.exists and encoder is None and weights is None:
-            wanted = self.store.models.stock_encoder
-        else:
-            with explaining_full_disk("the encoder cache"):
-                file = None if weights is None else Path(weights)
-                wanted = stock_encoder(encoder or DEFAULT_ENCODER, weights=file)
-        if not self.exists:
-            with explaining_full_disk(self.path):
-                Store.create(self.path, search_model=stock_model(wanted, wanted_hz))
-        if rate_hz is not None and self.store.rate_hz != wanted_hz:
-            raise UsageError(
-                f"{self.path} is a library at {self.store.rate_hz:g} Hz; "
-                f"`trocar resample --rate {wanted_hz:g}` changes that"
-            )
-        if (encoder or weights) and (stock := self.store.models.stock_encoder).id != wanted.id:
-            raise UsageError(
-                f"{self.path} was made with other weights ({stock.architecture}); "
-                "another encoder needs another library"
-            )
+    `encoder` is a timm model's name, and `weights` a safetensors file of it, for a computer
+    with no internet. A library that exists is left as it is, if it has the settings given.
+    """
+    wanted_hz = checked_rate(1.0 if rate_hz is None else rate_hz)
+    if store.exists and encoder is None and weights is None:
+        wanted = store.models.stock_encoder
+    else:
+        with explaining_full_disk("the encoder cache"):
+            file = None if weights is None else Path(weights)
+            wanted = stock_encoder(encoder or DEFAULT_ENCODER, weights=file)
+    if not store.exists:
+        with explaining_full_disk(store.folder):
+            Store.create(store.folder, search_model=stock_model(wanted, wanted_hz))
+    if rate_hz is not None and store.rate_hz != wanted_hz:
+        raise UsageError(
+            f"{store.folder} is a library at {store.rate_hz:g} Hz; "
+            f"`trocar resample --rate {wanted_hz:g}` changes that"
+        )
+    if (encoder or weights) and (stock := store.models.stock_encoder).id != wanted.id:
+        raise UsageError(
+            f"{store.folder} was made with other weights ({stock.architecture}); "
+            "another encoder needs another library"
+        )
 
-    def add(
-        self,
-        *paths: PathLike | Iterable[PathLike],
-        case: str | None = None,
-        each_folder: bool = False,
-        fps: float | None = None,
-        exact_order: bool = False,
-        cluster: str | None = None,
-        progress: Progress = silent,
-        on_outcome: Callable[[Outcome], None] | None = None,
-    ) -> list[Outcome]:
-        """Index files and folders, making the library if there is none.
 
-        All of them are the parts of one `case` if that is given, in the order given. Only a
-        wildcard's order, such as 1, 10, 2, is put right, unless `exact_order` is set.
-        With `each_folder` the files of a folder are one case.
+def add(
+    store: Store,
+    *paths: PathLike | Iterable[PathLike],
+    case: str | None = None,
+    each_folder: bool = False,
+    fps: float | None = None,
+    exact_order: bool = False,
+    cluster: str | None = None,
+    progress: Progress = silent,
+    on_outcome: Callable[[Outcome], None] | None = None,
+) -> list[Outcome]:
+    """Index files and folders, making the library if there is none.
 
-        `fps` is the rate of folders of frames. A recording that cannot be read is
-        a `failed` outcome, and the rest go on. `cluster` is the address of a Dask scheduler whose
-        workers see the recordings and the library.
-        """
-        named = absolute_paths(paths)
-        wanted = Grouping(
-            case=case, each_folder=each_folder, fps=fps, exact_order=exact_order
-        ).find(named)
-        if not wanted:
-            raise InputError(f"found no recordings in {', '.join(map(str, named))}")
-        if fps and not any(path.is_dir() for one in wanted for path in one.paths):
-            raise UsageError(
-                "--fps is the rate of folders of frames, and there is none here; "
-                "`trocar init --rate` sets how often videos are sampled"
-            )
-        if fps is None and (stills := self._only_new_stills(wanted)):
-            raise UsageError(f"{stills} holds numbered frames; give their rate, as in --fps 25")
-        self.init()
-        return self._index(wanted, cluster=cluster, progress=progress, on_outcome=on_outcome)
+    All of them are the parts of one `case` if that is given, in the order given. Only a
+    wildcard's order, such as 1, 10, 2, is put right, unless `exact_order` is set.
+    With `each_folder` the files of a folder are one case.
 
-    def watch(
-        self,
-        *paths: PathLike | Iterable[PathLike],
-        case: str | None = None,
-        each_folder: bool = False,
-        fps: float | None = None,
-        settle_s: float = SETTLE_S,
-        stop: threading.Event | None = None,
-        cluster: str | None = None,
-        progress: Progress = silent,
-        on_outcome: Callable[[Outcome], None] = lambda outcome: None,
-    ) -> None:
-        """`add` whatever is or appears in folders, once it has not changed for `settle_s`.
+    `fps` is the rate of folders of frames. A recording that cannot be read is
+    a `failed` outcome, and the rest go on. `cluster` is the address of a Dask scheduler whose
+    workers see the recordings and the library.
+    """
+    named = absolute_paths(paths)
+    wanted = Grouping(case=case, each_folder=each_folder, fps=fps, exact_order=exact_order).find(
+        named
+    )
+    if not wanted:
+        raise InputError(f"found no recordings in {', '.join(map(str, named))}")
+    if fps and not any(path.is_dir() for one in wanted for path in one.paths):
+        raise UsageError(
+            "--fps is the rate of folders of frames, and there is none here; "
+            "`trocar init --rate` sets how often videos are sampled"
+        )
+    if fps is None and (stills := _only_new_stills(store, wanted)):
+        raise UsageError(f"{stills} holds numbered frames; give their rate, as in --fps 25")
+    init(store)
+    return index_wanted(store, wanted, cluster=cluster, progress=progress, on_outcome=on_outcome)
 
-        Runs until `stop` is set. A file that was only paused becomes one longer case when it ends.
-        """
-        named, stop = absolute_paths(paths), stop or threading.Event()
-        grouping = Grouping(case=case, each_folder=each_folder, fps=fps)
-        if not 0 < settle_s <= _LONGEST_SETTLE_S:
-            raise UsageError(f"--settle is above 0, up to {_LONGEST_SETTLE_S} s, not {settle_s:g}")
-        if strays := [path for path in named if not path.is_dir()]:
-            raise UsageError(f"{strays[0]} is not a folder, so it cannot be watched")
-        self.init()
-        lookout = Lookout(settle_s=settle_s)
 
-        def tell(outcome: Outcome) -> None:
-            if lookout.tried(outcome.path, failed=outcome.status == "failed"):
-                on_outcome(outcome)
+def watch(
+    store: Store,
+    *paths: PathLike | Iterable[PathLike],
+    case: str | None = None,
+    each_folder: bool = False,
+    fps: float | None = None,
+    settle_s: float = SETTLE_S,
+    stop: threading.Event | None = None,
+    cluster: str | None = None,
+    progress: Progress = silent,
+    on_outcome: Callable[[Outcome], None] = lambda outcome: None,
+) -> None:
+    """`add` whatever is or appears in folders, once it has not changed for `settle_s`.
 
-        while not stop.is_set():
-            if ready := lookout.ready(grouping.find(named), now_s=time.monotonic()):
-                self._index(ready, cluster=cluster, progress=progress, on_outcome=tell)
-                progress("Watching", 0, 1)
-            stop.wait(min(settle_s / 2, _LONGEST_LOOK_S))
+    Runs until `stop` is set. A file that was only paused becomes one longer case when it ends.
+    """
+    named, stop = absolute_paths(paths), stop or threading.Event()
+    grouping = Grouping(case=case, each_folder=each_folder, fps=fps)
+    if not 0 < settle_s <= _LONGEST_SETTLE_S:
+        raise UsageError(f"--settle is above 0, up to {_LONGEST_SETTLE_S} s, not {settle_s:g}")
+    if strays := [path for path in named if not path.is_dir()]:
+        raise UsageError(f"{strays[0]} is not a folder, so it cannot be watched")
+    init(store)
+    lookout = Lookout(settle_s=settle_s)
 
-    def _catch_up(self, *, cluster: str | None = None, progress: Progress = silent) -> None:
-        """Take in the recordings that have grown, or been saved anew, where they lie."""
-        store = self.store
-        changed = []
-        for source in store.cases.every_source():
-            if not source.is_untouched() and source.path.is_file():
-                with suppress(InputError):
-                    changed.append(store.cases.identify(source.path))
-        paths = dict.fromkeys(one.new.path for one in successors_in_place(store, changed))
-        if wanted := Grouping().find(list(paths)):
-            self._index(wanted, cluster=cluster, progress=progress, on_outcome=None)
+    def tell(outcome: Outcome) -> None:
+        if lookout.tried(outcome.path, failed=outcome.status == "failed"):
+            on_outcome(outcome)
 
-    def _only_new_stills(self, wanted: Sequence[Wanted]) -> Path | None:
-        """The first folder, if there is nothing here to add without a rate."""
-        paths = [path for one in wanted for path in one.paths]
-        if not all(path.is_dir() for path in paths):
-            return None
-        with suppress(InputError):  # the batch reports it
-            known = (self.store.cases.holding(Source.read(path).fingerprint) for path in paths)
-            if not (self.exists and any(known)) and Source.read(paths[0]):
-                return paths[0]
+    while not stop.is_set():
+        if ready := lookout.ready(grouping.find(named), now_s=time.monotonic()):
+            index_wanted(store, ready, cluster=cluster, progress=progress, on_outcome=tell)
+            progress("Watching", 0, 1)
+        stop.wait(min(settle_s / 2, _LONGEST_LOOK_S))
+
+
+def catch_up(store: Store, *, cluster: str | None = None, progress: Progress = silent) -> None:
+    """Take in the recordings that have grown, or been saved anew, where they lie."""
+    changed = []
+    for source in store.cases.every_source():
+        if not source.is_untouched() and source.path.is_file():
+            with suppress(InputError):
+                changed.append(store.cases.identify(source.path))
+    paths = dict.fromkeys(one.new.path for one in successors_in_place(store, changed))
+    if wanted := Grouping().find(list(paths)):
+        index_wanted(store, wanted, cluster=cluster, progress=progress, on_outcome=None)
+
+
+def _only_new_stills(store: Store, wanted: Sequence[Wanted]) -> Path | None:
+    """The first folder, if there is nothing here to add without a rate."""
+    paths = [path for one in wanted for path in one.paths]
+    if not all(path.is_dir() for path in paths):
         return None
+    with suppress(InputError):  # the batch reports it
+        known = (store.cases.holding(Source.read(path).fingerprint) for path in paths)
+        if not (store.exists and any(known)) and Source.read(paths[0]):
+            return paths[0]
+    return None
 
-    def _index(
-        self,
-        wanted: Sequence[Wanted],
-        *,
-        cluster: str | None,
-        progress: Progress,
-        on_outcome: Callable[[Outcome], None] | None,
-    ) -> list[Outcome]:
-        outcomes = []
-        self.store.erase_leftovers()
-        try:
-            with explaining_full_disk(self.path), open_workers(self.store, cluster) as workers:
-                for outcome in Batch(self.store, wanted, workers=workers, progress=progress):
-                    outcomes.append(outcome)
-                    if on_outcome:
-                        on_outcome(outcome)
-        finally:
-            self.store.erase_leftovers()
-            save_shelves(self.store)
-        return outcomes
+
+def index_wanted(
+    store: Store,
+    wanted: Sequence[Wanted],
+    *,
+    cluster: str | None,
+    progress: Progress,
+    on_outcome: Callable[[Outcome], None] | None,
+) -> list[Outcome]:
+    outcomes = []
+    store.erase_leftovers()
+    try:
+        with explaining_full_disk(store.folder), open_workers(store, cluster) as workers:
+            for outcome in Batch(store, wanted, workers=workers, progress=progress):
+                outcomes.append(outcome)
+                if on_outcome:
+                    on_outcome(outcome)
+    finally:
+        store.erase_leftovers()
+        save_shelves(store)
+    return outcomes
 
 
 def absolute_paths(paths: Iterable[PathLike | Iterable[PathLike]]) -> list[Path]:

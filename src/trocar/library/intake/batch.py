@@ -10,13 +10,13 @@ from pathlib import Path
 
 from trocar.clock import format_time
 from trocar.errors import InputError
-from trocar.library import privacy_survey
 from trocar.library.deriving import Indexed, apply_models, index_recording
 from trocar.library.intake.grouping import Wanted
 from trocar.library.intake.joining import PartSpotter, take_over
 from trocar.library.intake.placing import Outcome, Plan, place
 from trocar.library.intake.recognising import Successor, keep_likenesses, moved_successors
-from trocar.library.privacy import privacy_of
+from trocar.library.privacy import out_of_body
+from trocar.library.privacy.hiding import privacy_of
 from trocar.library.workers import POLL_S, Job, Workers
 from trocar.progress import Progress
 from trocar.store import Case, Store
@@ -127,7 +127,7 @@ class Batch:
                     notes += told
                     name = next(name for name in _names_for(plan) if not store.cases.named(name))
                     case = store.cases.rename(case, name)
-                    privacy_survey.survey(store, case)
+                    out_of_body.survey(store, case)
                     break
             apply_models(store, footage, models)  # a new model took over meanwhile
         path = plan.wanted.paths[0]

@@ -5,15 +5,15 @@ from contextlib import ExitStack
 from itertools import chain, count
 
 from trocar.errors import LibraryError, UsageError
-from trocar.library import privacy_survey
 from trocar.library.deriving import (
     Indexed,
     explaining_full_disk,
     index_recording,
     open_recording,
 )
-from trocar.library.intake.adding import Adding
+from trocar.library.intake.adding import catch_up
 from trocar.library.intake.recognising import keep_likenesses
+from trocar.library.privacy import out_of_body
 from trocar.progress import Progress, silent
 from trocar.store import Case, Source, Store, formers
 from trocar.store.formers import Former
@@ -25,51 +25,49 @@ from trocar.store.sources import fingerprint_of_parts
 _Piece = tuple[list[Source], Former | None]  # the parts of a case to be, and what it was before
 
 
-class Splitting(Adding):
-    def split(self, case: str, *, progress: Progress = silent) -> list[str]:
-        """Undo the last join of a case, and return the names of the cases that this makes.
+def split(store: Store, case: str, *, progress: Progress = silent) -> list[str]:
+    """Undo the last join of a case, and return the names of the cases that this makes.
 
-        The cases that were joined come back with their names and fields, and each other part
-        becomes a case. Labels, hides, notes and collected moments stay with their pictures.
-        """
-        store = self.store
-        if len(store.cases.sources(store.cases[case])) < 2:
-            raise UsageError(f"{store.cases[case].name} has only one part, so it cannot be split")
-        self._catch_up(progress=progress)
-        joined = store.cases[case]
-        try:
-            # No model or rate can change under the pieces while the lock is held.
-            with explaining_full_disk(self.path), store.models_lock(), ExitStack() as held:
-                held.enter_context(store.case_lock(joined.fingerprint))
-                if store.cases.with_id(joined.id) != joined:
-                    raise LibraryError(f"{joined.name} has just been changed; try again")
-                old_s, pieces = (
-                    open_recording(store, joined).part_durations_s,
-                    _pieces(store, joined),
-                )
-                indexed = []
-                for done, (parts, _) in enumerate(pieces):
-                    fingerprint = fingerprint_of_parts([part.fingerprint for part in parts])
-                    held.enter_context(store.case_lock(fingerprint))
-                    store.erase_files(fingerprint)
+    The cases that were joined come back with their names and fields, and each other part
+    becomes a case. Labels, hides, notes and collected moments stay with their pictures.
+    """
+    if len(store.cases.sources(store.cases[case])) < 2:
+        raise UsageError(f"{store.cases[case].name} has only one part, so it cannot be split")
+    catch_up(store, progress=progress)
+    joined = store.cases[case]
+    try:
+        # No model or rate can change under the pieces while the lock is held.
+        with explaining_full_disk(store.folder), store.models_lock(), ExitStack() as held:
+            held.enter_context(store.case_lock(joined.fingerprint))
+            if store.cases.with_id(joined.id) != joined:
+                raise LibraryError(f"{joined.name} has just been changed; try again")
+            old_s, pieces = (
+                open_recording(store, joined).part_durations_s,
+                _pieces(store, joined),
+            )
+            indexed = []
+            for done, (parts, _) in enumerate(pieces):
+                fingerprint = fingerprint_of_parts([part.fingerprint for part in parts])
+                held.enter_context(store.case_lock(fingerprint))
+                store.erase_files(fingerprint)
 
-                    def reached(share: float, done: int = done) -> None:
-                        progress("Indexing", done + share, len(pieces))
+                def reached(share: float, done: int = done) -> None:
+                    progress("Indexing", done + share, len(pieces))
 
-                    indexed.append(
-                        index_recording(
-                            store,
-                            parts,
-                            rate_hz=joined.rate_hz,
-                            fps=joined.frame_rate,
-                            models=list(store.models.active().values()),
-                            reached=reached,
-                        )
+                indexed.append(
+                    index_recording(
+                        store,
+                        parts,
+                        rate_hz=joined.rate_hz,
+                        fps=joined.frame_rate,
+                        models=list(store.models.active().values()),
+                        reached=reached,
                     )
-                return _enter(store, joined, pieces, indexed, old_s=old_s)
-        finally:
-            store.erase_leftovers()
-            save_shelves(store)
+                )
+            return _enter(store, joined, pieces, indexed, old_s=old_s)
+    finally:
+        store.erase_leftovers()
+        save_shelves(store)
 
 
 def _pieces(store: Store, joined: Case) -> list[_Piece]:
@@ -116,6 +114,6 @@ def _enter(
                 move.into, next(n for n in choices if not store.cases.named(n))
             )
             store.cases.seed_alias(case, former.alias_seed if former else None)
-            privacy_survey.survey(store, case)
+            out_of_body.survey(store, case)
             names[case.id] = case.name
     return [names[move.into.id] for move in moves]

@@ -9,7 +9,7 @@ from trocar.errors import UsageError
 from trocar.files import scratch_folder
 from trocar.learning import Model, Operation, Workshop
 from trocar.learning.splits import Fold, cross_validation, fixed_split
-from trocar.library.base import LibraryBase, one_or_many
+from trocar.library.arguments import one_or_many
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.modelling.operations import operations
 from trocar.library.modelling.switching import tidy
@@ -28,92 +28,90 @@ MOST_SPLITS = 100
 Fit = Callable[[Sequence[Operation], Workshop], Model]
 
 
-class Evaluating(LibraryBase):
-    def evaluate_phases(
-        self,
-        *,
-        recipe: str = "default",
-        settings: Mapping[str, str] | None = None,
-        by: str = "operation",
-        folds: int = 10,
-        test: Sequence[str] = (),
-        train: Sequence[str] = (),
-        protocol: str = "strict",
-        seed: int = 0,
-        progress: Progress = silent,
-    ) -> "PhaseEvaluation":
-        """Leave out each labelled case in turn, or each value of the field that `by` names.
+def evaluate_phases(
+    store: Store,
+    *,
+    recipe: str = "default",
+    settings: Mapping[str, str] | None = None,
+    by: str = "operation",
+    folds: int = 10,
+    test: Sequence[str] = (),
+    train: Sequence[str] = (),
+    protocol: str = "strict",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> "PhaseEvaluation":
+    """Leave out each labelled case in turn, or each value of the field that `by` names.
 
-        More of those than `folds` share folds. Names or globs in `test` (and `train`) fix one
-        split instead. Every fold trains from the start; the library's models stay as they are.
-        """
-        from trocar.metrics import score_phases
-        from trocar.phases import training
-        from trocar.phases.evaluation import Evaluation, predict
+    More of those than `folds` share folds. Names or globs in `test` (and `train`) fix one
+    split instead. Every fold trains from the start; the library's models stay as they are.
+    """
+    from trocar.metrics import score_phases
+    from trocar.phases import training
+    from trocar.phases.evaluation import Evaluation, predict
 
-        fit, predictions = partial(training.train, recipe=recipe, settings=settings), []
-        with _labelled_operations(self.store) as labelled:
-            # A misspelt protocol is refused now, rather than after the training.
-            score_phases(labelled[0].phases, labelled[0].phases, protocol=protocol)
-            fixed = _fixed(labelled, by=by, test=test, train=train)
-            for fold in fixed or cross_validation(labelled, by=_field(by), folds=folds):
-                its = _named(progress, f"Without {fold.name}")
-                with _trained(self.store, fit, fold, seed=seed, progress=its) as model:
-                    for done, operation in enumerate(fold.test):
-                        its("Testing", done, len(fold.test))
-                        predictions.append(predict(model, operation, fold=fold.name))
-        return Evaluation(recipe, sorted(predictions, key=lambda one: one.case), protocol)
+    fit, predictions = partial(training.train, recipe=recipe, settings=settings), []
+    with _labelled_operations(store) as labelled:
+        # A misspelt protocol is refused now, rather than after the training.
+        score_phases(labelled[0].phases, labelled[0].phases, protocol=protocol)
+        fixed = _fixed(labelled, by=by, test=test, train=train)
+        for fold in fixed or cross_validation(labelled, by=_field(by), folds=folds):
+            its = _named(progress, f"Without {fold.name}")
+            with _trained(store, fit, fold, seed=seed, progress=its) as model:
+                for done, operation in enumerate(fold.test):
+                    its("Testing", done, len(fold.test))
+                    predictions.append(predict(model, operation, fold=fold.name))
+    return Evaluation(recipe, sorted(predictions, key=lambda one: one.case), protocol)
 
-    def evaluate_search(
-        self,
-        *,
-        recipe: str = "default",
-        settings: Mapping[str, str] | None = None,
-        by: str = "operation",
-        splits: int = 3,
-        test: Sequence[str] = (),
-        train: Sequence[str] = (),
-        window_s: float | None = None,
-        seed: int = 0,
-        progress: Progress = silent,
-    ) -> "SearchEvaluation":
-        """Train on half of the labelled cases and search among the rest, several times over.
 
-        The halves are drawn `by` "operation", "clip" or a field. Names or globs in `test` (and
-        `train`) fix one split instead. Spans are cut into windows of `window_s`, and 0 keeps them
-        whole; the default is 20 s, or whole spans when split by clip.
-        """
-        from trocar.retrieval.evaluation import WINDOW_S, Evaluation, score_model
-        from trocar.retrieval.halves import halves_by_clip, halves_by_group
-        from trocar.retrieval.training import trainer
+def evaluate_search(
+    store: Store,
+    *,
+    recipe: str = "default",
+    settings: Mapping[str, str] | None = None,
+    by: str = "operation",
+    splits: int = 3,
+    test: Sequence[str] = (),
+    train: Sequence[str] = (),
+    window_s: float | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> "SearchEvaluation":
+    """Train on half of the labelled cases and search among the rest, several times over.
 
-        if not 1 <= splits <= MOST_SPLITS:
-            raise UsageError(f"splits is from 1 to {MOST_SPLITS}, not {splits}")
-        if window_s is None:
-            window_s = 0 if by == "clip" else WINDOW_S
-        store, period_s = self.store, 1 / self.store.rate_hz
-        if not (window_s == 0 or window_s >= period_s):
-            raise UsageError(
-                f"a window is 0 (whole spans) or {period_s:g} s up, not {window_s:g} s"
-            )
-        fit = trainer(recipe, settings or {})
-        score = partial(score_model, window_s=window_s or None, same_operation=by == "clip")
-        with _labelled_operations(store) as labelled:
-            folds = _fixed(labelled, by=by, test=test, train=train) or (
-                halves_by_clip(labelled, repeats=splits, seed=seed)
-                if by == "clip"
-                else halves_by_group(labelled, by=_field(by), repeats=splits, seed=seed)
-            )
-            # Stock comes first: a split with nothing to score is then refused before any training.
-            untrained = stock_model(store.models.stock_encoder, store.rate_hz)
-            scoring = partial(progress, "Scoring stock features")
-            stock = [score(untrained, fold.test, progress=scoring) for fold in folds]
-            scores = []
-            for number, fold in enumerate(folds, 1):
-                its = _named(progress, f"Split {number} of {len(folds)}")
-                with _trained(store, fit, fold, seed=seed, progress=its) as model:
-                    scores.append(score(model, fold.test, progress=partial(its, "Testing")))
-        return Evaluation(recipe, [[op.name for op in fold.test] for fold in folds], scores, stock)
+    The halves are drawn `by` "operation", "clip" or a field. Names or globs in `test` (and
+    `train`) fix one split instead. Spans are cut into windows of `window_s`, and 0 keeps them
+    whole; the default is 20 s, or whole spans when split by clip.
+    """
+    from trocar.retrieval.evaluation import WINDOW_S, Evaluation, score_model
+    from trocar.retrieval.halves import halves_by_clip, halves_by_group
+    from trocar.retrieval.training import trainer
+
+    if not 1 <= splits <= MOST_SPLITS:
+        raise UsageError(f"splits is from 1 to {MOST_SPLITS}, not {splits}")
+    if window_s is None:
+        window_s = 0 if by == "clip" else WINDOW_S
+    period_s = 1 / store.rate_hz
+    if not (window_s == 0 or window_s >= period_s):
+        raise UsageError(f"a window is 0 (whole spans) or {period_s:g} s up, not {window_s:g} s")
+    fit = trainer(recipe, settings or {})
+    score = partial(score_model, window_s=window_s or None, same_operation=by == "clip")
+    with _labelled_operations(store) as labelled:
+        folds = _fixed(labelled, by=by, test=test, train=train) or (
+            halves_by_clip(labelled, repeats=splits, seed=seed)
+            if by == "clip"
+            else halves_by_group(labelled, by=_field(by), repeats=splits, seed=seed)
+        )
+        # Stock comes first: a split with nothing to score is then refused before any training.
+        untrained = stock_model(store.models.stock_encoder, store.rate_hz)
+        scoring = partial(progress, "Scoring stock features")
+        stock = [score(untrained, fold.test, progress=scoring) for fold in folds]
+        scores = []
+        for number, fold in enumerate(folds, 1):
+            its = _named(progress, f"Split {number} of {len(folds)}")
+            with _trained(store, fit, fold, seed=seed, progress=its) as model:
+                scores.append(score(model, fold.test, progress=partial(its, "Testing")))
+    return Evaluation(recipe, [[op.name for op in fold.test] for fold in folds], scores, stock)
 
 
 def _fixed(

@@ -12,9 +12,9 @@ from trocar.encoder.runtime import has_gpu
 from trocar.errors import UsageError
 from trocar.learning import Model, Operation, Task, Workshop
 from trocar.learning.limits import ENOUGH_FRAMES, require_within_limits
-from trocar.library.base import one_or_many
+from trocar.library.arguments import one_or_many
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.modelling.models import Models, ModelSummary
+from trocar.library.modelling.models import ModelSummary, models, switch_to
 from trocar.library.modelling.operations import operations
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
@@ -35,66 +35,64 @@ class Trained:
     previous: ModelSummary | None
 
 
-class Training(Models):
-    def train(
-        self,
-        task: str | None = None,
-        *,
-        recipe: str = "default",
-        exclude: Iterable[str] = (),
-        settings: Mapping[str, str] | None = None,
-        seed: int = 0,
-        quick: bool = False,
-        cluster: str | None = None,
-        progress: Progress = silent,
-        on_note: Callable[[str], None] = lambda note: None,
-    ) -> list[Trained]:
-        """Train the model for "phases", for "search", or both, and switch the library to it.
+def train(
+    store: Store,
+    task: str | None = None,
+    *,
+    recipe: str = "default",
+    exclude: Iterable[str] = (),
+    settings: Mapping[str, str] | None = None,
+    seed: int = 0,
+    quick: bool = False,
+    cluster: str | None = None,
+    progress: Progress = silent,
+    on_note: Callable[[str], None] = lambda note: None,
+) -> list[Trained]:
+    """Train the model for "phases", for "search", or both, and switch the library to it.
 
-        Nothing is learnt from the cases in `exclude`. A `quick` refit keeps the encoder as it is.
-        After a kill, the same call carries on. A Dask `cluster` applies the result.
-        """
-        if task not in (None, *get_args(Task)):
-            raise UsageError(f"cannot train {task!r}; choose phases or search")
-        if task is None and (settings or recipe == "hybrid"):
-            raise UsageError("that recipe or setting belongs to one model: name phases or search")
-        if quick and recipe != "default":
-            raise UsageError(f"a quick refit is of the default recipe, not of {recipe!r}")
-        store = self.store
-        with store.models_lock(), explaining_full_disk(self.path):
-            excluded = [store.cases[name] for name in one_or_many(exclude)]
-            if quick:
-                _require_refittable(store, excluded)
-            examples = _examples(store, excluded=excluded, seed=seed)
-            tasks: list[Task] = [each for each in get_args(Task) if task in (None, each)]
-            labelled = [example for example in examples if example.phases]
-            if recipe == "default":
-                require_within_limits(labelled)  # now, before PyTorch and an encoder are loaded
-            if not labelled:
-                if task is None:
-                    on_note("No case has phase labels yet, so only search is trained.")
-                    tasks = ["search"]
-            elif not quick and (warning := _encoding_warning(store)):
-                on_note(warning)
-            workshop = Workshop(
-                store.training_folder,
-                store.models.stock_encoder,
-                store.rate_hz,
-                seed=seed,
-                progress=progress,
-                quick=quick,
-                tuned=store.models.tuned_encoders,
-            )
-            new = {each: _fit(each, examples, workshop, recipe, settings or {}) for each in tasks}
-            if recipe == "default":
-                new |= _refit_followers(store, new, examples, workshop)
-            previous = {model.task: model for model in self.models() if model.active}
-            saved = {each: _save(store, model) for each, model in new.items()}
-            store.models.keep_tuned_encoders(workshop.tuned)
-            self._switch(saved, cluster=cluster, progress=progress)
-            workshop.clear()
-            active = {model.task: model for model in self.models() if model.active}
-        return [Trained(active[each], previous.get(each)) for each in new]
+    Nothing is learnt from the cases in `exclude`. A `quick` refit keeps the encoder as it is.
+    After a kill, the same call carries on. A Dask `cluster` applies the result.
+    """
+    if task not in (None, *get_args(Task)):
+        raise UsageError(f"cannot train {task!r}; choose phases or search")
+    if task is None and (settings or recipe == "hybrid"):
+        raise UsageError("that recipe or setting belongs to one model: name phases or search")
+    if quick and recipe != "default":
+        raise UsageError(f"a quick refit is of the default recipe, not of {recipe!r}")
+    with store.models_lock(), explaining_full_disk(store.folder):
+        excluded = [store.cases[name] for name in one_or_many(exclude)]
+        if quick:
+            _require_refittable(store, excluded)
+        examples = _examples(store, excluded=excluded, seed=seed)
+        tasks: list[Task] = [each for each in get_args(Task) if task in (None, each)]
+        labelled = [example for example in examples if example.phases]
+        if recipe == "default":
+            require_within_limits(labelled)  # now, before PyTorch and an encoder are loaded
+        if not labelled:
+            if task is None:
+                on_note("No case has phase labels yet, so only search is trained.")
+                tasks = ["search"]
+        elif not quick and (warning := _encoding_warning(store)):
+            on_note(warning)
+        workshop = Workshop(
+            store.training_folder,
+            store.models.stock_encoder,
+            store.rate_hz,
+            seed=seed,
+            progress=progress,
+            quick=quick,
+            tuned=store.models.tuned_encoders,
+        )
+        new = {each: _fit(each, examples, workshop, recipe, settings or {}) for each in tasks}
+        if recipe == "default":
+            new |= _refit_followers(store, new, examples, workshop)
+        previous = {model.task: model for model in models(store) if model.active}
+        saved = {each: _save(store, model) for each, model in new.items()}
+        store.models.keep_tuned_encoders(workshop.tuned)
+        switch_to(store, saved, cluster=cluster, progress=progress)
+        workshop.clear()
+        active = {model.task: model for model in models(store) if model.active}
+    return [Trained(active[each], previous.get(each)) for each in new]
 
 
 def _require_refittable(store: Store, excluded: list[Case]) -> None:

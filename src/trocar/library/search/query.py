@@ -11,7 +11,7 @@ import numpy as np
 from trocar.clock import format_time, parse_time
 from trocar.errors import InputError, UsageError
 from trocar.learning import Model
-from trocar.library.base import PathLike
+from trocar.library.arguments import PathLike
 from trocar.retrieval.ranking import describe_moment
 from trocar.retrieval.recipes import describer, step_s
 from trocar.retrieval.sketch import sketch

@@ -6,8 +6,8 @@ from fnmatch import translate
 
 from trocar.errors import LibraryError, UsageError
 from trocar.labels.names import name_key
-from trocar.library.cohorts.timelines import Timelines
-from trocar.library.privacy import privacy_of_all
+from trocar.library.cohorts.timelines import KeptTimelines, Timelines
+from trocar.library.privacy.hiding import privacy_by_case_id
 from trocar.retrieval.scope import Scope, Stretches
 from trocar.store import Store, fields, labels
 from trocar.store.cases import printable
@@ -21,8 +21,8 @@ _tracks = PerCase(of_case=labels.current, of_all=labels.current_of_all)
 class Scopes:
     """The filters of a library. Stretches are kept for as long as what they came from is."""
 
-    def __init__(self, store: Store, timelines: Callable[[], Timelines]) -> None:
-        self._store, self._timelines = store, timelines
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._kept: dict[tuple[str, str], tuple[object, Stretches]] = {}
 
     def scope(
@@ -50,7 +50,7 @@ class Scopes:
 
     def _never_hits(self) -> Stretches:
         """The one place to bar stretches of cases from every search, whatever its filters."""
-        privacy = privacy_of_all(self._store)
+        privacy = privacy_by_case_id(self._store)
         hidden = (
             (case_id, span.start_s, span.end_s)
             for case_id, its in privacy.items()
@@ -77,7 +77,7 @@ class Scopes:
         return self._keep(("label", name_key(name)), (timelines, tracks), find)
 
     def _sound_timelines(self) -> Timelines:
-        if damaged := (timelines := self._timelines()).damaged:
+        if damaged := (timelines := self._store.cached(KeptTimelines).now()).damaged:
             name = damaged[0].case.name
             raise LibraryError(f"the phases of {name} are damaged; `trocar check` rebuilds them")
         return timelines

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
-from trocar.library.base import PathLike, one_or_many
+from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.cohorts.aliases import alias_of
-from trocar.library.cohorts.comparing import Comparing
 from trocar.library.phases import filled_phases
 from trocar.library.search.query import Query, Time, make_query, moment_query
 from trocar.library.search.scope import Scopes
@@ -39,124 +38,118 @@ class Hit:
 Moment = Hit | tuple[str, Time, Time]  # a case, a start and an end
 
 
-class Searching(Comparing):
-    def search(
-        self,
-        query: PathLike,
-        *,
-        start: Time | None = None,
-        end: Time | None = None,
-        top: int = 10,
-        within: Iterable[str] = (),
-        case_ids: Collection[int] | None = None,
-        same_case: bool = False,
-        per_case: int | None = None,
-        phases: Iterable[str] = (),
-        labels: Iterable[str] = (),
-        fields: Mapping[str, str] | None = None,
-        right: Sequence[Moment] = (),
-        wrong: Sequence[Moment] = (),
-        sheet: PathLike | None = None,
-    ) -> list[Hit]:
-        """Distinct moments like a moment of a case, a clip file or a still, the best first.
+def search(
+    store: Store,
+    query: PathLike,
+    *,
+    start: Time | None = None,
+    end: Time | None = None,
+    top: int = 10,
+    within: Iterable[str] = (),
+    case_ids: Collection[int] | None = None,
+    same_case: bool = False,
+    per_case: int | None = None,
+    phases: Iterable[str] = (),
+    labels: Iterable[str] = (),
+    fields: Mapping[str, str] | None = None,
+    right: Sequence[Moment] = (),
+    wrong: Sequence[Moment] = (),
+    sheet: PathLike | None = None,
+) -> list[Hit]:
+    """Distinct moments like a moment of a case, a clip file or a still, the best first.
 
-        A hit's case matches a glob of `within`, is one of `case_ids` and has all the `fields`. Its
-        middle lies in one of the `phases`, and under each of the `labels`. Moments marked `right`
-        draw the search towards them; those marked `wrong` push it away and are left out. `sheet`
-        names a picture to draw of the query and its hits, masked as an export is.
-        """
-        _check_count("top", top)
-        _check_count("per_case", top if per_case is None else per_case)
-        if len(right) + len(wrong) > MOST_MARKS:
-            raise UsageError(f"mark at most {MOST_MARKS} hits, not {len(right) + len(wrong)}")
+    A hit's case matches a glob of `within`, is one of `case_ids` and has all the `fields`. Its
+    middle lies in one of the `phases`, and under each of the `labels`. Moments marked `right`
+    draw the search towards them; those marked `wrong` push it away and are left out. `sheet`
+    names a picture to draw of the query and its hits, masked as an export is.
+    """
+    _check_count("top", top)
+    _check_count("per_case", top if per_case is None else per_case)
+    if len(right) + len(wrong) > MOST_MARKS:
+        raise UsageError(f"mark at most {MOST_MARKS} hits, not {len(right) + len(wrong)}")
+    if sheet is not None:
+        from trocar.library.search.sheet import check_sheet
+
+        check_sheet(Path(sheet), hits=top)
+    within, phases, labels = map(one_or_many, (within, phases, labels))
+
+    def attempt(snapshot: Snapshot) -> list[Hit]:
+        asked = make_query(store, snapshot, query, start=start, end=end)
+        good, bad = ([_marked(store, snapshot, one) for one in marks] for marks in (right, wrong))
+        scope = store.cached(Scopes).scope(
+            snapshot,
+            within=within,
+            only=case_ids,
+            case_fields=fields or {},
+            phases=phases,
+            labelled=labels,
+            left_out=asked.case.id if asked.case and not same_case else None,
+            barred=Stretches.of((b.case.id, b.start_s, b.end_s) for b in bad if b.case),
+        )
+        descriptor = refined(
+            asked.descriptor,
+            right=[mark.descriptor for mark in good],
+            wrong=[mark.descriptor for mark in bad],
+        )
+        source = own_footage(store, snapshot, asked, scope)
+        matches = rank(
+            snapshot.shelves,
+            descriptor,
+            length_s=asked.length_s,
+            step_s=step_s(snapshot.model),
+            scope=scope,
+            top=top,
+            per_case=per_case,
+            first=source,
+        )
+        hits = _hits(store, snapshot, matches)
+        if source:  # its likeness is on another scale, and scores must not rise down the list
+            hits[0] = replace(hits[0], score=1.0, same_footage=True)
         if sheet is not None:
-            from trocar.library.search.sheet import check_sheet
+            _draw(store, Path(sheet), asked, hits)
+        return hits
 
-            check_sheet(Path(sheet), hits=top)
-        within, phases, labels = map(one_or_many, (within, phases, labels))
+    return _on_a_steady_library(store, attempt)
 
-        def attempt(snapshot: Snapshot) -> list[Hit]:
-            asked = make_query(self.store, snapshot, query, start=start, end=end)
-            good, bad = ([self._marked(snapshot, one) for one in marks] for marks in (right, wrong))
-            scope = self._scopes.scope(
-                snapshot,
-                within=within,
-                only=case_ids,
-                case_fields=fields or {},
-                phases=phases,
-                labelled=labels,
-                left_out=asked.case.id if asked.case and not same_case else None,
-                barred=Stretches.of((b.case.id, b.start_s, b.end_s) for b in bad if b.case),
-            )
-            descriptor = refined(
-                asked.descriptor,
-                right=[mark.descriptor for mark in good],
-                wrong=[mark.descriptor for mark in bad],
-            )
-            source = own_footage(self.store, snapshot, asked, scope)
-            matches = rank(
-                snapshot.shelves,
-                descriptor,
-                length_s=asked.length_s,
-                step_s=step_s(snapshot.model),
-                scope=scope,
-                top=top,
-                per_case=per_case,
-                first=source,
-            )
-            hits = _hits(self.store, snapshot, matches)
-            if source:  # its likeness is on another scale, and scores must not rise down the list
-                hits[0] = replace(hits[0], score=1.0, same_footage=True)
-            if sheet is not None:
-                self._draw(Path(sheet), asked, hits)
-            return hits
 
-        return self._on_a_steady_library(attempt)
+def _on_a_steady_library(store: Store, attempt: Callable[[Snapshot], list[Hit]]) -> list[Hit]:
+    """Searching takes no lock, so it starts again if a case or a model goes meanwhile."""
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        revision = store.catalogue.revision
+        try:
+            return attempt(store.cached(Index).snapshot())
+        except (LibraryError, UsageError):
+            if not attempts_left or revision == store.catalogue.revision:
+                raise
+    raise AssertionError
 
-    @cached_property
-    def _search_index(self) -> Index:
-        return Index(self.store)
 
-    @cached_property
-    def _scopes(self) -> Scopes:
-        return Scopes(self.store, self.timelines)
+def _marked(store: Store, snapshot: Snapshot, moment: Moment) -> Query:
+    if isinstance(moment, Hit):
+        moment = (moment.case, moment.start_s, moment.end_s)
+    case, start, end = moment
+    return moment_query(store, snapshot, store.cases[case], start=start, end=end)
 
-    def _on_a_steady_library(self, attempt: Callable[[Snapshot], list[Hit]]) -> list[Hit]:
-        """Searching takes no lock, so it starts again if a case or a model goes meanwhile."""
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            revision = self.store.catalogue.revision
-            try:
-                return attempt(self._search_index.snapshot())
-            except (LibraryError, UsageError):
-                if not attempts_left or revision == self.store.catalogue.revision:
-                    raise
-        raise AssertionError
 
-    def _marked(self, snapshot: Snapshot, moment: Moment) -> Query:
+def _draw(store: Store, file: Path, query: Query, hits: Sequence[Hit]) -> None:
+    from trocar.library.privacy.masking import safe_frame, safe_frame_of_file
+    from trocar.library.search.sheet import Strip, draw_sheet
+
+    def strip(title: str, moment: Query | Hit, case: Case | None) -> Strip:
+        def picture_at(time_s: float) -> bytes | None:
+            if case:
+                return safe_frame(store, case, time_s)
+            return safe_frame_of_file(query.picture_at(time_s))
+
+        detail = f"{format_time(moment.start_s)} - {format_time(moment.end_s)}"
         if isinstance(moment, Hit):
-            moment = (moment.case, moment.start_s, moment.end_s)
-        case, start, end = moment
-        return moment_query(self.store, snapshot, self.store.cases[case], start=start, end=end)
+            detail += f"    {moment.score:.3f}    {moment.phase or ''}"
+        title = f"{title} {alias_of(case)}" if case else title
+        return Strip(title, detail, moment.start_s, moment.end_s, picture_at)
 
-    def _draw(self, file: Path, query: Query, hits: Sequence[Hit]) -> None:
-        from trocar.library.masking import safe_frame, safe_frame_of_file
-        from trocar.library.search.sheet import Strip, draw_sheet
-
-        def strip(title: str, moment: Query | Hit, case: Case | None) -> Strip:
-            def picture_at(time_s: float) -> bytes | None:
-                if case:
-                    return safe_frame(self.store, case, time_s)
-                return safe_frame_of_file(query.picture_at(time_s))
-
-            detail = f"{format_time(moment.start_s)} - {format_time(moment.end_s)}"
-            if isinstance(moment, Hit):
-                detail += f"    {moment.score:.3f}    {moment.phase or ''}"
-            title = f"{title} {alias_of(case)}" if case else title
-            return Strip(title, detail, moment.start_s, moment.end_s, picture_at)
-
-        cases = self.store.cases
-        strips = [strip(f"{place}.", hit, cases[hit.case]) for place, hit in enumerate(hits, 1)]
-        draw_sheet(file, query=strip("Query", query, query.case), hits=strips)
+    cases = store.cases
+    strips = [strip(f"{place}.", hit, cases[hit.case]) for place, hit in enumerate(hits, 1)]
+    draw_sheet(file, query=strip("Query", query, query.case), hits=strips)
 
 
 def _hits(store: Store, snapshot: Snapshot, matches: Iterable[Match]) -> list[Hit]:

@@ -9,9 +9,9 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFont
 
 from trocar.errors import InputError, UsageError
-from trocar.library.burnt_in_text import CaseText
 from trocar.library.clips.clipping import PIECE_TYPE
-from trocar.library.privacy import OUTSIDE_TRACK, privacy_of
+from trocar.library.privacy.burnt_in_text import CaseText
+from trocar.library.privacy.hiding import OUTSIDE_TRACK, privacy_of
 from trocar.library.showing import shapes
 from trocar.library.showing.browsing import Browsing, shown_note
 from trocar.library.showing.roster import NotShownError, PlainError, shown_spans

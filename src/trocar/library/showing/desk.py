@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from trocar.errors import InputError, TrocarError
-from trocar.library import Library
 from trocar.library.annotation.editing import Edit
 from trocar.library.cohorts.colours import settle_colours
 from trocar.library.listing import REMOVALS
-from trocar.library.privacy import library_is_endoscopic
+from trocar.library.privacy.hiding import library_is_endoscopic
 from trocar.library.showing import shapes
 from trocar.library.showing.audience import Audience
 from trocar.library.showing.browsing import shown_collection
 from trocar.library.showing.jobs import Job, Jobs, Kind
 from trocar.library.showing.offered import OfferedFolders, Place
 from trocar.library.showing.roster import NotShownError
+from trocar.library.verbs import Library
 from trocar.store.cases import printable
 from trocar.store.collections import Collection
 from trocar.store.scratch import note_cases

@@ -17,8 +17,8 @@ from typing import Any
 from trocar.clock import format_time
 from trocar.errors import InputError, TrocarError
 from trocar.files import erase
-from trocar.library import Library
 from trocar.library.intake.batch import Outcome
+from trocar.library.verbs import Library
 from trocar.store.cases import printable
 from trocar.store.uploads import UPLOADS
 

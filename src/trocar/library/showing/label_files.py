@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trocar.errors import UsageError
-from trocar.library import Library
 from trocar.library.cohorts.aliases import alias_of
+from trocar.library.verbs import Library
 from trocar.store.cases import printable
 from trocar.store.served_files import file_name
 

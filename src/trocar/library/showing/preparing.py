@@ -6,8 +6,8 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 
 from trocar.errors import TrocarError
-from trocar.library import Library
-from trocar.library.burnt_in_text import CaseText
+from trocar.library.privacy.burnt_in_text import CaseText
+from trocar.library.verbs import Library
 from trocar.store import Case
 
 _QUICK_S = 300  # a case as short as this is surveyed while its viewer waits

@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Mapping
 
-from trocar.library import Library
 from trocar.library.annotation.editing import phases_of
 from trocar.library.cohorts.timelines import TimedCase, Timelines
-from trocar.library.privacy import Privacy, privacy_of, privacy_of_all
+from trocar.library.privacy.hiding import Privacy, privacy_by_case_id, privacy_of
 from trocar.library.showing.preparing import Preparer
 from trocar.library.showing.roster import Roster, Shown, no_case
+from trocar.library.verbs import Library
 from trocar.store import Case, fields, labels
 
 
@@ -28,7 +28,7 @@ class Seeing:
         if not self._library.exists:
             return self._latest
         with self._building:
-            timelines, privacy = self._library.timelines(), privacy_of_all(self._library.store)
+            timelines, privacy = self._library.timelines(), privacy_by_case_id(self._library.store)
             if timelines is not self._built_from[0] or privacy is not self._built_from[1]:
                 self._latest = self._rebuilt(timelines, privacy)
                 self._built_from = timelines, privacy

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from trocar.library.privacy_survey import evidence, voter_of
+from trocar.library.privacy.out_of_body import evidence, voter_of
 from trocar.privacy.boxes import Box
 from trocar.privacy.cues import GLIMPSE_SIZE, Gauge
 from trocar.privacy.detector import plainly_tissue

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from trocar.errors import InputError
-from trocar.library.burnt_in_text import CaseText
-from trocar.library.covering import boxes_in_force
-from trocar.library.privacy import Privacy, WithheldError, privacy_of
-from trocar.library.privacy_survey import detector_of, views_of, voter_of
+from trocar.library.privacy.burnt_in_text import CaseText
+from trocar.library.privacy.covering import boxes_in_force
+from trocar.library.privacy.hiding import Privacy, WithheldError, privacy_of
+from trocar.library.privacy.out_of_body import detector_of, views_of, voter_of
 from trocar.privacy.boxes import Box
 from trocar.privacy.censor import Censor
 from trocar.privacy.frames import masked_frame, within_area

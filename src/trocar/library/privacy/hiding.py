@@ -7,7 +7,7 @@ from functools import cached_property
 from trocar.clock import parse_time
 from trocar.errors import UsageError
 from trocar.labels.names import OUTSIDE_TRACK as OUTSIDE_TRACK
-from trocar.library.base import LibraryBase, one_or_many
+from trocar.library.arguments import one_or_many
 from trocar.privacy.stretches import INSIDE, OUTSIDE, corrected, says_inside
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store, corrections, outside
@@ -53,69 +53,72 @@ class Privacy:
         return self.hidden.label_at(time_s) is not None
 
 
-class Hiding(LibraryBase):
-    def privacy(self, case: str) -> Privacy:
-        return privacy_of(self.store, self.store.cases[case])
+def privacy(store: Store, case: str) -> Privacy:
+    return privacy_of(store, store.cases[case])
 
-    def privacy_of_all(self) -> dict[str, Privacy]:
-        """By the name of the case."""
-        found = privacy_of_all(self.store)
-        return {case.name: found[case.id] for case in self.store.cases if case.id in found}
 
-    def correct_outside(
-        self, case: str, *, start: float | str, end: float | str, outside: bool | None
-    ) -> None:
-        """Say that a stretch is outside or inside the patient; None leaves it to the detector.
+def privacy_of_all(store: Store) -> dict[str, Privacy]:
+    """By the name of the case."""
+    found = privacy_by_case_id(store)
+    return {case.name: found[case.id] for case in store.cases if case.id in found}
 
-        False and None end the hides in that stretch, whoever made them.
-        """
-        found = self.store.cases[case]
-        span = span_of(found, start, end)
-        if outside is None:
-            corrections.write(self.store, found, [], reset=[span])
-        else:
-            label = OUTSIDE if outside else INSIDE
-            corrections.write(self.store, found, [replace(span, label=label)])
 
-    def learn_outside(self, *, progress: Progress = silent) -> list[str]:
-        """Judge every case again in the light of all corrections. Returns the cases changed."""
-        from trocar.library.privacy_survey import learn_and_survey
+def correct_outside(
+    store: Store, case: str, *, start: float | str, end: float | str, outside: bool | None
+) -> None:
+    """Say that a stretch is outside or inside the patient; None leaves it to the detector.
 
-        by_people = {
-            case_id: Timeline(span for span in spans if span.source == "person")
-            for case_id, spans in corrections.of_all(self.store).items()
-        }
-        return learn_and_survey(self.store, labels_by_case=by_people, progress=progress)
+    False and None end the hides in that stretch, whoever made them.
+    """
+    found = store.cases[case]
+    span = span_of(found, start, end)
+    if outside is None:
+        corrections.write(store, found, [], reset=[span])
+    else:
+        label = OUTSIDE if outside else INSIDE
+        corrections.write(store, found, [replace(span, label=label)])
 
-    def set_endoscopic(
-        self, endoscopic: bool | None, *, cases: Iterable[str] | None = None
-    ) -> None:
-        """Say what some cases, or else all the library, are. None takes that back.
 
-        What is said of a case overrules what is said of the library.
-        """
-        store = self.store
-        if cases is None:
-            store.catalogue.set_setting(ENDOSCOPIC, endoscopic is not False)
-            return
-        with store.catalogue.writing():
-            for name in one_or_many(cases):
-                outside.say_endoscopic(store, store.cases[name], endoscopic)
+def learn_outside(store: Store, *, progress: Progress = silent) -> list[str]:
+    """Judge every case again in the light of all corrections. Returns the cases changed."""
+    from trocar.library.privacy.out_of_body import learn_and_survey
 
-    def thumbnail(self, case: str, time_s: float, *, safe: bool = False) -> bytes | None:
-        """The stored JPEG nearest a time, or None where that is hidden.
+    by_people = {
+        case_id: Timeline(span for span in spans if span.source == "person")
+        for case_id, spans in corrections.of_all(store).items()
+    }
+    return learn_and_survey(store, labels_by_case=by_people, progress=progress)
 
-        A `safe` one, for a viewer, hides all that an export would.
-        """
-        found = self.store.cases[case]
-        if safe:
-            from trocar.library.masking import safe_frame
 
-            return safe_frame(self.store, found, time_s)
-        frames = self.store.files(found).frames
-        nearest = frames.nearest(time_s)
-        is_hidden = privacy_of(self.store, found).hides(float(frames.times_s[nearest]))
-        return None if is_hidden else frames[nearest]
+def set_endoscopic(
+    store: Store, endoscopic: bool | None, *, cases: Iterable[str] | None = None
+) -> None:
+    """Say what some cases, or else all the library, are. None takes that back.
+
+    What is said of a case overrules what is said of the library.
+    """
+    if cases is None:
+        store.catalogue.set_setting(ENDOSCOPIC, endoscopic is not False)
+        return
+    with store.catalogue.writing():
+        for name in one_or_many(cases):
+            outside.say_endoscopic(store, store.cases[name], endoscopic)
+
+
+def thumbnail(store: Store, case: str, time_s: float, *, safe: bool = False) -> bytes | None:
+    """The stored JPEG nearest a time, or None where that is hidden.
+
+    A `safe` one, for a viewer, hides all that an export would.
+    """
+    found = store.cases[case]
+    if safe:
+        from trocar.library.privacy.masking import safe_frame
+
+        return safe_frame(store, found, time_s)
+    frames = store.files(found).frames
+    nearest = frames.nearest(time_s)
+    is_hidden = privacy_of(store, found).hides(float(frames.times_s[nearest]))
+    return None if is_hidden else frames[nearest]
 
 
 def privacy_of(store: Store, case: Case) -> Privacy:
@@ -127,7 +130,7 @@ def privacy_of(store: Store, case: Case) -> Privacy:
     )
 
 
-def privacy_of_all(store: Store) -> Mapping[int, Privacy]:
+def privacy_by_case_id(store: Store) -> Mapping[int, Privacy]:
     """By case id. It is the same object until something in it changes."""
     return _kept.get(store, key=library_is_endoscopic(store))
 
@@ -173,6 +176,6 @@ def _privacy(
 
 def _survey_now(store: Store, case: Case) -> outside.Survey:
     """No case counts as safe for want of a look at it."""
-    from trocar.library.privacy_survey import survey
+    from trocar.library.privacy.out_of_body import survey
 
     return survey(store, case)

@@ -1,0 +1,155 @@
+"""The `Library` class: the one place where the verbs are bound to a folder.
+
+A verb is a plain function whose first argument is the `Store`.
+"""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+import platformdirs
+
+from trocar.library import checking, listing
+from trocar.library import demo as demos
+from trocar.library import live as live_use
+from trocar.library import phases as case_phases
+from trocar.library.annotation import editing, exporting, labelling, reviewing, teaching
+from trocar.library.annotation import fields as case_fields
+from trocar.library.arguments import PathLike
+from trocar.library.backups import backup as backing_up
+from trocar.library.clips import clipping
+from trocar.library.cohorts import comparing, reporting
+from trocar.library.intake import adding, splitting
+from trocar.library.modelling import evaluating, training
+from trocar.library.modelling import models as model_list
+from trocar.library.privacy import covering, hiding
+from trocar.library.search import searching
+from trocar.progress import Progress, silent
+from trocar.store import Store
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _verb(
+    function: Callable[Concatenate[Store, Arguments], Result],
+) -> Callable[Concatenate["Library", Arguments], Result]:
+    """A method that calls a function on the library's store, with its signature and docstring."""
+
+    @wraps(function)
+    def method(self: "Library", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return function(self.store, *args, **kwargs)
+
+    return method
+
+
+class Library:
+    """A folder of indexed operations. One object may be shared between threads."""
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        """The library at `path`, else at $TROCAR_LIBRARY, else in the user's data directory.
+
+        Nothing is read or made until a verb needs it.
+        """
+        path = path or os.environ.get("TROCAR_LIBRARY")
+        path = path or platformdirs.user_data_path("trocar") / "library"
+        self.path = Path(path).expanduser().absolute()
+        self.store = Store(self.path)
+
+    @property
+    def exists(self) -> bool:
+        return self.store.exists
+
+    def demo(self, *, progress: Progress = silent) -> Self:
+        """Fill this library with drawn operations, and return the library that holds them.
+
+        For the default library, which is for real cases, that is a `demo` folder beside it.
+        """
+        folder = demos.demo(self.store, progress=progress)
+        return self if folder == self.path else type(self)(folder)
+
+    # The library and its cases
+    init = _verb(adding.init)
+    add = _verb(adding.add)
+    watch = _verb(adding.watch)
+    split = _verb(splitting.split)
+    cases = _verb(listing.cases)
+    case = _verb(listing.case)
+    recordings = _verb(listing.recordings)
+    remove = _verb(listing.remove)
+    check = _verb(checking.check)
+    backup = _verb(backing_up.backup)
+    restore = _verb(backing_up.restore)
+
+    # Search
+    search = _verb(searching.search)
+
+    # Labels, fields, notes and collections
+    import_labels = _verb(labelling.import_labels)
+    labels = _verb(labelling.labels)
+    label_names = _verb(labelling.label_names)
+    set_labels = _verb(labelling.set_labels)
+    clear_labels = _verb(labelling.clear_labels)
+    label_history = _verb(labelling.label_history)
+    restore_labels = _verb(labelling.restore_labels)
+    choose_reference = _verb(labelling.choose_reference)
+    rename_label = _verb(labelling.rename_label)
+    label_sets = _verb(exporting.label_sets)
+    export_labels = _verb(exporting.export_labels)
+    encode_labels = _verb(exporting.encode_labels)
+    edit_state = _verb(editing.edit_state)
+    edit_labels = _verb(editing.edit_labels)
+    doubts = _verb(reviewing.doubts)
+    review_queue = _verb(reviewing.review_queue)
+    fields = _verb(case_fields.fields)
+    set_fields = _verb(case_fields.set_fields)
+    import_fields = _verb(case_fields.import_fields)
+    notes = _verb(teaching.notes)
+    add_note = _verb(teaching.add_note)
+    share_note = _verb(teaching.share_note)
+    remove_note = _verb(teaching.remove_note)
+    collections = _verb(teaching.collections)
+    collection = _verb(teaching.collection)
+    collect = _verb(teaching.collect)
+    change_collection = _verb(teaching.change_collection)
+    remove_collection = _verb(teaching.remove_collection)
+
+    # Models and their results
+    train = _verb(training.train)
+    models = _verb(model_list.models)
+    use_model = _verb(model_list.use_model)
+    export_model = _verb(model_list.export_model)
+    import_model = _verb(model_list.import_model)
+    remove_model = _verb(model_list.remove_model)
+    resample = _verb(model_list.resample)
+    evaluate_phases = _verb(evaluating.evaluate_phases)
+    evaluate_search = _verb(evaluating.evaluate_search)
+    phases = _verb(case_phases.phases)
+    live = _verb(live_use.live)
+
+    # Comparing cases
+    timelines = _verb(comparing.timelines)
+    aliases = _verb(comparing.aliases)
+    cohort = _verb(comparing.cohort)
+    compare = _verb(comparing.compare)
+    in_step = _verb(comparing.in_step)
+    report = _verb(reporting.report)
+    encode_report = _verb(reporting.encode_report)
+
+    # Privacy and clips
+    privacy = _verb(hiding.privacy)
+    privacy_of_all = _verb(hiding.privacy_of_all)
+    correct_outside = _verb(hiding.correct_outside)
+    learn_outside = _verb(hiding.learn_outside)
+    set_endoscopic = _verb(hiding.set_endoscopic)
+    thumbnail = _verb(hiding.thumbnail)
+    boxes = _verb(covering.boxes)
+    draw_box = _verb(covering.draw_box)
+    set_box = _verb(covering.set_box)
+    clip = _verb(clipping.clip)
+    reel = _verb(clipping.reel)
+    clip_collection = _verb(clipping.clip_collection)
+    piece = _verb(clipping.piece)
+    playable_file = _verb(clipping.playable_file)
