@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from trocar import Library
-from trocar.library.intake.recognising import keep_likenesses, moved_successors
+from trocar.library.intake.relinking import keep_likenesses, moved_successors
 from trocar.store import Source
 
 

@@ -2,13 +2,13 @@
 
 from trocar.labels.annotation import Annotation, LabelSet
 from trocar.labels.fitting import to_tracks
-from trocar.labels.reading import Reading, read_all, read_timeline
+from trocar.labels.reading import ParsedFiles, read_all, read_timeline
 from trocar.labels.writing import encode, write
 
 __all__ = [
     "Annotation",
     "LabelSet",
-    "Reading",
+    "ParsedFiles",
     "encode",
     "read_all",
     "read_timeline",

@@ -37,7 +37,7 @@ _POSSIBLE = (".txt", ".json", ".xml")
 
 
 @dataclass(slots=True)
-class Reading:
+class ParsedFiles:
     files: dict[Path, list[Annotation]] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     passed_over: list[Path] = field(default_factory=list)
@@ -72,13 +72,13 @@ def read_all(
     fps: float | None = None,
     unit: str | None = None,
     name_phases: bool = True,
-) -> Reading:
+) -> ParsedFiles:
     """Read files and folders. A file that cannot be read is reported, and the rest go on."""
     if fps is not None and not 0 < fps < math.inf:
         raise UsageError(f"--fps must be above 0, not {fps:g}")
     if unit is not None and unit not in UNITS:
         raise UsageError(f"there is no unit {unit!r}; use {', '.join(UNITS)}")
-    reading = Reading()
+    reading = ParsedFiles()
     seen: set[Path] = set()
     for given in map(Path, paths):
         files = _files_under(given) if given.is_dir() else [given]

@@ -17,7 +17,7 @@ from trocar.library.deriving import (
     missing_recording,
 )
 from trocar.library.intake.adding import catch_up
-from trocar.library.intake.recognising import likenesses
+from trocar.library.intake.relinking import likenesses
 from trocar.library.modelling.stand_ins import has_stand_ins, note_stand_ins
 from trocar.library.privacy import out_of_body
 from trocar.library.privacy.burnt_in_text import CaseText

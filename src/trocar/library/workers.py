@@ -23,7 +23,7 @@ _CONNECT_S, _FIRST_WORKER_S = 10, 60
 
 
 @dataclass
-class Job:
+class WorkItem:
     subject: Any
     size: float  # in any unit that is proportional to the work
     held: ExitStack
@@ -41,7 +41,7 @@ class Workers:
     """Jobs come back in the order in which they were started."""
 
     def __init__(self, store: Store, executor: Executor, *, window: int, remote: bool) -> None:
-        self.running: deque[Job] = deque()
+        self.running: deque[WorkItem] = deque()
         self._store = store
         self._executor = executor
         self._window = window
@@ -56,7 +56,7 @@ class Workers:
         """How much of the running jobs is done."""
         return sum(job.size * (1 if job.result.done() else job.share_done) for job in self.running)
 
-    def start(self, job: Job, work: Callable[..., object], *, models: Iterable[Model]) -> None:
+    def start(self, job: WorkItem, work: Callable[..., object], *, models: Iterable[Model]) -> None:
         """Run `work(store, job.subject, models=...)`."""
         self.running.append(job)
         if self._remote:
@@ -68,7 +68,7 @@ class Workers:
                 work, self._store, job.subject, models=list(models), reached=job.reached
             )
 
-    def finished(self) -> Job | None:
+    def finished(self) -> WorkItem | None:
         """The oldest job, if it ends within a moment. The caller releases what it holds."""
         if self.running and wait([self.running[0].result], POLL_S).done:
             return self.running.popleft()

@@ -17,7 +17,7 @@ from trocar.labels.annotation import MAX_SPANS
 from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, tidy, track_key, track_name
 from trocar.privacy.stretches import keeping_hides
 from trocar.store.cases import Case
-from trocar.store.revisions import Action, OpenMark, Step
+from trocar.store.revisions import Action, OpenMark, RevisionSummary
 from trocar.store.revisions import Revision as Revision
 from trocar.store.store import Store
 from trocar.timeline import PHASE_TRACK, Span, Timeline
@@ -111,13 +111,13 @@ def last_number(store: Store, case: Case) -> int:
     return int(store.catalogue.query(query, [case.id])[0][0])
 
 
-def steps(store: Store, case: Case) -> list[Step]:
+def summaries(store: Store, case: Case) -> list[RevisionSummary]:
     """What `history` gives, for those who need the spans of few revisions."""
     query = """
         SELECT number, track, annotator, action, with_previous, is_reference FROM label_revisions
         JOIN label_sets USING (case_id, track, annotator) WHERE case_id = ? ORDER BY number
     """
-    return [Step(*row) for row in store.catalogue.query(query, [case.id])]
+    return [RevisionSummary(*row) for row in store.catalogue.query(query, [case.id])]
 
 
 def history(store: Store, case: Case) -> list[Revision]:

@@ -51,7 +51,7 @@ class Revision:
         return cls(**found)
 
 
-class Step(NamedTuple):
+class RevisionSummary(NamedTuple):
     """A revision without its spans, which are slow to read."""
 
     number: int

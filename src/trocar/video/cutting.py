@@ -57,7 +57,7 @@ class Shot(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cut:
+class Excerpt:
     recording: Recording
     area: PictureArea
     start_s: float

@@ -13,7 +13,7 @@ import numpy as np
 from av.video.reformatter import ColorRange
 
 from trocar.video.canvas import BT709, Canvas, Planes
-from trocar.video.cutting import SLACK_S, Cut, Shot
+from trocar.video.cutting import SLACK_S, Excerpt, Shot
 from trocar.video.dicom import is_dicom
 from trocar.video.opening import open_video
 
@@ -41,7 +41,7 @@ def write_file(file: Path, pictures: Iterable[Timed], *, canvas: Canvas, rate: f
 class Conversion:
     """A cut, encoded a piece at a time. Going on is cheaper than seeking. It must be closed."""
 
-    def __init__(self, cut: Cut) -> None:
+    def __init__(self, cut: Excerpt) -> None:
         recording = cut.recording
         self.reached_s, self._rate = cut.start_s, recording.frame_rate
         self._canvas = Canvas.fitting(recording.width, recording.height, most_pixels=_PIECE_PIXELS)

@@ -7,7 +7,7 @@ import pytest
 from tests.footage import counter_clip, scenes_clip
 from trocar import Span, Timeline, UsageError
 from trocar.library.intake.grouping import Grouping
-from trocar.library.intake.watching import Lookout
+from trocar.library.intake.watching import SettleTimer
 
 
 @pytest.fixture
@@ -36,25 +36,25 @@ def append(path, content):
 
 
 def test_a_file_is_ready_only_after_lying_still_and_then_once(inbox):
-    lookout, file = Lookout(settle_s=30), inbox / "a.mp4"
+    timer, file = SettleTimer(settle_s=30), inbox / "a.mp4"
 
     def is_ready(now_s):
-        return bool(lookout.ready(Grouping().find([inbox]), now_s=now_s))
+        return bool(timer.ready(Grouping().find([inbox]), now_s=now_s))
 
     for now_s in 0, 20, 40:
         append(file, b"more")
         assert not is_ready(now_s)
     assert [is_ready(69), is_ready(70)] == [False, True]
-    lookout.tried(file, failed=False)
+    timer.tried(file, failed=False)
     assert not is_ready(10**6)
 
 
 def test_a_failure_is_told_once_and_not_tried_for_ever(inbox):
-    lookout, file, told = Lookout(settle_s=30), inbox / "a.mp4", []
+    timer, file, told = SettleTimer(settle_s=30), inbox / "a.mp4", []
     append(file, b"no video")
     for now_s in range(0, 100_000, 100):
-        if lookout.ready(Grouping().find([inbox]), now_s=now_s):
-            told.append(lookout.tried(file, failed=True))
+        if timer.ready(Grouping().find([inbox]), now_s=now_s):
+            told.append(timer.tried(file, failed=True))
     assert told == [True, False, False]
 
 

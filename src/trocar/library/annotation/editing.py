@@ -10,7 +10,7 @@ from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.library.privacy.hiding import OUTSIDE_TRACK, privacy_of
 from trocar.privacy.stretches import INSIDE, OUTSIDE, without
 from trocar.store import Case, Store, corrections, labels
-from trocar.store.revisions import Action, Step
+from trocar.store.revisions import Action, RevisionSummary
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 EDITABLE_TRACKS = (PHASE_TRACK, OUTSIDE_TRACK)
@@ -62,7 +62,7 @@ def edit_state(store: Store, case: str) -> EditState:
     found = store.cases[case]
     history = _history(store, found)
     done, undone = _acts(history)
-    phases = [one for one in labels.steps(store, found) if one.track == PHASE_TRACK]
+    phases = [one for one in labels.summaries(store, found) if one.track == PHASE_TRACK]
     return EditState(
         _version(store, history),
         can_undo=bool(done),
@@ -162,16 +162,16 @@ def _step(store: Store, case: Case, edit: Undo | Redo) -> None:
         )
 
 
-def _history(store: Store, case: Case) -> list[Step]:
+def _history(store: Store, case: Case) -> list[RevisionSummary]:
     """The revisions that the page shows: the reference's phases, and everybody's corrections."""
     return [
         one
-        for one in labels.steps(store, case)
+        for one in labels.summaries(store, case)
         if one.track == OUTSIDE_TRACK or (one.track == PHASE_TRACK and one.is_reference)
     ]
 
 
-def _acts(history: list[Step]) -> tuple[list[_Act], list[_Act]]:
+def _acts(history: list[RevisionSummary]) -> tuple[list[_Act], list[_Act]]:
     """What can be undone and redone. It is replayed from the history, so it outlasts a page."""
     done: list[_Act] = []
     undone: list[_Act] = []
@@ -195,7 +195,7 @@ def _acts(history: list[Step]) -> tuple[list[_Act], list[_Act]]:
     return done, undone
 
 
-def _version(store: Store, history: list[Step]) -> str:
+def _version(store: Store, history: list[RevisionSummary]) -> str:
     in_force = {one.track: one.number for one in history}
     model = store.models.active().get("phases")
     numbers = (in_force.get(track, 0) for track in EDITABLE_TRACKS)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from trocar.clock import format_time
 from trocar.errors import InputError, UsageError
-from trocar.labels import Annotation, Reading, cataract101, class_folders, to_tracks
+from trocar.labels import Annotation, ParsedFiles, cataract101, class_folders, to_tracks
 from trocar.labels.annotation import OVERLAPS_TRACK, mistake
 from trocar.labels.names import OUTSIDE_TRACK, name_key, some_of, tidy, track_name
 from trocar.labels.pairing import Pairing, UnpairedError
@@ -66,7 +66,7 @@ class Importer:
         self._several_files = False
         self._report = ImportReport()
 
-    def run(self, reading: Reading) -> ImportReport:
+    def run(self, reading: ParsedFiles) -> ImportReport:
         report, self._several_files = self._report, len(reading.files) > 1
         report.failures += reading.failures
         report.notes += [f"{path}: not a label file; passed over" for path in reading.passed_over]
@@ -247,7 +247,7 @@ class Importer:
             return False
         imports = [
             old.number
-            for old in labels.steps(self._store, case)
+            for old in labels.summaries(self._store, case)
             if (old.track, old.annotator) == (latest.track, latest.annotator)
             and old.action == "imported"
         ]

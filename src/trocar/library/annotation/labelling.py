@@ -93,7 +93,7 @@ def restore_labels(
     """Bring back a revision, by default the track's last but one, as a new revision."""
     found = store.cases[case]
     with store.catalogue.writing():
-        history = stored.steps(store, found)
+        history = stored.summaries(store, found)
         if revision is None:
             latest = _set_of(store, found, track, None)
             earlier = [

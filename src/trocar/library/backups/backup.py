@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trocar.errors import InputError, LibraryError
-from trocar.library.arguments import PathLike
+from trocar.library.arguments import PathLike, absolute_paths
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.intake.adding import absolute_paths, catch_up, index_wanted, init
-from trocar.library.intake.grouping import Wanted
-from trocar.library.intake.placing import Outcome
+from trocar.library.intake.adding import catch_up, index_requests, init
+from trocar.library.intake.grouping import CaseRequest
+from trocar.library.intake.planning import Outcome
 from trocar.library.modelling.models import switch_to, use_model
 from trocar.library.privacy.hiding import ENDOSCOPIC, learn_outside
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
-from trocar.store import Store, formers
+from trocar.store import Store, former_cases
 
 if TYPE_CHECKING:  # it imports pydantic, which other commands should not wait for
     from trocar.library.backups.contents import Contents
@@ -100,7 +100,7 @@ def restore(
         contents = _without_split_cases(store, contents, told=notes)
         found = find(store, file, contents, named, told=notes, progress=progress)
     saved_at = {
-        Wanted(
+        CaseRequest(
             tuple(found[key].path for key in case.parts), case.name, "backup", case.frame_rate
         ): case
         for case in contents.cases
@@ -120,7 +120,9 @@ def restore(
             on_outcome(outcome)
 
     if can_index:
-        index_wanted(store, list(saved_at), cluster=cluster, progress=progress, on_outcome=arrived)
+        index_requests(
+            store, list(saved_at), cluster=cluster, progress=progress, on_outcome=arrived
+        )
     else:
         notes.append("no recording was added, since the library's encoder is damaged")
     matches = [one for case in contents.cases if (one := match(store, case, found))]
@@ -221,7 +223,7 @@ def _without_split_cases(store: Store, contents: "Contents", *, told: list[str])
     """A join that was undone may have been of two patients, so a backup must not bring it back."""
     kept = []
     for case in contents.cases:
-        if formers.were_split(store, list(case.parts)):
+        if former_cases.were_split(store, list(case.parts)):
             told.append(f"{case.name} has been split since, so its parts keep the work they have")
         else:
             kept.append(case)

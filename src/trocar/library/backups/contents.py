@@ -10,18 +10,28 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, FailFast, Field, TypeAdapter, ValidationError
 
+from trocar.library.arguments import FASTEST_RATE_HZ, SLOWEST_RATE_HZ
 from trocar.library.cohorts.colours import colour_order
-from trocar.library.intake.adding import FASTEST_RATE_HZ, SLOWEST_RATE_HZ
-from trocar.library.intake.recognising import likenesses
+from trocar.library.intake.relinking import likenesses
 from trocar.library.privacy.hiding import library_is_endoscopic
-from trocar.store import Case, Store, boxes, collections, fields, formers, labels, notes, outside
+from trocar.store import (
+    Case,
+    Store,
+    boxes,
+    collections,
+    fields,
+    former_cases,
+    labels,
+    notes,
+    outside,
+)
 from trocar.store.boxes import SaidBox
-from trocar.store.formers import Former
+from trocar.store.former_cases import FormerCase
 from trocar.store.migrations import m003_columns_for_meanings as format_1
 from trocar.store.models import ModelEntry
 from trocar.store.revisions import Revision
 from trocar.timeline import Timeline
-from trocar.video.likeness import Likeness
+from trocar.video.perceptual_hash import PerceptualHash
 
 FORMAT_VERSION = 2
 
@@ -48,9 +58,9 @@ class SavedCase:
     is_endoscopic: bool | None = None
     """What a person said that the case is."""
     alias_seed: str | None = None
-    likenesses: Annotated[list[Likeness], FailFast()] = field(default_factory=list)
+    likenesses: Annotated[list[PerceptualHash], FailFast()] = field(default_factory=list)
     """One for each part, or none at all. They find a recording whose bytes have changed."""
-    formers: Annotated[list[Former], FailFast()] = field(default_factory=list)
+    formers: Annotated[list[FormerCase], FailFast()] = field(default_factory=list)
     boxes: Annotated[list[SaidBox], FailFast()] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -122,8 +132,8 @@ def _saved_case(store: Store, case: Case) -> SavedCase:
         history=labels.history(store, case),
         is_endoscopic=outside.said_endoscopic(store, case),
         alias_seed=case.alias_seed,
-        likenesses=[Likeness(**one) for one in store.cases.likenesses(case) if one],
-        formers=formers.of_case(store, case),
+        likenesses=[PerceptualHash(**one) for one in store.cases.likenesses(case) if one],
+        formers=former_cases.of_case(store, case),
         boxes=boxes.of_case(store, case),
     )
 

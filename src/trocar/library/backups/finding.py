@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from trocar.errors import InputError
 from trocar.library.backups.contents import Contents, SavedCase
 from trocar.library.backups.file import restore_upload
-from trocar.library.intake.recognising import open_part
+from trocar.library.intake.relinking import open_part
 from trocar.progress import Progress
 from trocar.store import Source, Store
 from trocar.store.sources import began_as

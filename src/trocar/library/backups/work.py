@@ -6,16 +6,26 @@ from dataclasses import dataclass
 from trocar.labels.names import name_key
 from trocar.library.backups.contents import Contents, SavedCase
 from trocar.library.cohorts.colours import settle_colours
-from trocar.library.intake.placing import has_files_name
-from trocar.library.intake.recognising import likenesses
+from trocar.library.intake.planning import has_files_name
+from trocar.library.intake.relinking import likenesses
 from trocar.library.privacy.hiding import library_is_endoscopic
-from trocar.store import Case, Source, Store, boxes, collections, fields, formers, notes, outside
-from trocar.store.carrying import add_history, joined_history
+from trocar.store import (
+    Case,
+    Source,
+    Store,
+    boxes,
+    collections,
+    fields,
+    former_cases,
+    notes,
+    outside,
+)
+from trocar.store.label_merging import add_history, joined_history
 from trocar.store.retiming import Retiming
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class MatchedCase:
     saved: SavedCase
     case: Case
     retiming: Retiming
@@ -25,7 +35,7 @@ class Match:
     """Whether the case has no other parts."""
 
 
-def match(store: Store, saved: SavedCase, found: Mapping[str, Source]) -> Match | None:
+def match(store: Store, saved: SavedCase, found: Mapping[str, Source]) -> MatchedCase | None:
     """The case with these recordings. They may have grown, or been joined to others, since."""
     parts = {key: found[key].fingerprint if key in found else key for key in saved.parts}
     if (case := store.cases.holding(next(iter(parts.values())))) is None:
@@ -38,19 +48,19 @@ def match(store: Store, saved: SavedCase, found: Mapping[str, Source]) -> Match 
         return None
     is_whole = len(own) == len(parts)
     if own == list(saved.parts) or len(own) == 1:
-        return Match(saved, case, Retiming(limit_s=case.duration_s), parts, is_whole)
+        return MatchedCase(saved, case, Retiming(limit_s=case.duration_s), parts, is_whole)
     durations_s = [one.duration_s for one in likenesses(store, case)]
     own_s = [one.duration_s for one in saved.likenesses]
     # Where a part ended is not known without a likeness, so none may follow one that has grown.
     if not durations_s or (not own_s and list(parts)[:-1] != list(parts.values())[:-1]):
         return None
     positions = list(map(own.index, parts.values()))
-    return Match(
+    return MatchedCase(
         saved, case, Retiming.of_parts(positions, durations_s, own_s=own_s), parts, is_whole
     )
 
 
-def restore_work(store: Store, contents: Contents, matches: Sequence[Match]) -> list[str]:
+def restore_work(store: Store, contents: Contents, matches: Sequence[MatchedCase]) -> list[str]:
     """All of it or none. What the library has stays; returns where the backup differed."""
     by_fingerprint = {one.saved.fingerprint: one for one in matches}
     with store.catalogue.writing():
@@ -73,9 +83,9 @@ def restore_work(store: Store, contents: Contents, matches: Sequence[Match]) -> 
     return told
 
 
-def restore_cases(store: Store, contents: Contents, matches: Sequence[Match]) -> list[str]:
+def restore_cases(store: Store, contents: Contents, matches: Sequence[MatchedCase]) -> list[str]:
     """Names, labels and fields. Several saved cases may now be the parts of one."""
-    by_case: dict[int, list[Match]] = {}
+    by_case: dict[int, list[MatchedCase]] = {}
     for one in sorted(matches, key=lambda one: one.retiming.start(0)):
         by_case.setdefault(one.case.id, []).append(one)
     told: list[str] = []
@@ -97,18 +107,20 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[Match]) ->
             told += _restore_endoscopic(store, contents, case, same)
             for one in same:
                 _restore_boxes(store, one)
-                formers.remember(store, case, (f.with_parts(one.parts) for f in one.saved.formers))
+                former_cases.remember(
+                    store, case, (f.with_parts(one.parts) for f in one.saved.formers)
+                )
         fields.write_all(store, new_fields)
     return told
 
 
-def _named_as_saved(store: Store, one: Match) -> Case:
+def _named_as_saved(store: Store, one: MatchedCase) -> Case:
     if one.is_whole and not store.cases.named(one.saved.name) and has_files_name(store, one.case):
         return store.cases.rename(one.case, one.saved.name)
     return one.case
 
 
-def _restore_boxes(store: Store, one: Match) -> None:
+def _restore_boxes(store: Store, one: MatchedCase) -> None:
     durations_s = [part.duration_s for part in one.saved.likenesses]
     has_grown = one.is_whole and any(saved != own for saved, own in one.parts.items())
     grown_from_s = sum(durations_s) if durations_s and has_grown else None
@@ -117,7 +129,7 @@ def _restore_boxes(store: Store, one: Match) -> None:
 
 
 def _restore_endoscopic(
-    store: Store, contents: Contents, case: Case, matches: Sequence[Match]
+    store: Store, contents: Contents, case: Case, matches: Sequence[MatchedCase]
 ) -> list[str]:
     """What was said of the case here stays, and what was said of a part uncovers no other."""
     # A library's word for itself holds for its own cases, and must not uncover another's.

@@ -20,7 +20,7 @@ from trocar.timeline import Span
 
 if TYPE_CHECKING:
     from trocar.library.clips.exporting import Clip
-    from trocar.video.cutting import Cut
+    from trocar.video.cutting import Excerpt
 
 PIECE_TYPE = 'video/mp4; codecs="avc1.42C028"'
 LONGEST_PIECE_S = 30
@@ -135,13 +135,13 @@ def playable_file(store: Store, case: str) -> Path | None:
     return sources[0].path if _plays_as_it_is(sources[0]) else None
 
 
-def _cut(store: Store, case: Case, span: Span, *, safe: bool) -> "Cut":
+def _cut(store: Store, case: Case, span: Span, *, safe: bool) -> "Excerpt":
     from trocar.library.privacy.masking import censor_of
     from trocar.video import PictureArea
-    from trocar.video.cutting import Cut
+    from trocar.video.cutting import Excerpt
 
     recording = store.cached(OpenedRecordings).recording(case)
-    return Cut(
+    return Excerpt(
         recording=recording,
         area=PictureArea(**case.picture_area),
         start_s=span.start_s,

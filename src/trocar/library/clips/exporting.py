@@ -16,7 +16,7 @@ from trocar.store import Case
 from trocar.timeline import Span
 from trocar.video import PictureArea
 from trocar.video.canvas import Canvas
-from trocar.video.cutting import Censor, Cut, Shot
+from trocar.video.cutting import Censor, Excerpt, Shot
 from trocar.video.cutting_mp4 import Timed, write_file
 
 _MOST_PIXELS = 4096 * 2176  # what H.264 players are sure to take
@@ -80,7 +80,7 @@ def export(
     moments: Sequence[tuple[Case, Span]],
     file: Path,
     *,
-    cut_of: Callable[[Case, Span], Cut],
+    cut_of: Callable[[Case, Span], Excerpt],
     progress: Progress,
 ) -> Clip:
     """Each cut is made when its turn comes, so a long reel does not hold every recording open."""
@@ -126,7 +126,7 @@ def export(
     return Clip(file, sheet_of(file), *shown)
 
 
-def _trimmed(shot: Shot, cut: Cut) -> Shot:
+def _trimmed(shot: Shot, cut: Excerpt) -> Shot:
     if shot.end_s - shot.start_s <= _BRIEF_S:
         return shot
     return shot._replace(start_s=max(shot.start_s, cut.start_s), end_s=min(shot.end_s, cut.end_s))

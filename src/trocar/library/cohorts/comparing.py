@@ -10,10 +10,9 @@ from trocar.cohort import Cohort, InStep, Standing, summarise
 from trocar.cohort import in_step as align_by_phase
 from trocar.cohort.summary import count_of_cases
 from trocar.errors import UsageError
-from trocar.library.arguments import one_or_many
+from trocar.library.arguments import name_pattern, one_or_many
 from trocar.library.cohorts.aliases import alias_of, look_up
 from trocar.library.cohorts.timelines import KeptTimelines, TimedCase, Timelines
-from trocar.library.search.scope import name_pattern
 from trocar.store import Store
 from trocar.store import fields as stored_fields
 

@@ -1,6 +1,5 @@
 """Making a library, and adding recordings to it."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -9,31 +8,21 @@ from pathlib import Path
 
 from trocar.encoder import DEFAULT_ENCODER, stock_encoder
 from trocar.errors import InputError, UsageError
-from trocar.library.arguments import PathLike
+from trocar.library.arguments import PathLike, absolute_paths, checked_rate
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.intake.batch import Batch, Outcome
-from trocar.library.intake.grouping import Grouping, Wanted
-from trocar.library.intake.recognising import successors_in_place
-from trocar.library.intake.watching import Lookout
+from trocar.library.intake.grouping import CaseRequest, Grouping
+from trocar.library.intake.relinking import successors_in_place
+from trocar.library.intake.watching import SettleTimer
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.retrieval import stock_model
 from trocar.store import Source, Store
 from trocar.store.index import save_shelves
 
-SLOWEST_RATE_HZ, FASTEST_RATE_HZ = 0.05, 60.0
 SETTLE_S = 30.0
 _LONGEST_SETTLE_S = 86_400
 _LONGEST_LOOK_S = 5
-
-
-def checked_rate(rate_hz: float) -> float:
-    if not SLOWEST_RATE_HZ <= rate_hz <= FASTEST_RATE_HZ:
-        raise UsageError(
-            f"the rate must be from {SLOWEST_RATE_HZ:g} to {FASTEST_RATE_HZ:g} frames a second, "
-            f"not {rate_hz:g}"
-        )
-    return float(rate_hz)
 
 
 def init(
@@ -105,7 +94,7 @@ def add(
     if fps is None and (stills := _only_new_stills(store, wanted)):
         raise UsageError(f"{stills} holds numbered frames; give their rate, as in --fps 25")
     init(store)
-    return index_wanted(store, wanted, cluster=cluster, progress=progress, on_outcome=on_outcome)
+    return index_requests(store, wanted, cluster=cluster, progress=progress, on_outcome=on_outcome)
 
 
 def watch(
@@ -131,15 +120,15 @@ def watch(
     if strays := [path for path in named if not path.is_dir()]:
         raise UsageError(f"{strays[0]} is not a folder, so it cannot be watched")
     init(store)
-    lookout = Lookout(settle_s=settle_s)
+    timer = SettleTimer(settle_s=settle_s)
 
     def tell(outcome: Outcome) -> None:
-        if lookout.tried(outcome.path, failed=outcome.status == "failed"):
+        if timer.tried(outcome.path, failed=outcome.status == "failed"):
             on_outcome(outcome)
 
     while not stop.is_set():
-        if ready := lookout.ready(grouping.find(named), now_s=time.monotonic()):
-            index_wanted(store, ready, cluster=cluster, progress=progress, on_outcome=tell)
+        if ready := timer.ready(grouping.find(named), now_s=time.monotonic()):
+            index_requests(store, ready, cluster=cluster, progress=progress, on_outcome=tell)
             progress("Watching", 0, 1)
         stop.wait(min(settle_s / 2, _LONGEST_LOOK_S))
 
@@ -153,10 +142,10 @@ def catch_up(store: Store, *, cluster: str | None = None, progress: Progress = s
                 changed.append(store.cases.identify(source.path))
     paths = dict.fromkeys(one.new.path for one in successors_in_place(store, changed))
     if wanted := Grouping().find(list(paths)):
-        index_wanted(store, wanted, cluster=cluster, progress=progress, on_outcome=None)
+        index_requests(store, wanted, cluster=cluster, progress=progress, on_outcome=None)
 
 
-def _only_new_stills(store: Store, wanted: Sequence[Wanted]) -> Path | None:
+def _only_new_stills(store: Store, wanted: Sequence[CaseRequest]) -> Path | None:
     """The first folder, if there is nothing here to add without a rate."""
     paths = [path for one in wanted for path in one.paths]
     if not all(path.is_dir() for path in paths):
@@ -168,9 +157,9 @@ def _only_new_stills(store: Store, wanted: Sequence[Wanted]) -> Path | None:
     return None
 
 
-def index_wanted(
+def index_requests(
     store: Store,
-    wanted: Sequence[Wanted],
+    wanted: Sequence[CaseRequest],
     *,
     cluster: str | None,
     progress: Progress,
@@ -188,11 +177,3 @@ def index_wanted(
         store.erase_leftovers()
         save_shelves(store)
     return outcomes
-
-
-def absolute_paths(paths: Iterable[PathLike | Iterable[PathLike]]) -> list[Path]:
-    return [
-        Path(os.path.abspath(path))  # noqa: PTH100 - unlike resolve(), it keeps a link's name
-        for group in paths
-        for path in ([group] if isinstance(group, str | os.PathLike) else group)
-    ]

@@ -11,13 +11,13 @@ from pathlib import Path
 from trocar.clock import format_time
 from trocar.errors import InputError
 from trocar.library.deriving import Indexed, apply_models, index_recording
-from trocar.library.intake.grouping import Wanted
+from trocar.library.intake.grouping import CaseRequest
 from trocar.library.intake.joining import PartSpotter, take_over
-from trocar.library.intake.placing import Outcome, Plan, place
-from trocar.library.intake.recognising import Successor, keep_likenesses, moved_successors
+from trocar.library.intake.planning import Outcome, Plan, place
+from trocar.library.intake.relinking import Successor, keep_likenesses, moved_successors
 from trocar.library.privacy import out_of_body
 from trocar.library.privacy.hiding import privacy_of
-from trocar.library.workers import POLL_S, Job, Workers
+from trocar.library.workers import POLL_S, Workers, WorkItem
 from trocar.progress import Progress
 from trocar.store import Case, Store
 from trocar.store.store import try_to_take
@@ -30,7 +30,7 @@ _BYTES_A_FRAME = 50_000  # of video, that take as long to index
 
 class Batch:
     def __init__(
-        self, store: Store, wanted: Sequence[Wanted], *, workers: Workers, progress: Progress
+        self, store: Store, wanted: Sequence[CaseRequest], *, workers: Workers, progress: Progress
     ) -> None:
         self._store = store
         self._workers = workers
@@ -65,7 +65,7 @@ class Batch:
                 self._bytes_total -= self._sizes[wanted]  # it cost no time
                 yield outcome
 
-    def _start(self, wanted: Wanted) -> Outcome | None:
+    def _start(self, wanted: CaseRequest) -> Outcome | None:
         store = self._store
         if isinstance(plan := place(store, wanted, self._found), Outcome):
             return plan
@@ -80,13 +80,13 @@ class Batch:
             store.erase_files(plan.fingerprint)
             self._plans.append(plan)
             self._workers.start(
-                Job(plan.sources, self._sizes[wanted], held.pop_all()),
+                WorkItem(plan.sources, self._sizes[wanted], held.pop_all()),
                 partial(index_recording, rate_hz=store.rate_hz, fps=plan.fps),
                 models=store.models.active().values(),
             )
         return None
 
-    def _finish(self, job: Job, plan: Plan) -> Iterator[Outcome]:
+    def _finish(self, job: WorkItem, plan: Plan) -> Iterator[Outcome]:
         with job.held:
             try:
                 outcome = self._enter(plan, job.result.result())
@@ -155,7 +155,7 @@ class Batch:
             )
 
 
-def _failed(wanted: Wanted, error: InputError) -> Outcome:
+def _failed(wanted: CaseRequest, error: InputError) -> Outcome:
     notes = [str(error)]
     if len(wanted.paths) > 1:
         notes.append(f"so none of the {len(wanted.paths)} parts of {wanted.name} was added")

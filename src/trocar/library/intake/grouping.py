@@ -21,7 +21,7 @@ _INNER_FOLDER = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class CaseRequest:
     """The files or frame folders that are to be one case, in order."""
 
     paths: tuple[Path, ...]
@@ -47,7 +47,7 @@ class Grouping:
         if self.fps is not None and not (math.isfinite(self.fps) and 0 < self.fps <= FASTEST_FPS):
             raise UsageError(f"--fps must be above 0, up to {FASTEST_FPS}, not {self.fps:g}")
 
-    def find(self, named: Sequence[Path]) -> list[Wanted]:
+    def find(self, named: Sequence[Path]) -> list[CaseRequest]:
         from trocar.video.discovery import find_recordings, name_of, natural_order
 
         found = find_recordings(named, frame_folders=True)
@@ -61,7 +61,7 @@ class Grouping:
             elif not self.exact_order and _is_in_wildcard_order(parts):
                 parts.sort(key=natural_order)
                 notes.append(f"the parts of {name} are joined by their numbers, 2 before 10")
-            wanted = Wanted(tuple(parts), name, "owner", self.fps, is_ordered, tuple(notes))
+            wanted = CaseRequest(tuple(parts), name, "owner", self.fps, is_ordered, tuple(notes))
             return [wanted] if parts else []
         loose_in = _archives(named, found) if self.each_folder else set()
         groups: dict[Path, list[Path]] = {}
@@ -69,9 +69,9 @@ class Grouping:
             is_part = self.each_folder and not path.is_dir() and path.parent not in loose_in
             groups.setdefault(path.parent if is_part else path, []).append(path)
         return [
-            Wanted(tuple(sorted(paths, key=natural_order)), _name(key), "folder", self.fps)
+            CaseRequest(tuple(sorted(paths, key=natural_order)), _name(key), "folder", self.fps)
             if key.is_dir()
-            else Wanted((key,), name_of(key), "file", self.fps)
+            else CaseRequest((key,), name_of(key), "file", self.fps)
             for key, paths in groups.items()
         ]
 

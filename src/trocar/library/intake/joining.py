@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from trocar.library.intake.placing import Plan
+from trocar.library.intake.planning import Plan
 from trocar.store import Case, Source, Store
-from trocar.store.moving import Move, move_work
 from trocar.store.retiming import Retiming
+from trocar.store.transfer import Transfer, transfer_work
 
 _PART_WORD = re.compile(r"(?<![a-z])(part|pt|teil|partie|parte|seg|segment)[\W_]*$", re.IGNORECASE)
 _SIZE_LIMITS = (1 << 30, 2 * 10**9, 2 << 30, 4 * 10**9, 4 << 30)  # at which recorders cut
@@ -21,7 +21,7 @@ _GLANCE_SIZE = (28, 28)
 def take_over(
     store: Store, plan: Plan, *, into: Case, durations_s: Sequence[float]
 ) -> tuple[Case, list[str]]:
-    """Move people's work into the new case, and delete those that it replaces.
+    """Transfer people's work into the new case, and delete those that it replaces.
 
     Returns the case and what to tell. It keeps the alias of a case that has merely grown, since
     links to that still lead to the same pictures.
@@ -30,7 +30,7 @@ def take_over(
         (one.case, Retiming.of_parts(one.positions, durations_s, own_s=one.own_s))
         for one in plan.replaced
     ]
-    told = move_work(store, [Move(into, sources, grown=plan.grown)]) if sources else []
+    told = transfer_work(store, [Transfer(into, sources, grown=plan.grown)]) if sources else []
     seed = None
     if len(sources) == 1 and sources[0][1].moves_nothing:
         seed = sources[0][0].alias_seed or sources[0][0].fingerprint

@@ -12,17 +12,17 @@ from trocar.library.deriving import (
     open_recording,
 )
 from trocar.library.intake.adding import catch_up
-from trocar.library.intake.recognising import keep_likenesses
+from trocar.library.intake.relinking import keep_likenesses
 from trocar.library.privacy import out_of_body
 from trocar.progress import Progress, silent
-from trocar.store import Case, Source, Store, formers
-from trocar.store.formers import Former
+from trocar.store import Case, Source, Store, former_cases
+from trocar.store.former_cases import FormerCase
 from trocar.store.index import save_shelves
-from trocar.store.moving import Move, move_work
 from trocar.store.retiming import Retiming
 from trocar.store.sources import fingerprint_of_parts
+from trocar.store.transfer import Transfer, transfer_work
 
-_Piece = tuple[list[Source], Former | None]  # the parts of a case to be, and what it was before
+_Piece = tuple[list[Source], FormerCase | None]  # the parts of a case to be, and what it was before
 
 
 def split(store: Store, case: str, *, progress: Progress = silent) -> list[str]:
@@ -74,7 +74,7 @@ def _pieces(store: Store, joined: Case) -> list[_Piece]:
     """The largest former cases, and each remaining part alone, in the order in which they play."""
     sources = store.cases.sources(joined)
     left, pieces = {part.fingerprint: part for part in sources}, list[_Piece]()
-    for former in sorted(formers.of_case(store, joined), key=lambda one: -len(one.parts)):
+    for former in sorted(former_cases.of_case(store, joined), key=lambda one: -len(one.parts)):
         if left.keys() >= set(former.parts):
             pieces.append(([left.pop(key) for key in former.parts], former))
     pieces += [([part], None) for part in left.values()]
@@ -95,25 +95,25 @@ def _enter(
     with store.catalogue.writing():
         if not (sources := store.cases.sources(joined)):
             raise LibraryError(f"{joined.name} has just been changed; try again")
-        order, moves = [part.fingerprint for part in sources], []
+        order, transfers = [part.fingerprint for part in sources], []
         for (parts, former), one in zip(pieces, indexed, strict=True):
             # It is named last, since the joined case may have the name.
             case = store.cases.insert(one.footage.fingerprint, one.footage, parts)
             keep_likenesses(store, case, one.part_durations_s)
             places = {order.index(part.fingerprint): new for new, part in enumerate(parts)}
             retiming = Retiming.between(old_s, one.part_durations_s, places)
-            moves.append(Move(case, [(joined, retiming)], is_split=True, former=former))
-        move_work(store, moves)
-        formers.note_split(store, order)
+            transfers.append(Transfer(case, [(joined, retiming)], is_split=True, former=former))
+        transfer_work(store, transfers)
+        former_cases.note_split(store, order)
         names = {}
-        for move in sorted(moves, key=lambda move: move.former is None):
-            former, path = move.former, store.cases.sources(move.into)[0].path
+        for transfer in sorted(transfers, key=lambda transfer: transfer.former is None):
+            former, path = transfer.former, store.cases.sources(transfer.into)[0].path
             wanted = former.name if former else name_of(path)
             choices = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
             case = store.cases.rename(
-                move.into, next(n for n in choices if not store.cases.named(n))
+                transfer.into, next(n for n in choices if not store.cases.named(n))
             )
             store.cases.seed_alias(case, former.alias_seed if former else None)
             out_of_body.survey(store, case)
             names[case.id] = case.name
-    return [names[move.into.id] for move in moves]
+    return [names[transfer.into.id] for transfer in transfers]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from trocar.library.intake.grouping import Wanted
+from trocar.library.intake.grouping import CaseRequest
 
 _TRIES = 3
 _PATIENCE = 10  # each further try waits this many times as long
@@ -19,7 +19,7 @@ class _Sighting:
     tries: int = 0
 
 
-class Lookout:
+class SettleTimer:
     """A case is ready once none of its files has changed for `settle_s`.
 
     Files' own dates do not count: a copy keeps an old one, and a recorder's clock may be wrong.
@@ -29,7 +29,7 @@ class Lookout:
         self._settle_s = settle_s
         self._seen: dict[Path, _Sighting] = {}
 
-    def ready(self, found: Iterable[Wanted], *, now_s: float) -> list[Wanted]:
+    def ready(self, found: Iterable[CaseRequest], *, now_s: float) -> list[CaseRequest]:
         before, self._seen, ready = self._seen, {}, []
         for wanted in found:
             if (state := _state(wanted)) is None:
@@ -55,7 +55,7 @@ class Lookout:
         return not failed or sighting.tries == 1
 
 
-def _state(wanted: Wanted) -> _State | None:
+def _state(wanted: CaseRequest) -> _State | None:
     try:
         found = [(path, path.stat()) for path in wanted.paths]
     except OSError:

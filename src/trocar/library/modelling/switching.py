@@ -8,7 +8,7 @@ from dataclasses import replace
 from trocar.encoder import Encoder
 from trocar.learning import Model, Task
 from trocar.library.deriving import complete
-from trocar.library.workers import Job, Workers
+from trocar.library.workers import Workers, WorkItem
 from trocar.progress import Progress
 from trocar.store import Case, Store, outside
 from trocar.store.index import save_shelves
@@ -71,7 +71,7 @@ def _complete_all(
                 held.enter_context(store.case_lock(case.fingerprint))
                 if store.cases.with_id(case.id):
                     workers.start(
-                        Job(case, case.duration_s, held.pop_all()), complete, models=models
+                        WorkItem(case, case.duration_s, held.pop_all()), complete, models=models
                     )
         if job := workers.finished():
             with job.held:

@@ -1,16 +1,14 @@
 """A search's filters, turned into the cases and stretches in which hits may lie."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from fnmatch import translate
 
 from trocar.errors import LibraryError, UsageError
 from trocar.labels.names import name_key
+from trocar.library.arguments import name_pattern
 from trocar.library.cohorts.timelines import KeptTimelines, Timelines
 from trocar.library.privacy.hiding import privacy_by_case_id
 from trocar.retrieval.scope import Scope, Stretches
 from trocar.store import Store, fields, labels
-from trocar.store.cases import printable
 from trocar.store.index import Snapshot
 from trocar.store.per_case import PerCase
 from trocar.timeline import Timeline
@@ -113,9 +111,3 @@ def _within(snapshot: Snapshot, globs: Sequence[str]) -> set[int]:
         listed = " or ".join(map(repr, globs))
         raise UsageError(f"no case matches {listed}; `trocar cases` lists them")
     return found
-
-
-def name_pattern(globs: Sequence[str]) -> re.Pattern[str]:
-    """A name such as `op [2]` matches itself too, though it reads as a glob."""
-    typed = map(printable, globs)
-    return re.compile("|".join(rf"{translate(g)}|{re.escape(g)}\Z" for g in typed), re.IGNORECASE)

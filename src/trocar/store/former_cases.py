@@ -13,7 +13,7 @@ _SPLIT = "undone_joins"
 
 
 @dataclass(frozen=True, slots=True)
-class Former:
+class FormerCase:
     """What belonged to a case as a whole. Work that has a time finds its own way back."""
 
     name: str
@@ -25,13 +25,13 @@ class Former:
     """By track, the annotator whose labels counted."""
     is_endoscopic: bool | None = None
 
-    def with_parts(self, renamed: Mapping[str, str]) -> "Former":
+    def with_parts(self, renamed: Mapping[str, str]) -> "FormerCase":
         """The same case, where some of its recordings have other fingerprints."""
         return replace(self, parts=[renamed.get(part, part) for part in self.parts])
 
 
-def as_it_is(store: Store, case: Case) -> Former:
-    return Former(
+def as_it_is(store: Store, case: Case) -> FormerCase:
+    return FormerCase(
         case.name,
         case.alias_seed or case.fingerprint,
         [part.fingerprint for part in store.cases.sources(case)],
@@ -41,13 +41,13 @@ def as_it_is(store: Store, case: Case) -> Former:
     )
 
 
-def of_case(store: Store, case: Case) -> list[Former]:
+def of_case(store: Store, case: Case) -> list[FormerCase]:
     """Oldest first, so a former case comes before any that it was joined into."""
     query = "SELECT record FROM former_cases WHERE case_id = ? ORDER BY id"
-    return [Former(**json.loads(row[0])) for row in store.catalogue.query(query, [case.id])]
+    return [FormerCase(**json.loads(row[0])) for row in store.catalogue.query(query, [case.id])]
 
 
-def remember(store: Store, case: Case, formers: Iterable[Former]) -> None:
+def remember(store: Store, case: Case, formers: Iterable[FormerCase]) -> None:
     """Add those that have some of the case's parts, but not all, and that it does not know yet."""
     own = {part.fingerprint for part in store.cases.sources(case)}
     with store.catalogue.writing() as db:

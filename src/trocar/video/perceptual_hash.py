@@ -34,7 +34,7 @@ _MORE_THAN_AN_OPENING = 5  # black, colour bars and a title or two
 
 
 @dataclass(frozen=True, slots=True)
-class Likeness:
+class PerceptualHash:
     duration_s: float
     area: dict[str, float]
     """The picture area to which the frames were cropped."""

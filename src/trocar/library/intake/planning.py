@@ -8,8 +8,8 @@ from typing import Literal
 
 from trocar.errors import InputError
 from trocar.library.deriving import missing_recording
-from trocar.library.intake.grouping import MOST_PARTS, Wanted
-from trocar.library.intake.recognising import Successor, relink, successors_in_place
+from trocar.library.intake.grouping import MOST_PARTS, CaseRequest
+from trocar.library.intake.relinking import Successor, relink, successors_in_place
 from trocar.store import Case, Source, Store
 from trocar.store.cases import printable
 from trocar.store.sources import fingerprint_of_parts
@@ -45,7 +45,7 @@ class Replaced:
 class Plan:
     """A case to index."""
 
-    wanted: Wanted
+    wanted: CaseRequest
     sources: tuple[Source, ...]
     name: str
     fps: float | None
@@ -67,7 +67,7 @@ class Plan:
         )
 
 
-def place(store: Store, wanted: Wanted, found: Sequence[Successor] = ()) -> Outcome | Plan:
+def place(store: Store, wanted: CaseRequest, found: Sequence[Successor] = ()) -> Outcome | Plan:
     """An outcome, if there is nothing to index. `found` are files known to be old recordings."""
     if len(wanted.paths) > MOST_PARTS:
         raise InputError(f"{wanted.name}: a case has at most {MOST_PARTS:,} parts")
@@ -125,7 +125,7 @@ def has_files_name(store: Store, case: Case) -> bool:
     return not others and (case.name == own or case.name.startswith(f"{folder}-{own}"))
 
 
-def _check_name_is_free(store: Store, wanted: Wanted, holders: Sequence[Case]) -> None:
+def _check_name_is_free(store: Store, wanted: CaseRequest, holders: Sequence[Case]) -> None:
     """A name alone never says that files belong to a case: they may be another patient's."""
     case = store.cases.named(wanted.name) if wanted.named_by == "owner" else None
     if case and case not in holders:
@@ -135,7 +135,7 @@ def _check_name_is_free(store: Store, wanted: Wanted, holders: Sequence[Case]) -
         )
 
 
-def _check_may_join(wanted: Wanted, holder: Case, unnamed: Sequence[Source]) -> None:
+def _check_may_join(wanted: CaseRequest, holder: Case, unnamed: Sequence[Source]) -> None:
     """A case's other parts come along only with one of its own files that has grown."""
     if missing := missing_recording(unnamed):
         raise InputError(f"{holder.name}: {missing}")
@@ -143,12 +143,14 @@ def _check_may_join(wanted: Wanted, holder: Case, unnamed: Sequence[Source]) -> 
         raise InputError(_only_some(wanted, holder))
 
 
-def _is_reordered(store: Store, wanted: Wanted, named: Mapping[str, Source], case: Case) -> bool:
+def _is_reordered(
+    store: Store, wanted: CaseRequest, named: Mapping[str, Source], case: Case
+) -> bool:
     own = [part.fingerprint for part in store.cases.sources(case)]
     return wanted.is_ordered and len(own) == len(named) and own != list(named)
 
 
-def _check_rate(wanted: Wanted, case: Case) -> None:
+def _check_rate(wanted: CaseRequest, case: Case) -> None:
     """Frames at another rate would leave the case's labels at the wrong times."""
     if wanted.fps and wanted.paths[0].is_dir() and wanted.fps != case.frame_rate:
         raise InputError(
@@ -157,14 +159,16 @@ def _check_rate(wanted: Wanted, case: Case) -> None:
         )
 
 
-def _only_some(wanted: Wanted, holder: Case) -> str:
+def _only_some(wanted: CaseRequest, holder: Case) -> str:
     return (
         f"{wanted.name}: it has only some of the parts of {holder.name}; "
         "name them all, or `trocar split` that case first"
     )
 
 
-def _in_order(wanted: Wanted, parts: list[Source], orders: Sequence[list[Source]]) -> list[Source]:
+def _in_order(
+    wanted: CaseRequest, parts: list[Source], orders: Sequence[list[Source]]
+) -> list[Source]:
     """As they were named; else by name, unless somebody has put a case's parts otherwise."""
     if len(parts) == 1 or wanted.is_ordered or wanted.named_by == "backup":
         return parts
@@ -177,7 +181,7 @@ def _in_order(wanted: Wanted, parts: list[Source], orders: Sequence[list[Source]
     return list(dict.fromkeys([*chosen, *by_name(parts)]))
 
 
-def _name(store: Store, wanted: Wanted, replaced: Sequence[Case]) -> str:
+def _name(store: Store, wanted: CaseRequest, replaced: Sequence[Case]) -> str:
     if wanted.named_by == "file" and replaced:
         return replaced[0].name
     if wanted.named_by == "folder":
@@ -202,7 +206,7 @@ def _missing_numbers(parts: Sequence[Source]) -> list[str]:
     return notes
 
 
-def _recognise(store: Store, wanted: Wanted, sources: Sequence[Source], case: Case) -> Outcome:
+def _recognise(store: Store, wanted: CaseRequest, sources: Sequence[Source], case: Case) -> Outcome:
     path, known = wanted.paths[0], {part.fingerprint: part for part in store.cases.sources(case)}
     _check_rate(wanted, case)
     is_renamed = wanted.named_by == "owner" and printable(wanted.name) != case.name

@@ -1,7 +1,8 @@
-"""How each kind of people's work moves when cases are joined, lengthened, reordered or split.
+"""Transferring people's work from old cases to new ones, in a join, a split or a reordering.
 
-A new kind of work gets a function in `_KINDS`. What has a time follows its pictures, through each
-source's `Retiming`. What belongs to a whole case is merged in a join, and remembered in a `Former`.
+Work that has a time follows its pictures, through a `Retiming`. What belongs to a whole case is
+merged in a join, and kept in a `FormerCase` for a later split. A new kind of work needs a function
+in `_KINDS`.
 """
 
 import json
@@ -9,18 +10,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from trocar.labels.names import name_key
-from trocar.store import boxes, fields, formers, labels, notes, outside
-from trocar.store.carrying import add_history, joined_history
+from trocar.store import boxes, fields, former_cases, labels, notes, outside
 from trocar.store.cases import Case
-from trocar.store.formers import Former
+from trocar.store.former_cases import FormerCase
+from trocar.store.label_merging import add_history, joined_history
 from trocar.store.retiming import Retiming
 from trocar.store.revisions import Revision
 from trocar.store.store import Store
 
 
 @dataclass(frozen=True, slots=True)
-class Move:
-    """The work of some cases, on its way into a new one."""
+class Transfer:
+    """A new case, and the old cases whose work it receives."""
 
     into: Case
     sources: Sequence[tuple[Case, Retiming]]
@@ -28,29 +29,29 @@ class Move:
     """By the fingerprint that a recording had, the one that it has now that it is longer."""
     is_split: bool = False
     """Whether `into` gets only some parts of its one source."""
-    former: Former | None = None
+    former: FormerCase | None = None
     """In a split, what `into` was before the join, if it was a case."""
     told: list[str] = field(default_factory=list)
     """What the owner should be told."""
 
 
-def move_work(store: Store, moves: Sequence[Move]) -> list[str]:
+def transfer_work(store: Store, transfers: Sequence[Transfer]) -> list[str]:
     """Carry all work into the new cases and delete the old ones. Returns what to tell."""
     with store.catalogue.writing():
-        for move in moves:
+        for transfer in transfers:
             for carry in _KINDS:
-                carry(store, move)
-        for case, _ in (source for move in moves for source in move.sources):
+                carry(store, transfer)
+        for case, _ in (source for transfer in transfers for source in transfer.sources):
             store.cases.delete(case)
-    return [line for move in moves for line in move.told]
+    return [line for transfer in transfers for line in transfer.told]
 
 
-def _labels(store: Store, move: Move) -> None:
+def _labels(store: Store, transfer: Transfer) -> None:
     """Hides and shows are labels too."""
-    history = joined_history((labels.history(store, case), by) for case, by in move.sources)
-    if move.is_split:
-        history = _own_history(history, move.former.references if move.former else {})
-    add_history(store, move.into, history)
+    history = joined_history((labels.history(store, case), by) for case, by in transfer.sources)
+    if transfer.is_split:
+        history = _own_history(history, transfer.former.references if transfer.former else {})
+    add_history(store, transfer.into, history)
 
 
 def _own_history(history: Sequence[Revision], references: dict[str, str]) -> list[Revision]:
@@ -74,68 +75,70 @@ def _own_history(history: Sequence[Revision], references: dict[str, str]) -> lis
     ]
 
 
-def _fields(store: Store, move: Move) -> None:
-    if move.is_split:
-        fields.write(store, move.into, _own_fields(store, move))
+def _fields(store: Store, transfer: Transfer) -> None:
+    if transfer.is_split:
+        fields.write(store, transfer.into, _own_fields(store, transfer))
         return
-    for case, _ in move.sources:
-        kept, own = fields.of_case(store, move.into), fields.of_case(store, case)
-        fields.write(store, move.into, own | kept)
-        move.told.extend(
+    for case, _ in transfer.sources:
+        kept, own = fields.of_case(store, transfer.into), fields.of_case(store, case)
+        fields.write(store, transfer.into, own | kept)
+        transfer.told.extend(
             f"the {name} of {case.name} was {value!r}; the joined case keeps {kept[name]!r}"
             for name, value in own.items()
             if kept.get(name, value) != value
         )
 
 
-def _endoscopic(store: Store, move: Move) -> None:
+def _endoscopic(store: Store, transfer: Transfer) -> None:
     """Not endoscopic only if that was said of every file: one part must not uncover the rest."""
-    said = {outside.said_endoscopic(store, case) for case, _ in move.sources}
-    files = sum(len(store.cases.sources(case)) for case, _ in move.sources)
-    if move.is_split and said == {None}:
-        answer = move.former.is_endoscopic if move.former else None
+    said = {outside.said_endoscopic(store, case) for case, _ in transfer.sources}
+    files = sum(len(store.cases.sources(case)) for case, _ in transfer.sources)
+    if transfer.is_split and said == {None}:
+        answer = transfer.former.is_endoscopic if transfer.former else None
     elif True in said:
         answer = True
     else:
-        answer = False if said == {False} and files >= len(store.cases.sources(move.into)) else None
-    outside.say_endoscopic(store, move.into, answer)
+        answer = (
+            False if said == {False} and files >= len(store.cases.sources(transfer.into)) else None
+        )
+    outside.say_endoscopic(store, transfer.into, answer)
 
 
-def _own_fields(store: Store, move: Move) -> dict[str, str]:
+def _own_fields(store: Store, transfer: Transfer) -> dict[str, str]:
     """A part's fields from before the join, with the changes made to the whole since."""
-    joined = move.sources[0][0]
-    now, own = fields.of_case(store, joined), move.former.fields if move.former else {}
+    joined = transfer.sources[0][0]
+    now, own = fields.of_case(store, joined), transfer.former.fields if transfer.former else {}
     brought = {
         (name, name_key(value))
-        for former in formers.of_case(store, joined)
+        for former in former_cases.of_case(store, joined)
         for name, value in former.fields.items()
     }
     typed = {name: value for name, value in now.items() if (name, name_key(value)) not in brought}
     return {name: own[name] for name in own if name in now} | typed
 
 
-def _boxes(store: Store, move: Move) -> None:
-    for case, retiming in move.sources:
-        has_grown = move.grown and len(move.sources) == 1
+def _boxes(store: Store, transfer: Transfer) -> None:
+    for case, retiming in transfer.sources:
+        has_grown = transfer.grown and len(transfer.sources) == 1
         grown_from_s = case.duration_s if has_grown else None
         said = boxes.retimed(boxes.of_case(store, case), retiming, grown_from_s=grown_from_s)
-        boxes.merge(store, move.into, said)
+        boxes.merge(store, transfer.into, said)
 
 
-def _notes(store: Store, move: Move) -> None:
+def _notes(store: Store, transfer: Transfer) -> None:
     with store.catalogue.writing() as db:
-        for case, retiming in move.sources:
+        for case, retiming in transfer.sources:
             db.executemany(
                 "UPDATE notes SET case_id = ?, time_s = ? WHERE id = ?",
                 [
-                    (move.into.id, retiming.start(note.time_s), note.id)
+                    (transfer.into.id, retiming.start(note.time_s), note.id)
                     for note in notes.find(store, case=case)
                     if retiming.holds(note.time_s)
                 ],
             )
 
 
-def _collected_moments(store: Store, move: Move) -> None:
+def _collected_moments(store: Store, transfer: Transfer) -> None:
     """A moment that is cut in two keeps its place in its collection, as two."""
     query = (
         "SELECT collection_id, position, start_s, end_s FROM collected_moments WHERE case_id = ?"
@@ -145,35 +148,39 @@ def _collected_moments(store: Store, move: Move) -> None:
             "INSERT OR IGNORE INTO collected_moments "
             "(collection_id, position, case_id, start_s, end_s) VALUES (?, ?, ?, ?, ?)",
             [
-                (collection_id, position, move.into.id, *stretch)
-                for case, retiming in move.sources
+                (collection_id, position, transfer.into.id, *stretch)
+                for case, retiming in transfer.sources
                 for collection_id, position, *times_s in store.catalogue.query(query, [case.id])
                 for stretch in retiming.stretches(*times_s)
             ],
         )
 
 
-def _lessons(store: Store, move: Move) -> None:
+def _lessons(store: Store, transfer: Transfer) -> None:
     """The detector keeps what it was taught, and learns nothing unasked."""
     with store.catalogue.writing() as db:
         taken = "DELETE FROM outside_lessons WHERE case_id = ? RETURNING examples"
-        rows = [row for case, _ in move.sources for row in db.execute(taken, [case.id]).fetchall()]
+        rows = [
+            row for case, _ in transfer.sources for row in db.execute(taken, [case.id]).fetchall()
+        ]
         if examples := [example for (text,) in rows for example in json.loads(text)]:
             db.execute(
                 "INSERT INTO outside_lessons (case_id, examples) VALUES (?, ?)",
-                [move.into.id, json.dumps(examples)],
+                [transfer.into.id, json.dumps(examples)],
             )
 
 
-def _former_cases(store: Store, move: Move) -> None:
-    for case, _ in move.sources:
-        records = [*formers.of_case(store, case), formers.as_it_is(store, case)]
-        formers.remember(store, move.into, (one.with_parts(move.grown) for one in records))
+def _former_cases(store: Store, transfer: Transfer) -> None:
+    for case, _ in transfer.sources:
+        records = [*former_cases.of_case(store, case), former_cases.as_it_is(store, case)]
+        former_cases.remember(
+            store, transfer.into, (one.with_parts(transfer.grown) for one in records)
+        )
 
 
-def _training_record(store: Store, move: Move) -> None:
+def _training_record(store: Store, transfer: Transfer) -> None:
     """An encoder that was tuned on a part has seen the operation, so must not be scored on it."""
-    before, new = {case.fingerprint for case, _ in move.sources}, {move.into.fingerprint}
+    before, new = {case.fingerprint for case, _ in transfer.sources}, {transfer.into.fingerprint}
     if tuned := store.models.tuned_encoders:
         store.models.keep_tuned_encoders(
             {
@@ -183,7 +190,7 @@ def _training_record(store: Store, move: Move) -> None:
         )
 
 
-_KINDS: Sequence[Callable[[Store, Move], None]] = (
+_KINDS: Sequence[Callable[[Store, Transfer], None]] = (
     _labels,
     _fields,
     _endoscopic,

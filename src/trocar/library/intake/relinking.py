@@ -11,8 +11,8 @@ from trocar.errors import InputError, LibraryError
 from trocar.store import Case, Source, Store
 
 if TYPE_CHECKING:
-    from trocar.video.likeness import Likeness
     from trocar.video.part import Part
+    from trocar.video.perceptual_hash import PerceptualHash
 
 _SAME_LENGTH_S = 0.1
 _MOST_LOST_TRIED = 50  # an unplugged archive may hold thousands of clips of one length
@@ -72,29 +72,29 @@ def relink(store: Store, case: Case, old: Source, new: Source) -> None:
     store.cases.relink(new)
 
 
-def likeness_of(store: Store, source: Source) -> "Likeness | None":
+def likeness_of(store: Store, source: Source) -> "PerceptualHash | None":
     if case := store.cases.holding(source.fingerprint):
         parts = (part.fingerprint for part in store.cases.sources(case))
         return dict(zip(parts, likenesses(store, case), strict=False)).get(source.fingerprint)
     return None
 
 
-def likenesses(store: Store, case: Case) -> "list[Likeness]":
+def likenesses(store: Store, case: Case) -> "list[PerceptualHash]":
     """One for each part. A case from before they were kept gets them now, or has none."""
-    from trocar.video.likeness import Likeness
+    from trocar.video.perceptual_hash import PerceptualHash
 
     if not all(store.cases.likenesses(case)):
         with suppress(InputError, LibraryError, OSError):
             keep_likenesses(store, case, _part_durations_s(store, case))
-    return [Likeness(**one) for one in store.cases.likenesses(case) if one]
+    return [PerceptualHash(**one) for one in store.cases.likenesses(case) if one]
 
 
 def keep_likenesses(store: Store, case: Case, durations_s: Sequence[float]) -> None:
-    from trocar.video.likeness import Likeness
+    from trocar.video.perceptual_hash import PerceptualHash
 
     frames, area = store.files(case).frames, case.picture_area
     made = (
-        Likeness.of(frames, frames.times_s, area=area, start_s=start_s, duration_s=duration_s)
+        PerceptualHash.of(frames, frames.times_s, area=area, start_s=start_s, duration_s=duration_s)
         for start_s, duration_s in zip(
             accumulate(durations_s, initial=0.0), durations_s, strict=False
         )
