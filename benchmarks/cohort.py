@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.search_synthetic import made_up_footage
 from trocar import Library, Span, Timeline
-from trocar.learning import Model
 from trocar.store import Case
+from trocar.training import Model
 from trocar.workflows import CHOLEC80_PHASES
 
 USUAL_S = np.array([100, 830, 130, 580, 80, 130, 60])

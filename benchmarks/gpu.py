@@ -23,7 +23,7 @@ from trocar.cores import core_count
 from trocar.encoder.runtime import has_gpu
 from trocar.library.modelling.operations import operations
 from trocar.metrics import score_phases
-from trocar.retrieval.evaluation import score_model
+from trocar.tasks.search.evaluation import score_model
 
 TESTED = ["video04", "video05"]
 WITHOUT_GPU = {"CUDA_VISIBLE_DEVICES": ""}

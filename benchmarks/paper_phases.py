@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.paper_trials import Trial, filmed, mean_and_range, parse, print_table, run, settings
 from benchmarks.search_footage import data
-from trocar.learning import Operation, Workshop
-from trocar.learning.splits import Fold, cross_validation
-from trocar.phases.evaluation import Evaluation, Prediction, predict
-from trocar.phases.training import train
+from trocar.tasks.phases.evaluation import Evaluation, Prediction, predict
+from trocar.tasks.phases.training import train
 from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.training import Operation, Workshop
+from trocar.training.splits import Fold, cross_validation
 from trocar.workflows import CHOLEC80_PHASES
 
 PLAIN = "hmm=off csl=off gabor=off"

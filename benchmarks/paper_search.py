@@ -8,13 +8,13 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.paper_trials import Trial, filmed, mean_and_range, parse, print_table, run, settings
-from trocar.learning import Workshop
-from trocar.learning.model_file import write_model
-from trocar.learning.splits import fixed_split
 from trocar.metrics import RankingScores
-from trocar.retrieval.evaluation import WINDOW_S, score_model
-from trocar.retrieval.halves import halves_by_group
-from trocar.retrieval.training import train
+from trocar.tasks.search.evaluation import WINDOW_S, score_model
+from trocar.tasks.search.splits import halves_by_group
+from trocar.tasks.search.training import train
+from trocar.training import Workshop
+from trocar.training.model_file import write_model
+from trocar.training.splits import fixed_split
 
 VARIANTS = {
     "whole": "",

@@ -24,9 +24,9 @@ from trocar.cli.terminal import showing_progress
 from trocar.encoder import Encoder, Features, stock_encoder
 from trocar.files import atomically
 from trocar.labels import read_timeline
-from trocar.learning import Operation, Workshop
-from trocar.learning.backbone import RESNET_18
 from trocar.timeline import PHASE_TRACK
+from trocar.training import Operation, Workshop
+from trocar.training.backbone import RESNET_18
 
 RATES_HZ = {"cholec": 1, "suturing": 5, "tools": 1}
 

@@ -21,13 +21,13 @@ from benchmarks.paper_trials import print_table, settings
 from benchmarks.search_footage import public_library
 from trocar import Timeline
 from trocar.encoder import stock_encoder
-from trocar.learning import Operation, Workshop
-from trocar.learning.splits import Fold, cross_validation
-from trocar.learning.targets import TOOL_TRACK
 from trocar.library.modelling.operations import operations
-from trocar.phases.evaluation import Evaluation, predict
-from trocar.phases.training import train
+from trocar.tasks.phases.evaluation import Evaluation, predict
+from trocar.tasks.phases.training import train
 from trocar.timeline import PHASE_TRACK
+from trocar.training import Operation, Workshop
+from trocar.training.splits import Fold, cross_validation
+from trocar.training.targets import TOOL_TRACK
 
 TABLES = ("suturing", "cholec", "tools", "cholec-no-tools")
 

@@ -21,7 +21,7 @@ from trocar import Library, Span, Timeline
 from trocar.cli.options import parse_pairs
 from trocar.cores import core_count
 from trocar.library.modelling.operations import operations
-from trocar.retrieval.evaluation import MODES, score_model
+from trocar.tasks.search.evaluation import MODES, score_model
 
 TESTED = "Suturing_[F-I]*"
 

@@ -23,11 +23,11 @@ from benchmarks.indexing import TROCAR, measure
 from benchmarks.search_footage import public_library
 from benchmarks.search_synthetic import PHASES, build
 from trocar import Library
-from trocar.retrieval.describing import FIXED_POINT
-from trocar.retrieval.ranking import gap_s, scan
-from trocar.retrieval.scope import Scope
-from trocar.retrieval.shelf import Shelf, gather_codes
-from trocar.retrieval.steps import unit
+from trocar.index.codes import FIXED_POINT
+from trocar.index.ranking import gap_s, scan
+from trocar.index.scope import Scope
+from trocar.index.shard import Shard, gather_codes
+from trocar.index.steps import unit
 from trocar.store.index import Index
 
 LENGTHS_S = (1, 5, 10, 20, 60)
@@ -119,13 +119,13 @@ def report_times(library: Library, count: int) -> None:
 
     vector = unit(next(iter(snapshot.cases.values())).read("descriptors")[0] / np.float32(1))
     for times in (1, 10):  # real copies, so that the larger library gains nothing from the cache
-        shelves = [
-            Shelf(shelf.cases, gather_codes(shelf.cases), step_s=1)
-            for shelf in snapshot.shelves * times
+        shards = [
+            Shard(shard.cases, gather_codes(shard.cases), step_s=1)
+            for shard in snapshot.shards * times
         ]
-        calls = [partial(scan, shelves, vector, steps=20, step_s=1, scope=Scope())] * 15
+        calls = [partial(scan, shards, vector, steps=20, step_s=1, scope=Scope())] * 15
         show(f"the scan alone, {times} times the library", timed_ms(calls))
-    del shelves, calls
+    del shards, calls
 
     exact = np.concatenate([case.read("descriptors") for case in snapshot.cases.values()])
     exact = exact / np.float32(FIXED_POINT)

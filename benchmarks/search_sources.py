@@ -18,8 +18,8 @@ import numpy as np
 
 from benchmarks.search_footage import data, pictures, public_library, write_excerpt, write_still
 from trocar import Library
+from trocar.index.sources import find_source
 from trocar.library.search.query import make_query
-from trocar.retrieval.sources import find_source
 from trocar.store.index import Index
 
 EXCERPT_S = 10

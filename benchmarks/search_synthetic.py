@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from trocar import Library, Span, Timeline
-from trocar.retrieval.describing import FIXED_POINT, pack_descriptors, pack_fingerprints
-from trocar.retrieval.steps import unit
+from trocar.index.codes import FIXED_POINT, pack_descriptors, pack_sketches
+from trocar.index.steps import unit
 from trocar.store import Footage, Store, labels, outside
-from trocar.store.index import save_shelves
+from trocar.store.index import save_shards
 
 PHASES = [f"Phase {number}" for number in range(7)]
 
@@ -32,7 +32,7 @@ class Blender:
     def results(self, length_s: int, chance: np.random.Generator) -> dict[str, np.ndarray]:
         arrays = pack_descriptors(_blend(self._descriptors, length_s, chance))
         fingerprints = _blend(self._fingerprints, length_s, chance)
-        return arrays | pack_fingerprints(fingerprints, np.arange(length_s, dtype=float))
+        return arrays | pack_sketches(fingerprints, np.arange(length_s, dtype=float))
 
 
 def build(real: Library, folder: Path, *, hours: float) -> None:
@@ -49,7 +49,7 @@ def build(real: Library, folder: Path, *, hours: float) -> None:
             store.files(case).folder.mkdir(parents=True)
             store.files(case).write_results(blender.model, blender.results(length_s, chance))
             _annotate(store, case, chance)
-    save_shelves(store)
+    save_shards(store)
 
 
 def made_up_footage(fingerprint: str, length_s: float) -> Footage:

@@ -15,7 +15,7 @@ from benchmarks.search_synthetic import Blender
 from trocar import Library
 from trocar.library.privacy.out_of_body import survey
 from trocar.store import labels
-from trocar.store.index import save_shelves
+from trocar.store.index import save_shards
 
 
 def linked_copy(library: Path, folder: Path) -> Library:
@@ -56,5 +56,5 @@ def multiplied(seed: Library, folder: Path, *, cases: int, labelled: int) -> Lib
         library.set_fields(case.name, {"surgeon": f"S{number % 10}", "procedure": "Gallbladder"})
         library.add_note(case.name, time=600, text="The critical view", shared=True)
         library.collect(f"Talk {number // 5}", moments=[(case.name, 600, 602)])
-    save_shelves(store)
+    save_shards(store)
     return library

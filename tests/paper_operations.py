@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from tests.footage import scenes
-from trocar.learning import Operation
 from trocar.timeline import PHASE_TRACK, Span, Timeline
+from trocar.training import Operation
 from trocar.video import Frame
 
 STORED = {"backbone": "library", "weights": "frozen"}

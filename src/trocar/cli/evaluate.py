@@ -18,7 +18,7 @@ from trocar.cli.score import print_confusion, print_operations, print_scores
 from trocar.cli.terminal import as_text, print_json, print_table, showing_progress
 
 if TYPE_CHECKING:
-    from trocar.phases.evaluation import Evaluation
+    from trocar.tasks.phases.evaluation import Evaluation
 
 app = typer.Typer()
 tasks = typer.Typer(no_args_is_help=True, help="Cross-validate on the library's labels.")

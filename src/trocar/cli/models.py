@@ -20,7 +20,7 @@ from trocar.cli.options import (
 from trocar.cli.terminal import as_text, print_json, print_table, showing_progress, tell
 
 if TYPE_CHECKING:
-    from trocar.library.modelling.models import ModelSummary
+    from trocar.library.modelling.managing import ModelSummary
 
 app = typer.Typer()
 models_app = typer.Typer()

@@ -9,7 +9,6 @@ from trocar.encoder import Encoder
 from trocar.encoder.encoder import WEIGHTS_FILE
 from trocar.errors import InputError, LibraryError
 from trocar.files import atomically, erase
-from trocar.learning import Model
 from trocar.library.deriving import (
     complete,
     encode_frames,
@@ -24,9 +23,10 @@ from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.arrays import arrays_are_sound
-from trocar.store.index import save_shelves
+from trocar.store.index import save_shards
 from trocar.store.scratch import erase_abandoned, erase_orphaned, scratch
 from trocar.store.spare_uploads import KEPT_DAYS, erase_spare
+from trocar.training import Model
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ def check(store: Store, *, progress: Progress = silent) -> list[Finding]:
                     except LibraryError as error:  # it needs an encoder that is damaged
                         findings.append(Finding(str(error), False, case.name))
         with suppress(LibraryError):  # the model for search is damaged, which has been told
-            save_shelves(store, afresh=True)  # as quick as verifying them
+            save_shards(store, afresh=True)  # as quick as verifying them
     return findings
 
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from trocar.encoder import GRID, Encoder
 from trocar.errors import InputError, LibraryError
-from trocar.learning import Arrays, Model
 from trocar.library.privacy import out_of_body
-from trocar.phases import recognise
-from trocar.retrieval import describe_case
 from trocar.store import Case, CaseFiles, Footage, Source, Store
 from trocar.store.sources import fingerprint_of_parts
+from trocar.tasks.phases import recognise
+from trocar.tasks.search import describe_case
+from trocar.training import Arrays, Model
 
 if TYPE_CHECKING:
     from trocar.video import Frame, Recording

@@ -7,7 +7,7 @@ from pathlib import Path
 from trocar.errors import LibraryError, UsageError
 from trocar.files import erase
 from trocar.store import Case, Source, Store, boxes, notes
-from trocar.store.index import save_shelves
+from trocar.store.index import save_shards
 from trocar.store.labels import is_labelled
 from trocar.store.scratch import erase_abandoned, erase_orphaned
 from trocar.store.spare_uploads import condemn, erase_spare
@@ -60,10 +60,10 @@ def _erase_traces(store: Store, sources: Sequence[Source]) -> None:
         for path in (one.path for one in sources if not store.cases.seen_at(one.path)):
             store.cases.uploads.erase(path)
 
-    def shelves() -> None:
+    def shards() -> None:
         try:
-            save_shelves(store)
-        except LibraryError:  # the model is damaged; searches can do without shelves
+            save_shards(store)
+        except LibraryError:  # the model is damaged; searches can do without shards
             erase(store.index_folder)
 
     def training_notes() -> None:
@@ -78,7 +78,7 @@ def _erase_traces(store: Store, sources: Sequence[Source]) -> None:
         lambda: erase_orphaned(store.folder, store.cases.fingerprints()),
         lambda: erase_abandoned(store.folder),
         lambda: erase_spare(store, copies_of=copies),
-        shelves,
+        shards,
         training_notes,
         store.catalogue.compact,
     ]

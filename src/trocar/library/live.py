@@ -10,11 +10,11 @@ from typing import Literal
 import numpy as np
 
 from trocar.errors import UsageError
-from trocar.learning import Model
 from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.phases import phase_model
-from trocar.phases import Stream
 from trocar.store import Store
+from trocar.tasks.phases import Stream
+from trocar.training import Model
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,18 +4,18 @@ from contextlib import closing
 from itertools import pairwise
 
 from trocar.errors import LibraryError, UsageError
-from trocar.learning import Model
 from trocar.library.deriving import (
     encode_frames,
     explaining_full_disk,
     open_recording,
     store_frames,
 )
-from trocar.phases import recognise_online, to_timeline
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.labels import current
+from trocar.tasks.phases import recognise_online, to_timeline
 from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.training import Model
 
 # A shorter gap in a person's labels was left on purpose, or by rounding; the model stays out of it.
 _SHORTEST_FILLED_GAP_S = 10.0

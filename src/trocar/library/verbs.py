@@ -22,8 +22,7 @@ from trocar.library.backups import backup as backing_up
 from trocar.library.clips import clipping
 from trocar.library.cohorts import comparing, reporting
 from trocar.library.intake import adding, splitting
-from trocar.library.modelling import evaluating, training
-from trocar.library.modelling import models as model_list
+from trocar.library.modelling import evaluating, managing, training
 from trocar.library.privacy import covering, hiding
 from trocar.library.search import searching
 from trocar.progress import Progress, silent
@@ -118,12 +117,12 @@ class Library:
 
     # Models and their results
     train = _verb(training.train)
-    models = _verb(model_list.models)
-    use_model = _verb(model_list.use_model)
-    export_model = _verb(model_list.export_model)
-    import_model = _verb(model_list.import_model)
-    remove_model = _verb(model_list.remove_model)
-    resample = _verb(model_list.resample)
+    models = _verb(managing.models)
+    use_model = _verb(managing.use_model)
+    export_model = _verb(managing.export_model)
+    import_model = _verb(managing.import_model)
+    remove_model = _verb(managing.remove_model)
+    resample = _verb(managing.resample)
     evaluate_phases = _verb(evaluating.evaluate_phases)
     evaluate_search = _verb(evaluating.evaluate_search)
     phases = _verb(case_phases.phases)

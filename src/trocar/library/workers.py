@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from trocar.errors import LibraryError, UsageError
-from trocar.learning import Model
 from trocar.store import Store
+from trocar.training import Model
 
 POLL_S = 0.1
 _THREADS = 2  # a second case fills the cores while the first is being opened or saved

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.learning import Arrays
 from trocar.store.arrays import damaged
+from trocar.training import Arrays
 
 _DTYPES = {"I8": "<i1", "I16": "<i2", "I32": "<i4", "U64": "<u8", "F32": "<f4", "F64": "<f8"}
 _LONGEST_HEADER = 1 << 16

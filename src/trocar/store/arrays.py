@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 
 from trocar.errors import LibraryError
 from trocar.files import atomically
-from trocar.learning import Arrays
+from trocar.training import Arrays
 
 
 def damaged(file: Path) -> LibraryError:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from trocar.encoder import GRID, Encoder, Features
 from trocar.files import UNFINISHED, atomically, erase
-from trocar.learning import Arrays, Model
 from trocar.store.arrays import arrays_are_sound, damaged, read_arrays, sound_arrays, write_arrays
+from trocar.training import Arrays, Model
 
 _SEAL_BYTES = 4
 

@@ -1,6 +1,6 @@
-"""The search index: the codes of neighbouring cases on shelves, each a file that searches map.
+"""The search index: the codes of neighbouring cases on shards, each a file that searches map.
 
-A shelf is a copy of what its cases' own files hold, and is named after them and the model. So it is
+A shard is a copy of what its cases' own files hold, and is named after them and the model. So it is
 never out of date, only missing, and a search then gathers it in memory.
 """
 
@@ -19,18 +19,17 @@ from numpy.typing import NDArray
 
 from trocar.errors import LibraryError
 from trocar.files import erase
-from trocar.learning import Model
-from trocar.retrieval.recipes import step_s
-from trocar.retrieval.shelf import Shelf, gather_codes
-from trocar.retrieval.steps import step_count
+from trocar.index.shard import Shard, gather_codes
+from trocar.index.steps import step_count
 from trocar.store.array_file import ArrayFile
 from trocar.store.arrays import write_arrays
 from trocar.store.cases import Case
 from trocar.store.per_case import PerCase
 from trocar.store.store import Store
+from trocar.training import Model
 
-# A change to a case rewrites the codes of at most so many. Each shelf in use holds a file open.
-_SHELF_IDS = 128
+# A change to a case rewrites the codes of at most so many. Each shard in use holds a file open.
+_SHARD_IDS = 128
 
 _rows: PerCase[Case] = PerCase(
     of_case=lambda _, case: case, of_all=lambda store: {case.id: case for case in store.cases}
@@ -43,7 +42,7 @@ class IndexedCase:
     def __init__(self, store: Store, case: Case, model: Model) -> None:
         self._store, self._model, self.case = store, model, case
         self.id, self.duration_s = case.id, case.duration_s
-        self.steps = step_count(case.duration_s, step_s(model))
+        self.steps = step_count(case.duration_s, model.step_s)
 
     def read(self, name: str, rows: Iterable[tuple[int, int]] | None = None) -> NDArray[Any]:
         return self._results.read(name, rows)
@@ -59,7 +58,7 @@ class Snapshot:
 
     model: Model
     cases: Mapping[int, IndexedCase]
-    shelves: tuple[Shelf, ...]
+    shards: tuple[Shard, ...]
 
 
 class Index:
@@ -84,33 +83,33 @@ class Index:
                 else IndexedCase(store, case, model)
                 for case in rows.values()
             }
-            self._latest = self._shelved(model, cases, earlier=old.shelves if old else ())
+            self._latest = self._sharded(model, cases, earlier=old.shards if old else ())
             self._latest_rows = rows
             return self._latest
 
-    def _shelved(
-        self, model: Model, cases: Mapping[int, IndexedCase], *, earlier: Sequence[Shelf]
+    def _sharded(
+        self, model: Model, cases: Mapping[int, IndexedCase], *, earlier: Sequence[Shard]
     ) -> Snapshot:
-        kept = {tuple(shelf.cases): shelf for shelf in earlier}
-        groups = (tuple(cases[case_id] for case_id in ids) for ids in _ids_by_shelf(cases))
-        shelves = tuple(kept.get(group) or self._open_shelf(model, group) for group in groups)
-        return Snapshot(model, cases, shelves)
+        kept = {tuple(shard.cases): shard for shard in earlier}
+        groups = (tuple(cases[case_id] for case_id in ids) for ids in _ids_by_shard(cases))
+        shards = tuple(kept.get(group) or self._open_shard(model, group) for group in groups)
+        return Snapshot(model, cases, shards)
 
-    def _open_shelf(self, model: Model, cases: Sequence[IndexedCase]) -> Shelf:
-        file = _shelf_file(self._store, model, [(each.id, each.case.fingerprint) for each in cases])
+    def _open_shard(self, model: Model, cases: Sequence[IndexedCase]) -> Shard:
+        file = _shard_file(self._store, model, [(each.id, each.case.fingerprint) for each in cases])
         try:
-            return Shelf(cases, ArrayFile(file).mapped(), step_s=step_s(model))
+            return Shard(cases, ArrayFile(file).mapped(), step_s=model.step_s)
         except (LibraryError, KeyError):
-            return Shelf(cases, gather_codes(cases), step_s=step_s(model))
+            return Shard(cases, gather_codes(cases), step_s=model.step_s)
 
 
-def save_shelves(store: Store, *, afresh: bool = False) -> None:
-    """Erase the shelves that a change has outdated, and write those that take their place."""
+def save_shards(store: Store, *, afresh: bool = False) -> None:
+    """Erase the shards that a change has outdated, and write those that take their place."""
     with store.index_lock():
         model, fingerprints = store.models.active()["search"], store.cases.fingerprints()
         wanted = {
-            _shelf_file(store, model, [(case_id, fingerprints[case_id]) for case_id in ids]): ids
-            for ids in _ids_by_shelf(fingerprints)
+            _shard_file(store, model, [(case_id, fingerprints[case_id]) for case_id in ids]): ids
+            for ids in _ids_by_shard(fingerprints)
         }
         for file in store.index_folder.glob("*"):
             if afresh or file not in wanted:
@@ -125,10 +124,10 @@ def save_shelves(store: Store, *, afresh: bool = False) -> None:
                     write_arrays(file, gather_codes([IndexedCase(store, c, model) for c in cases]))
 
 
-def _ids_by_shelf(case_ids: Iterable[int]) -> list[list[int]]:
-    return [list(ids) for _, ids in groupby(sorted(case_ids), lambda each: each // _SHELF_IDS)]
+def _ids_by_shard(case_ids: Iterable[int]) -> list[list[int]]:
+    return [list(ids) for _, ids in groupby(sorted(case_ids), lambda each: each // _SHARD_IDS)]
 
 
-def _shelf_file(store: Store, model: Model, cases: list[tuple[int, str]]) -> Path:
+def _shard_file(store: Store, model: Model, cases: list[tuple[int, str]]) -> Path:
     name = hashlib.sha256(json.dumps([model.id, cases]).encode()).hexdigest()[:16]
     return store.index_folder / f"{name}.safetensors"

@@ -13,8 +13,8 @@ from trocar.encoder import Encoder
 from trocar.encoder.encoder import GRAPH_FILE
 from trocar.errors import LibraryError
 from trocar.files import atomically, erase
-from trocar.learning import Model, Task, Tuned
 from trocar.store.catalogue import Catalogue
+from trocar.training import Model, Task, Tuned
 
 MANIFEST = "manifest.json"
 

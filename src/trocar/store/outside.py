@@ -8,11 +8,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.learning import Arrays
 from trocar.store.arrays import sound_arrays, write_arrays
 from trocar.store.case_files import CaseFiles
 from trocar.store.cases import Case
 from trocar.store.store import Store
+from trocar.training import Arrays
 
 _IF_CASE_EXISTS = "FROM cases WHERE id = ?"  # it may have been removed meanwhile
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from trocar import permissions
 from trocar.errors import LibraryError
 from trocar.files import UNFINISHED, erase
-from trocar.learning import Model
 from trocar.store.case_files import CaseFiles
 from trocar.store.cases import Cases, Footage
 from trocar.store.catalogue import Catalogue
 from trocar.store.models import Models
+from trocar.training import Model
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

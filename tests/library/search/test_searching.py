@@ -166,13 +166,13 @@ def test_a_sheet_shows_the_query_beside_its_hits(three, tmp_path):
 
 
 def test_a_long_lived_library_sees_what_others_add_and_remove(copy, tmp_path, monkeypatch):
-    monkeypatch.setattr(index, "_SHELF_IDS", 2)
-    before = copy.search(**SCENE_2), copy._search_index.snapshot().shelves
+    monkeypatch.setattr(index, "_SHARD_IDS", 2)
+    before = copy.search(**SCENE_2), copy._search_index.snapshot().shards
     other = Library(copy.path)
     other.add(scenes_clip(tmp_path / "short.mp4", [2], scene_s=0.4))
     (short,) = copy.search(**SCENE_2, within="short")
     assert (short.start_s, short.end_s) == pytest.approx((0, 0.4))
-    assert copy._search_index.snapshot().shelves[:2] == before[1]  # not read again
+    assert copy._search_index.snapshot().shards[:2] == before[1]  # not read again
     other.remove("short")
     assert copy.search(**SCENE_2) == before[0]
 

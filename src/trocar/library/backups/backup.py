@@ -11,11 +11,11 @@ from trocar.library.deriving import explaining_full_disk
 from trocar.library.intake.adding import catch_up, index_requests, init
 from trocar.library.intake.grouping import CaseRequest
 from trocar.library.intake.planning import Outcome
-from trocar.library.modelling.models import switch_to, use_model
+from trocar.library.modelling.managing import switch_to, use_model
 from trocar.library.privacy.hiding import ENDOSCOPIC, learn_outside
 from trocar.progress import Progress, silent
-from trocar.retrieval import stock_model
 from trocar.store import Store, former_cases
+from trocar.tasks.search import stock_model
 
 if TYPE_CHECKING:  # it imports pydantic, which other commands should not wait for
     from trocar.library.backups.contents import Contents

@@ -13,16 +13,16 @@ from trocar.encoder import Encoder
 from trocar.encoder.encoder import WEIGHTS_FILE
 from trocar.errors import InputError, LibraryError, require_known_format
 from trocar.files import move
-from trocar.learning import Model
-from trocar.learning.model_file import pack_model, read_model
 from trocar.library.backups.contents import FORMAT_VERSION, Contents, contents_of, decoded, encoded
 from trocar.outputs import check_output, is_zip_with, writing_output
 from trocar.permissions import create_private
 from trocar.progress import Progress
-from trocar.retrieval import stock_model
 from trocar.store import Store
 from trocar.store.scratch import note_draft, scratch
 from trocar.store.served_files import file_name
+from trocar.tasks.search import stock_model
+from trocar.training import Model
+from trocar.training.model_file import pack_model, read_model
 
 _CONTENTS = "backup.json"
 _CHUNK_BYTES = 1 << 20

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from trocar.cohort import CaseFigures
 from trocar.errors import LibraryError
-from trocar.learning import Model
 from trocar.library.cohorts.aliases import alias_of
 from trocar.library.phases import fill_gaps, predicted_phases
 from trocar.metrics.protocols import first_starts_s, order_of_starts
@@ -15,6 +14,7 @@ from trocar.store import Case, Store, fields, labels
 from trocar.store.per_case import PerCase
 from trocar.store.revisions import OpenMark
 from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.training import Model
 
 _NO_PHASES = Timeline()
 

@@ -16,9 +16,9 @@ from trocar.library.intake.relinking import successors_in_place
 from trocar.library.intake.watching import SettleTimer
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
-from trocar.retrieval import stock_model
 from trocar.store import Source, Store
-from trocar.store.index import save_shelves
+from trocar.store.index import save_shards
+from trocar.tasks.search import stock_model
 
 SETTLE_S = 30.0
 _LONGEST_SETTLE_S = 86_400
@@ -175,5 +175,5 @@ def index_requests(
                     on_outcome(outcome)
     finally:
         store.erase_leftovers()
-        save_shelves(store)
+        save_shards(store)
     return outcomes

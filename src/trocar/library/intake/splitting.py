@@ -17,7 +17,7 @@ from trocar.library.privacy import out_of_body
 from trocar.progress import Progress, silent
 from trocar.store import Case, Source, Store, former_cases
 from trocar.store.former_cases import FormerCase
-from trocar.store.index import save_shelves
+from trocar.store.index import save_shards
 from trocar.store.retiming import Retiming
 from trocar.store.sources import fingerprint_of_parts
 from trocar.store.transfer import Transfer, transfer_work
@@ -67,7 +67,7 @@ def split(store: Store, case: str, *, progress: Progress = silent) -> list[str]:
             return _enter(store, joined, pieces, indexed, old_s=old_s)
     finally:
         store.erase_leftovers()
-        save_shelves(store)
+        save_shards(store)
 
 
 def _pieces(store: Store, joined: Case) -> list[_Piece]:

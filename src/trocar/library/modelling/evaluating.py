@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING
 
 from trocar.errors import UsageError
 from trocar.files import scratch_folder
-from trocar.learning import Model, Operation, Workshop
-from trocar.learning.splits import Fold, cross_validation, fixed_split
 from trocar.library.arguments import one_or_many
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.modelling.operations import operations
 from trocar.library.modelling.switching import tidy
 from trocar.progress import Progress, silent
-from trocar.retrieval import stock_model
 from trocar.store import Store
 from trocar.store.labels import truth_of_all
+from trocar.tasks.search import stock_model
 from trocar.timeline import PHASE_TRACK
+from trocar.training import Model, Operation, Workshop
+from trocar.training.splits import Fold, cross_validation, fixed_split
 
 if TYPE_CHECKING:
-    from trocar.phases.evaluation import Evaluation as PhaseEvaluation
-    from trocar.retrieval.evaluation import Evaluation as SearchEvaluation
+    from trocar.tasks.phases.evaluation import Evaluation as PhaseEvaluation
+    from trocar.tasks.search.evaluation import Evaluation as SearchEvaluation
 
 MOST_SPLITS = 100
 
@@ -47,8 +47,8 @@ def evaluate_phases(
     split instead. Every fold trains from the start; the library's models stay as they are.
     """
     from trocar.metrics import score_phases
-    from trocar.phases import training
-    from trocar.phases.evaluation import Evaluation, predict
+    from trocar.tasks.phases import training
+    from trocar.tasks.phases.evaluation import Evaluation, predict
 
     fit, predictions = partial(training.train, recipe=recipe, settings=settings), []
     with _labelled_operations(store) as labelled:
@@ -83,9 +83,9 @@ def evaluate_search(
     `train`) fix one split instead. Spans are cut into windows of `window_s`, and 0 keeps them
     whole; the default is 20 s, or whole spans when split by clip.
     """
-    from trocar.retrieval.evaluation import WINDOW_S, Evaluation, score_model
-    from trocar.retrieval.halves import halves_by_clip, halves_by_group
-    from trocar.retrieval.training import trainer
+    from trocar.tasks.search.evaluation import WINDOW_S, Evaluation, score_model
+    from trocar.tasks.search.splits import halves_by_clip, halves_by_group
+    from trocar.tasks.search.training import trainer
 
     if not 1 <= splits <= MOST_SPLITS:
         raise UsageError(f"splits is from 1 to {MOST_SPLITS}, not {splits}")

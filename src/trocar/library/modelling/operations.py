@@ -5,11 +5,11 @@ from functools import partial
 
 from trocar.encoder import Encoder, FeatureRows
 from trocar.errors import LibraryError
-from trocar.learning import Operation
 from trocar.library.deriving import encode_frames
 from trocar.store import Case, Store
 from trocar.store.fields import of_all
 from trocar.store.labels import truth
+from trocar.training import Operation
 
 
 def operations(store: Store, cases: Iterable[Case]) -> list[Operation]:

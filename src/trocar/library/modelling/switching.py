@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from trocar.encoder import Encoder
-from trocar.learning import Model, Task
 from trocar.library.deriving import complete
 from trocar.library.workers import Workers, WorkItem
 from trocar.progress import Progress
 from trocar.store import Case, Store, outside
-from trocar.store.index import save_shelves
+from trocar.store.index import save_shards
+from trocar.training import Model, Task
 
 
 def switch(
@@ -40,7 +40,7 @@ def switch(
                 break
         _complete_all(store, cases, models, workers, progress)
         done.update(case.id for case in cases)
-    save_shelves(store)
+    save_shards(store)
     # The old results stay until the next switch, for searches that are under way.
     tidy(store, also_models=retiring)
 

@@ -10,17 +10,17 @@ from typing import get_args
 from trocar.clock import format_time
 from trocar.encoder.runtime import has_gpu
 from trocar.errors import UsageError
-from trocar.learning import Model, Operation, Task, Workshop
-from trocar.learning.limits import ENOUGH_FRAMES, require_within_limits
 from trocar.library.arguments import one_or_many
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.modelling.models import ModelSummary, models, switch_to
+from trocar.library.modelling.managing import ModelSummary, models, switch_to
 from trocar.library.modelling.operations import operations
 from trocar.progress import Progress, silent
-from trocar.retrieval import stock_model
 from trocar.store import Case, Store
 from trocar.store.labels import truth_of_all
+from trocar.tasks.search import stock_model
 from trocar.timeline import PHASE_TRACK
+from trocar.training import Model, Operation, Task, Workshop
+from trocar.training.limits import ENOUGH_FRAMES, require_within_limits
 
 _UNLABELLED_CASES = 40  # enough to learn what footage looks like, however large the library
 _WORTH_A_WARNING_S = 120
@@ -137,8 +137,8 @@ def _fit(
     recipe: str,
     settings: Mapping[str, str],
 ) -> Model:
-    from trocar.phases.training import train as train_phases
-    from trocar.retrieval.training import train as train_search
+    from trocar.tasks.phases.training import train as train_phases
+    from trocar.tasks.search.training import train as train_search
 
     train = train_phases if task == "phases" else train_search
     return train(examples, workshop, recipe=recipe, settings=settings)

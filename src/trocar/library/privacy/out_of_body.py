@@ -8,7 +8,6 @@ import numpy as np
 
 from trocar.encoder.encoder import WEIGHTS_FILE, Encoder, Features
 from trocar.errors import LibraryError
-from trocar.learning import Arrays
 from trocar.privacy import second_vote
 from trocar.privacy.cues import Gauge
 from trocar.privacy.detector import Detector
@@ -18,6 +17,7 @@ from trocar.progress import Progress
 from trocar.store import Case, CaseFiles, Store, outside
 from trocar.store.arrays import array_names, read_arrays
 from trocar.timeline import Timeline
+from trocar.training import Arrays
 
 # Raise it when the cues change, with a migration that forgets the surveys made from the old ones.
 DETECTOR_VERSION = 2

@@ -10,14 +10,14 @@ import numpy as np
 
 from trocar.clock import format_time, parse_time
 from trocar.errors import InputError, UsageError
-from trocar.learning import Model
+from trocar.index.ranking import describe_moment
+from trocar.index.sketch import sketch
+from trocar.index.steps import Times, Vectors, reduced
 from trocar.library.arguments import PathLike
-from trocar.retrieval.ranking import describe_moment
-from trocar.retrieval.recipes import describer, step_s
-from trocar.retrieval.sketch import sketch
-from trocar.retrieval.steps import Times, Vectors, reduced
 from trocar.store import Case, Store
 from trocar.store.index import Snapshot
+from trocar.tasks.search.recipes import describer
+from trocar.training import Model
 
 Time = str | float
 
@@ -62,7 +62,7 @@ def moment_query(
     if case.id not in snapshot.cases:
         raise UsageError(f"{case.name} is still being added; search again in a moment")
     descriptor = describe_moment(
-        snapshot.cases[case.id], start_s=start_s, end_s=end_s, step_s=step_s(snapshot.model)
+        snapshot.cases[case.id], start_s=start_s, end_s=end_s, step_s=snapshot.model.step_s
     )
     return Query(
         descriptor=descriptor,
@@ -85,7 +85,7 @@ def _file_query(model: Model, path: Path, *, start: Time | None, end: Time | Non
     if is_still(path):
         if start is not None or end is not None:
             raise UsageError(f"{path} is a still, so it has no start or end")
-        frames, start_s, end_s = [read_still(path)], 0.0, step_s(model)
+        frames, start_s, end_s = [read_still(path)], 0.0, model.step_s
     else:
         recording = Recording(path)
         start_s, end_s = _bounds(str(path), recording.duration_s, start=start, end=end)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from trocar.errors import LibraryError, UsageError
+from trocar.index.scope import Scope, Stretches
 from trocar.labels.names import name_key
 from trocar.library.arguments import name_pattern
 from trocar.library.cohorts.timelines import KeptTimelines, Timelines
 from trocar.library.privacy.hiding import privacy_by_case_id
-from trocar.retrieval.scope import Scope, Stretches
 from trocar.store import Store, fields, labels
 from trocar.store.index import Snapshot
 from trocar.store.per_case import PerCase

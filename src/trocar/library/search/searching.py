@@ -7,15 +7,14 @@ from pathlib import Path
 
 from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
+from trocar.index.ranking import Match, rank, refined
+from trocar.index.scope import Stretches
 from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.cohorts.aliases import alias_of
 from trocar.library.phases import filled_phases
 from trocar.library.search.query import Query, Time, make_query, moment_query
 from trocar.library.search.scope import Scopes
 from trocar.library.search.source import own_footage
-from trocar.retrieval.ranking import Match, rank, refined
-from trocar.retrieval.recipes import step_s
-from trocar.retrieval.scope import Stretches
 from trocar.store import Case, Store
 from trocar.store.index import Index, Snapshot
 from trocar.timeline import Timeline
@@ -93,10 +92,10 @@ def search(
         )
         source = own_footage(store, snapshot, asked, scope)
         matches = rank(
-            snapshot.shelves,
+            snapshot.shards,
             descriptor,
             length_s=asked.length_s,
-            step_s=step_s(snapshot.model),
+            step_s=snapshot.model.step_s,
             scope=scope,
             top=top,
             per_case=per_case,

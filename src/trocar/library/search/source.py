@@ -8,12 +8,12 @@ import numpy as np
 from PIL import Image
 
 from trocar.errors import InputError
+from trocar.index.ranking import Match
+from trocar.index.scope import Scope
+from trocar.index.sources import find_source
+from trocar.index.steps import Vectors, unit
 from trocar.library.deriving import open_recording
 from trocar.library.search.query import Query
-from trocar.retrieval.ranking import Match
-from trocar.retrieval.scope import Scope
-from trocar.retrieval.sources import find_source
-from trocar.retrieval.steps import Vectors, unit
 from trocar.store import Case, Store
 from trocar.store.index import Snapshot
 

@@ -1,5 +1,0 @@
-"""Features to timelines of phases. Only the training modules import PyTorch."""
-
-from trocar.phases.recognising import Stream, recognise, recognise_online, to_timeline
-
-__all__ = ["Stream", "recognise", "recognise_online", "to_timeline"]

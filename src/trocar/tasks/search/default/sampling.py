@@ -1,0 +1,123 @@
+"""Training windows as search meets them: cut spans, any stretch alone, and moments in context."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trocar.index.steps import Vectors
+from trocar.tasks.search.default.inference import alone, in_context
+from trocar.timeline import UNLABELLED
+
+_BATCH_STEPS, _BATCH_WINDOWS = 1024, 96
+_CONTEXT_STEPS = 128
+_CONTEXT_SHARE, _CUT_SHARE = 0.3, 0.35
+_WARP = 0.3  # of the logarithm of the speed
+_MIXING, _NOISE, _DROPPED = 0.5, 1.0, 0.3
+_POSITION_NOISE = 0.2
+_PATIENT_NOISE_IN_CONTEXT = 0.3
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """An operation at the network's pace."""
+
+    steps: Vectors
+    classes: NDArray[np.int64]
+    whole: bool  # an operation, and not a clip of one
+    guessed: bool = False  # its classes are a network's
+
+
+class Batch(NamedTuple):
+    # For each step:
+    steps: Vectors
+    cues: Vectors
+    classes: NDArray[np.int64]
+    progress: Vectors  # through its span, from 0 to 1
+    pooled: NDArray[np.bool_]  # whether it is in the span that its window was drawn from
+    windows: NDArray[np.int64]
+    # For each window:
+    window_classes: NDArray[np.int64]
+    positives: NDArray[np.bool_]  # which others of its class it is drawn towards
+
+
+class Windows:
+    def __init__(self, lessons: Sequence[Lesson]) -> None:
+        self._lessons = lessons
+        self._views = [
+            (alone(lesson.steps), in_context(lesson.steps) if lesson.whole else None)
+            for lesson in lessons
+        ]
+        self._spans = np.array(
+            [(at, *span) for at, lesson in enumerate(lessons) for span in _spans(lesson.classes)]
+        )
+        self._progress = [np.zeros(len(lesson.classes), np.float32) for lesson in lessons]
+        for at, _, first, stop in self._spans:
+            self._progress[at][first:stop] = (np.arange(stop - first) + 0.5) / (stop - first)
+        owners, classes, firsts, stops = self._spans.T
+        # Square roots: long spans and common labels come up more often, but not in proportion.
+        weights = np.sqrt(stops - firsts)
+        guessed = np.array([lesson.guessed for lesson in lessons])[owners]
+        if guessed.any():
+            weights[guessed] *= min(weights[~guessed].sum() / weights[guessed].sum(), 1)
+        weights /= np.sqrt(np.bincount(classes, weights))[classes]
+        self._chances = weights / weights.sum()
+        self._in_one_operation = np.bincount(np.unique(self._spans[:, :2], axis=0)[:, 1]) == 1
+        means = np.array([lesson.steps.mean(axis=0) for lesson in lessons])
+        whole = np.array([lesson.whole for lesson in lessons])
+        centre = means[whole].mean(axis=0) if whole.any() else 0
+        self._patients = (means[whole] - centre) / math.sqrt(max(whole.sum(), 1))
+
+    def batch(self, chance: np.random.Generator) -> Batch:
+        drawn = self._spans[chance.choice(len(self._spans), _BATCH_WINDOWS, p=self._chances)]
+        parts, total = [], 0
+        for at, _, first, stop in drawn.tolist():
+            parts.append(self._window(at, first, stop, chance))
+            if (total := total + len(parts[-1][0])) >= _BATCH_STEPS:
+                break
+        steps, cues, classes, progress, pooled = map(np.concatenate, zip(*parts, strict=True))
+        windows = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
+
+        # Tuned features part the training operations more cleanly than they will any other.
+        mixed = _MIXING * chance.random((len(parts), 1), np.float32)
+        steps += mixed[windows] * (np.roll(steps, total // 2, axis=0) - steps)
+        steps += _NOISE * steps.std() * chance.standard_normal(steps.shape, np.float32)
+        steps *= (chance.random((len(parts), steps.shape[1])) > _DROPPED)[windows]
+        steps /= 1 - _DROPPED
+
+        owners, window_classes = drawn[: len(parts), :2].T.copy()
+        positives = (owners[:, None] != owners) | self._in_one_operation[window_classes, None]
+        return Batch(steps, cues, classes, progress, pooled, windows, window_classes, positives)
+
+    def _window(
+        self, at: int, first: int, stop: int, chance: np.random.Generator
+    ) -> tuple[Vectors, Vectors, NDArray[np.int64], Vectors, NDArray[np.bool_]]:
+        lesson, (view, context), kind = self._lessons[at], self._views[at], chance.random()
+        middle = int(chance.integers(first, stop))
+        patient = chance.standard_normal(len(self._patients), np.float32) @ self._patients
+        if context and kind < _CONTEXT_SHARE:
+            view, patient = context, _PATIENT_NOISE_IN_CONTEXT * patient
+            before = after = _CONTEXT_STEPS / 2
+        elif kind > 1 - _CUT_SHARE and stop - first < 1.5 * _CONTEXT_STEPS:
+            before, after = middle - first, stop - 1 - middle
+        else:
+            before = after = (_CONTEXT_STEPS / 2) ** chance.random() / 2
+        speed = math.exp(chance.uniform(-_WARP, _WARP))
+        offsets = np.arange(-int(before / speed), int(after / speed) + 1) * speed
+        picks = middle + np.rint(offsets).astype(np.intp)
+        picks = picks[(picks >= 0) & (picks < len(lesson.classes))]
+        steps, cues = view[0][picks] + patient, view[1][picks]
+        cues[:, 1] += cues[:, 0] * chance.normal(scale=_POSITION_NOISE)
+        pooled = (picks >= first) & (picks < stop)
+        return steps, cues, lesson.classes[picks], self._progress[at][picks], pooled
+
+
+def _spans(classes: NDArray[np.int64]) -> Iterator[tuple[int, int, int]]:
+    """The class, first step and stop of each labelled run."""
+    firsts = np.flatnonzero(np.diff(classes, prepend=UNLABELLED - 1)).tolist()
+    for first, stop in zip(firsts, [*firsts[1:], len(classes)], strict=True):
+        if classes[first] != UNLABELLED:
+            yield int(classes[first]), first, stop

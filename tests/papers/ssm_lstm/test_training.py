@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+import torch
+
+from tests.paper_operations import CHANNELS, signalled
+from trocar.papers.ssm_lstm.hmm import Hmm
+from trocar.papers.ssm_lstm.statistics import Statistics
+from trocar.tasks.phases.paper_steps import Course
+from trocar.tasks.phases.ssm_lstm import SsmLstm
+
+KINDS = ["hmm", "csl", "gabor"]
+OPERATIONS = [signalled([("a", 0, 6 * n), ("b", 1, 9)], seed=n) for n in (3, 1, 2)]
+COURSE = Course.of(OPERATIONS, labels=["a", "b"], rate_hz=1)
+HMM = Hmm.counted([COURSE.classes], phases=2)
+VECTORS = np.concatenate([op.features(None).mean((1, 2), dtype=np.float32) for op in OPERATIONS])
+
+
+def remembering(acausal):
+    torch.manual_seed(0)
+    lstm = SsmLstm(COURSE, channels=CHANNELS, kinds=KINDS, hmm=HMM, acausal=acausal)
+    first_pass = np.random.default_rng(0).dirichlet([1, 1], len(VECTORS)) if acausal else None
+    lstm.remember(VECTORS, first_pass=first_pass)
+    return lstm
+
+
+def some_windows():
+    steps, classes = COURSE.windows(np.arange(0, len(VECTORS), 5), length=8)
+    return torch.from_numpy(VECTORS[steps]), torch.from_numpy(steps), torch.from_numpy(classes)
+
+
+def test_statistics_at_a_step_come_from_its_own_outputs_before_that_step():
+    lstm = remembering(acausal=False)
+    for first, stop in zip(COURSE.edges, COURSE.edges[1:], strict=False):
+        statistics = Statistics(KINDS, HMM)
+        after = [statistics.update(row[None]) for row in lstm.probabilities[first:stop].numpy()]
+        expected = np.concatenate([np.zeros_like(after[0]), *after[:-1]])
+        np.testing.assert_allclose(lstm.statistics[first:stop], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("acausal", [False, True])
+def test_a_training_window_gives_what_the_whole_operation_gave(acausal):
+    lstm, (vectors, steps, classes) = remembering(acausal), some_windows()
+    of_truth = lstm.probabilities[steps].gather(-1, classes[..., None])
+    loss = lstm(vectors, steps, classes, lag_weight=1000)
+    assert loss.item() == pytest.approx(-of_truth.log().mean().item(), abs=1e-5)
+
+
+def test_the_lagged_step_is_the_squared_distance_from_the_last_epoch():
+    lstm, windows = remembering(acausal=False), some_windows()
+    lstm.probabilities += torch.tensor([0.1, -0.1])
+    penalty = lstm(*windows, lag_weight=3) - lstm(*windows, lag_weight=0)
+    assert penalty.item() == pytest.approx(3 * (0.1**2 + 0.1**2), abs=1e-5)
+
+
+def test_gradients_reach_the_features_and_not_the_statistics():
+    lstm, (vectors, steps, classes) = remembering(acausal=False), some_windows()
+    lstm(vectors.requires_grad_(), steps, classes, lag_weight=1).backward()
+    assert vectors.grad.abs().sum() > 0
+    assert not any(buffer.requires_grad for buffer in lstm.buffers())

@@ -1,0 +1,133 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from tests.footage import write_video
+from tests.paper_operations import filmed, signalled
+from trocar import Span, Timeline
+from trocar.encoder import to_pixels
+from trocar.encoder.network import Network
+from trocar.training import Tuned, Workshop, epochs, tuning
+from trocar.training.split_encoder import Cut
+from trocar.training.targets import tool_presence
+from trocar.training.tuning import held_out_encoders, tried_with, tuned_encoder
+from trocar.video import Recording
+
+SCRIPT = [("open", 0, 4), ("cut", 1, 4), ("close", 2, 4)]
+STEPS = 10
+
+
+@pytest.fixture(scope="module")
+def operations():
+    return [filmed(SCRIPT, seed=seed) for seed in range(3)]
+
+
+@pytest.fixture
+def workshop(encoder, tmp_path):
+    return Workshop(tmp_path / "workshop", encoder, 1)
+
+
+@pytest.fixture(scope="module")
+def tuned(operations, encoder, tmp_path_factory):
+    workshop = Workshop(tmp_path_factory.mktemp("tuned"), encoder, 1)
+    return workshop, tuned_encoder(operations[:2], workshop, steps=STEPS)
+
+
+@pytest.mark.parametrize(
+    "architecture", ["test_resnet", "test_efficientnet", "test_vit", "test_convnext", "test_nfnet"]
+)
+def test_any_encoder_is_cut_so_that_stem_and_tail_make_the_whole(architecture):
+    network = Network(architecture)
+    cut = Cut(network, tail_share=0.3)
+    pixels = torch.randint(256, (3, 224, 224, 3), dtype=torch.uint8)
+    features = cut.tail(cut.stem(pixels))
+    torch.testing.assert_close(features, network(pixels), rtol=1e-3, atol=1e-3)
+    features.square().sum().backward()
+    reached = {weight for weight in network.parameters() if weight.grad is not None}
+    assert reached <= set(cut.tail_weights)
+    assert 0 < len(reached) < len(list(network.parameters()))
+
+
+def test_a_red_clip_gives_the_same_tensor_in_training_and_in_use(encoder, tmp_path):
+    red = np.full((96, 128, 3), (255, 0, 0), dtype=np.uint8)
+    write_video(tmp_path / "red.mp4", lambda _: red, fps=2, duration_s=2)
+    jpegs = [frame.jpeg for frame in Recording(tmp_path / "red.mp4").sample(1)]
+    pixels = to_pixels(jpegs)
+    assert np.abs(pixels - np.array([255, 0, 0])).max() <= 6
+    cut = Cut(Network.of(encoder), tail_share=0.7)
+    in_training = cut.tail(cut.stem(torch.from_numpy(pixels))).detach().numpy()
+    np.testing.assert_allclose(encoder.encode(jpegs), in_training, rtol=2e-3, atol=2e-3)
+
+
+def test_tuning_sets_the_phases_of_an_unseen_operation_further_apart(tuned, operations, encoder):
+    def apartness(features):
+        by_phase = features.mean((1, 2), dtype=np.float32).reshape(3, 4, -1)
+        return by_phase.mean(1).var(0).sum()
+
+    unseen = operations[2]
+    assert apartness(unseen.features(tuned[1].encoder)) > apartness(unseen.features(encoder))
+    assert tuned[1].seen == {operations[0].key, operations[1].key}
+
+
+def test_both_models_find_one_encoder_whatever_else_they_pass(tuned, operations):
+    workshop, first = tuned
+    stages = []
+    workshop = replace(workshop, progress=lambda stage, *_: stages.append(stage))
+    passed = [replace(operations[2], tracks={}), operations[1], operations[0]]
+    assert tuned_encoder(passed, workshop, steps=STEPS).encoder.id == first.encoder.id
+    assert not stages
+
+
+def test_a_killed_run_carries_on_to_the_very_same_encoder(tuned, operations, workshop, monkeypatch):
+    monkeypatch.setattr(epochs, "SAVE_EVERY_S", 0)
+    steps = []
+
+    def progress(stage, done, total):
+        if stage.endswith("the encoder"):
+            steps.append(done)
+            if len(steps) == 4:
+                raise KeyboardInterrupt
+
+    workshop.progress = progress
+    with pytest.raises(KeyboardInterrupt):
+        tuned_encoder(operations[:2], workshop, steps=STEPS)
+    assert tuned_encoder(operations[:2], workshop, steps=STEPS).encoder.id == tuned[1].encoder.id
+    assert steps[:5] == [0, 1, 2, 3, 3]
+
+
+def test_a_held_out_encoder_owes_nothing_to_what_it_holds_out(operations, workshop):
+    halves = held_out_encoders(operations[:2], workshop, steps=2)
+    assert [half.seen for half in halves] == [{operations[1].key}, {operations[0].key}]
+    other = replace(filmed([("x", 5, 3), ("y", 6, 9)]), key=operations[0].key)
+    elsewhere = replace(workshop, folder=workshop.folder / "again")
+    again = held_out_encoders([other, operations[1]], elsewhere, steps=2)
+    assert again[0].encoder.id == halves[0].encoder.id
+    assert again[1].encoder.id != halves[1].encoder.id
+
+
+@pytest.mark.parametrize(
+    ("count", "enough_frames", "wanted"), [(5, 1, 5), (40, 800, 40), (40, 400, 20), (40, 1, 12)]
+)
+def test_a_trial_takes_a_sample_of_many_operations_from_both_sides(
+    workshop, monkeypatch, count, enough_frames, wanted
+):
+    monkeypatch.setattr(tuning, "ENOUGH_FRAMES", enough_frames)
+    many = [signalled([("a", 0, 10), ("b", 1, 10)], seed=seed) for seed in range(count)]
+    apart = Tuned(workshop.stock, frozenset(operation.key for operation in many[2:]))
+    tried = tried_with(apart, many, workshop)
+    assert (len(tried), tried[:2]) == (wanted, many[:2])
+    assert tried_with(apart, many[::-1], workshop) == tried[::-1]
+
+
+def test_one_label_leaves_the_encoder_as_published(workshop):
+    assert tuned_encoder([filmed([("open", 0, 3)])], workshop).encoder is workshop.stock
+
+
+def test_tools_are_absent_between_their_spans_and_unknown_beyond_them(operations):
+    tools = Timeline([Span(1, 3, "hook"), Span(2, 3, "bag"), Span(4, 5, "hook")])
+    presence = tool_presence(replace(operations[0], tracks={"tools": tools}), ["bag", "hook"])
+    np.testing.assert_array_equal(
+        presence[:6].T, [[np.nan, 0, 1, 0, 0, np.nan], [np.nan, 1, 1, 0, 1, np.nan]]
+    )
