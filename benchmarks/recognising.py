@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from trocar import Library
-from trocar.library.intake.relinking import keep_likenesses, moved_successors
+from trocar.library.intake.relinking import changed_and_moved, save_hashes
 from trocar.store import Source
 
 
@@ -22,8 +22,8 @@ def main(paths: list[str]) -> None:
         adding_s, store = time.process_time() - started_s, library.store
         started_s = time.process_time()
         for case in library.cases():  # once more, all that `add` does for this
-            keep_likenesses(store, case, [case.duration_s])
-            list(moved_successors(store, {Source(Path("new"), 0, 0, ""): case.duration_s}))
+            save_hashes(store, case, [case.duration_s])
+            list(changed_and_moved(store, {Source(Path("new"), 0, 0, ""): case.duration_s}))
         own_s = time.process_time() - started_s
         minutes = sum(case.duration_s for case in library.cases()) / 60
     print(

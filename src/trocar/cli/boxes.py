@@ -5,14 +5,18 @@ from typing import Annotated
 
 import typer
 
-from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.options import (
+    CaseArgument,
+    JsonOption,
+    LibraryOption,
+    open_library,
+)
 from trocar.cli.terminal import print_json, print_table, showing_progress, tell
 from trocar.clock import format_time
 from trocar.errors import UsageError
 
 app = typer.Typer()
 
-CaseArgument = Annotated[str, typer.Argument(metavar="CASE")]
 TimeOption = Annotated[str | None, typer.Option(metavar="T", help="Seconds or [h:]mm:ss.")]
 
 

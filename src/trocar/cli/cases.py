@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from trocar.cli.options import (
+    CaseArgument,
     ClusterOption,
     JsonOption,
     LibraryOption,
@@ -20,7 +21,7 @@ from trocar.cli.terminal import as_text, print_json, print_table, showing_progre
 from trocar.clock import format_time
 
 if TYPE_CHECKING:
-    from trocar.library.intake.batch import Outcome
+    from trocar.library.intake.planning import Outcome
 
 app = typer.Typer()
 
@@ -141,11 +142,7 @@ def cases(as_json: JsonOption = False, library: LibraryOption = None) -> None:
 
 
 @app.command()
-def split(
-    case: Annotated[str, typer.Argument(metavar="CASE")],
-    as_json: JsonOption = False,
-    library: LibraryOption = None,
-) -> None:
+def split(case: CaseArgument, as_json: JsonOption = False, library: LibraryOption = None) -> None:
     """Undo the last join of a case. Labels and notes stay with their pictures."""
     with showing_progress() as progress:
         names = open_library(library).split(case, progress=progress)
@@ -157,7 +154,7 @@ def split(
 
 @app.command()
 def remove(
-    case: Annotated[str, typer.Argument(metavar="CASE")],
+    case: CaseArgument,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Erase its labels without asking.")
     ] = False,

@@ -74,16 +74,8 @@ def import_(
         print_json(asdict(report))
     elif report.imported:
         rows = [
-            [
-                Path(one.file).name,
-                one.format,
-                one.case,
-                one.track,
-                one.annotator,
-                one.spans,
-                one.outcome,
-            ]
-            for one in report.imported
+            [Path(r.file).name, r.format, r.case, r.track, r.annotator, r.spans, r.outcome]
+            for r in report.imported
         ]
         print_table(["file", "format", "case", "track", "by", "spans", ""], rows, right=["spans"])
     for note in report.notes:

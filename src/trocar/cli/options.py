@@ -25,6 +25,14 @@ ClusterOption = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to spread the cases over."),
 ]
+CaseArgument = Annotated[str, typer.Argument(metavar="CASE")]
+Repeated = list[str] | None
+WithinOption = Annotated[
+    Repeated, typer.Option(metavar="GLOB", help="Only these cases. Repeatable.")
+]
+FieldOption = Annotated[
+    Repeated, typer.Option(metavar="KEY=VALUE", help="Only cases with it. Repeatable.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RecipeOption = Annotated[str, typer.Option(help="default, paper, or for phases also hybrid.")]
 SettingsOption = Annotated[

@@ -5,7 +5,12 @@ from typing import Annotated
 
 import typer
 
-from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.options import (
+    CaseArgument,
+    JsonOption,
+    LibraryOption,
+    open_library,
+)
 from trocar.cli.terminal import print_json, print_table, showing_progress, tell
 from trocar.clock import format_time
 
@@ -14,7 +19,7 @@ app = typer.Typer()
 
 @app.command()
 def phases(
-    case: Annotated[str, typer.Argument(metavar="CASE")],
+    case: CaseArgument,
     online: Annotated[
         bool, typer.Option("--online", help="What the causal model knew at each moment.")
     ] = False,

@@ -6,7 +6,12 @@ from typing import Annotated
 import typer
 
 from trocar.cli import boxes
-from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.options import (
+    CaseArgument,
+    JsonOption,
+    LibraryOption,
+    open_library,
+)
 from trocar.cli.terminal import print_json, print_table, showing_progress, tell
 from trocar.clock import format_time
 from trocar.errors import UsageError
@@ -18,7 +23,6 @@ outside = typer.Typer(
 app.add_typer(outside, name="outside")
 outside.add_typer(boxes.app)
 
-CaseArgument = Annotated[str, typer.Argument(metavar="CASE")]
 CasesArgument = Annotated[list[str] | None, typer.Argument(metavar="[CASE]...")]
 TimeOption = Annotated[str, typer.Option(metavar="T", help="Seconds or [h:]mm:ss.")]
 

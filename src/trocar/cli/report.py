@@ -5,14 +5,21 @@ from typing import Annotated
 
 import typer
 
-from trocar.cli.options import JsonOption, LibraryOption, open_library, parse_pairs
+from trocar.cli.options import (
+    FieldOption,
+    JsonOption,
+    LibraryOption,
+    Repeated,
+    WithinOption,
+    open_library,
+    parse_pairs,
+)
 from trocar.cli.terminal import as_text, print_json, print_table, tell
 from trocar.clock import format_time
 
 app = typer.Typer()
 
 _DEFAULT_FILES = [Path("trocar-report.html"), Path("trocar-report.csv")]
-_Several = list[str] | None
 
 
 @app.command()
@@ -26,14 +33,10 @@ def report(
             help="A .html or .csv file. Repeatable. Default: trocar-report.html and .csv.",
         ),
     ] = None,
-    within: Annotated[
-        _Several, typer.Option(metavar="GLOB", help="Only these cases. Repeatable.")
-    ] = None,
-    field: Annotated[
-        _Several, typer.Option(metavar="KEY=VALUE", help="Only cases with it. Repeatable.")
-    ] = None,
+    within: WithinOption = None,
+    field: FieldOption = None,
     case: Annotated[
-        _Several, typer.Option(metavar="NAME", help="Set a case against the rest. Repeatable.")
+        Repeated, typer.Option(metavar="NAME", help="Set a case against the rest. Repeatable.")
     ] = None,
     title: Annotated[str, typer.Option(metavar="TEXT", help="The heading.")] = "Phase report",
     as_json: JsonOption = False,
@@ -73,7 +76,7 @@ def report(
 @app.command()
 def aliases(
     wanted: Annotated[
-        _Several, typer.Argument(metavar="[ALIAS]...", help="Default: those of all cases.")
+        Repeated, typer.Argument(metavar="[ALIAS]...", help="Default: those of all cases.")
     ] = None,
     as_json: JsonOption = False,
     library: LibraryOption = None,

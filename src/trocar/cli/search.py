@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from trocar.cli.options import JsonOption, LibraryOption, open_library, parse_pairs
+from trocar.cli.options import (
+    FieldOption,
+    JsonOption,
+    LibraryOption,
+    Repeated,
+    WithinOption,
+    open_library,
+    parse_pairs,
+)
 from trocar.cli.terminal import print_json, print_table, tell
 from trocar.clock import format_time
 from trocar.errors import UsageError
@@ -14,7 +22,6 @@ from trocar.errors import UsageError
 app = typer.Typer()
 
 _MOMENT = "CASE@T-T"
-_Several = list[str] | None
 
 
 @app.command()
@@ -27,9 +34,7 @@ def search(
     ] = None,
     end: Annotated[str | None, typer.Option(metavar="T", help="Alone: the last 10 s.")] = None,
     top: Annotated[int, typer.Option(metavar="N", help="How many hits.")] = 10,
-    within: Annotated[
-        _Several, typer.Option(metavar="GLOB", help="Only in these cases. Repeatable.")
-    ] = None,
+    within: WithinOption = None,
     same_case: Annotated[
         bool, typer.Option("--same-case", help="Also in the query's own case.")
     ] = False,
@@ -37,19 +42,17 @@ def search(
         int | None, typer.Option(metavar="N", help="At most so many hits from one case.")
     ] = None,
     phase: Annotated[
-        _Several, typer.Option(metavar="NAME", help="Only in one of these phases. Repeatable.")
+        Repeated, typer.Option(metavar="NAME", help="Only in one of these phases. Repeatable.")
     ] = None,
     label: Annotated[
-        _Several, typer.Option(metavar="NAME", help="Only under each of these labels. Repeatable.")
+        Repeated, typer.Option(metavar="NAME", help="Only under each of these labels. Repeatable.")
     ] = None,
-    field: Annotated[
-        _Several, typer.Option(metavar="KEY=VALUE", help="Only in cases with it. Repeatable.")
-    ] = None,
+    field: FieldOption = None,
     right: Annotated[
-        _Several, typer.Option(metavar=_MOMENT, help="A hit to find more of. Repeatable.")
+        Repeated, typer.Option(metavar=_MOMENT, help="A hit to find more of. Repeatable.")
     ] = None,
     wrong: Annotated[
-        _Several, typer.Option(metavar=_MOMENT, help="A hit to find less of. Repeatable.")
+        Repeated, typer.Option(metavar=_MOMENT, help="A hit to find less of. Repeatable.")
     ] = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the query beside its hits (.png).")

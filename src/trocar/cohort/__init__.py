@@ -3,14 +3,14 @@
 from trocar.cohort.durations import CaseFigures, Spread
 from trocar.cohort.in_step import InStep, in_step
 from trocar.cohort.summary import Cohort, Place, Standing, summarise
-from trocar.cohort.unusual import FEWEST_TO_JUDGE, Finding
+from trocar.cohort.unusual import FEWEST_TO_JUDGE, Outlier
 
 __all__ = [
     "FEWEST_TO_JUDGE",
     "CaseFigures",
     "Cohort",
-    "Finding",
     "InStep",
+    "Outlier",
     "Place",
     "Spread",
     "Standing",

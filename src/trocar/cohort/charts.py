@@ -18,7 +18,7 @@ _ROW_PX, _RIBBON_PX = 30, 16
 
 @dataclass(frozen=True, slots=True)
 class Scale:
-    """Logarithmic, so that phases of seconds and of hours can be read in one chart."""
+    """A logarithmic time axis, so that phases of seconds and of hours fit in one chart."""
 
     shortest_s: float
     longest_s: float

@@ -1,4 +1,4 @@
-"""How long the phases of one case took, and how a duration is spread over many."""
+"""Phase durations of one case, and their quartiles over many."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class CaseFigures:
 
 @dataclass(frozen=True, slots=True)
 class Spread:
-    """One duration, over the cases that have it."""
+    """The quartiles and range of one duration, over the cases that have it."""
 
     phase: str | None  # None for the whole recording
     cases: int

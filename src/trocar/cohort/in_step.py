@@ -13,7 +13,7 @@ _MOST_VISITS = 1000
 
 @dataclass(frozen=True, slots=True)
 class InStep:
-    """Moments that belong together, with straight lines between them.
+    """A piecewise linear mapping between the times of two cases.
 
     Both lists run from 0 to their case's end and never fall. While one case goes through a phase
     that the other lacks, the other's time stands still.

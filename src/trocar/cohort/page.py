@@ -11,7 +11,7 @@ from trocar.cohort.in_step import in_step
 from trocar.cohort.markup import Content, tag
 from trocar.cohort.report import GENERATOR, WHOLE, Report
 from trocar.cohort.summary import Place, Standing, count_of_cases, percent
-from trocar.cohort.unusual import FEWEST_TO_JUDGE, Finding
+from trocar.cohort.unusual import FEWEST_TO_JUDGE, Outlier
 from trocar.palette import colour_of
 
 MOST_RIBBONS = 300
@@ -169,7 +169,7 @@ def _table(header: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Elem
     )
 
 
-def _findings(findings: Iterable[Finding]) -> Element:
+def _findings(findings: Iterable[Outlier]) -> Element:
     def resting_on(share: float) -> Content:
         return tag("i", f" By model: {percent(share)}.") if share else None
 

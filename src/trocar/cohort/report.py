@@ -1,4 +1,4 @@
-"""What a report holds, and its figures as data."""
+"""A cohort report as data, for the HTML page, CSV and JSON."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 
 from trocar.cohort.summary import Cohort, Standing
-from trocar.cohort.unusual import Finding
+from trocar.cohort.unusual import Outlier
 from trocar.timeline import Timeline
 
 WHOLE = "Whole recording"
@@ -18,7 +18,7 @@ _OF_THE_COHORT = ("shortest_s", "lower_quartile_s", "median_s", "upper_quartile_
 
 @dataclass(frozen=True)
 class Report:
-    """Cases appear by alias alone."""
+    """The contents of a report. Cases appear by alias alone."""
 
     title: str
     made_on: date
@@ -28,7 +28,7 @@ class Report:
     colour_order: Sequence[str]  # the library's, so that colours agree with the web app
 
     @cached_property
-    def findings_by_case(self) -> dict[str, list[Finding]]:
+    def findings_by_case(self) -> dict[str, list[Outlier]]:
         found = defaultdict(list)
         for finding in self.cohort.findings:
             found[finding.case].append(finding)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from trocar.cohort.durations import CaseFigures, Spread, model_share_of
-from trocar.cohort.unusual import FEWEST_TO_JUDGE, Finding, Norms
+from trocar.cohort.unusual import FEWEST_TO_JUDGE, Norms, Outlier
 
 # A gap that takes this much more of a case than is usual means that its labels are unfinished.
 _UNFINISHED_SHARE = 0.2
@@ -27,7 +27,7 @@ class Standing:
     case: CaseFigures
     length: Place
     phases: tuple[Place, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[Outlier, ...]
     notes: tuple[str, ...]
 
 
@@ -38,7 +38,7 @@ class Cohort:
     partly_labelled: tuple[str, ...]
     length: Spread | None  # None with no cases
     phases: tuple[Spread, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[Outlier, ...]
     model_share: float  # of all marked time
     notes: tuple[str, ...]  # what a reader must know to trust the figures, as sentences
 

@@ -1,4 +1,4 @@
-"""What sets a case apart from its cohort: a length, or the order of its phases."""
+"""Outliers: cases whose durations or order of phases are unusual in their cohort."""
 
 import math
 from collections import Counter
@@ -21,7 +21,7 @@ _SD_PER_MAD = 1.4826
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Outlier:
     case: str
     kind: Literal["long", "short", "missing", "rare", "order"]
     phase: str | None  # None for the whole recording; for "order", the phase entered
@@ -37,7 +37,7 @@ class _Usual:
 
 
 class Norms:
-    """What is usual in a cohort of at least FEWEST_TO_JUDGE cases."""
+    """The usual durations and orders in a cohort of at least FEWEST_TO_JUDGE cases."""
 
     def __init__(self, cases: Sequence[CaseFigures]) -> None:
         self._count = len(cases)
@@ -57,15 +57,15 @@ class Norms:
         lower, upper = np.percentile([len(self._rare_steps(case)) for case in cases], [25, 75])
         self._usual_rare_steps = float(upper + 1.5 * (upper - lower))
 
-    def findings(self, case: CaseFigures) -> list[Finding]:
+    def findings(self, case: CaseFigures) -> list[Outlier]:
         """The case may be one of the cohort or not."""
         return [*self._of_length(case), *self._of_order(case)]
 
-    def _of_length(self, case: CaseFigures) -> Iterator[Finding]:
+    def _of_length(self, case: CaseFigures) -> Iterator[Outlier]:
         for phase in [None, *case.phases_s]:
             usual, seconds = self._usual.get(phase), case.seconds(phase)
             if usual and seconds and not usual.shortest_s <= seconds <= usual.longest_s:
-                yield Finding(
+                yield Outlier(
                     case.case,
                     "long" if seconds > usual.median_s else "short",
                     phase,
@@ -74,7 +74,7 @@ class Norms:
                     case.model_share(phase) if phase else 0.0,
                 )
 
-    def _of_order(self, case: CaseFigures) -> Iterator[Finding]:
+    def _of_order(self, case: CaseFigures) -> Iterator[Outlier]:
         itself = case.case in self._members
         others = self._count - itself
 
@@ -88,18 +88,18 @@ class Norms:
         ]
         for phase in missing:
             text = f"There is no {phase}, which {self._having[phase]} of the {others} others have."
-            yield Finding(case.case, "missing", phase, text, case.model_share())
+            yield Outlier(case.case, "missing", phase, text, case.model_share())
         rare = [phase for phase in case.phases_s if self._is_rare(self._having[phase] - itself)]
         for phase in rare:
             text = f"{phase} occurs, {as_in(self._having[phase] - itself)}"
-            yield Finding(case.case, "rare", phase, text, case.model_share(phase))
+            yield Outlier(case.case, "rare", phase, text, case.model_share(phase))
         steps = self._rare_steps(case)
         for left, entered in steps if len(steps) > self._usual_rare_steps else ():
             skips = any(not self._is_rare(self._taking[left, phase]) for phase in missing)
             if not skips and left not in rare and entered not in rare:
                 text = f"{entered} follows {left}, {as_in(self._taking[left, entered] - itself)}"
                 share = max(case.model_share(left), case.model_share(entered))
-                yield Finding(case.case, "order", entered, text, share)
+                yield Outlier(case.case, "order", entered, text, share)
 
     def _rare_steps(self, case: CaseFigures) -> list[tuple[str, str]]:
         itself = case.case in self._members

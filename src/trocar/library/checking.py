@@ -15,11 +15,12 @@ from trocar.library.deriving import (
     explaining_full_disk,
     missing_recording,
 )
-from trocar.library.intake.adding import catch_up
-from trocar.library.intake.relinking import likenesses
+from trocar.library.intake.batch import catch_up
+from trocar.library.intake.relinking import hashes_of
 from trocar.library.modelling.stand_ins import has_stand_ins, note_stand_ins
 from trocar.library.privacy import out_of_body
 from trocar.library.privacy.burnt_in_text import CaseText
+from trocar.permissions import is_private, make_private
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.arrays import arrays_are_sound
@@ -40,10 +41,11 @@ def check(store: Store, *, progress: Progress = silent) -> list[Finding]:
     """Read everything in the library against its checksum, and mend what can be mended."""
     faults = store.catalogue.faults()
     findings = [Finding(f"the catalogue: {fault}", False) for fault in faults]
-    if not store.is_private():
-        findings.append(
-            Finding("other users could read the library's folder", store.make_private())
-        )
+    if not is_private(store.folder):
+        with suppress(OSError):
+            make_private(store.folder)
+        is_mended = is_private(store.folder)
+        findings.append(Finding("other users could read the library's folder", is_mended))
     with explaining_full_disk(store.folder):
         findings += _check_models(store)
         if faults:
@@ -137,5 +139,5 @@ def _check_case(store: Store, case: Case, models: Sequence[Model]) -> Iterator[F
     except InputError as error:
         yield Finding(str(error), False, case.name)
     else:
-        likenesses(store, case)
+        hashes_of(store, case)
         yield from (Finding(problem, True, case.name) for problem in problems)

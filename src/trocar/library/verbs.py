@@ -3,6 +3,7 @@
 A verb is a plain function whose first argument is the `Store`.
 """
 
+import inspect
 import os
 from collections.abc import Callable
 from functools import wraps
@@ -15,10 +16,10 @@ from trocar.library import checking, listing
 from trocar.library import demo as demos
 from trocar.library import live as live_use
 from trocar.library import phases as case_phases
-from trocar.library.annotation import editing, exporting, labelling, reviewing, teaching
+from trocar.library.annotation import editing, exporting, importing, labelling, reviewing, teaching
 from trocar.library.annotation import fields as case_fields
 from trocar.library.arguments import PathLike
-from trocar.library.backups import backup as backing_up
+from trocar.library.backups import restoring, saving
 from trocar.library.clips import clipping
 from trocar.library.cohorts import comparing, reporting
 from trocar.library.intake import adding, splitting
@@ -41,6 +42,11 @@ def _verb(
     def method(self: "Library", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         return function(self.store, *args, **kwargs)
 
+    signature = inspect.signature(function)
+    _, *parameters = signature.parameters.values()
+    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    vars(method)["__signature__"] = signature.replace(parameters=[own, *parameters])  # for `help`
+    method.__module__, method.__qualname__ = __name__, f"Library.{function.__name__}"
     return method
 
 
@@ -79,14 +85,14 @@ class Library:
     recordings = _verb(listing.recordings)
     remove = _verb(listing.remove)
     check = _verb(checking.check)
-    backup = _verb(backing_up.backup)
-    restore = _verb(backing_up.restore)
+    backup = _verb(saving.backup)
+    restore = _verb(restoring.restore)
 
     # Search
     search = _verb(searching.search)
 
     # Labels, fields, notes and collections
-    import_labels = _verb(labelling.import_labels)
+    import_labels = _verb(importing.import_labels)
     labels = _verb(labelling.labels)
     label_names = _verb(labelling.label_names)
     set_labels = _verb(labelling.set_labels)

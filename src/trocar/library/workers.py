@@ -38,7 +38,7 @@ class WorkItem:
 
 
 class Workers:
-    """Jobs come back in the order in which they were started."""
+    """A pool of threads or Dask workers. Items come back in the order in which they started."""
 
     def __init__(self, store: Store, executor: Executor, *, window: int, remote: bool) -> None:
         self.running: deque[WorkItem] = deque()
@@ -53,34 +53,38 @@ class Workers:
 
     @property
     def size_begun(self) -> float:
-        """How much of the running jobs is done."""
-        return sum(job.size * (1 if job.result.done() else job.share_done) for job in self.running)
+        """How much of the running items is done."""
+        return sum(
+            item.size * (1 if item.result.done() else item.share_done) for item in self.running
+        )
 
-    def start(self, job: WorkItem, work: Callable[..., object], *, models: Iterable[Model]) -> None:
-        """Run `work(store, job.subject, models=...)`."""
-        self.running.append(job)
+    def start(
+        self, item: WorkItem, work: Callable[..., object], *, models: Iterable[Model]
+    ) -> None:
+        """Run `work(store, item.subject, models=...)`."""
+        self.running.append(item)
         if self._remote:
             model_ids = [model.id for model in models]
-            task = partial(_on_a_worker, work, self._store.folder, job.subject, model_ids)
-            job.result = self._executor.submit(task)
+            task = partial(_on_a_worker, work, self._store.folder, item.subject, model_ids)
+            item.result = self._executor.submit(task)
         else:
-            job.result = self._executor.submit(
-                work, self._store, job.subject, models=list(models), reached=job.reached
+            item.result = self._executor.submit(
+                work, self._store, item.subject, models=list(models), reached=item.reached
             )
 
     def finished(self) -> WorkItem | None:
-        """The oldest job, if it ends within a moment. The caller releases what it holds."""
+        """The oldest item, if it ends within a moment. The caller releases what it holds."""
         if self.running and wait([self.running[0].result], POLL_S).done:
             return self.running.popleft()
         return None
 
     def stop(self) -> None:
-        for job in self.running:
-            job.cancelled = True
-            job.result.cancel()
+        for item in self.running:
+            item.cancelled = True
+            item.result.cancel()
         self._executor.shutdown(wait=not self._remote)
-        for job in self.running:
-            job.held.close()
+        for item in self.running:
+            item.held.close()
 
 
 @contextmanager

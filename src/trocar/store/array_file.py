@@ -1,4 +1,4 @@
-"""Reading a part of a safetensors file, which its own library would copy whole or keep open."""
+"""Partial reads of a safetensors file, which its own library would copy whole or keep open."""
 
 import json
 import math

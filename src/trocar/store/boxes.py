@@ -1,4 +1,4 @@
-"""People's word on boxes: those that they drew, and those that they took away."""
+"""The boxes that people drew over a picture, and the ones that they took away."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

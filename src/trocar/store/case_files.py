@@ -20,7 +20,7 @@ _SEAL_BYTES = 4
 
 
 class CaseFiles:
-    """Each file is named after what made it, and appears whole or not at all."""
+    """One case's derived files. Each is named after what made it, and is whole or absent."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

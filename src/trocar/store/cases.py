@@ -5,7 +5,8 @@ import json
 import os
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ _SELECT_SOURCES = "SELECT path, size, modified_ns, fingerprint, rewritten FROM r
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Footage:
-    """What indexing learns about a recording."""
+    """The properties of a recording that indexing finds. A `Case` adds a name and an id."""
 
     fingerprint: str
     rate_hz: float  # at which it was sampled
@@ -42,7 +43,7 @@ class Case(Footage):
     id: int
     name: str
     alias_seed: str | None = None
-    """What its alias comes from, where that is not its fingerprint: it has grown, say."""
+    """What its alias is made from, if not its fingerprint. A case that grows keeps its alias."""
 
 
 class Cases:
@@ -108,21 +109,14 @@ class Cases:
         return read
 
     def insert(self, name: str, footage: Footage, sources: Sequence[Source]) -> Case:
+        row = asdict(footage) | {"name": printable(name)}
+        row |= {key: json.dumps(row[key]) for key in ("picture_area", "damage")}
         with self._catalogue.writing() as db:
             case_id = db.execute(
                 "INSERT INTO cases (name, fingerprint, duration_s, width, height, frame_rate, "
-                "codec, picture_area, damage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [
-                    printable(name),
-                    footage.fingerprint,
-                    footage.duration_s,
-                    footage.width,
-                    footage.height,
-                    footage.frame_rate,
-                    footage.codec,
-                    json.dumps(footage.picture_area),
-                    json.dumps(footage.damage),
-                ],
+                "codec, picture_area, damage) VALUES (:name, :fingerprint, :duration_s, :width, "
+                ":height, :frame_rate, :codec, :picture_area, :damage)",
+                row,
             ).lastrowid
             db.executemany(
                 "INSERT INTO recordings (case_id, position, path, size, modified_ns, rewritten, "
@@ -140,19 +134,20 @@ class Cases:
                 self._columns(source),
             )
 
-    def likenesses(self, case: Case) -> list[Any]:
-        """For each part, the JSON value that tells its pictures, or None if there is none yet."""
+    def perceptual_hashes(self, case: Case) -> list[dict[str, Any]]:
+        """One for each part, as JSON values. Empty if the case has none yet."""
         query = "SELECT likeness FROM recordings WHERE case_id = ? ORDER BY position"
-        return [json.loads(row[0] or "null") for row in self._catalogue.query(query, [case.id])]
+        stored = [row[0] for row in self._catalogue.query(query, [case.id])]
+        return list(map(json.loads, stored)) if all(stored) else []
 
-    def set_likenesses(self, case: Case, likenesses: Sequence[Mapping[str, Any]]) -> None:
+    def set_perceptual_hashes(self, case: Case, hashes: Sequence[Mapping[str, Any]]) -> None:
         with self._catalogue.writing() as db:
             db.executemany(
                 "UPDATE recordings SET likeness = ?, duration_s = ? "
                 "WHERE case_id = ? AND position = ?",
                 [
                     (json.dumps(one), one["duration_s"], case.id, position)
-                    for position, one in enumerate(likenesses)
+                    for position, one in enumerate(hashes)
                 ],
             )
 
@@ -171,9 +166,13 @@ class Cases:
             db.execute("UPDATE cases SET name = ? WHERE id = ?", [printable(name), case.id])
             return self[name]
 
+    def free_name(self, *choices: str) -> str:
+        """The first choice that no case has; else the last one, with a number."""
+        numbered = (f"{choices[-1]}-{number}" for number in count(2))
+        return next(name for name in chain(choices, numbered) if not self.named(name))
+
     def delete(self, case: Case) -> None:
-        with self._catalogue.writing() as db:
-            db.execute("DELETE FROM cases WHERE id = ?", [case.id])
+        self._catalogue.execute("DELETE FROM cases WHERE id = ?", [case.id])
 
     def _where(self, condition: str, *values: object) -> list[Case]:
         rows = self._catalogue.query(f"{_SELECT} WHERE {condition}", values)

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from trocar.errors import LibraryError
+from trocar.errors import InputError, LibraryError, UsageError
 from trocar.files import atomically
 from trocar.store import migrations
 
@@ -16,7 +16,10 @@ _WAIT_FOR_WRITER_S = 60
 
 
 class Catalogue:
-    """Uses a rollback journal: a write-ahead log keeps erased rows, and needs disk to be read."""
+    """A connection to the catalogue for each thread. Opening it migrates an older format.
+
+    It uses a rollback journal: a write-ahead log keeps erased rows, and needs free disk to be read.
+    """
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -37,8 +40,11 @@ class Catalogue:
                 yield catalogue
 
     def query(self, sql: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[sqlite3.Row]:
+        """Run one statement, and return its rows. Outside `writing`, it is its own transaction."""
         with _explained(self.file):
             return self._connection().execute(sql, values).fetchall()
+
+    execute = query  # for statements that write
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -51,6 +57,21 @@ class Catalogue:
             db.execute("BEGIN IMMEDIATE")
             with db:
                 yield db
+
+    @contextmanager
+    def savepoint(self, *, dry_run: bool = False) -> Iterator[None]:
+        """A part of a transaction that is undone on bad input, and always in a `dry_run`."""
+        with self.writing() as db:
+            db.execute("SAVEPOINT part")
+            try:
+                yield
+            except (InputError, UsageError):
+                db.execute("ROLLBACK TO part")
+                db.execute("RELEASE part")
+                raise
+            if dry_run:
+                db.execute("ROLLBACK TO part")
+            db.execute("RELEASE part")
 
     @property
     def revision(self) -> int:
@@ -80,14 +101,11 @@ class Catalogue:
         return json.loads(rows[0]["value"]) if rows else default
 
     def set_setting(self, name: str, value: object) -> None:
-        with self.writing() as db:
-            db.execute(
-                "REPLACE INTO settings (name, value) VALUES (?, ?)", [name, json.dumps(value)]
-            )
+        self.execute("REPLACE INTO settings (name, value) VALUES (?, ?)", [name, json.dumps(value)])
 
     def compact(self) -> None:
         """Rewrite the file: rows that were moved between pages can outlast their deletion."""
-        self.query("VACUUM")
+        self.execute("VACUUM")
 
     def faults(self) -> list[str]:
         """What SQLite finds wrong with the database."""

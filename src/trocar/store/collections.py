@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from sqlite3 import Row
-from typing import Any
 
 from trocar.errors import UsageError
 from trocar.labels.names import checked_name, name_key
@@ -71,8 +70,9 @@ def rename(store: Store, collection: Collection, name: str) -> None:
 
 
 def set_shared(store: Store, collection: Collection, shared: bool) -> None:
-    with store.catalogue.writing() as db:
-        db.execute("UPDATE collections SET shared = ? WHERE id = ?", [shared, collection.id])
+    store.catalogue.execute(
+        "UPDATE collections SET shared = ? WHERE id = ?", [shared, collection.id]
+    )
 
 
 def reorder(store: Store, collection: Collection, moment_ids: Sequence[int]) -> None:
@@ -84,31 +84,12 @@ def reorder(store: Store, collection: Collection, moment_ids: Sequence[int]) -> 
 
 
 def drop_moment(store: Store, collection: Collection, moment_id: int) -> None:
-    with store.catalogue.writing() as db:
-        statement = "DELETE FROM collected_moments WHERE collection_id = ? AND id = ?"
-        db.execute(statement, [collection.id, moment_id])
+    statement = "DELETE FROM collected_moments WHERE collection_id = ? AND id = ?"
+    store.catalogue.execute(statement, [collection.id, moment_id])
 
 
 def delete(store: Store, collection: Collection) -> None:
-    with store.catalogue.writing() as db:
-        db.execute("DELETE FROM collections WHERE id = ?", [collection.id])
-
-
-def dump(store: Store) -> list[dict[str, Any]]:
-    """Every collection as JSON values, with cases named by fingerprint."""
-    with store.catalogue.writing():
-        fingerprints = {case.id: case.fingerprint for case in store.cases}
-        return [
-            {
-                "name": collection.name,
-                "shared": collection.shared,
-                "moments": [
-                    [fingerprints[moment.case_id], moment.start_s, moment.end_s]
-                    for moment in collection.moments
-                ],
-            }
-            for collection in every(store)
-        ]
+    store.catalogue.execute("DELETE FROM collections WHERE id = ?", [collection.id])
 
 
 def load(store: Store, name: str, moments: Iterable[_Moment], *, shared: bool) -> None:

@@ -1,4 +1,4 @@
-"""What a joined case remembers of the cases that went into it, so that a join can be undone."""
+"""Records of the cases that went into a join, from which a split brings them back."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ _SPLIT = "undone_joins"
 
 @dataclass(frozen=True, slots=True)
 class FormerCase:
-    """What belonged to a case as a whole. Work that has a time finds its own way back."""
+    """A case as it was before a join: its name, alias, parts and fields."""
 
     name: str
     alias_seed: str

@@ -1,4 +1,4 @@
-"""Where text was found in a case, and which seconds were looked at closely. Never what it says."""
+"""Stored places and times of burnt-in text. What the text says is never stored."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Merging histories of labels: those of joined cases, or a backup's into a case's own."""
+"""Merging label histories: those of cases that are joined, or a backup's into a case's own."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -5,23 +5,30 @@ A set is one person's labels on one track of one case. Of a track's sets, one is
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
 
 from trocar.clock import format_time
-from trocar.errors import InputError, LibraryError, UsageError
+from trocar.errors import LibraryError, UsageError
 from trocar.labels.annotation import MAX_SPANS
-from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, tidy, track_key, track_name
+from trocar.labels.names import OUTSIDE_TRACK, name_key, tidy, track_key, track_name
 from trocar.privacy.stretches import keeping_hides
 from trocar.store.cases import Case
-from trocar.store.revisions import Action, OpenMark, RevisionSummary
-from trocar.store.revisions import Revision as Revision
+from trocar.store.revisions import (
+    Action,
+    OpenMark,
+    Revision,
+    RevisionSummary,
+    decode_spans,
+    encode_spans,
+)
+from trocar.store.spelling import spelled, spelled_marks
 from trocar.store.store import Store
-from trocar.timeline import PHASE_TRACK, Span, Timeline
+from trocar.timeline import PHASE_TRACK, Timeline
 
+_TEXT_AND_NUMBERS = ("number", "track", "annotator", "saved_at", "origin", "action", "file")
 _IN_FORCE = """
     SELECT r.*, s.is_reference FROM label_sets s
     JOIN label_revisions r ON r.case_id = s.case_id AND r.number = s.revision
@@ -44,7 +51,7 @@ def current(store: Store, case: Case, *, track: str | None = None) -> dict[str, 
     """By track, or for the one given, the reference set, accepted predictions included."""
     query = f"{_REFERENCES} AND s.case_id = :case ORDER BY s.track != :first, s.track"
     rows = store.catalogue.query(query, {"track": track, "case": case.id, "first": PHASE_TRACK})
-    return {row["track"]: _decoded(row["spans"]) for row in rows}
+    return {row["track"]: decode_spans(json.loads(row["spans"])) for row in rows}
 
 
 def truth(store: Store, case: Case, *, track: str | None = None) -> dict[str, Timeline]:
@@ -56,7 +63,7 @@ def current_of_all(store: Store, *, track: str | None = None) -> dict[int, dict[
     """`current` by case id, for every case that has labels."""
     found: dict[int, dict[str, Timeline]] = {}
     for row in store.catalogue.query(_REFERENCES, {"track": track}):
-        found.setdefault(row["case_id"], {})[row["track"]] = _decoded(row["spans"])
+        found.setdefault(row["case_id"], {})[row["track"]] = decode_spans(json.loads(row["spans"]))
     return found
 
 
@@ -112,7 +119,7 @@ def last_number(store: Store, case: Case) -> int:
 
 
 def summaries(store: Store, case: Case) -> list[RevisionSummary]:
-    """What `history` gives, for those who need the spans of few revisions."""
+    """The case's `history` without its spans, which is much quicker to read."""
     query = """
         SELECT number, track, annotator, action, with_previous, is_reference FROM label_revisions
         JOIN label_sets USING (case_id, track, annotator) WHERE case_id = ? ORDER BY number
@@ -161,7 +168,7 @@ def write(
         reference = before if annotator is None else find(store, case, track)
         track = reference.track if reference else track_name(track)
         if respell:
-            timeline, marks = spelled(store, timeline), _spelled_marks(store, marks)
+            timeline, marks = spelled(store, timeline), spelled_marks(store, marks)
         if before and track == OUTSIDE_TRACK and not may_end_hides:
             timeline = keeping_hides(timeline, of=before.timeline)
         _check(case, track, timeline)
@@ -199,7 +206,7 @@ def replace_history(store: Store, case: Case, revisions: Iterable[Revision]) -> 
         # Spelled first, or an old revision's spelling would undo a later renaming.
         respelled = [
             replace(
-                one, timeline=spelled(store, one.timeline), marks=_spelled_marks(store, one.marks)
+                one, timeline=spelled(store, one.timeline), marks=spelled_marks(store, one.marks)
             )
             for one in revisions
         ]
@@ -207,48 +214,6 @@ def replace_history(store: Store, case: Case, revisions: Iterable[Revision]) -> 
             db.execute(f"DELETE FROM {table} WHERE case_id = ?", [case.id])
         for revision in respelled:
             _append(store, case, revision)
-
-
-@contextmanager
-def wholly(store: Store) -> Iterator[None]:
-    """A part of a transaction that is undone if it fails, while the rest goes on."""
-    with store.catalogue.writing() as db:
-        db.execute("SAVEPOINT part")
-        try:
-            yield
-        except (InputError, UsageError):
-            db.execute("ROLLBACK TO part")
-            raise
-        db.execute("RELEASE part")
-
-
-@contextmanager
-def rehearsal(store: Store) -> Iterator[None]:
-    """A transaction that is always undone."""
-    with store.catalogue.writing() as db:
-        db.execute("SAVEPOINT rehearsal")
-        yield
-        db.execute("ROLLBACK TO rehearsal")
-
-
-def spelled(store: Store, timeline: Timeline) -> Timeline:
-    """Each label as the library spells it, or else as the timeline first does."""
-    by_key: dict[str, str] = {}
-    for label in timeline.labels:
-        by_key.setdefault(name_key(label), _spelling(store, label))
-    if set(by_key.values()) == set(timeline.labels):
-        return timeline
-    return Timeline(replace(span, label=by_key[name_key(span.label)]) for span in timeline)
-
-
-def _spelled_marks(store: Store, marks: Iterable[OpenMark]) -> tuple[OpenMark, ...]:
-    return tuple(OpenMark(time_s, _spelling(store, label)) for time_s, label in marks)
-
-
-def _spelling(store: Store, label: str) -> str:
-    query = "SELECT name FROM label_names WHERE key = ? LIMIT 1"
-    known = store.catalogue.query(query, [name_key(label)])
-    return known[0][0] if known else checked_name(label, of="label")
 
 
 def _check(case: Case, track: str, timeline: Timeline) -> None:
@@ -269,7 +234,6 @@ def _check(case: Case, track: str, timeline: Timeline) -> None:
 
 
 def _append(store: Store, case: Case, revision: Revision) -> None:
-    spans = [[s.start_s, s.end_s, s.label, s.confidence, s.source] for s in revision.timeline]
     owner = [case.id, revision.track, revision.annotator]
     with store.catalogue.writing() as db:
         db.execute(
@@ -278,7 +242,7 @@ def _append(store: Store, case: Case, revision: Revision) -> None:
             [
                 *owner,
                 *(revision.number, revision.saved_at, revision.origin),
-                *(json.dumps(spans), json.dumps(revision.marks)),
+                *(json.dumps(encode_spans(revision.timeline)), json.dumps(revision.marks)),
                 *(revision.action, revision.file, revision.with_previous),
             ],
         )
@@ -300,35 +264,18 @@ def _select(store: Store, query: str, *values: object) -> list[Revision]:
 
 
 def _by_case(store: Store, query: str, track: str, case: Case | None) -> dict[int, list[Revision]]:
-    rows = (
-        store.catalogue.query(f"{query} AND s.case_id = ?", [track, case.id])
-        if case
-        else store.catalogue.query(query, [track])
-    )
+    query += f" AND s.case_id = {case.id:d}" if case else ""
     found: dict[int, list[Revision]] = {}
-    for row in rows:
+    for row in store.catalogue.query(query, [track]):
         found.setdefault(row["case_id"], []).append(_revision(row))
     return found
 
 
 def _revision(row: sqlite3.Row) -> Revision:
-    return Revision(
-        number=row["number"],
-        track=row["track"],
-        annotator=row["annotator"],
-        saved_at=row["saved_at"],
-        origin=row["origin"],
-        is_reference=bool(row["is_reference"]),
-        timeline=_decoded(row["spans"]),
-        marks=tuple(OpenMark(*mark) for mark in json.loads(row["marks"])),
-        action=row["action"],
-        file=row["file"],
-        with_previous=bool(row["with_previous"]),
-    )
-
-
-def _decoded(spans: str) -> Timeline:
-    return Timeline(Span(*span) for span in json.loads(spans))
+    saved = {name: row[name] for name in _TEXT_AND_NUMBERS}
+    saved |= {name: bool(row[name]) for name in ("is_reference", "with_previous")}
+    saved |= {"timeline": json.loads(row["spans"]), "marks": json.loads(row["marks"])}
+    return Revision.decoded(saved)
 
 
 def _made_by_people(tracks: dict[str, Timeline]) -> dict[str, Timeline]:

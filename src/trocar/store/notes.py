@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import filterfalse
-from typing import Any
 
 from trocar.errors import UsageError
 from trocar.labels.names import tidy
@@ -47,22 +46,11 @@ def insert(store: Store, case: Case, *, time_s: float, text: str, shared: bool) 
 
 
 def set_shared(store: Store, note: Note, shared: bool) -> None:
-    with store.catalogue.writing() as db:
-        db.execute("UPDATE notes SET shared = ? WHERE id = ?", [shared, note.id])
+    store.catalogue.execute("UPDATE notes SET shared = ? WHERE id = ?", [shared, note.id])
 
 
 def delete(store: Store, note: Note) -> None:
-    with store.catalogue.writing() as db:
-        db.execute("DELETE FROM notes WHERE id = ?", [note.id])
-
-
-def dump(store: Store) -> list[dict[str, Any]]:
-    """Every note as JSON values, with its case named by fingerprint."""
-    query = """
-        SELECT fingerprint, time_s, text, shared FROM notes JOIN cases ON cases.id = case_id
-        ORDER BY notes.id
-    """
-    return [dict(row) for row in store.catalogue.query(query)]
+    store.catalogue.execute("DELETE FROM notes WHERE id = ?", [note.id])
 
 
 def load(store: Store, saved: Iterable[tuple[Case, float, str, bool]]) -> None:

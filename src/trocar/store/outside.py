@@ -1,4 +1,4 @@
-"""What is kept about out-of-body views: each case's cues, findings and lessons."""
+"""Stored results of the out-of-body detector, and which cases are endoscopic."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -36,11 +36,7 @@ def write_cues(files: CaseFiles, arrays: Arrays) -> None:
 def surveys(store: Store, case: Case | None = None) -> dict[int, Survey]:
     """By case id: of one case, or of all."""
     query = "SELECT case_id, share, stretches FROM outside_surveys"
-    rows = (
-        store.catalogue.query(f"{query} WHERE case_id = ?", [case.id])
-        if case
-        else store.catalogue.query(query)
-    )
+    rows = store.catalogue.query(f"{query} WHERE case_id = {case.id:d}" if case else query)
     return {case_id: Survey(share, json.loads(stretches)) for case_id, share, stretches in rows}
 
 
@@ -62,8 +58,7 @@ def write_survey(store: Store, case: Case, survey: Survey, *, outline: Rows) -> 
 
 def forget_surveys(store: Store) -> None:
     """At another rate there are other frames, and each case must be judged before it is shown."""
-    with store.catalogue.writing() as db:
-        db.execute("DELETE FROM outside_surveys")
+    store.catalogue.execute("DELETE FROM outside_surveys")
 
 
 def said_endoscopic(store: Store, case: Case) -> bool | None:
@@ -80,8 +75,7 @@ def said_endoscopic_of_all(store: Store) -> dict[int, bool]:
 
 
 def say_endoscopic(store: Store, case: Case, said: bool | None) -> None:
-    with store.catalogue.writing() as db:
-        db.execute("UPDATE cases SET is_endoscopic = ? WHERE id = ?", [said, case.id])
+    store.catalogue.execute("UPDATE cases SET is_endoscopic = ? WHERE id = ?", [said, case.id])
 
 
 def lessons(store: Store) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""Something worked out for every case, of which a change to one case costs only that case."""
+"""A cache of one value for each case, which reads again only the cases that have changed."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -21,7 +21,7 @@ class _Kept(Generic[Value]):
 
 
 class PerCase(Generic[Value]):
-    """Values that follow from a case's row, labels, fields and out-of-body survey.
+    """A cache of values that follow from a case's row, labels, fields and out-of-body survey.
 
     Make one for a module: it keeps each store's values for as long as that store is in use.
     """

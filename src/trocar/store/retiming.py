@@ -1,4 +1,4 @@
-"""Where the moments of one case lie in another that has some of the same parts."""
+"""A mapping of times from one case to another that has some of the same parts."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from trocar.timeline import Span, Timeline
 
 
 class Shift(NamedTuple):
-    """The moments from `start_s` up to `end_s` move by `by_s`."""
+    """A stretch, from `start_s` up to `end_s`, that moves by `by_s`."""
 
     start_s: float
     end_s: float
@@ -19,7 +19,7 @@ class Shift(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Retiming:
-    """Moments that no shift covers are in parts that the other case lacks."""
+    """A piecewise shift of times. A time that no shift covers is not in the other case."""
 
     shifts: Sequence[Shift] = (Shift(0.0, math.inf, 0.0),)
     limit_s: float = math.inf

@@ -1,6 +1,6 @@
 """A revision: one state of one person's labels on one track."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
@@ -40,13 +40,13 @@ class Revision:
 
     @classmethod
     def decoded(cls, saved: Mapping[str, Any]) -> Self:
-        """From its fields as JSON holds them, in a backup of any format."""
+        """From its fields as JSON holds them, in the catalogue or in a backup of any format."""
         found = dict(saved)
         if "action" not in found:
             found["action"], found["file"] = format_1.action_and_file(found["origin"])
             parted = format_1.spans_and_marks(found["track"], found["timeline"])
             found["timeline"], found["marks"] = parted
-        found["timeline"] = Timeline(Span(*span) for span in found["timeline"])
+        found["timeline"] = decode_spans(found["timeline"])
         found["marks"] = tuple(OpenMark(*mark) for mark in found["marks"])
         return cls(**found)
 
@@ -60,3 +60,11 @@ class RevisionSummary(NamedTuple):
     action: Action
     with_previous: bool
     is_reference: bool  # of the set, whether or not this revision is in force
+
+
+def encode_spans(timeline: Timeline) -> list[tuple[object, ...]]:
+    return [(s.start_s, s.end_s, s.label, s.confidence, s.source) for s in timeline]
+
+
+def decode_spans(rows: Iterable[Sequence[Any]]) -> Timeline:
+    return Timeline(Span(*row) for row in rows)

@@ -1,4 +1,4 @@
-"""Knowing a file by its bytes, wherever it has been moved."""
+"""Source files and their fingerprints: hashes of their bytes, which outlast a move."""
 
 import hashlib
 import mmap

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -26,10 +26,11 @@ _log = logging.getLogger(__name__)
 
 
 class Store:
-    """A case exists once its row does, and its files are complete before that.
+    """A library's folder: its catalogue, its models and each case's files.
 
-    So readers need no lock. Whoever writes a case's files holds its `case_lock`, and whoever
-    changes the models or the rate holds the `models_lock`. A killed process leaves no lock held.
+    A case exists once its row does, and its files are complete before that, so readers need no
+    lock. Whoever writes a case's files holds its `case_lock`, and whoever changes the models or
+    the rate holds the `models_lock`. A killed process leaves no lock held.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -135,15 +136,6 @@ class Store:
                         self.erase_files(fingerprint)
                 finally:
                     lock.release()
-
-    def is_private(self) -> bool:
-        return permissions.is_private(self.folder)
-
-    def make_private(self) -> bool:
-        """Close the folder to other users, and say whether that worked."""
-        with suppress(OSError):
-            permissions.make_private(self.folder)
-        return self.is_private()
 
     def _case_folder(self, fingerprint: str) -> Path:
         return self.folder / "cases" / fingerprint

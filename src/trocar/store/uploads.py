@@ -15,7 +15,7 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d(-\d+)?")
 
 
 class Uploads:
-    """Any other file, even one that a link in here leads to, is the user's and is never erased."""
+    """The folder of uploads. Any other file, even one linked from here, is never erased."""
 
     def __init__(self, library_folder: Path) -> None:
         self.folder = library_folder / UPLOADS

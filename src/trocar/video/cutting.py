@@ -1,4 +1,4 @@
-"""Stretches of recordings, picture by picture, with what may not be seen blacked out."""
+"""Excerpts of recordings, picture by picture, with what may not be seen blacked out."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -30,7 +30,7 @@ class Rectangle(Protocol):
 
 
 class Censor(Protocol):
-    """Sees every picture in order, and is asked about each `margin_s` later."""
+    """A judge of what to hide. It sees every picture, and is asked about each `margin_s` later."""
 
     margin_s: float
 

@@ -1,4 +1,4 @@
-"""A likeness: a few numbers that tell whether a file shows the pictures of a known recording.
+"""A perceptual hash: numbers that tell whether a file shows the pictures of a known recording.
 
 Each of some frames gives twelve signed sums of its pixels, from which no picture can be made. They
 do not depend on the container, on tags, or on what was written to the file afterwards.
@@ -43,10 +43,10 @@ class PerceptualHash:
 
     def __post_init__(self) -> None:
         if [len(row) for row in self.sums] != [SUMS] * len(self.times_s):
-            raise ValueError(f"a likeness has {SUMS} numbers for each of its times")
+            raise ValueError(f"a perceptual hash has {SUMS} numbers for each of its times")
         left, top, right, bottom = (self.area.get(side, -1) for side in PictureArea.__slots__)
         if len(self.area) != 4 or not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
-            raise ValueError("a likeness has an area within the picture")
+            raise ValueError("a perceptual hash has an area within the picture")
 
     @classmethod
     def of(
@@ -117,7 +117,7 @@ def _sums(jpeg: bytes) -> NDArray[np.float64]:
 
 @cache
 def _signs() -> NDArray[np.float64]:
-    """From a hash, since stored likenesses must outlast any generator of random numbers."""
+    """From SHAKE, since stored hashes must outlast any generator of random numbers."""
     pixels = _SIDE * _SIDE * 3
     noise = np.frombuffer(hashlib.shake_128(b"likeness").digest(SUMS * pixels), np.uint8)
     return np.asarray((np.where(noise & 1, 1.0, -1.0) / pixels**0.5).reshape(SUMS, pixels))

@@ -13,10 +13,11 @@ from tests.deliveries import write_frames, write_parts
 from tests.footage import counter, scenes_clip
 from tests.theatre import bag, operation_clip
 from trocar import InputError, Library, Span, Timeline, UsageError
+from trocar.library.backups.contents import contents_of
 from trocar.library.backups.file import read_contents
 from trocar.library.cohorts.colours import colour_order, settle_colours
 from trocar.permissions import is_private
-from trocar.store import collections, notes, outside
+from trocar.store import outside
 
 OPEN = Timeline([Span(0, 1, "Open")])
 CLOSE = Timeline([Span(1, 2, "Close")])
@@ -28,7 +29,9 @@ def work_in(library):
         case.name: (case.fingerprint, case.duration_s, library.label_history(case.name))
         for case in library.cases()
     }
-    return cases, library.fields(), notes.dump(store), collections.dump(store), colour_order(store)
+    saved = contents_of(store)
+    notes = sorted(saved.notes, key=astuple)
+    return cases, library.fields(), notes, saved.collections, colour_order(store)
 
 
 @pytest.fixture

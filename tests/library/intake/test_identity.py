@@ -70,7 +70,7 @@ def test_a_growing_recording_and_its_backup_keep_their_work(
     library.add(file)
     before = hide(library, "VID001")
     library.backup(saved := tmp_path / "saved")
-    if backup_format == 1:  # which has no likenesses
+    if backup_format == 1:  # which has no hashes_of
         with zipfile.ZipFile(saved) as new, zipfile.ZipFile(saved := tmp_path / "old", "w") as old:
             contents = json.loads(new.read("backup.json"))["contents"]
             del contents["cases"][0]["likenesses"]

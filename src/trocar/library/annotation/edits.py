@@ -1,7 +1,7 @@
-"""The ways in which a person changes a timeline: pure functions of the timeline that they see.
+"""Edits of a timeline, as pure functions of the timeline that a person sees.
 
-Of a prediction, only the time that a person names or gives another label becomes theirs. The rest
-stays the model's, since they may never have watched it, and what is theirs is trained on.
+If you edit a prediction, only the time that you name or relabel becomes your label. The rest stays
+the model's: you may never have watched it, and your labels are trained on.
 """
 
 from collections.abc import Iterable, Sequence

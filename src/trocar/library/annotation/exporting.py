@@ -1,4 +1,4 @@
-"""Giving out labels, and the phase model's timelines."""
+"""Exporting people's labels, or the phase model's timelines."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,20 +1,23 @@
-"""Pairing label files with cases, and storing each wholly or not at all."""
+"""Importing label files. Each file is stored whole or not at all."""
 
 import shlex
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from trocar.clock import format_time
 from trocar.errors import InputError, UsageError
-from trocar.labels import Annotation, ParsedFiles, cataract101, class_folders, to_tracks
+from trocar.labels import Annotation, ParsedFiles, read_all, to_tracks
 from trocar.labels.annotation import OVERLAPS_TRACK, mistake
-from trocar.labels.names import OUTSIDE_TRACK, name_key, some_of, tidy, track_name
-from trocar.labels.pairing import Pairing, UnpairedError
+from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, tidy, track_name
+from trocar.library.annotation.pairing import CaseMatcher, on_track
+from trocar.library.arguments import PathLike
 from trocar.privacy.stretches import hides_in, keeping_hides, says_inside, without
 from trocar.store import Case, Store, corrections, fields, labels
+from trocar.store.revisions import Revision
+from trocar.store.spelling import spelled
 from trocar.timeline import PHASE_TRACK, Timeline
 
 _FILES_A_COMMIT = 200  # a commit waits for the disk, and other writers wait for it
@@ -42,36 +45,46 @@ class ImportReport:
     failures: list[str] = field(default_factory=list)  # nothing of these files was stored
 
 
-class Importer:
-    def __init__(
-        self,
-        store: Store,
-        *,
-        case: Case | None,
-        track: str | None,
-        annotator: str | None,
-        skip_unknown: bool,
-    ) -> None:
-        self._store, self._case, self._annotator = store, case, annotator
-        self._track = None if track is None else track_name(track)
-        self._skip_unknown = skip_unknown
-        self._cases = {each.name: each for each in store.cases}
-        recordings = [
-            (name, source.path)
-            for name, each in self._cases.items()
-            for source in store.cases.sources(each)[:1]
-        ]
-        self._pairing = Pairing(self._cases, recordings)
-        self._written: dict[tuple[int, str, str], tuple[Path, Timeline]] = {}
-        self._several_files = False
-        self._report = ImportReport()
+def import_labels(
+    store: Store,
+    paths: PathLike | Iterable[PathLike],
+    *,
+    case: str | None = None,
+    fps: float | None = None,
+    unit: str | None = None,
+    track: str | None = None,
+    annotator: str | None = None,
+    skip_unknown: bool = False,
+    dry_run: bool = False,
+) -> ImportReport:
+    """Read label files and folders. A file that fails is reported, and the rest go on.
 
-    def run(self, reading: ParsedFiles) -> ImportReport:
-        report, self._several_files = self._report, len(reading.files) > 1
-        report.failures += reading.failures
-        report.notes += [f"{path}: not a label file; passed over" for path in reading.passed_over]
+    With `dry_run`, nothing is stored, and the report says what would be added or replaced.
+    """
+    only = None if case is None else store.cases[case]
+    track = None if track is None else track_name(track)
+    annotator = None if annotator is None else checked_name(annotator, of="annotator")
+    listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    parsed = read_all(listed, fps=fps, unit=unit)
+    matcher = CaseMatcher(store, case=only, skip_unknown=skip_unknown, files=len(parsed.files))
+    with store.catalogue.savepoint(dry_run=True) if dry_run else nullcontext():
+        return _Importer(store, matcher, track, annotator).run(parsed)
+
+
+class _Importer:
+    def __init__(
+        self, store: Store, matcher: CaseMatcher, track: str | None, annotator: str | None
+    ) -> None:
+        self._store, self._matcher, self._track, self._annotator = store, matcher, track, annotator
+        self._written: dict[tuple[int, str, str], tuple[Path, Timeline]] = {}
+        self._report = ImportReport(unpaired=matcher.unpaired)
+
+    def run(self, parsed: ParsedFiles) -> ImportReport:
+        report = self._report
+        report.failures += parsed.failures
+        report.notes += [f"{path}: not a label file; passed over" for path in parsed.passed_over]
         # Where two files claim one track, a data set's own comes before a stray table.
-        files = sorted(reading.files.items(), key=lambda file: file[1][0].format == "table")
+        files = sorted(parsed.files.items(), key=lambda file: file[1][0].format == "table")
         for first in range(0, len(files), _FILES_A_COMMIT):
             with self._store.catalogue.writing():
                 for path, annotations in files[first : first + _FILES_A_COMMIT]:
@@ -81,8 +94,8 @@ class Importer:
     def _import(self, path: Path, annotations: list[Annotation]) -> None:
         report, earlier = self._report, len(self._written)
         try:
-            with labels.wholly(self._store):
-                paired = self._paired(path, self._on_chosen_track(path, annotations))
+            with self._store.catalogue.savepoint():
+                paired = self._matcher.pair(path, on_track(annotations, self._track))
                 report.imported += self._store_file(path, paired)
         except (InputError, UsageError) as error:
             while len(self._written) > earlier:
@@ -91,55 +104,6 @@ class Importer:
         else:
             notes = (f"{path}: {note}" for one in annotations for note in one.notes)
             report.notes += dict.fromkeys(notes)
-
-    def _on_chosen_track(self, path: Path, annotations: list[Annotation]) -> list[Annotation]:
-        tracks = list(dict.fromkeys(one.track for one in annotations))
-        if self._track is None or self._track in tracks:
-            return annotations
-        if len(tracks) > 1 and PHASE_TRACK not in tracks:
-            raise UsageError(f"it names its own tracks ({', '.join(tracks)}); leave out --track")
-        main = tracks[0] if len(tracks) == 1 else PHASE_TRACK
-        return [
-            replace(one, track=self._track) if one.track == main else one for one in annotations
-        ]
-
-    def _paired(self, path: Path, annotations: list[Annotation]) -> list[tuple[Case, Annotation]]:
-        many_cases = len({one.case for one in annotations}) > 1
-        if self._case and not many_cases and annotations[0].format != class_folders.FORMAT:
-            with suppress(UsageError):
-                if (
-                    self._several_files
-                    and (other := self._pairing.of_file(path)) != self._case.name
-                ):
-                    raise InputError(f"{path}: its name says {other}; import it without --case")
-            return [(self._case, one) for one in annotations]
-        # A data set's table lists all its videos, of which people often hold only some.
-        lenient = self._skip_unknown or self._case or annotations[0].format == cataract101.FORMAT
-        paired = []
-        unknown: dict[str, str] = {}  # with the place of each
-        for one in annotations:
-            try:
-                name = self._pairing.of_name(one.case) if one.case else self._pairing.of_file(path)
-            except UnpairedError:
-                unknown.setdefault(one.case or path.name, one.entries[0].place)
-            except UsageError as error:
-                self._report.unpaired.append(one.case or path.name)
-                raise UsageError(f"{error}; say which with --case") from error
-            else:
-                if self._case is None or name == self._case.name:
-                    paired.append((self._cases[name], one))
-        self._report.unpaired += unknown
-        listed = some_of(unknown)
-        if self._case and not paired:
-            raise UsageError(f"it has no labels of {self._case.name}")
-        if unknown and not many_cases and not self._skip_unknown:
-            raise UsageError(f"no case fits {listed}; add its recording, or name one with --case")
-        if unknown and not self._skip_unknown and not (lenient and paired):
-            cause = f"no case fits {listed}; add those, or leave them out with --skip-unknown"
-            raise mistake(path, next(iter(unknown.values())), cause)
-        if unknown and not self._case:
-            annotations[0].notes.append(f"no case fits {listed}; left out")
-        return paired
 
     def _store_file(
         self, path: Path, paired: Sequence[tuple[Case, Annotation]]
@@ -167,7 +131,7 @@ class Importer:
         ]
         for name, track, annotator in sets:
             if track == PHASE_TRACK and (name, OVERLAPS_TRACK, annotator) not in sets:
-                self._drop_mended_overlaps(self._cases[name], annotator, path)
+                self._drop_mended_overlaps(self._store.cases[name], annotator, path)
         return imported
 
     def _store_set(
@@ -180,8 +144,8 @@ class Importer:
         *,
         leads: bool,
     ) -> ImportedSet:
-        store, case = self._store, self._cases[name]
-        timeline = labels.spelled(store, timeline)
+        store, case = self._store, self._store.cases[name]
+        timeline = spelled(store, timeline)
         adds = track == OUTSIDE_TRACK
         if not adds:
             annotator = self._free_annotator(case, track, annotator, one, timeline)
@@ -241,7 +205,7 @@ class Importer:
             one.notes.append(f"{case.name} was labelled twice; this set is kept as that of {name}")
         return name
 
-    def _was_edited_since(self, case: Case, latest: labels.Revision, timeline: Timeline) -> bool:
+    def _was_edited_since(self, case: Case, latest: Revision, timeline: Timeline) -> bool:
         """Whether these very labels came in last time, so that storing them would undo work."""
         if not latest.labels or latest.action == "restored":
             return False
@@ -252,7 +216,7 @@ class Importer:
             and old.action == "imported"
         ]
         last = labels.revision_at(self._store, case, imports[-1]) if imports else None
-        return last is not None and labels.spelled(self._store, last.timeline) == timeline
+        return last is not None and spelled(self._store, last.timeline) == timeline
 
     def _drop_mended_overlaps(self, case: Case, annotator: str, path: Path) -> None:
         stale = labels.find(self._store, case, OVERLAPS_TRACK, annotator)
@@ -262,7 +226,7 @@ class Importer:
 
 def _write(
     store: Store, case: Case, track: str, timeline: Timeline, *, annotator: str, path: Path
-) -> labels.Revision:
+) -> Revision:
     return labels.write(
         store,
         case,
@@ -295,7 +259,7 @@ def _kept_hidden(store: Store, case: Case, read: Timeline) -> list[str]:
     ]
 
 
-def _persons_labels(revision: labels.Revision) -> tuple[str, ...]:
+def _persons_labels(revision: Revision) -> tuple[str, ...]:
     made = [span.label for span in revision.timeline if span.source == "person"]
     return tuple(dict.fromkeys([*made, *(mark.label for mark in revision.marks)]))
 

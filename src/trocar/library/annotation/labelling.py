@@ -1,49 +1,16 @@
-"""Importing and editing people's labels."""
+"""Reading, replacing, restoring and renaming people's labels."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import replace
 
 from trocar.errors import UsageError
-from trocar.labels import read_all
 from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, track_name
-from trocar.library.annotation.importing import Importer, ImportReport
-from trocar.library.arguments import PathLike
 from trocar.library.cohorts.colours import hand_on_colour
 from trocar.privacy.stretches import INSIDE
 from trocar.store import Case, Store
 from trocar.store import labels as stored
 from trocar.store.revisions import OpenMark, Revision
 from trocar.timeline import PHASE_TRACK, Span, Timeline
-
-
-def import_labels(
-    store: Store,
-    paths: PathLike | Iterable[PathLike],
-    *,
-    case: str | None = None,
-    fps: float | None = None,
-    unit: str | None = None,
-    track: str | None = None,
-    annotator: str | None = None,
-    skip_unknown: bool = False,
-    dry_run: bool = False,
-) -> ImportReport:
-    """Read label files and folders. A file that fails is reported, and the rest go on.
-
-    With `dry_run`, nothing is stored, and the report says what would be added or replaced.
-    """
-    importer = Importer(
-        store,
-        case=None if case is None else store.cases[case],
-        track=track,
-        annotator=None if annotator is None else checked_name(annotator, of="annotator"),
-        skip_unknown=skip_unknown,
-    )
-    listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    reading = read_all(listed, fps=fps, unit=unit)
-    with stored.rehearsal(store) if dry_run else nullcontext():
-        return importer.run(reading)
 
 
 def labels(store: Store, case: str) -> dict[str, Timeline]:

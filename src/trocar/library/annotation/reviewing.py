@@ -1,4 +1,4 @@
-"""Where the model is unsure, and which cases most need a person's look."""
+"""The review queue, and the stretches of a case where the model is unsure."""
 
 from dataclasses import dataclass, replace
 from typing import Literal

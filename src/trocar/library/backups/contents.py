@@ -1,4 +1,4 @@
-"""What a backup's `backup.json` holds, and how that of an older format is brought up to date.
+"""The schema of a backup's `backup.json`, and the upgrade of its older format.
 
 Pydantic checks a backup against these types, so a field that is added here is validated too.
 """
@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, FailFast, Field, TypeAdapter, ValidationEr
 
 from trocar.library.arguments import FASTEST_RATE_HZ, SLOWEST_RATE_HZ
 from trocar.library.cohorts.colours import colour_order
-from trocar.library.intake.relinking import likenesses
+from trocar.library.intake.relinking import hashes_of
 from trocar.library.privacy.hiding import library_is_endoscopic
 from trocar.store import (
     Case,
@@ -29,7 +29,7 @@ from trocar.store.boxes import SaidBox
 from trocar.store.former_cases import FormerCase
 from trocar.store.migrations import m003_columns_for_meanings as format_1
 from trocar.store.models import ModelEntry
-from trocar.store.revisions import Revision
+from trocar.store.revisions import Revision, encode_spans
 from trocar.timeline import Timeline
 from trocar.video.perceptual_hash import PerceptualHash
 
@@ -59,7 +59,7 @@ class SavedCase:
     """What a person said that the case is."""
     alias_seed: str | None = None
     likenesses: Annotated[list[PerceptualHash], FailFast()] = field(default_factory=list)
-    """One for each part, or none at all. They find a recording whose bytes have changed."""
+    """A hash for each part, or none at all. They find a recording whose bytes have changed."""
     formers: Annotated[list[FormerCase], FailFast()] = field(default_factory=list)
     boxes: Annotated[list[SaidBox], FailFast()] = field(default_factory=list)
 
@@ -68,7 +68,7 @@ class SavedCase:
         if not all(isinstance(path, str) and "\0" not in path for path in self.parts.values()):
             raise ValueError("a recording's place is a path")
         if self.likenesses and len(self.likenesses) != len(self.parts):
-            raise ValueError("each part has one likeness")
+            raise ValueError("each part has one perceptual hash")
         if not all(box.is_sound for box, _ in self.boxes):
             raise ValueError("a box lies within the picture, and ends after it starts")
 
@@ -108,16 +108,27 @@ class Contents:
 def contents_of(store: Store) -> Contents:
     """All people's work, of one moment. Models and uploads are listed, not yet copied."""
     for case in store.cases:  # slow for an old library's cases, so done before writers must wait
-        likenesses(store, case)
+        hashes_of(store, case)
     with store.catalogue.writing():
+        keys = store.cases.fingerprints()
         return Contents(
             rate_hz=store.rate_hz,
             endoscopic=library_is_endoscopic(store),
             stock_model=None,
             models=[entry for entry in store.models.entries() if entry.origin != "stock"],
             cases=[_saved_case(store, case) for case in store.cases],
-            notes=[SavedNote(**note) for note in notes.dump(store)],
-            collections=[SavedCollection(**one) for one in collections.dump(store)],
+            notes=[
+                SavedNote(keys[note.case_id], note.time_s, note.text, note.shared)
+                for note in notes.find(store)
+            ],
+            collections=[
+                SavedCollection(
+                    one.name,
+                    one.shared,
+                    [(keys[m.case_id], m.start_s, m.end_s) for m in one.moments],
+                )
+                for one in collections.every(store)
+            ],
             colour_order=colour_order(store),
         )
 
@@ -132,7 +143,7 @@ def _saved_case(store: Store, case: Case) -> SavedCase:
         history=labels.history(store, case),
         is_endoscopic=outside.said_endoscopic(store, case),
         alias_seed=case.alias_seed,
-        likenesses=[PerceptualHash(**one) for one in store.cases.likenesses(case) if one],
+        likenesses=[PerceptualHash(**one) for one in store.cases.perceptual_hashes(case)],
         formers=former_cases.of_case(store, case),
         boxes=boxes.of_case(store, case),
     )
@@ -141,7 +152,7 @@ def _saved_case(store: Store, case: Case) -> SavedCase:
 def encoded(value: Any) -> object:
     """For `json.dumps`, which asks about each value that it does not know."""
     if isinstance(value, Timeline):
-        return [[s.start_s, s.end_s, s.label, s.confidence, s.source] for s in value]
+        return encode_spans(value)
     return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 

@@ -1,4 +1,4 @@
-"""Finding the recordings of a backup's cases, wherever and however they now lie."""
+"""Finding the recordings of a backup's cases, which may have moved, grown or been saved anew."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -79,16 +79,16 @@ def _changed_since(
     """The files that are a saved recording, grown longer or saved anew.
 
     Those of its name are tried first, and then `also` the files that were named. A backup of
-    format 1 has no likenesses, so for it only a file that begins with the very same bytes will do.
+    format 1 has no perceptual hashes, so there a file must begin with the very same bytes.
     """
     stem = PureWindowsPath(case.parts[key]).stem
     namesakes = [one for one in files if one.path.stem == stem and one.is_in_place()]
     if not case.likenesses:
         yield from (one for one in namesakes if began_as(one.path, key))
         return
-    likeness = case.likenesses[list(case.parts).index(key)]
+    known = case.likenesses[list(case.parts).index(key)]
     for source in dict.fromkeys([*namesakes, *(one for one in files if one.fingerprint in also)]):
-        if (part := _opened(source.path)) and likeness.fits(part):
+        if (part := _opened(source.path)) and known.fits(part):
             yield source
 
 

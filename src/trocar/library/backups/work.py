@@ -1,4 +1,4 @@
-"""Putting people's work from a backup onto the cases of a library."""
+"""Restoring people's work from a backup onto the cases of a library."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from trocar.labels.names import name_key
 from trocar.library.backups.contents import Contents, SavedCase
 from trocar.library.cohorts.colours import settle_colours
 from trocar.library.intake.planning import has_files_name
-from trocar.library.intake.relinking import likenesses
+from trocar.library.intake.relinking import hashes_of
 from trocar.library.privacy.hiding import library_is_endoscopic
 from trocar.store import (
     Case,
@@ -49,9 +49,9 @@ def match(store: Store, saved: SavedCase, found: Mapping[str, Source]) -> Matche
     is_whole = len(own) == len(parts)
     if own == list(saved.parts) or len(own) == 1:
         return MatchedCase(saved, case, Retiming(limit_s=case.duration_s), parts, is_whole)
-    durations_s = [one.duration_s for one in likenesses(store, case)]
+    durations_s = [one.duration_s for one in hashes_of(store, case)]
     own_s = [one.duration_s for one in saved.likenesses]
-    # Where a part ended is not known without a likeness, so none may follow one that has grown.
+    # Where a part ended is not known without its hash, so none may follow one that has grown.
     if not durations_s or (not own_s and list(parts)[:-1] != list(parts.values())[:-1]):
         return None
     positions = list(map(own.index, parts.values()))

@@ -80,12 +80,12 @@ def reel(
         if file == Path(output) and case.name.casefold() in file.stem.casefold():
             notes.append(f"the file's name gives away that of the case {case.name}")
     spans, pauses = without_long_pauses(spans, store.cached(OpenedRecordings).recording)
-    for case, span in spans:  # the cuts would do it, but with no word of their progress
+    for case, span in spans:  # the excerpts would do it, but with no word of their progress
         text = CaseText(
             store, case, recording=partial(store.cached(OpenedRecordings).recording, case)
         )
         text.look_closely(span.start_s, span.end_s, progress=progress)
-    clip = export(spans, file, cut_of=partial(_cut, store, safe=True), progress=progress)
+    clip = export(spans, file, excerpt_of=partial(_excerpt, store, safe=True), progress=progress)
     return replace(clip, notes=(*notes, *pauses, *clip.notes))
 
 
@@ -114,15 +114,17 @@ def piece(store: Store, case: str, start_s: float, end_s: float, *, safe: bool =
         raise UsageError(f"a piece lasts {LONGEST_PIECE_S} s at most, not {span.duration_s:g}")
     # What is hidden may have changed with any change to the catalogue.
     kind = found.id, safe, store.catalogue.revision if safe else None
-    conversion = store.cached(_paused).take(kind, span.start_s) or Conversion(
-        _cut(store, found, Span(span.start_s, found.duration_s), safe=safe)
+    conversion = store.cached(PausedConversions).take(kind, span.start_s) or Conversion(
+        _excerpt(store, found, Span(span.start_s, found.duration_s), safe=safe)
     )
     try:
         piece = conversion.piece(span.end_s)
     except BaseException:
         conversion.close()
         raise
-    store.cached(_paused).keep(kind, conversion, is_finished=span.end_s >= found.duration_s)
+    store.cached(PausedConversions).keep(
+        kind, conversion, is_finished=span.end_s >= found.duration_s
+    )
     return piece
 
 
@@ -135,7 +137,7 @@ def playable_file(store: Store, case: str) -> Path | None:
     return sources[0].path if _plays_as_it_is(sources[0]) else None
 
 
-def _cut(store: Store, case: Case, span: Span, *, safe: bool) -> "Excerpt":
+def _excerpt(store: Store, case: Case, span: Span, *, safe: bool) -> "Excerpt":
     from trocar.library.privacy.masking import censor_of
     from trocar.video import PictureArea
     from trocar.video.cutting import Excerpt
@@ -156,10 +158,6 @@ def _stretches_of(store: Store, case: str, phase: str, *, within: Span) -> list[
         return spans
     listed = ", ".join(timeline.labels) or "none"
     raise UsageError(f"{case} has no phase {phase!r} there; it has: {listed}")
-
-
-def _paused(store: Store) -> PausedConversions:
-    return PausedConversions()
 
 
 @lru_cache(maxsize=256)  # a browser asks for many ranges, and a long file is slow to open

@@ -1,4 +1,4 @@
-"""Joining cuts into one file, with an account of what was hidden."""
+"""Writing excerpts into one MP4 file, with an account of what was hidden."""
 
 import math
 import secrets
@@ -20,7 +20,7 @@ from trocar.video.cutting import Censor, Excerpt, Shot
 from trocar.video.cutting_mp4 import Timed, write_file
 
 _MOST_PIXELS = 4096 * 2176  # what H.264 players are sure to take
-# A picture as short as this is kept whole at the ends of a cut, so that the rate stays even.
+# A picture as short as this is kept whole at the ends of an excerpt, so the rate stays even.
 _BRIEF_S = 0.1 + 1e-3
 _GRID = 200  # the side of the grid on which masks are measured
 
@@ -80,10 +80,10 @@ def export(
     moments: Sequence[tuple[Case, Span]],
     file: Path,
     *,
-    cut_of: Callable[[Case, Span], Excerpt],
+    excerpt_of: Callable[[Case, Span], Excerpt],
     progress: Progress,
 ) -> Clip:
-    """Each cut is made when its turn comes, so a long reel does not hold every recording open."""
+    """Each excerpt is made in its turn, so that a long reel does not hold every recording open."""
     cases = list({case.id: case for case, _ in moments}.values())
     largest = max(cases, key=lambda case: case.width * case.height)
     canvas = Canvas.fitting(largest.width, largest.height, most_pixels=_MOST_PIXELS)
@@ -94,11 +94,11 @@ def export(
     def pictures() -> Iterator[Timed]:
         nonlocal clock_s
         for case, span in moments:
-            cut, was_hidden = cut_of(case, span), False
-            assert cut.censor  # no export goes without one
-            masked.append((case.name, mask := _Masked(cut.area)))
-            with closing(cut.shots(canvas)) as shots:
-                for shot in (_trimmed(shot, cut) for shot in shots):
+            excerpt, was_hidden = excerpt_of(case, span), False
+            assert excerpt.censor  # no export goes without one
+            masked.append((case.name, mask := _Masked(excerpt.area)))
+            with closing(excerpt.shots(canvas)) as shots:
+                for shot in (_trimmed(shot, excerpt) for shot in shots):
                     progress("Exporting", min(clock_s, total_s), total_s)
                     start_s, clock_s = clock_s, clock_s + shot.end_s - shot.start_s
                     if shot.is_hidden:
@@ -106,7 +106,7 @@ def export(
                         latest = hidden.pop() if was_hidden else begun
                         hidden.append(replace(latest, end_s=round(clock_s, 6)))
                     was_hidden = shot.is_hidden
-                    mask.see(shot, cut.censor)
+                    mask.see(shot, excerpt.censor)
                     sheet.see(shot._replace(start_s=start_s, end_s=clock_s))
                     yield start_s, clock_s, shot.planes
 
@@ -126,14 +126,16 @@ def export(
     return Clip(file, sheet_of(file), *shown)
 
 
-def _trimmed(shot: Shot, cut: Excerpt) -> Shot:
+def _trimmed(shot: Shot, excerpt: Excerpt) -> Shot:
     if shot.end_s - shot.start_s <= _BRIEF_S:
         return shot
-    return shot._replace(start_s=max(shot.start_s, cut.start_s), end_s=min(shot.end_s, cut.end_s))
+    return shot._replace(
+        start_s=max(shot.start_s, excerpt.start_s), end_s=min(shot.end_s, excerpt.end_s)
+    )
 
 
 class _Masked:
-    """The shares of the frame that were blackened in a cut's pictures."""
+    """The shares of the frame that were blackened in an excerpt's pictures."""
 
     def __init__(self, area: PictureArea) -> None:
         self._area = area

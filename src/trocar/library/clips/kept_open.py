@@ -1,4 +1,4 @@
-"""What is kept open from one piece of video to the next."""
+"""Caches of open recordings and decoders, so that playback goes on quickly from piece to piece."""
 
 import threading
 from collections.abc import Hashable
@@ -46,7 +46,7 @@ class OpenedRecordings:
 class PausedConversions:
     """Conversions whose next piece may be asked for. Each holds a file and threads, so not long."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
         self._paused: dict[Conversion, tuple[Hashable, threading.Timer]] = {}
         self._lock = threading.Lock()
 

@@ -10,14 +10,12 @@ from trocar.encoder import DEFAULT_ENCODER, stock_encoder
 from trocar.errors import InputError, UsageError
 from trocar.library.arguments import PathLike, absolute_paths, checked_rate
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.intake.batch import Batch, Outcome
+from trocar.library.intake.batch import index_requests
 from trocar.library.intake.grouping import CaseRequest, Grouping
-from trocar.library.intake.relinking import successors_in_place
+from trocar.library.intake.planning import Outcome
 from trocar.library.intake.watching import SettleTimer
-from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.store import Source, Store
-from trocar.store.index import save_shards
 from trocar.tasks.search import stock_model
 
 SETTLE_S = 30.0
@@ -39,20 +37,20 @@ def init(
     """
     wanted_hz = checked_rate(1.0 if rate_hz is None else rate_hz)
     if store.exists and encoder is None and weights is None:
-        wanted = store.models.stock_encoder
+        chosen = store.models.stock_encoder
     else:
         with explaining_full_disk("the encoder cache"):
             file = None if weights is None else Path(weights)
-            wanted = stock_encoder(encoder or DEFAULT_ENCODER, weights=file)
+            chosen = stock_encoder(encoder or DEFAULT_ENCODER, weights=file)
     if not store.exists:
         with explaining_full_disk(store.folder):
-            Store.create(store.folder, search_model=stock_model(wanted, wanted_hz))
+            Store.create(store.folder, search_model=stock_model(chosen, wanted_hz))
     if rate_hz is not None and store.rate_hz != wanted_hz:
         raise UsageError(
             f"{store.folder} is a library at {store.rate_hz:g} Hz; "
             f"`trocar resample --rate {wanted_hz:g}` changes that"
         )
-    if (encoder or weights) and (stock := store.models.stock_encoder).id != wanted.id:
+    if (encoder or weights) and (stock := store.models.stock_encoder).id != chosen.id:
         raise UsageError(
             f"{store.folder} was made with other weights ({stock.architecture}); "
             "another encoder needs another library"
@@ -81,20 +79,20 @@ def add(
     workers see the recordings and the library.
     """
     named = absolute_paths(paths)
-    wanted = Grouping(case=case, each_folder=each_folder, fps=fps, exact_order=exact_order).find(
-        named
-    )
-    if not wanted:
+    grouping = Grouping(case=case, each_folder=each_folder, fps=fps, exact_order=exact_order)
+    if not (requests := grouping.find(named)):
         raise InputError(f"found no recordings in {', '.join(map(str, named))}")
-    if fps and not any(path.is_dir() for one in wanted for path in one.paths):
+    if fps and not any(path.is_dir() for one in requests for path in one.paths):
         raise UsageError(
             "--fps is the rate of folders of frames, and there is none here; "
             "`trocar init --rate` sets how often videos are sampled"
         )
-    if fps is None and (stills := _only_new_stills(store, wanted)):
+    if fps is None and (stills := _only_new_stills(store, requests)):
         raise UsageError(f"{stills} holds numbered frames; give their rate, as in --fps 25")
     init(store)
-    return index_requests(store, wanted, cluster=cluster, progress=progress, on_outcome=on_outcome)
+    return index_requests(
+        store, requests, cluster=cluster, progress=progress, on_outcome=on_outcome
+    )
 
 
 def watch(
@@ -133,21 +131,9 @@ def watch(
         stop.wait(min(settle_s / 2, _LONGEST_LOOK_S))
 
 
-def catch_up(store: Store, *, cluster: str | None = None, progress: Progress = silent) -> None:
-    """Take in the recordings that have grown, or been saved anew, where they lie."""
-    changed = []
-    for source in store.cases.every_source():
-        if not source.is_untouched() and source.path.is_file():
-            with suppress(InputError):
-                changed.append(store.cases.identify(source.path))
-    paths = dict.fromkeys(one.new.path for one in successors_in_place(store, changed))
-    if wanted := Grouping().find(list(paths)):
-        index_requests(store, wanted, cluster=cluster, progress=progress, on_outcome=None)
-
-
-def _only_new_stills(store: Store, wanted: Sequence[CaseRequest]) -> Path | None:
+def _only_new_stills(store: Store, requests: Sequence[CaseRequest]) -> Path | None:
     """The first folder, if there is nothing here to add without a rate."""
-    paths = [path for one in wanted for path in one.paths]
+    paths = [path for one in requests for path in one.paths]
     if not all(path.is_dir() for path in paths):
         return None
     with suppress(InputError):  # the batch reports it
@@ -155,25 +141,3 @@ def _only_new_stills(store: Store, wanted: Sequence[CaseRequest]) -> Path | None
         if not (store.exists and any(known)) and Source.read(paths[0]):
             return paths[0]
     return None
-
-
-def index_requests(
-    store: Store,
-    wanted: Sequence[CaseRequest],
-    *,
-    cluster: str | None,
-    progress: Progress,
-    on_outcome: Callable[[Outcome], None] | None,
-) -> list[Outcome]:
-    outcomes = []
-    store.erase_leftovers()
-    try:
-        with explaining_full_disk(store.folder), open_workers(store, cluster) as workers:
-            for outcome in Batch(store, wanted, workers=workers, progress=progress):
-                outcomes.append(outcome)
-                if on_outcome:
-                    on_outcome(outcome)
-    finally:
-        store.erase_leftovers()
-        save_shards(store)
-    return outcomes

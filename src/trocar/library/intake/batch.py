@@ -2,44 +2,83 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from trocar.clock import format_time
 from trocar.errors import InputError
-from trocar.library.deriving import Indexed, apply_models, index_recording
-from trocar.library.intake.grouping import CaseRequest
+from trocar.library.deriving import Indexed, apply_models, explaining_full_disk, index_recording
+from trocar.library.intake.grouping import CaseRequest, Grouping
 from trocar.library.intake.joining import PartSpotter, take_over
-from trocar.library.intake.planning import Outcome, Plan, place
-from trocar.library.intake.relinking import Successor, keep_likenesses, moved_successors
+from trocar.library.intake.planning import Outcome as Outcome
+from trocar.library.intake.planning import Plan, plan_case
+from trocar.library.intake.relinking import (
+    ChangedFile,
+    changed_and_moved,
+    changed_in_place,
+    save_hashes,
+)
 from trocar.library.privacy import out_of_body
 from trocar.library.privacy.hiding import privacy_of
-from trocar.library.workers import POLL_S, Workers, WorkItem
-from trocar.progress import Progress
+from trocar.library.workers import POLL_S, Workers, WorkItem, open_workers
+from trocar.progress import Progress, silent
 from trocar.store import Case, Store
+from trocar.store.index import save_shards
 from trocar.store.store import try_to_take
-
-__all__ = ["Batch", "Outcome"]
 
 MOST_CASES = 100_000  # a search holds a file open for every 128, and systems allow about 1,000
 _BYTES_A_FRAME = 50_000  # of video, that take as long to index
 
 
-class Batch:
+def index_requests(
+    store: Store,
+    requests: Sequence[CaseRequest],
+    *,
+    cluster: str | None,
+    progress: Progress,
+    on_outcome: Callable[[Outcome], None] | None,
+) -> list[Outcome]:
+    """Index the requested cases. One that cannot be read fails alone."""
+    outcomes = []
+    store.erase_leftovers()
+    try:
+        with explaining_full_disk(store.folder), open_workers(store, cluster) as workers:
+            for outcome in _Batch(store, requests, workers=workers, progress=progress):
+                outcomes.append(outcome)
+                if on_outcome:
+                    on_outcome(outcome)
+    finally:
+        store.erase_leftovers()
+        save_shards(store)
+    return outcomes
+
+
+def catch_up(store: Store, *, cluster: str | None = None, progress: Progress = silent) -> None:
+    """Take in the recordings that have grown, or been saved anew, where they lie."""
+    changed = []
+    for source in store.cases.every_source():
+        if not source.is_untouched() and source.path.is_file():
+            with suppress(InputError):
+                changed.append(store.cases.identify(source.path))
+    paths = dict.fromkeys(one.new.path for one in changed_in_place(store, changed))
+    if requests := Grouping().find(list(paths)):
+        index_requests(store, requests, cluster=cluster, progress=progress, on_outcome=None)
+
+
+class _Batch:
     def __init__(
-        self, store: Store, wanted: Sequence[CaseRequest], *, workers: Workers, progress: Progress
+        self, store: Store, requests: Sequence[CaseRequest], *, workers: Workers, progress: Progress
     ) -> None:
         self._store = store
         self._workers = workers
         self._progress = progress
-        self._waiting = deque(wanted)
-        self._plans: deque[Plan] = deque()  # of the running jobs, in their order
-        self._found: list[Successor] = []  # files that turned out to be lost recordings
+        self._waiting = deque(requests)
+        self._plans: deque[Plan] = deque()  # of the running items, in their order
+        self._found: list[ChangedFile] = []  # files that turned out to be lost recordings
         self._spotter = PartSpotter(store)
-        self._sizes = {one: sum(map(_size, one.paths)) for one in wanted}
+        self._sizes = {one: sum(map(_size, one.paths)) for one in requests}
         self._bytes_total, self._bytes_done = sum(self._sizes.values()), 0
 
     def __iter__(self) -> Iterator[Outcome]:
@@ -47,8 +86,8 @@ class Batch:
             yield from self._start_more()
             done = self._bytes_done + self._workers.size_begun
             self._progress("Indexing", done, max(self._bytes_total, 1))
-            if job := self._workers.finished():
-                yield from self._finish(job, self._plans.popleft())
+            if item := self._workers.finished():
+                yield from self._finish(item, self._plans.popleft())
             elif self._waiting and not self._workers.running:
                 time.sleep(POLL_S)  # another process is indexing all that is left
 
@@ -56,46 +95,46 @@ class Batch:
         for _ in range(len(self._waiting)):
             if self._workers.are_busy:
                 return
-            wanted = self._waiting.popleft()
+            request = self._waiting.popleft()
             try:
-                outcome = self._start(wanted)
+                outcome = self._start(request)
             except InputError as error:
-                outcome = _failed(wanted, error)
+                outcome = _failed(request, error)
             if outcome:
-                self._bytes_total -= self._sizes[wanted]  # it cost no time
+                self._bytes_total -= self._sizes[request]  # it cost no time
                 yield outcome
 
-    def _start(self, wanted: CaseRequest) -> Outcome | None:
+    def _start(self, request: CaseRequest) -> Outcome | None:
         store = self._store
-        if isinstance(plan := place(store, wanted, self._found), Outcome):
+        if isinstance(plan := plan_case(store, request, self._found), Outcome):
             return plan
         if not plan.replaced and len(store.cases) + len(self._plans) >= MOST_CASES:
-            raise InputError(f"{wanted.name}: a library holds at most {MOST_CASES:,} cases")
+            raise InputError(f"{request.name}: a library holds at most {MOST_CASES:,} cases")
         with ExitStack() as held:
             if try_to_take(lock := store.case_lock(plan.fingerprint)):
                 held.callback(lock.release)
             if not lock.is_locked or not plan.still_holds(store):
-                self._waiting.append(wanted)  # somebody else has it in hand: look again later
+                self._waiting.append(request)  # somebody else has it in hand: look again later
                 return None
             store.erase_files(plan.fingerprint)
             self._plans.append(plan)
             self._workers.start(
-                WorkItem(plan.sources, self._sizes[wanted], held.pop_all()),
+                WorkItem(plan.sources, self._sizes[request], held.pop_all()),
                 partial(index_recording, rate_hz=store.rate_hz, fps=plan.fps),
                 models=store.models.active().values(),
             )
         return None
 
-    def _finish(self, job: WorkItem, plan: Plan) -> Iterator[Outcome]:
-        with job.held:
+    def _finish(self, item: WorkItem, plan: Plan) -> Iterator[Outcome]:
+        with item.held:
             try:
-                outcome = self._enter(plan, job.result.result())
+                outcome = self._enter(plan, item.result.result())
             except InputError as error:
-                outcome = _failed(plan.wanted, error)
+                outcome = _failed(plan.request, error)
         if outcome is None:
-            self._waiting.append(plan.wanted)
+            self._waiting.append(plan.request)
         else:
-            self._bytes_done += self._sizes[plan.wanted]
+            self._bytes_done += self._sizes[plan.request]
             yield outcome
 
     def _enter(self, plan: Plan, indexed: Indexed) -> Outcome | None:
@@ -110,7 +149,7 @@ class Batch:
             for part, length_s in zip(plan.sources, lengths_s, strict=True)
             if part not in known
         }
-        if found := list(moved_successors(store, new)):
+        if found := list(changed_and_moved(store, new)):
             self._found += found
             return None
         notes = [*plan.notes, *indexed.notes, *footage.damage]
@@ -122,22 +161,22 @@ class Batch:
                 if all(files.results_file(model).exists() for model in models):
                     # It is named last, since a case that it replaces may have the name.
                     case = store.cases.insert(footage.fingerprint, footage, plan.sources)
-                    keep_likenesses(store, case, lengths_s)
+                    save_hashes(store, case, lengths_s)
                     case, told = take_over(store, plan, into=case, durations_s=lengths_s)
                     notes += told
-                    name = next(name for name in _names_for(plan) if not store.cases.named(name))
+                    name = store.cases.free_name(*_names_for(plan))
                     case = store.cases.rename(case, name)
                     out_of_body.survey(store, case)
                     break
             apply_models(store, footage, models)  # a new model took over meanwhile
-        path = plan.wanted.paths[0]
+        path = plan.request.paths[0]
         notes += self._notes_on(plan, case)
         if name != plan.name:
             notes.append(f"the name {plan.name} is taken, so {path} is {case.name}")
         return Outcome(path, "joined" if plan.replaced else "added", case.name, tuple(notes))
 
     def _notes_on(self, plan: Plan, case: Case) -> Iterator[str]:
-        if len(plan.sources) > 1 and (plan.wanted.is_ordered or plan.replaced):
+        if len(plan.sources) > 1 and (plan.request.is_ordered or plan.replaced):
             names = ", ".join(source.path.name for source in plan.sources)
             yield f"the parts of {case.name} are, in order: {names}; `trocar split` undoes a join"
         if [one.case.name for one in plan.replaced] == [case.name]:
@@ -145,7 +184,7 @@ class Batch:
         elif plan.replaced:
             names = ", ".join(one.case.name for one in plan.replaced)
             yield f"{case.name} now holds what was in {names}, with any labels and notes"
-        elif plan.wanted.named_by == "file":
+        elif plan.request.named_by == "file":
             yield from self._spotter.notes_on(plan.sources[0], case)
         if privacy_of(self._store, case).is_withheld:
             yield (
@@ -155,21 +194,20 @@ class Batch:
             )
 
 
-def _failed(wanted: CaseRequest, error: InputError) -> Outcome:
+def _failed(request: CaseRequest, error: InputError) -> Outcome:
     notes = [str(error)]
-    if len(wanted.paths) > 1:
-        notes.append(f"so none of the {len(wanted.paths)} parts of {wanted.name} was added")
-    return Outcome(wanted.paths[0], "failed", notes=tuple(notes))
+    if len(request.paths) > 1:
+        notes.append(f"so none of the {len(request.paths)} parts of {request.name} was added")
+    return Outcome(request.paths[0], "failed", notes=tuple(notes))
 
 
 def _names_for(plan: Plan) -> Iterator[str]:
     yield (name := plan.name)
-    if plan.wanted.named_by in ("file", "folder"):
+    if plan.request.named_by in ("file", "folder"):
         path = plan.sources[0].path
         folders = [one.name for one in (path, *path.parents)]
-        own = folders.index(name) if plan.wanted.named_by == "folder" and name in folders else 0
-        yield (name := f"{folders[own + 1]}-{name}")
-    yield from (f"{name}-{number}" for number in count(2))
+        own = folders.index(name) if plan.request.named_by == "folder" and name in folders else 0
+        yield f"{folders[own + 1]}-{name}"
 
 
 def _size(path: Path) -> int:

@@ -1,4 +1,4 @@
-"""Which of the files that were named belong together as one case."""
+"""Grouping the files and folders that were named into cases."""
 
 import math
 import re
@@ -61,8 +61,8 @@ class Grouping:
             elif not self.exact_order and _is_in_wildcard_order(parts):
                 parts.sort(key=natural_order)
                 notes.append(f"the parts of {name} are joined by their numbers, 2 before 10")
-            wanted = CaseRequest(tuple(parts), name, "owner", self.fps, is_ordered, tuple(notes))
-            return [wanted] if parts else []
+            request = CaseRequest(tuple(parts), name, "owner", self.fps, is_ordered, tuple(notes))
+            return [request] if parts else []
         loose_in = _archives(named, found) if self.each_folder else set()
         groups: dict[Path, list[Path]] = {}
         for path in found:

@@ -38,7 +38,7 @@ def take_over(
 
 
 class PartSpotter:
-    """Says once for a series of loose files that they seem to be one recording."""
+    """A check for loose files that seem to be parts of one recording. It tells once a series."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

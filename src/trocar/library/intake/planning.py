@@ -1,4 +1,4 @@
-"""What the library already has of a wanted case, and what is left to do."""
+"""Planning one case: is it new, known, moved, longer than before, or a join of known ones?"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from typing import Literal
 from trocar.errors import InputError
 from trocar.library.deriving import missing_recording
 from trocar.library.intake.grouping import MOST_PARTS, CaseRequest
-from trocar.library.intake.relinking import Successor, relink, successors_in_place
+from trocar.library.intake.relinking import ChangedFile, changed_in_place, relink
 from trocar.store import Case, Source, Store
 from trocar.store.cases import printable
 from trocar.store.sources import fingerprint_of_parts
@@ -21,7 +21,7 @@ Status = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What `add` did with one recording. `notes` are what its owner should be told."""
+    """The result of `add` for one recording. `notes` are for its owner to read."""
 
     path: Path
     """The first part, if there are several."""
@@ -43,9 +43,9 @@ class Replaced:
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """A case to index."""
+    """A case that has to be indexed, and the cases that it will replace."""
 
-    wanted: CaseRequest
+    request: CaseRequest
     sources: tuple[Source, ...]
     name: str
     fps: float | None
@@ -67,16 +67,18 @@ class Plan:
         )
 
 
-def place(store: Store, wanted: CaseRequest, found: Sequence[Successor] = ()) -> Outcome | Plan:
-    """An outcome, if there is nothing to index. `found` are files known to be old recordings."""
-    if len(wanted.paths) > MOST_PARTS:
-        raise InputError(f"{wanted.name}: a case has at most {MOST_PARTS:,} parts")
+def plan_case(
+    store: Store, request: CaseRequest, found: Sequence[ChangedFile] = ()
+) -> Outcome | Plan:
+    """A plan, or an outcome if there is nothing to index. `found` are moved, changed files."""
+    if len(request.paths) > MOST_PARTS:
+        raise InputError(f"{request.name}: a case has at most {MOST_PARTS:,} parts")
     sources: dict[str, Source] = {}
-    notes, grown = list(wanted.notes), dict[str, Source]()
-    identified = list(map(store.cases.identify, wanted.paths))
-    successors = {one.new: one for one in [*found, *successors_in_place(store, identified)]}
+    notes, grown = list(request.notes), dict[str, Source]()
+    identified = list(map(store.cases.identify, request.paths))
+    changed = {one.new: one for one in [*found, *changed_in_place(store, identified)]}
     for source in identified:
-        if (one := successors.get(source)) and one.is_as_long:
+        if (one := changed.get(source)) and one.is_as_long:
             source = one.as_rewritten()
         elif one:
             grown[one.old.fingerprint] = source
@@ -86,34 +88,35 @@ def place(store: Store, wanted: CaseRequest, found: Sequence[Successor] = ()) ->
     holders = list({case.id: case for case in holding}.values())
     # Read last: a case that another `add` enters meanwhile must not seem to gain a new part.
     new = [source for source in sources.values() if not store.cases.holding(source.fingerprint)]
-    _check_name_is_free(store, wanted, holders)
-    if not new and len(holders) == 1 and not _is_reordered(store, wanted, sources, holders[0]):
-        return _recognise(store, wanted, list(sources.values()), holders[0])
+    _check_name_is_free(store, request, holders)
+    if not new and len(holders) == 1 and not _is_reordered(store, request, sources, holders[0]):
+        return _update_known(store, request, list(sources.values()), holders[0])
 
     current = sources | grown
     for holder in holders:
         others = [part for part in store.cases.sources(holder) if part.fingerprint not in current]
-        _check_may_join(wanted, holder, others)
+        _check_may_join(request, holder, others)
         current |= {part.fingerprint: part for part in others}
     orders = [[current[part.fingerprint] for part in store.cases.sources(one)] for one in holders]
-    parts = _in_order(wanted, list(dict.fromkeys(current.values())), orders)
+    parts = _in_order(request, list(dict.fromkeys(current.values())), orders)
     are_folders = {part.path.is_dir() for part in parts}
     if len(are_folders) > 1:
-        raise InputError(f"{wanted.name}: a case is made of videos or of frame folders, not both")
-    fps = (wanted.fps or (holders[0].frame_rate if holders else None)) if any(are_folders) else None
+        raise InputError(f"{request.name}: a case is made of videos or of frame folders, not both")
+    fps = (
+        (request.fps or (holders[0].frame_rate if holders else None)) if any(are_folders) else None
+    )
     if any(are_folders) and fps is None:
         note = f"{parts[0].path} holds numbered stills; to add them as a case, give --fps"
-        return Outcome(wanted.paths[0], "skipped", notes=(note,))
+        return Outcome(request.paths[0], "skipped", notes=(note,))
     replaced = []
     for holder, own in zip(holders, orders, strict=True):
-        _check_rate(replace(wanted, fps=fps), holder)
-        known = store.cases.likenesses(holder)
-        own_s = [one["duration_s"] for one in known] if all(known) else []
+        _check_rate(replace(request, fps=fps), holder)
+        own_s = [one["duration_s"] for one in store.cases.perceptual_hashes(holder)]
         replaced.append(Replaced(holder, list(map(parts.index, own)), own_s))
     replaced.sort(key=lambda one: one.positions)
-    name = _name(store, wanted, [one.case for one in replaced])
+    name = _name(store, request, [one.case for one in replaced])
     longer = {before: source.fingerprint for before, source in grown.items()}
-    return Plan(wanted, tuple(parts), name, fps, replaced, notes + _missing_numbers(parts), longer)
+    return Plan(request, tuple(parts), name, fps, replaced, notes + _missing_numbers(parts), longer)
 
 
 def has_files_name(store: Store, case: Case) -> bool:
@@ -125,9 +128,9 @@ def has_files_name(store: Store, case: Case) -> bool:
     return not others and (case.name == own or case.name.startswith(f"{folder}-{own}"))
 
 
-def _check_name_is_free(store: Store, wanted: CaseRequest, holders: Sequence[Case]) -> None:
+def _check_name_is_free(store: Store, request: CaseRequest, holders: Sequence[Case]) -> None:
     """A name alone never says that files belong to a case: they may be another patient's."""
-    case = store.cases.named(wanted.name) if wanted.named_by == "owner" else None
+    case = store.cases.named(request.name) if request.named_by == "owner" else None
     if case and case not in holders:
         raise InputError(
             f"there is a case {case.name} already; choose another name, "
@@ -135,42 +138,42 @@ def _check_name_is_free(store: Store, wanted: CaseRequest, holders: Sequence[Cas
         )
 
 
-def _check_may_join(wanted: CaseRequest, holder: Case, unnamed: Sequence[Source]) -> None:
+def _check_may_join(request: CaseRequest, holder: Case, unnamed: Sequence[Source]) -> None:
     """A case's other parts come along only with one of its own files that has grown."""
     if missing := missing_recording(unnamed):
         raise InputError(f"{holder.name}: {missing}")
-    if unnamed and wanted.named_by != "file":
-        raise InputError(_only_some(wanted, holder))
+    if unnamed and request.named_by != "file":
+        raise InputError(_only_some(request, holder))
 
 
 def _is_reordered(
-    store: Store, wanted: CaseRequest, named: Mapping[str, Source], case: Case
+    store: Store, request: CaseRequest, named: Mapping[str, Source], case: Case
 ) -> bool:
     own = [part.fingerprint for part in store.cases.sources(case)]
-    return wanted.is_ordered and len(own) == len(named) and own != list(named)
+    return request.is_ordered and len(own) == len(named) and own != list(named)
 
 
-def _check_rate(wanted: CaseRequest, case: Case) -> None:
+def _check_rate(request: CaseRequest, case: Case) -> None:
     """Frames at another rate would leave the case's labels at the wrong times."""
-    if wanted.fps and wanted.paths[0].is_dir() and wanted.fps != case.frame_rate:
+    if request.fps and request.paths[0].is_dir() and request.fps != case.frame_rate:
         raise InputError(
             f"{case.name} is in the library at {case.frame_rate:g} frames a second; "
-            f"`trocar remove` it to add it at {wanted.fps:g}"
+            f"`trocar remove` it to add it at {request.fps:g}"
         )
 
 
-def _only_some(wanted: CaseRequest, holder: Case) -> str:
+def _only_some(request: CaseRequest, holder: Case) -> str:
     return (
-        f"{wanted.name}: it has only some of the parts of {holder.name}; "
+        f"{request.name}: it has only some of the parts of {holder.name}; "
         "name them all, or `trocar split` that case first"
     )
 
 
 def _in_order(
-    wanted: CaseRequest, parts: list[Source], orders: Sequence[list[Source]]
+    request: CaseRequest, parts: list[Source], orders: Sequence[list[Source]]
 ) -> list[Source]:
     """As they were named; else by name, unless somebody has put a case's parts otherwise."""
-    if len(parts) == 1 or wanted.is_ordered or wanted.named_by == "backup":
+    if len(parts) == 1 or request.is_ordered or request.named_by == "backup":
         return parts
     from trocar.video.discovery import natural_order
 
@@ -181,13 +184,13 @@ def _in_order(
     return list(dict.fromkeys([*chosen, *by_name(parts)]))
 
 
-def _name(store: Store, wanted: CaseRequest, replaced: Sequence[Case]) -> str:
-    if wanted.named_by == "file" and replaced:
+def _name(store: Store, request: CaseRequest, replaced: Sequence[Case]) -> str:
+    if request.named_by == "file" and replaced:
         return replaced[0].name
-    if wanted.named_by == "folder":
+    if request.named_by == "folder":
         chosen = (case.name for case in replaced if not has_files_name(store, case))
-        return next(chosen, wanted.name)
-    return wanted.name
+        return next(chosen, request.name)
+    return request.name
 
 
 def _missing_numbers(parts: Sequence[Source]) -> list[str]:
@@ -206,12 +209,14 @@ def _missing_numbers(parts: Sequence[Source]) -> list[str]:
     return notes
 
 
-def _recognise(store: Store, wanted: CaseRequest, sources: Sequence[Source], case: Case) -> Outcome:
-    path, known = wanted.paths[0], {part.fingerprint: part for part in store.cases.sources(case)}
-    _check_rate(wanted, case)
-    is_renamed = wanted.named_by == "owner" and printable(wanted.name) != case.name
+def _update_known(
+    store: Store, request: CaseRequest, sources: Sequence[Source], case: Case
+) -> Outcome:
+    path, known = request.paths[0], {part.fingerprint: part for part in store.cases.sources(case)}
+    _check_rate(request, case)
+    is_renamed = request.named_by == "owner" and printable(request.name) != case.name
     if is_renamed and len(sources) < len(known):
-        raise InputError(_only_some(wanted, case))
+        raise InputError(_only_some(request, case))
     status: Status = "unchanged"
     notes = []
     for source in sources:
@@ -227,9 +232,9 @@ def _recognise(store: Store, wanted: CaseRequest, sources: Sequence[Source], cas
             elif old.rewritten != source.rewritten:
                 status = "relinked"
                 notes.append(f"{source.path} was saved anew, and has the pictures of {case.name}")
-    if wanted.named_by != "file" and (missing := missing_recording(store.cases.sources(case))):
+    if request.named_by != "file" and (missing := missing_recording(store.cases.sources(case))):
         notes.append(f"{case.name}: {missing}")
     if is_renamed:
-        notes.append(f"{case.name} is now called {wanted.name}")
-        status, case = "renamed", store.cases.rename(case, wanted.name)
+        notes.append(f"{case.name} is now called {request.name}")
+        status, case = "renamed", store.cases.rename(case, request.name)
     return Outcome(path, status, case.name, tuple(notes))

@@ -1,4 +1,4 @@
-"""Telling by its pictures that a file with new bytes is a recording that the library has."""
+"""Relinking: finding by perceptual hash that a file with new bytes is a known recording."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -19,8 +19,8 @@ _MOST_LOST_TRIED = 50  # an unplugged archive may hold thousands of clips of one
 
 
 @dataclass(frozen=True, slots=True)
-class Successor:
-    """A file that is an old recording, saved anew or grown longer."""
+class ChangedFile:
+    """A file with new bytes that is a known recording, saved anew or grown longer."""
 
     old: Source
     new: Source
@@ -30,29 +30,29 @@ class Successor:
         return replace(self.new, fingerprint=self.old.fingerprint, rewritten=self.new.fingerprint)
 
 
-def successors_in_place(store: Store, sources: Iterable[Source]) -> Iterator[Successor]:
-    """Those of the files that carry on a recording which was last seen at the same path."""
+def changed_in_place(store: Store, sources: Iterable[Source]) -> Iterator[ChangedFile]:
+    """The files that are a known recording, changed at the path where it was last seen."""
     for source in sources:
         if not store.cases.holding(source.fingerprint):
-            yield from _successor(store, source, store.cases.seen_at(source.path)[::-1])
+            yield from _identify(store, source, store.cases.seen_at(source.path)[::-1])
 
 
-def moved_successors(store: Store, lengths_s: Mapping[Source, float]) -> Iterator[Successor]:
-    """Those of the files that are a recording of their length which has gone from its place."""
+def changed_and_moved(store: Store, lengths_s: Mapping[Source, float]) -> Iterator[ChangedFile]:
+    """The files that are a known recording of the same length, gone from its old path."""
     for source, length_s in lengths_s.items():
         if not store.cases.holding(source.fingerprint):
             alike = store.cases.lasting(length_s, within_s=_SAME_LENGTH_S)
             lost = [old for old in alike if old.path != source.path and not old.is_in_place()]
             lost.sort(key=lambda old: old.path.stem != source.path.stem)
-            yield from _successor(store, source, lost[:_MOST_LOST_TRIED])
+            yield from _identify(store, source, lost[:_MOST_LOST_TRIED])
 
 
-def _successor(store: Store, source: Source, olds: Sequence[Source]) -> Iterator[Successor]:
+def _identify(store: Store, source: Source, olds: Sequence[Source]) -> Iterator[ChangedFile]:
     if olds and (part := open_part(source.path)):
         for old in olds:
-            likeness = likeness_of(store, old)
-            if likeness and likeness.fits(part):
-                yield Successor(old, source, likeness.is_as_long_as(part))
+            known = _hash_of(store, old)
+            if known and known.fits(part):
+                yield ChangedFile(old, source, known.is_as_long_as(part))
                 return
 
 
@@ -72,24 +72,24 @@ def relink(store: Store, case: Case, old: Source, new: Source) -> None:
     store.cases.relink(new)
 
 
-def likeness_of(store: Store, source: Source) -> "PerceptualHash | None":
+def _hash_of(store: Store, source: Source) -> "PerceptualHash | None":
     if case := store.cases.holding(source.fingerprint):
         parts = (part.fingerprint for part in store.cases.sources(case))
-        return dict(zip(parts, likenesses(store, case), strict=False)).get(source.fingerprint)
+        return dict(zip(parts, hashes_of(store, case), strict=False)).get(source.fingerprint)
     return None
 
 
-def likenesses(store: Store, case: Case) -> "list[PerceptualHash]":
-    """One for each part. A case from before they were kept gets them now, or has none."""
+def hashes_of(store: Store, case: Case) -> "list[PerceptualHash]":
+    """One for each part. A case of an older library gets them now, if they can be made."""
     from trocar.video.perceptual_hash import PerceptualHash
 
-    if not all(store.cases.likenesses(case)):
+    if not store.cases.perceptual_hashes(case):
         with suppress(InputError, LibraryError, OSError):
-            keep_likenesses(store, case, _part_durations_s(store, case))
-    return [PerceptualHash(**one) for one in store.cases.likenesses(case) if one]
+            save_hashes(store, case, _part_durations_s(store, case))
+    return [PerceptualHash(**one) for one in store.cases.perceptual_hashes(case)]
 
 
-def keep_likenesses(store: Store, case: Case, durations_s: Sequence[float]) -> None:
+def save_hashes(store: Store, case: Case, durations_s: Sequence[float]) -> None:
     from trocar.video.perceptual_hash import PerceptualHash
 
     frames, area = store.files(case).frames, case.picture_area
@@ -99,7 +99,7 @@ def keep_likenesses(store: Store, case: Case, durations_s: Sequence[float]) -> N
             accumulate(durations_s, initial=0.0), durations_s, strict=False
         )
     )
-    store.cases.set_likenesses(case, list(map(asdict, made)))
+    store.cases.set_perceptual_hashes(case, list(map(asdict, made)))
 
 
 def _part_durations_s(store: Store, case: Case) -> list[float]:

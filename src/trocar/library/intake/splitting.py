@@ -2,17 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import chain, count
+from functools import partial
 
 from trocar.errors import LibraryError, UsageError
-from trocar.library.deriving import (
-    Indexed,
-    explaining_full_disk,
-    index_recording,
-    open_recording,
-)
-from trocar.library.intake.adding import catch_up
-from trocar.library.intake.relinking import keep_likenesses
+from trocar.library.deriving import Indexed, explaining_full_disk, index_recording, open_recording
+from trocar.library.intake.batch import catch_up
+from trocar.library.intake.relinking import save_hashes
 from trocar.library.privacy import out_of_body
 from trocar.progress import Progress, silent
 from trocar.store import Case, Source, Store, former_cases
@@ -41,11 +36,10 @@ def split(store: Store, case: str, *, progress: Progress = silent) -> list[str]:
             held.enter_context(store.case_lock(joined.fingerprint))
             if store.cases.with_id(joined.id) != joined:
                 raise LibraryError(f"{joined.name} has just been changed; try again")
-            old_s, pieces = (
-                open_recording(store, joined).part_durations_s,
-                _pieces(store, joined),
-            )
-            indexed = []
+            old_s = open_recording(store, joined).part_durations_s
+            pieces, indexed = _pieces(store, joined), []
+            models, fps = list(store.models.active().values()), joined.frame_rate
+            index = partial(index_recording, rate_hz=joined.rate_hz, fps=fps, models=models)
             for done, (parts, _) in enumerate(pieces):
                 fingerprint = fingerprint_of_parts([part.fingerprint for part in parts])
                 held.enter_context(store.case_lock(fingerprint))
@@ -54,16 +48,7 @@ def split(store: Store, case: str, *, progress: Progress = silent) -> list[str]:
                 def reached(share: float, done: int = done) -> None:
                     progress("Indexing", done + share, len(pieces))
 
-                indexed.append(
-                    index_recording(
-                        store,
-                        parts,
-                        rate_hz=joined.rate_hz,
-                        fps=joined.frame_rate,
-                        models=list(store.models.active().values()),
-                        reached=reached,
-                    )
-                )
+                indexed.append(index(store, parts, reached=reached))
             return _enter(store, joined, pieces, indexed, old_s=old_s)
     finally:
         store.erase_leftovers()
@@ -99,7 +84,7 @@ def _enter(
         for (parts, former), one in zip(pieces, indexed, strict=True):
             # It is named last, since the joined case may have the name.
             case = store.cases.insert(one.footage.fingerprint, one.footage, parts)
-            keep_likenesses(store, case, one.part_durations_s)
+            save_hashes(store, case, one.part_durations_s)
             places = {order.index(part.fingerprint): new for new, part in enumerate(parts)}
             retiming = Retiming.between(old_s, one.part_durations_s, places)
             transfers.append(Transfer(case, [(joined, retiming)], is_split=True, former=former))
@@ -108,11 +93,8 @@ def _enter(
         names = {}
         for transfer in sorted(transfers, key=lambda transfer: transfer.former is None):
             former, path = transfer.former, store.cases.sources(transfer.into)[0].path
-            wanted = former.name if former else name_of(path)
-            choices = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
-            case = store.cases.rename(
-                transfer.into, next(n for n in choices if not store.cases.named(n))
-            )
+            name = store.cases.free_name(former.name if former else name_of(path))
+            case = store.cases.rename(transfer.into, name)
             store.cases.seed_alias(case, former.alias_seed if former else None)
             out_of_body.survey(store, case)
             names[case.id] = case.name

@@ -20,7 +20,7 @@ class _Sighting:
 
 
 class SettleTimer:
-    """A case is ready once none of its files has changed for `settle_s`.
+    """A timer for watched files. A case is ready once none has changed for `settle_s`.
 
     Files' own dates do not count: a copy keeps an old one, and a recorder's clock may be wrong.
     """
@@ -31,16 +31,16 @@ class SettleTimer:
 
     def ready(self, found: Iterable[CaseRequest], *, now_s: float) -> list[CaseRequest]:
         before, self._seen, ready = self._seen, {}, []
-        for wanted in found:
-            if (state := _state(wanted)) is None:
+        for request in found:
+            if (state := _state(request)) is None:
                 continue
-            sighting = before.get(key := wanted.paths[0])
+            sighting = before.get(key := request.paths[0])
             if sighting is None or sighting.state != state:
                 sighting = _Sighting(state, now_s)
             elif sighting.tries < _TRIES and (
                 now_s - sighting.since_s >= self._settle_s * _PATIENCE**sighting.tries
             ):
-                ready.append(wanted)
+                ready.append(request)
             self._seen[key] = sighting
         return ready
 
@@ -55,9 +55,9 @@ class SettleTimer:
         return not failed or sighting.tries == 1
 
 
-def _state(wanted: CaseRequest) -> _State | None:
+def _state(request: CaseRequest) -> _State | None:
     try:
-        found = [(path, path.stat()) for path in wanted.paths]
+        found = [(path, path.stat()) for path in request.paths]
     except OSError:
         return None
     return tuple((path, one.st_size, one.st_mtime_ns, one.st_ctime_ns) for path, one in found)

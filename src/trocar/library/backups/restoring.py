@@ -1,14 +1,15 @@
-"""Saving all that cannot be recomputed, and restoring it onto the same recordings."""
+"""Restoring a backup: its models first, then its recordings, then the work on them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trocar.errors import InputError, LibraryError
 from trocar.library.arguments import PathLike, absolute_paths
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.intake.adding import catch_up, index_requests, init
+from trocar.library.intake.adding import init
+from trocar.library.intake.batch import catch_up, index_requests
 from trocar.library.intake.grouping import CaseRequest
 from trocar.library.intake.planning import Outcome
 from trocar.library.modelling.managing import switch_to, use_model
@@ -22,20 +23,6 @@ if TYPE_CHECKING:  # it imports pydantic, which other commands should not wait f
 
 
 @dataclass(frozen=True, slots=True)
-class Saved:
-    """How much a backup holds."""
-
-    cases: int
-    label_revisions: int
-    notes: int
-    collections: int
-    models: int
-    uploaded_recordings: int
-    left_out: list[str] = field(default_factory=list)
-    """What was damaged, or was not to be saved."""
-
-
-@dataclass(frozen=True, slots=True)
 class Restored:
     cases: list[str]
     """Those that now have their work, by their names in the library."""
@@ -43,27 +30,6 @@ class Restored:
     """The rest, with where the recordings that could not be used were last seen."""
     models: int
     notes: list[str]
-
-
-def backup(
-    store: Store, file: PathLike, *, uploads: bool = True, progress: Progress = silent
-) -> Saved:
-    """Write one file that only its owner can read. The library may be in use meanwhile.
-
-    It holds the uploaded recordings too, unless `uploads` is False.
-    """
-    from trocar.library.backups.file import write_backup
-
-    contents, left_out = write_backup(store, Path(file), with_uploads=uploads, progress=progress)
-    return Saved(
-        cases=len(contents.cases),
-        label_revisions=sum(len(case.history) for case in contents.cases),
-        notes=len(contents.notes),
-        collections=len(contents.collections),
-        models=len(contents.models),
-        uploaded_recordings=len(contents.uploads),
-        left_out=left_out,
-    )
 
 
 def restore(
@@ -106,7 +72,7 @@ def restore(
         for case in contents.cases
         if found.keys() >= case.parts.keys()
     }
-    by_path = {wanted.paths[0]: case for wanted, case in saved_at.items()}
+    by_path = {request.paths[0]: case for request, case in saved_at.items()}
 
     def arrived(outcome: Outcome) -> None:
         # What a person hid must not show to viewers while the rest are indexed.
