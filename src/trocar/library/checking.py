@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from trocar import permissions
 from trocar.encoder import Encoder
 from trocar.encoder.encoder import WEIGHTS_FILE
 from trocar.errors import InputError, LibraryError
@@ -20,7 +21,6 @@ from trocar.library.intake.relinking import hashes_of
 from trocar.library.modelling.stand_ins import has_stand_ins, note_stand_ins
 from trocar.library.privacy import out_of_body
 from trocar.library.privacy.burnt_in_text import CaseText
-from trocar.permissions import is_private, make_private
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.arrays import arrays_are_sound
@@ -41,10 +41,10 @@ def check(store: Store, *, progress: Progress = silent) -> list[Finding]:
     """Read everything in the library against its checksum, and mend what can be mended."""
     faults = store.catalogue.faults()
     findings = [Finding(f"the catalogue: {fault}", False) for fault in faults]
-    if not is_private(store.folder):
+    if not permissions.is_private(store.folder):
         with suppress(OSError):
-            make_private(store.folder)
-        is_mended = is_private(store.folder)
+            permissions.make_private(store.folder)
+        is_mended = permissions.is_private(store.folder)
         findings.append(Finding("other users could read the library's folder", is_mended))
     with explaining_full_disk(store.folder):
         findings += _check_models(store)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, Self, cast
 
 from trocar.errors import InputError
+from trocar.video.numbering import frames_in
 
 _PROBES = 32
 _PROBE_BYTES = 128 * 1024
@@ -114,8 +115,6 @@ def _hash_body(file: BinaryIO, *, size: int) -> str:
 
 
 def _hash_frames(folder: Path) -> str:
-    from trocar.video.numbering import frames_in  # its package is slow to import
-
     if not (frames := frames_in(folder)):
         raise InputError(f"{folder}: holds no numbered frames")
     digest, names = hashlib.sha256(str(list(frames)).encode()), list(frames.values())

@@ -9,6 +9,7 @@ from typing import Literal
 
 from trocar.errors import UsageError
 from trocar.labels.names import checked_name
+from trocar.video.discovery import find_recordings, name_of, natural_order
 
 MOST_PARTS = 1000
 FASTEST_FPS = 1000
@@ -48,8 +49,6 @@ class Grouping:
             raise UsageError(f"--fps must be above 0, up to {FASTEST_FPS}, not {self.fps:g}")
 
     def find(self, named: Sequence[Path]) -> list[CaseRequest]:
-        from trocar.video.discovery import find_recordings, name_of, natural_order
-
         found = find_recordings(named, frame_folders=True)
         if self.case is not None:
             # Beside videos, a folder of numbered stills holds the surgeon's snapshots.
@@ -78,8 +77,6 @@ class Grouping:
 
 def _is_in_wildcard_order(paths: Sequence[Path]) -> bool:
     """Whether numbered files come as a shell lists them, such as 1, 10, 2, which nobody means."""
-    from trocar.video.discovery import natural_order
-
     names = [str(path) for path in paths]
     if len(names) < 3 or len({re.sub(r"\d+", "0", name) for name in names}) > 1:
         return False

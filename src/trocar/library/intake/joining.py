@@ -12,6 +12,7 @@ from trocar.library.intake.planning import Plan
 from trocar.store import Case, Source, Store
 from trocar.store.retiming import Retiming
 from trocar.store.transfer import Transfer, transfer_work
+from trocar.video.numbering import name_before, numbered
 
 _PART_WORD = re.compile(r"(?<![a-z])(part|pt|teil|partie|parte|seg|segment)[\W_]*$", re.IGNORECASE)
 _SIZE_LIMITS = (1 << 30, 2 * 10**9, 2 << 30, 4 * 10**9, 4 << 30)  # at which recorders cut
@@ -45,8 +46,6 @@ class PartSpotter:
         self._told: set[tuple[Path, tuple[str, str]]] = set()
 
     def notes_on(self, source: Source, case: Case) -> list[str]:
-        from trocar.video.numbering import name_before, numbered
-
         path, store = source.path, self._store
         if not (own := numbered(path.name)) or (path.parent, own.series) in self._told:
             return []

@@ -13,6 +13,8 @@ from trocar.library.intake.relinking import ChangedFile, changed_in_place, relin
 from trocar.store import Case, Source, Store
 from trocar.store.cases import printable
 from trocar.store.sources import fingerprint_of_parts
+from trocar.video.discovery import name_of, natural_order
+from trocar.video.numbering import numbered
 
 Status = Literal[
     "added", "joined", "renamed", "unchanged", "duplicate", "relinked", "skipped", "failed"
@@ -121,8 +123,6 @@ def plan_case(
 
 def has_files_name(store: Store, case: Case) -> bool:
     """Whether nobody chose the case's name."""
-    from trocar.video.discovery import name_of
-
     first, *others = store.cases.sources(case)
     own, folder = printable(name_of(first.path)), printable(first.path.parent.name)
     return not others and (case.name == own or case.name.startswith(f"{folder}-{own}"))
@@ -175,7 +175,6 @@ def _in_order(
     """As they were named; else by name, unless somebody has put a case's parts otherwise."""
     if len(parts) == 1 or request.is_ordered or request.named_by == "backup":
         return parts
-    from trocar.video.discovery import natural_order
 
     def by_name(some: list[Source]) -> list[Source]:
         return sorted(some, key=lambda part: natural_order(part.path))
@@ -194,8 +193,6 @@ def _name(store: Store, request: CaseRequest, replaced: Sequence[Case]) -> str:
 
 
 def _missing_numbers(parts: Sequence[Source]) -> list[str]:
-    from trocar.video.numbering import numbered
-
     notes = []
     for before, after in pairwise(part.path for part in parts):
         first, second = numbered(before.name), numbered(after.name)

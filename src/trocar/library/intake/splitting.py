@@ -16,6 +16,7 @@ from trocar.store.index import save_shards
 from trocar.store.retiming import Retiming
 from trocar.store.sources import fingerprint_of_parts
 from trocar.store.transfer import Transfer, transfer_work
+from trocar.video.discovery import name_of
 
 _Piece = tuple[list[Source], FormerCase | None]  # the parts of a case to be, and what it was before
 
@@ -75,8 +76,6 @@ def _enter(
     old_s: Sequence[float],
 ) -> list[str]:
     """Replace the joined case by its pieces, in one transaction."""
-    from trocar.video.discovery import name_of
-
     with store.catalogue.writing():
         if not (sources := store.cases.sources(joined)):
             raise LibraryError(f"{joined.name} has just been changed; try again")
