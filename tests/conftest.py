@@ -62,7 +62,6 @@ def make_library(tiny_weights):
     def make(path, *, rate_hz=1):
         library = Library(path)
         library.init(rate_hz=rate_hz, encoder=TINY_ENCODER, weights=tiny_weights)
-        library.set_endoscopic(False)  # or most drawn scenes would be hidden as out-of-body
         return library
 
     return make
@@ -70,7 +69,7 @@ def make_library(tiny_weights):
 
 @pytest.fixture
 def library(make_library, tmp_path):
-    """An empty library with the tiny encoder."""
+    """An empty library with the tiny encoder, and default settings: the detector is on."""
     return make_library(tmp_path / "library")
 
 

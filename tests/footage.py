@@ -25,6 +25,8 @@ _QUICK = {
 }
 _ROWS, _COLUMNS = 5, 6  # 30 bits of milliseconds
 _DARK, _LIGHT = 70, 220  # even the zeros are too bright to pass for a black border
+# Each scene's light, paleness and blueness: as far apart as the colours of tissue allow.
+_TINTS = [(1, 0.1, 0), (1, 0.65, 0), (0.55, 0.3, 0.7), (0.95, 0.1, 0.75), (0.5, 0.6, 0)]
 
 
 def write_video(
@@ -103,7 +105,7 @@ def counter_clip(path, *, size=(96, 80), **settings):
 
 
 def scenes(script, *, scene_s=4.0, seed=0, size=(160, 128)):
-    """A painter of textured, drifting scenes.
+    """A painter of textured, drifting scenes, in colours that pass for tissue.
 
     `script` lists scene numbers, each lasting `scene_s`, or (scene number, seconds) pairs. A scene
     has the same colours and pattern in every video; `seed` changes the view of it and the light.
@@ -172,4 +174,9 @@ def _backdrop(scene):
     waves = np.sin(2 * np.pi * along / wavelength) + scene % 2 * np.sin(2 * np.pi * across / 23)
     pattern = np.where((waves > 0.3)[..., None], *random.uniform(0, 1, (2, 3)))
     mixed = 0.55 * pattern + 0.3 * blotches(5) + 0.15 * blotches(24)
-    return Image.fromarray((50 + 205 * mixed).astype(np.uint8))
+    # Red outweighs green and blue everywhere, as in tissue, so the detector shows every scene.
+    light, paleness, blueness = _TINTS[scene % len(_TINTS)]
+    red = light * (215 + 40 * mixed[..., 0]) * np.where(waves > 0.3, 1, 0.75)
+    green = red * (paleness + 0.15 * mixed[..., 1])
+    blue = green + (red - green) * (blueness + 0.2 * mixed[..., 2])
+    return Image.fromarray(np.dstack([red, green, blue]).astype(np.uint8))

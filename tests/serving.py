@@ -76,7 +76,6 @@ class Ward:
 
 def stock_ward(library, folder):
     """Two operations and a withheld recording, with one of SECRETS wherever text can go."""
-    library.set_endoscopic(True)
     operation_clip(folder / f"{JANE}.mp4", [TRIP_S], duration_s=20, name=NAME)
     operation_clip(folder / f"{RICHARD}.mp4", duration_s=16)
     counter_clip(folder / f"{BENCH}.mp4", duration_s=6, fps=5)

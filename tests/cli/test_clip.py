@@ -8,7 +8,6 @@ from tests.theatre import operation_clip
 @pytest.fixture(autouse=True)
 def _cases(library, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    library.set_endoscopic(True)
     library.add(
         operation_clip("op.mp4", [(4, 8)], fps=2), operation_clip("bench.mp4", [(0, 12)], fps=2)
     )

@@ -9,7 +9,6 @@ from trocar import Span, Timeline
 
 @pytest.fixture
 def labelled(library, tmp_path):
-    library.set_endoscopic(False)
     for seed, name in enumerate(["a", "b@home", "c", "d"]):
         script = [seed % 2, 1 - seed % 2]
         library.add(scenes_clip(tmp_path / f"{name}.mp4", script, scene_s=10, seed=seed, fps=2))

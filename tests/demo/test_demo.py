@@ -45,7 +45,6 @@ def test_the_demo_is_marked_searchable_and_keeps_edits(brief, library, trocar):
     assert "drawn operations" in library.report().cohort.notes[0]
     assert library.search("drawn-03", start=1, end=3)[0].case == "drawn-04"
 
-    library.set_endoscopic(True)
     inside, ending_outside = library.privacy("drawn-04"), library.privacy("drawn-03")
     assert not any([inside.is_withheld, inside.hidden, ending_outside.is_withheld])
     assert (ending_outside.hides(1), ending_outside.hides(8)) == (False, True)

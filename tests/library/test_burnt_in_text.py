@@ -148,7 +148,6 @@ def test_a_sheet_of_hits_has_no_lettering_and_no_name_of_a_case(lettered, tmp_pa
 
 
 def test_text_is_hidden_in_a_stretch_that_a_person_showed(lettered):
-    lettered.set_endoscopic(True)
     lettered.correct_outside("Doe", start=0, end=12, outside=False)
     piece = lettered.piece("Doe", 0, 1)
     assert shown_times(piece, place_of(*STEADY)) == []

@@ -15,7 +15,6 @@ DETECTED_S, HIDDEN_S = 2, 9
 @pytest.fixture
 def library(library, tmp_path):
     """One case, with a trip that the detector finds, and a person's hide from 8 s to 10 s."""
-    library.set_endoscopic(True)
     library.add(operation_clip(tmp_path / "op.mp4", [(1, 3)], fps=2))
     library.correct_outside("op", start=0, end=0.5, outside=False)
     library.correct_outside("op", start=8, end=10, outside=True)

@@ -14,7 +14,6 @@ from trocar.timeline import Span, Timeline
 
 @pytest.fixture
 def add(library, tmp_path):
-    library.set_endoscopic(True)
 
     def add(case, trips=(), **settings):
         library.add(operation_clip(tmp_path / f"{case}.mp4", trips, **{"fps": 2, **settings}))
@@ -130,7 +129,6 @@ def test_frames_of_a_new_rate_are_judged_even_if_resampling_is_cut_short(library
 
 
 def test_a_real_operation(library, real_data):
-    library.set_endoscopic(True)
     library.add(real_data / "cholec80/videos/video04.mp4")
     privacy = library.privacy("video04")
     with (real_data / "cholec80/out_of_body.csv").open() as file:

@@ -243,7 +243,6 @@ def test_any_history_keeps_hides_and_labels(start, released, make_library, tmp_p
     write_video(recordings / PARTS[2], lambda time_s: paint(time_s + 21), fps=5)
     if start == "new":
         library, hidden = make_library(tmp_path / "new"), []
-        library.set_endoscopic(True)
     else:
         library, hidden = Library(released / "library"), [(PARTS[0], 7), (PARTS[1], 0)]
         for case in library.cases():  # the others would only slow each backup and restore

@@ -26,6 +26,7 @@ NEVER_PLAY = "HTMLMediaElement.prototype.play = async () => {}"
 def counters(make_library, tmp_path_factory):
     folder = tmp_path_factory.mktemp("counters")
     library = make_library(folder / "library")
+    library.set_endoscopic(False)  # a counter is no view of tissue
     for place, (name, settings) in enumerate(FORMATS.items()):
         library.add(counter_clip(folder / name, duration_s=12 + place, **settings))
     parts = write_parts([folder / "p1.mp4", folder / "p2.mp4"], counter(), [0, 3, 11])

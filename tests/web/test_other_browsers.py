@@ -121,6 +121,7 @@ def driver(request):
 def counters(make_library, tmp_path_factory):
     folder = tmp_path_factory.mktemp("counters")
     library = make_library(folder / "library")
+    library.set_endoscopic(False)  # a counter is no view of tissue
     library.add(counter_clip(folder / "first.mp4", duration_s=16))
     library.add(counter_clip(folder / "second.avi", duration_s=14))
     with serving(library) as server:

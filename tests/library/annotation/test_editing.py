@@ -110,7 +110,6 @@ def test_doubts_are_the_unsure_frames_that_nobody_has_labelled(trained):
 
 
 def test_dragging_an_out_of_body_edge_corrects_only_what_it_passes(library, tmp_path):
-    library.set_endoscopic(True)
     library.add(operation_clip(tmp_path / "trip.mp4", [(8, 12)], duration_s=24, fps=2))
     (found,) = library.privacy("trip").outside
     for move in (MoveBoundary(found.start_s, 8), MoveBoundary(found.end_s, 20)):

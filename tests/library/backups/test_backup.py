@@ -37,6 +37,7 @@ def work_in(library):
 @pytest.fixture
 def videos(library, tmp_path):
     """Those of a library with a case in parts, one of frames, one plain, and work on each."""
+    library.set_endoscopic(False)  # a counter is no view of tissue
     folder = tmp_path / "videos"
     parts = write_parts([folder / "1.mp4", folder / "2.mp4"], counter(), [0, 2, 4], fps=2)
     library.add(parts, case="parted")
@@ -125,7 +126,6 @@ def test_what_is_missing_is_named_and_can_follow(videos, make_library, tmp_path)
 
 def test_a_librarys_own_work_and_privacy_stay(videos, make_library, tmp_path):
     new = make_library(tmp_path / "new")
-    new.set_endoscopic(True)
     new.add(videos / "plain.mp4", videos / "2.mp4", scenes_clip(tmp_path / "own.mp4", [1]))
     new.set_labels("plain", CLOSE, track="tools")
     new.set_labels("2", OPEN, track="steps")
@@ -162,13 +162,11 @@ def test_work_finds_its_place_in_a_case_that_has_grown(videos, make_library, tmp
 
 
 def test_corrections_teach_the_detector_again(library, make_library, tmp_path):
-    library.set_endoscopic(True)
     library.add(operation_clip(tmp_path / "op.mp4", [(4, 8, bag)], fps=2))
     library.correct_outside("op", start=3, end=9, outside=False)
     library.learn_outside()
     library.backup(tmp_path / "saved")
     new = make_library(tmp_path / "new")
-    new.set_endoscopic(True)
     new.restore(tmp_path / "saved")
     assert len(lessons := outside.lessons(library.store))
     assert np.array_equal(outside.lessons(new.store), lessons)

@@ -31,6 +31,7 @@ COUNTERS = {
 def counters(make_library, tmp_path_factory):
     folder = tmp_path_factory.mktemp("counters")
     library = make_library(folder / "library")
+    library.set_endoscopic(False)  # a counter is no view of tissue
     library.add(counter_clip(folder / name, duration_s=6, **how) for name, how in COUNTERS.items())
     library.add(counter_clip(folder / "slow.mp4", duration_s=12, fps=0.25))
     library.add(counter_clip(folder / "uneven.mkv", times_s=[0, 0.04, 0.08, 1.5, 1.54, 3, 3.04]))
@@ -39,7 +40,6 @@ def counters(make_library, tmp_path_factory):
 
 @pytest.fixture
 def theatre(library):
-    library.set_endoscopic(True)
     return library
 
 
@@ -206,6 +206,7 @@ def test_colours_survive(library, tmp_path, size, pix_fmt, matrix, full_range):
     def paint(time_s):
         return np.full((*size[::-1], 3), (200, 60, 90), np.uint8)
 
+    library.set_endoscopic(False)  # a flat colour is no view of tissue
     path = tmp_path / "plain.mp4"
     library.add(write_video(path, paint, duration_s=0.2, pix_fmt=pix_fmt, prepare=tag))
     _, pixels = decoded(library.clip("plain", output=tmp_path).file)[0]
@@ -218,6 +219,7 @@ def test_clips_and_pieces_cross_the_joins_of_a_case_in_parts(library, tmp_path):
         write_video(tmp_path / name, lambda time_s, by=by: counter()(time_s + by), duration_s=2)
         for name, by in (("1.mp4", 0), ("2.mp4", 2))
     ]
+    library.set_endoscopic(False)  # a counter is no view of tissue
     library.add(parts, case="whole")
     clip = library.clip("whole", start=1, end=3, output=tmp_path)
     assert counts(clip.file) == list(zip(steps(0, 2), steps(1, 3), strict=True))

@@ -14,6 +14,7 @@ def jumped(make_library, tmp_path_factory):
     """A library with an MKV whose clock jumps by a day."""
     folder = tmp_path_factory.mktemp("jumped")
     library = make_library(folder / "library")
+    library.set_endoscopic(False)  # a counter is no view of tissue
     library.add(write_video(folder / "jumped.mkv", counter(), times_s=TIMES_S, fps=2))
     return library
 

@@ -48,6 +48,7 @@ def test_three_parts_give_the_timeline_and_hits_of_one_file(trained, tmp_path):
 
 
 def test_clips_playback_and_resampling_cross_the_joins(library, parts, tmp_path):
+    library.set_endoscopic(False)  # a counter is no view of tissue
     library.add(parts, case="op")
     clip = library.clip("op", start=1, end=6, output=tmp_path / "out.mp4")
     shown = [read_counter(image.to_image()) for _, image in Recording(clip.file).pictures()]
@@ -167,6 +168,7 @@ def test_a_folder_of_frames_is_a_case_given_its_rate(library, tmp_path):
     folder = write_frames(tmp_path / "set" / "video01" / "frames", counter(), range(12), fps=4)
     with pytest.raises(UsageError, match="--fps"):
         library.add(tmp_path / "set")
+    library.set_endoscopic(False)  # a counter is no view of tissue
     library.add(tmp_path / "set", fps=4)
     assert lengths_s(library) == {"video01": 3}
     clip = library.clip("video01", start=1, end=2, output=tmp_path / "out.mp4")

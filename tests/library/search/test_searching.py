@@ -26,7 +26,6 @@ def painter(case):
 def three(make_library, tmp_path_factory):
     folder = tmp_path_factory.mktemp("searching")
     library = make_library(folder / "library")
-    library.set_endoscopic(False)
     for name, script in SCRIPTS.items():
         library.add(write_video(folder / f"{name}.mp4", painter(name), fps=5, duration_s=48))
         spans = (Span(n * SCENE_S, (n + 1) * SCENE_S, f"P{s}") for n, s in enumerate(script))
@@ -90,7 +89,6 @@ def test_a_still_from_between_frames_is_looked_for_in_the_recording(library, tmp
     def paint(time_s):  # every kept frame is the same, and one stretch between them is not
         return scenes([0])(0.6 if 6.3 < time_s < 6.7 else 0)
 
-    library.set_endoscopic(False)
     library.add(recording := write_video(tmp_path / "calm.mp4", paint, fps=10, duration_s=10))
     still = write_still(tmp_path / "still.png", paint(6.5))
     assert library.search(still)[0].start_s == pytest.approx(6.5, abs=0.2)
@@ -135,8 +133,8 @@ def test_marks_refine_a_search(three):
     first = three.search(**SCENE_2)[0]
     for hit in three.search(**SCENE_2, wrong=[first]):
         assert hit.case != first.case or hit.start_s >= first.end_s or hit.end_s <= first.start_s
-    of_scene_1 = [("a", 14, 22), ("b", "0:38", "0:46"), ("a", 13, 21)]
-    assert scene_of(three.search(**SCENE_2, right=of_scene_1, within="c*")[0]) == 1
+    of_scene_3 = [("b", 14, 22), ("a", "0:38", "0:46"), ("b", 13, 21)]
+    assert scene_of(three.search(**SCENE_2, right=of_scene_3, within="c*")[0]) == 3
 
 
 def test_a_stretch_outside_the_body_is_never_part_of_a_hit(copy, excerpt):
@@ -167,12 +165,12 @@ def test_a_sheet_shows_the_query_beside_its_hits(three, tmp_path):
 
 def test_a_long_lived_library_sees_what_others_add_and_remove(copy, tmp_path, monkeypatch):
     monkeypatch.setattr(index, "_SHARD_IDS", 2)
-    before = copy.search(**SCENE_2), copy._search_index.snapshot().shards
+    before = copy.search(**SCENE_2), copy.store.cached(index.Index).snapshot().shards
     other = Library(copy.path)
     other.add(scenes_clip(tmp_path / "short.mp4", [2], scene_s=0.4))
     (short,) = copy.search(**SCENE_2, within="short")
     assert (short.start_s, short.end_s) == pytest.approx((0, 0.4))
-    assert copy._search_index.snapshot().shards[:2] == before[1]  # not read again
+    assert copy.store.cached(index.Index).snapshot().shards[:2] == before[1]  # not read again
     other.remove("short")
     assert copy.search(**SCENE_2) == before[0]
 
