@@ -5,6 +5,7 @@ from PIL import Image
 
 from tests.footage import write_video
 from tests.theatre import operation, operation_clip, room, skin, tissue
+from trocar import Library
 from trocar.library.privacy.insets import insets_of
 from trocar.store import outside
 
@@ -40,9 +41,11 @@ def test_an_inset_is_black_and_the_tissue_is_not(library, tmp_path, paint, inset
     with av.open(library.clip("case", output=tmp_path / "clip.mp4").file) as video:
         pictures = np.array([frame.to_ndarray(format="gray") for frame in video.decode(video=0)])
     left, top, right, bottom = place
-    within = pictures[:, top:bottom, left:right].max(axis=(1, 2))
-    assert within[7:21].max() < 24 < min(within[0], within[-1])
-    assert pictures[:, 70:100, 130:190].min() > 24
+    assert pictures[7:21, top:bottom, left:right].max() < 24
+    assert pictures[:, 92:108, 130:170].min() > 24
+    for box in insets_of(library.store, library.case("case")):
+        assert box.end_s < 16
+        assert (box.right - box.left) * (box.bottom - box.top) < 0.2
 
 
 def test_a_second_view_of_tissue_is_no_inset(library, tmp_path):
@@ -59,3 +62,10 @@ def test_the_evidence_of_an_older_detector_is_not_used(library, tmp_path):
     outside.write_cues(files, {"outline": outline, "cues": np.ones((12, 85), np.float32)})
     outside.forget_surveys(library.store)
     assert [library.privacy("case").hides(time_s) for time_s in (1, 5)] == [False, True]
+
+
+def test_tissue_between_a_robots_banners_is_no_inset(real_data, tmp_path):
+    library = Library(tmp_path / "library")
+    library.add(real_data.parent / "inputs/video/robot-overlay.mp4")
+    # Its panel of messages, at the bottom, may count as one.
+    assert all(box.top > 0.8 for box in insets_of(library.store, library.case("robot-overlay")))

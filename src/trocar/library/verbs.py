@@ -24,7 +24,7 @@ from trocar.library.clips import clipping
 from trocar.library.cohorts import comparing, reporting
 from trocar.library.intake import adding, splitting
 from trocar.library.modelling import evaluating, managing, training
-from trocar.library.privacy import covering, hiding
+from trocar.library.privacy import covering, hiding, thumbnails
 from trocar.library.search import searching
 from trocar.progress import Progress, silent
 from trocar.store import Store
@@ -149,7 +149,7 @@ class Library:
     correct_outside = _verb(hiding.correct_outside)
     learn_outside = _verb(hiding.learn_outside)
     set_endoscopic = _verb(hiding.set_endoscopic)
-    thumbnail = _verb(hiding.thumbnail)
+    thumbnail = _verb(thumbnails.thumbnail)
     boxes = _verb(covering.boxes)
     draw_box = _verb(covering.draw_box)
     set_box = _verb(covering.set_box)

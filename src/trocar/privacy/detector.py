@@ -34,7 +34,7 @@ _SHARP, _CRISP = 0.4, 0.55  # of the view with detail
 _WHITE = 0.25  # of the view without colour
 _TRACE = 0.05  # of the view with the colours of tissue
 # Levels of FLESH: people or a room; more like those than tissue; and three degrees of tissue.
-_PEOPLE, _NEUTRAL, _FLESHY, _LIKELY, _TISSUE = -0.5, 0.1, 0.4, 0.7, 1.5
+_PEOPLE, _NEUTRAL, FLESHY, _LIKELY, _TISSUE = -0.5, 0.1, 0.4, 0.7, 1.5
 
 
 def evidence_of_inside(cues: Cues) -> Cues:
@@ -56,7 +56,7 @@ def surely_inside(cues: Cues) -> Flags:
     possible = (cues[:, FLESH] > _NEUTRAL) & (cues[:, LIT] > _BLANK) & ~_is_fluorescence(cues)
     evidence, flesh = evidence_of_inside(cues), cues[:, FLESH]
     is_pale_tissue = (evidence >= 2 * _SOME) & (flesh >= _TISSUE) & (cues[:, DETAIL] >= _CRISP)
-    by_both = possible & ((evidence >= _SURE) & (flesh >= _FLESHY) | is_pale_tissue)
+    by_both = possible & ((evidence >= _SURE) & (flesh >= FLESHY) | is_pale_tissue)
     if by_both.sum() >= possible.sum() / 10:
         return by_both
     by_one = possible & _could_be_tissue(cues) & (flesh >= _LIKELY)
@@ -65,19 +65,26 @@ def surely_inside(cues: Cues) -> Flags:
 
 def possibly_inside(cues: Cues) -> Flags:
     """The pictures in natural colours that both votes lean to show."""
-    passes = (evidence_of_inside(cues) >= _SOME) & (cues[:, FLESH] >= _FLESHY)
+    passes = (evidence_of_inside(cues) >= _SOME) & (cues[:, FLESH] >= FLESHY)
     return np.asarray(passes & ~_is_fluorescence(cues))
 
 
 def plainly_tissue(cues: Cues) -> Flags:
     """For a part of a picture, which has no neighbours and no usual view to be judged by."""
-    is_fleshy = (cues[:, VOTED] == 0) | (cues[:, FLESH] >= _FLESHY)
-    return np.asarray((evidence_of_inside(cues) >= 2 * _SOME) & is_fleshy)
+    is_fleshy = (cues[:, VOTED] == 0) | (cues[:, FLESH] >= FLESHY)
+    evidence = evidence_of_inside(cues)
+    is_red = (evidence >= _SURE) & (cues[:, FLESH] > _PEOPLE)
+    return np.asarray((evidence >= 2 * _SOME) & is_fleshy | is_red)
+
+
+def plainly_room(cues: Cues) -> Flags:
+    """For a part of a picture. Only the second vote can tell a room from an instrument."""
+    return np.asarray((cues[:, FLESH] < _PEOPLE) & (evidence_of_inside(cues) < _SURE))
 
 
 def _could_be_tissue(cues: Cues) -> Flags:
     has_trace = cues[:, [TISSUE, FAT, BLOOD]].sum(axis=1) >= _TRACE
-    return np.asarray(has_trace & (cues[:, DETAIL] >= _SHARP) & (cues[:, FLESH] >= _FLESHY))
+    return np.asarray(has_trace & (cues[:, DETAIL] >= _SHARP) & (cues[:, FLESH] >= FLESHY))
 
 
 def _is_fluorescence(cues: Cues) -> Flags:
@@ -93,7 +100,9 @@ def _is_fluorescence(cues: Cues) -> Flags:
     is_grey = (cues[:, GREY] + cues[:, GREEN] > 0.97) & (cues[:, DETAIL] >= _SHARP / 2)
     is_plain = is_vivid & (cues[:, GREEN] + cues[:, PALE] > 0.85)
     is_dyed = is_plain & (flesh >= _PEOPLE) | (is_vivid | is_faint) & (flesh >= _NEUTRAL)
-    return np.asarray(is_dyed | is_grey & (flesh > _NEUTRAL))
+    is_overlaid = (cues[:, NEON] > 0.02) & (cues[:, COOL] - cues[:, GREEN] < 0.12)
+    is_overlaid &= (cues[:, FAMILIAR] >= 0.5) & (cues[:, TISSUE] >= _TRACE) & (flesh >= _PEOPLE)
+    return np.asarray(is_dyed | is_overlaid | is_grey & (flesh > _NEUTRAL))
 
 
 @dataclass(frozen=True)

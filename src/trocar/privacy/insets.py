@@ -1,13 +1,15 @@
 """Insets: a second picture, such as a room camera's, laid over or beside the scope's view.
 
 Nothing in the body has long, straight edges that lie exactly along rows and columns and meet at a
-corner. A rectangle that has them is hidden unless it shows tissue itself.
+corner. A rectangle with a clear outline is hidden unless it shows tissue. One with a faint or
+brief outline is hidden only if it shows a room.
 """
 
 import io
 from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,16 +20,22 @@ from trocar.privacy.boxes import Box, joined
 Rectangle = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of a stored frame."""
 
-_STEP, _BLACK = 12, 40  # grey levels, summed over the colours
-_SHARPER = 2  # times the steps on its smoother side
-_TOGETHER = 3  # frames: tissue moves, and an inset stays
+Content = Literal["tissue", "room", "unknown"]
+
+_STEP, _BLACK = 8, 40  # grey levels, summed over the colours
+_SHARPER = 1.6  # times the steps two pixels to either side; a fifth of tissue passes by chance
+_BUSY = 3  # times those on the smoother side alone, for an inset full of detail
+_TOGETHER = 3  # frames that are averaged: tissue moves, and an inset stays
 _SHORTEST = 22  # pixels: a tenth of a stored frame
 _LARGEST = 0.6  # of the frame
+_OBLONG = 1.8  # sides more unequal than a camera's need a very good outline
 _LINES = 14  # of each direction, that are tried as sides
-# Shares of a length that are an edge: of a line, of the sides together and each, and of the
-# sides of an inset that was seen a little before or after.
-_STRAIGHT, _FRAMED, _SIDE, _STILL_THERE = 0.85, 0.76, 0.5, 0.6
-_UNMISTAKABLE = 0.93  # framed so well, it need not be seen twice
+# The share of a length that must be an edge:
+_STRAIGHT = 0.65  # of a line, to be tried as a side
+_FAINT, _FAINT_SIDE = 0.55, 0.38  # of a faint outline, and of each of its sides
+_CLEAR, _CLEAR_SIDE = 0.68, 0.52
+_UNMISTAKABLE = 0.82  # of an outline seen only once, and of each side of an oblong one
+_STILL_THERE = 0.45  # of an outline that was seen a little before or after
 _FOLLOWED_S, _GAP_S = 60, 5
 _PAD = 3  # pixels, for a border and for rounding
 
@@ -37,12 +45,12 @@ def find_insets(
     times_s: NDArray[np.float64],
     *,
     duration_s: float,
-    shows_tissue: Callable[[list[Image.Image]], bool],
+    content_of: Callable[[list[Image.Image]], list[Content]],
 ) -> list[Box]:
     """The insets of a case's stored frames, with edges in fractions of those frames."""
     sightings: dict[Rectangle, set[int]] = {}
     recent: deque[Rectangle] = deque(maxlen=16)
-    certain: set[Rectangle] = set()
+    clear: set[Rectangle] = set()
     for first in range(0, len(jpegs), _TOGETHER):
         indexes = range(first, min(first + _TOGETHER, len(jpegs)))
         edges = _Edges([jpegs[index] for index in indexes])
@@ -52,17 +60,21 @@ def find_insets(
                 recent.append(same)
             sightings.setdefault(same, set()).update(indexes)
             is_again = len(sightings[same]) > len(indexes) or len(jpegs) < 2 * _TOGETHER
-            if is_again or edges.framed(found) >= _UNMISTAKABLE:
-                certain.add(same)
+            whole, weakest = edges.outline(found)
+            if whole >= (_CLEAR if is_again else _UNMISTAKABLE) and weakest >= _CLEAR_SIDE:
+                clear.add(same)
 
     # It may come or go at any moment between two stored frames.
     from_s, until_s = np.append(0, times_s[:-1]), np.append(times_s[1:], duration_s)
     boxes = []
-    for rectangle in sorted(certain):
+    for rectangle in sorted(sightings):
+        # Of frames that were averaged, only some may hold it.
         seen = sorted(sightings[rectangle])
-        some = [_opened(jpegs[index]) for index in seen[:: len(seen) // 8 + 1]]
+        if len(seen) <= 2 * _TOGETHER:
+            seen = [index for index in seen if _holds(jpegs[index], rectangle)]
+        some = [_opened(jpegs[index]) for index in seen[:: len(seen) // 5 + 1]]
         lit = [part for part in (one.crop(rectangle) for one in some) if _is_lit(part)]
-        if not lit or shows_tissue(lit):
+        if not lit or not _must_hide(content_of(lit), is_clear=rectangle in clear):
             continue
         padded = np.add(rectangle, (-_PAD, -_PAD, _PAD, _PAD)) / some[0].width
         left, top, right, bottom = padded.clip(0, 1).tolist()
@@ -71,6 +83,16 @@ def find_insets(
             for index in _followed(rectangle, seen, jpegs, times_s)
         ]
     return _outermost(joined(boxes, gap_s=_GAP_S))
+
+
+def _must_hide(contents: list[Content], *, is_clear: bool) -> bool:
+    if is_clear:
+        return "room" in contents or contents.count("tissue") < len(contents) / 2
+    return contents.count("room") >= len(contents) / 2
+
+
+def _holds(jpeg: bytes, rectangle: Rectangle) -> bool:
+    return _Edges([jpeg]).outline(rectangle)[0] >= _STILL_THERE
 
 
 def _followed(
@@ -82,7 +104,7 @@ def _followed(
         for step in (-1, 1):
             index, last_s = start + step, times_s[start]
             while 0 <= index < len(jpegs) and index not in holding:
-                if _Edges([jpegs[index]]).framed(rectangle) >= _STILL_THERE:
+                if _holds(jpegs[index], rectangle):
                     holding.add(index)
                     last_s = times_s[index]
                 elif abs(times_s[index] - last_s) > min(_FOLLOWED_S, 2 * len(seen)):
@@ -122,9 +144,12 @@ class _Edges:
         tried = tried[(tried[:, 2:] - tried[:, :2]).prod(axis=1) <= _LARGEST * size**2]
         framed, weakest, length = self._support(tried)
         # A short outline is more easily an accident, and must be the more complete.
-        enough = np.maximum(_FRAMED, _FRAMED + 0.3 - 0.6 * length / size)
-        passing = (framed >= enough) & (weakest >= _SIDE)
-        rest = tried[passing][np.argsort((length * (_FRAMED - framed))[passing], kind="stable")]
+        enough = np.maximum(_FAINT, _FAINT + 0.2 - 0.4 * length / size)
+        sides = tried[:, 2:] - tried[:, :2]
+        is_oblong = sides.max(axis=1) > _OBLONG * sides.min(axis=1)
+        least = np.where(is_oblong, _UNMISTAKABLE, _FAINT_SIDE)
+        passing = (framed >= enough) & (weakest >= least)
+        rest = tried[passing][np.argsort((length * (_FAINT - framed))[passing], kind="stable")]
         found: list[Rectangle] = []
         while len(rest):
             # A straight line within an inset frames a part of it just as well, so offer both.
@@ -136,8 +161,10 @@ class _Edges:
             rest = rest[~overlaps]
         return found
 
-    def framed(self, rectangle: Rectangle) -> float:
-        return float(self._support(np.array([rectangle]))[0][0])
+    def outline(self, rectangle: Rectangle) -> tuple[float, float]:
+        """The share of its whole outline that is an edge, and of its weakest side."""
+        whole, weakest, _ = self._support(np.array([rectangle]))
+        return float(whole[0]), float(weakest[0])
 
     def _support(self, rectangles: NDArray[np.int64]) -> tuple[NDArray[np.float64], ...]:
         """Of the sides, where they can be seen: the share that is edge, the least, the length."""
@@ -152,18 +179,21 @@ class _Edges:
 
 
 def _running_edges(planes: NDArray[np.int16]) -> NDArray[np.int16]:
-    """Running counts along each boundary between rows: of steps, and of where one could show.
+    """Running counts along each row: of steps, and of where one could show.
 
     None can at the frame's own border, or between black and black.
     """
     size, light = planes.shape[1], planes.sum(axis=0, dtype=np.int16)
-    # Over three rows, since scaling may have spread the step.
-    steps = np.abs(planes[:, 3:] - planes[:, :-3]).sum(axis=0, dtype=np.int16)
-    beside = np.minimum(steps[:-6], steps[6:]) * _SHARPER
-    is_edge = steps[3:-3] > np.maximum(beside, _STEP)
-    could_show = (np.maximum(light[3:], light[:-3])[3:-3] > _BLACK) | is_edge
+    # Over two rows, since scaling may have spread the step.
+    steps = np.abs(planes[:, 2:] - planes[:, :-2]).sum(axis=0, dtype=np.int16)
+    above, below = steps[:-4], steps[4:]
+    beside = np.minimum(
+        (above + below) * np.float32(_SHARPER / 2), (np.minimum(above, below) + _STEP) * _BUSY
+    )
+    is_edge = steps[2:-2] > np.maximum(beside, _STEP)
+    could_show = (np.maximum(light[2:], light[:-2])[2:-2] > _BLACK) | is_edge
     sums = np.zeros((2, size + 1, size + 1), np.int16)
-    np.cumsum([is_edge, could_show], axis=2, dtype=np.int16, out=sums[:, 5:-5, 1:])
+    np.cumsum([is_edge, could_show], axis=2, dtype=np.int16, out=sums[:, 3:-4, 1:])
     return sums
 
 

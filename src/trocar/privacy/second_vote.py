@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 
 from trocar.privacy.cues import FAMILIAR, FLESH, PALETTE, VOTED, Cues
 from trocar.privacy.detector import possibly_inside, surely_inside
-from trocar.video.frame import Frame, Pixels
 
 Vectors = NDArray[np.float32]
 
@@ -55,10 +54,14 @@ def pooled(features: NDArray[np.float16]) -> Vectors:
     return unit(features.astype(np.float32).mean(axis=(1, 2)))
 
 
+def flesh_of(vectors: Vectors) -> Vectors:
+    return np.asarray(_FLESH_SCALE * vectors @ _published()[1])
+
+
 def with_vote(cues: Cues, vectors: Vectors, usual: Vectors | None = None) -> Cues:
     """The cues with the vote filled in. With no usual views, FAMILIAR stays 0."""
     cues = cues.copy()
-    cues[:, VOTED], cues[:, FLESH] = 1, _FLESH_SCALE * vectors @ _published()[1]
+    cues[:, VOTED], cues[:, FLESH] = 1, flesh_of(vectors)
     if usual is not None and len(usual):
         cues[:, FAMILIAR] = (vectors @ usual.T).max(axis=1, initial=0.01)
     return cues
@@ -94,8 +97,10 @@ class Voter:
         """`encode` gives a JPEG's stock features. `usual` is asked once, when first needed."""
         self._encode, self._usual = encode, cache(lambda: usual().astype(np.float32))
 
-    def vector(self, pixels: Pixels) -> Vectors:
-        """Of a square of `FRAME_SIZE`, as one row."""
+    def vector(self, pixels: NDArray[np.uint8]) -> Vectors:
+        """Of a square of a stored frame's size, as one row."""
+        from trocar.video.frame import Frame  # here, since it loads the decoder
+
         return pooled(self._encode(Frame.from_pixels(0, pixels).jpeg)[None])
 
     def vote(self, cues: Cues, vectors: Vectors) -> Cues:

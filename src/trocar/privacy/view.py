@@ -14,8 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from trocar.video.area import filmed
-
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
@@ -97,6 +95,8 @@ def _outline(levels: NDArray[np.int16]) -> View:
 
 def _levels_along_rays(jpegs: Sequence[bytes]) -> tuple[NDArray[np.int16], list[int]]:
     """How bright the recording usually is, outwards from its middle; and what may be its black."""
+    from trocar.video.area import filmed  # here, since it loads the decoder
+
     count = min(len(jpegs), SURVEYED_FRAMES)
     chosen = (2 * np.arange(count) + 1) * len(jpegs) // (2 * count)
     images = (Image.open(io.BytesIO(jpegs[index])) for index in chosen.tolist())

@@ -26,11 +26,14 @@ def read(file: Path) -> FoundText | None:
     """None if the file is missing or damaged."""
     if (arrays := sound_arrays(file)) is None:
         return None
-    rows = arrays["boxes"].reshape(-1, 6).tolist()
-    boxes = [Box(a, b, c, d, start_s, end_s, "text") for a, b, c, d, start_s, end_s in rows]
+    rows = arrays["boxes"].reshape(-1, 7).tolist()
+    boxes = [
+        Box(left, top, right, bottom, start_s, end_s, "text", int(appearance))
+        for left, top, right, bottom, start_s, end_s, appearance in rows
+    ]
     return FoundText(boxes, arrays["is_looked_at"].astype(bool))
 
 
 def write(file: Path, found: FoundText) -> None:
-    rows = np.array([(*box.edges, box.start_s, box.end_s) for box in found.boxes], np.float64)
+    rows = np.array([(*b.edges, b.start_s, b.end_s, b.appearance) for b in found.boxes], np.float64)
     write_arrays(file, {"boxes": rows.ravel(), "is_looked_at": found.is_looked_at.astype(np.uint8)})

@@ -23,6 +23,8 @@ Rows = Sequence[Sequence[float]]
 class Survey:
     share: float
     stretches_s: Rows
+    is_provisional: bool = False
+    """It goes by colour alone, and the second vote is still to come."""
 
 
 def read_cues(files: CaseFiles) -> Arrays | None:
@@ -35,9 +37,12 @@ def write_cues(files: CaseFiles, arrays: Arrays) -> None:
 
 def surveys(store: Store, case: Case | None = None) -> dict[int, Survey]:
     """By case id: of one case, or of all."""
-    query = "SELECT case_id, share, stretches FROM outside_surveys"
+    query = "SELECT case_id, share, stretches, is_provisional FROM outside_surveys"
     rows = store.catalogue.query(f"{query} WHERE case_id = {case.id:d}" if case else query)
-    return {case_id: Survey(share, json.loads(stretches)) for case_id, share, stretches in rows}
+    return {
+        case_id: Survey(share, json.loads(stretches), bool(is_provisional))
+        for case_id, share, stretches, is_provisional in rows
+    }
 
 
 def outline(store: Store, case: Case) -> Rows | None:
@@ -50,9 +55,15 @@ def write_survey(store: Store, case: Case, survey: Survey, *, outline: Rows) -> 
         if case.rate_hz != store.rate_hz:  # it is of frames that have just been replaced
             return
         db.execute(
-            "REPLACE INTO outside_surveys (case_id, share, stretches, outline) "
-            f"SELECT id, ?, ?, ? {_IF_CASE_EXISTS}",
-            [survey.share, json.dumps(survey.stretches_s), json.dumps(outline), case.id],
+            "REPLACE INTO outside_surveys (case_id, share, stretches, outline, is_provisional) "
+            f"SELECT id, ?, ?, ?, ? {_IF_CASE_EXISTS}",
+            [
+                survey.share,
+                json.dumps(survey.stretches_s),
+                json.dumps(outline),
+                survey.is_provisional,
+                case.id,
+            ],
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from trocar.errors import UsageError
 from trocar.library.privacy.burnt_in_text import CaseText
-from trocar.library.privacy.hiding import privacy_of, span_of
+from trocar.library.privacy.hiding import final_privacy_of, span_of
 from trocar.library.privacy.insets import insets_of
 from trocar.privacy.boxes import Box, less_dismissed
 from trocar.progress import Progress, silent
@@ -97,11 +97,13 @@ def _all_boxes(store: Store, case: Case, text: CaseText) -> list[SaidBox]:
     said = stored_boxes.of_case(store, case)
     # A found box that was put back is listed as its detector has it now.
     own = [one for one in said if one.box.kind == "drawn" or not one.hides]
-    insets = insets_of(store, case) if privacy_of(store, case).is_endoscopic else []
+    insets = insets_of(store, case) if final_privacy_of(store, case).is_endoscopic else []
     found = less_dismissed([*text.boxes, *insets], [box for box, hides in said if not hides])
     every = [*own, *(SaidBox(box, True) for box in found)]
     return sorted(every, key=lambda one: (one.box.start_s, one.box.top, one.box.left))
 
 
 def _listed(box: Box, hides: bool) -> ListedBox:
-    return ListedBox(id=box.id, hides=hides, **asdict(box))
+    shown = asdict(box)
+    del shown["appearance"]
+    return ListedBox(id=box.id, hides=hides, **shown)

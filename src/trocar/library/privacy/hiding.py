@@ -8,6 +8,7 @@ from trocar.clock import parse_time
 from trocar.errors import UsageError
 from trocar.labels.names import OUTSIDE_TRACK as OUTSIDE_TRACK
 from trocar.library.arguments import one_or_many
+from trocar.library.privacy import out_of_body
 from trocar.privacy.stretches import INSIDE, OUTSIDE, corrected, says_inside
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store, corrections, outside
@@ -33,6 +34,8 @@ class Privacy:
     is_endoscopic: bool
     is_withheld: bool
     """Nearly all of it looks outside: it is for its owner alone, who sees all of it."""
+    is_provisional: bool = False
+    """It has been judged by colour alone so far."""
 
     @cached_property
     def outside(self) -> Timeline:
@@ -54,13 +57,17 @@ class Privacy:
 
 
 def privacy(store: Store, case: str) -> Privacy:
-    return privacy_of(store, store.cases[case])
+    return final_privacy_of(store, store.cases[case])
 
 
 def privacy_of_all(store: Store) -> dict[str, Privacy]:
     """By the name of the case."""
     found = privacy_by_case_id(store)
-    return {case.name: found[case.id] for case in store.cases if case.id in found}
+    return {
+        case.name: final_privacy_of(store, case) if its.is_provisional else its
+        for case in store.cases
+        if (its := found.get(case.id))
+    }
 
 
 def correct_outside(
@@ -81,13 +88,11 @@ def correct_outside(
 
 def learn_outside(store: Store, *, progress: Progress = silent) -> list[str]:
     """Judge every case again in the light of all corrections. Returns the cases changed."""
-    from trocar.library.privacy.out_of_body import learn_and_survey
-
     by_people = {
         case_id: Timeline(span for span in spans if span.source == "person")
         for case_id, spans in corrections.of_all(store).items()
     }
-    return learn_and_survey(store, labels_by_case=by_people, progress=progress)
+    return out_of_body.learn_and_survey(store, labels_by_case=by_people, progress=progress)
 
 
 def set_endoscopic(
@@ -105,25 +110,31 @@ def set_endoscopic(
             outside.say_endoscopic(store, store.cases[name], endoscopic)
 
 
-def thumbnail(store: Store, case: str, time_s: float, *, safe: bool = False) -> bytes | None:
-    """The stored JPEG nearest a time, or None where that is hidden.
+def final_privacy_of(store: Store, case: Case) -> Privacy:
+    """With both votes, which whatever leaves the library needs. The first time may take long."""
+    if (found := privacy_of(store, case)).is_provisional:
+        out_of_body.survey(store, case, is_final=True)
+        return privacy_of(store, case)
+    return found
 
-    A `safe` one, for a viewer, hides all that an export would.
+
+def recheck(store: Store, case: Case, times_s: Iterable[float]) -> bool:
+    """Give a few moments of a provisionally judged case the second vote, before they are offered.
+
+    If it doubts any, the whole case is judged by both votes, and the answer is True.
     """
-    found = store.cases[case]
-    if safe:
-        from trocar.library.privacy.masking import safe_frame
-
-        return safe_frame(store, found, time_s)
-    frames = store.files(found).frames
-    nearest = frames.nearest(time_s)
-    is_hidden = privacy_of(store, found).hides(float(frames.times_s[nearest]))
-    return None if is_hidden else frames[nearest]
+    if not privacy_of(store, case).is_provisional:
+        return False
+    indexes = sorted(set(map(store.files(case).frames.nearest, times_s)))
+    if is_doubted := out_of_body.vote_doubts(store, case, indexes):
+        final_privacy_of(store, case)
+    return is_doubted
 
 
 def privacy_of(store: Store, case: Case) -> Privacy:
     return _privacy(
-        outside.surveys(store, case).get(case.id) or _survey_now(store, case),
+        # No case counts as safe for want of a look at it.
+        outside.surveys(store, case).get(case.id) or out_of_body.survey(store, case),
         corrections.of_case(store, case),
         said=outside.said_endoscopic(store, case),
         of_library=library_is_endoscopic(store),
@@ -145,7 +156,7 @@ def _read_all(store: Store) -> dict[int, Privacy]:
     of_library = library_is_endoscopic(store)
     return {
         case.id: _privacy(
-            surveys.get(case.id) or _survey_now(store, case),
+            surveys.get(case.id) or out_of_body.survey(store, case),
             made.get(case.id, Timeline()),
             said=said.get(case.id),
             of_library=of_library,
@@ -171,11 +182,6 @@ def _privacy(
     is_endoscopic = of_library if said is None else said
     stretches_s = survey.stretches_s if is_endoscopic else ()
     detected = Timeline(Span(start, end, OUTSIDE, source="model") for start, end in stretches_s)
-    return Privacy(detected, made, is_endoscopic, is_endoscopic and survey.share >= NEARLY_ALL)
-
-
-def _survey_now(store: Store, case: Case) -> outside.Survey:
-    """No case counts as safe for want of a look at it."""
-    from trocar.library.privacy.out_of_body import survey
-
-    return survey(store, case)
+    is_withheld = is_endoscopic and survey.share >= NEARLY_ALL
+    is_provisional = is_endoscopic and survey.is_provisional
+    return Privacy(detected, made, is_endoscopic, is_withheld, is_provisional)

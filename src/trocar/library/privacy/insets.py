@@ -8,16 +8,16 @@ from PIL import Image
 from trocar.library.privacy.out_of_body import evidence, voter_of
 from trocar.privacy.boxes import Box
 from trocar.privacy.cues import GLIMPSE_SIZE, Gauge
-from trocar.privacy.detector import plainly_tissue
-from trocar.privacy.insets import find_insets
+from trocar.privacy.detector import plainly_room, plainly_tissue
+from trocar.privacy.insets import Content, find_insets
+from trocar.privacy.second_vote import with_vote
 from trocar.privacy.view import WHOLE
 from trocar.store import Case, Store, outside
-from trocar.video.frame import FRAME_SIZE
 
 
 def insets_of(store: Store, case: Case) -> list[Box]:
     files = store.files(case)
-    if "insets" not in (arrays := evidence(store, files)):
+    if "insets" not in (arrays := evidence(store, files, is_final=True)):
         rows = [(*box.edges, box.start_s, box.end_s) for box in _find(store, case)]
         arrays["insets"] = np.array(rows, np.float64).reshape(-1, 6)
         outside.write_cues(files, arrays)
@@ -32,15 +32,18 @@ def insets_of(store: Store, case: Case) -> list[Box]:
 
 
 def _find(store: Store, case: Case) -> list[Box]:
+    from trocar.video.frame import FRAME_SIZE  # here, since it loads the decoder
+
     frames, voter, gauge = store.files(case).frames, voter_of(store, case), Gauge(WHOLE)
 
-    def shows_tissue(parts: Sequence[Image.Image]) -> bool:
+    def content_of(parts: Sequence[Image.Image]) -> list[Content]:
         cues = gauge.of(np.array([part.resize((GLIMPSE_SIZE,) * 2) for part in parts]))
-        if voter and plainly_tissue(cues).all():
+        if voter:
             squares = (np.asarray(part.resize((FRAME_SIZE,) * 2)) for part in parts)
-            cues = voter.vote(cues, np.concatenate(list(map(voter.vector, squares))))
-        return bool(plainly_tissue(cues).all())
+            cues = with_vote(cues, np.concatenate(list(map(voter.vector, squares))))
+        return [
+            "tissue" if is_tissue else "room" if is_room else "unknown"
+            for is_tissue, is_room in zip(plainly_tissue(cues), plainly_room(cues), strict=True)
+        ]
 
-    return find_insets(
-        frames, frames.times_s, duration_s=case.duration_s, shows_tissue=shows_tissue
-    )
+    return find_insets(frames, frames.times_s, duration_s=case.duration_s, content_of=content_of)

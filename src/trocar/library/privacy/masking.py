@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from trocar.errors import InputError
 from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.library.privacy.covering import boxes_in_force
-from trocar.library.privacy.hiding import Privacy, WithheldError, privacy_of
+from trocar.library.privacy.hiding import Privacy, WithheldError, final_privacy_of
 from trocar.library.privacy.out_of_body import detector_of, views_of, voter_of
 from trocar.privacy.boxes import Box
 from trocar.privacy.censor import Censor
@@ -40,7 +40,7 @@ def censor_of(store: Store, case: Case, *, video: Recording | None) -> Censor:
 
 def cleared(store: Store, case: Case) -> Privacy:
     """A case's privacy, provided that any of it may leave."""
-    if (privacy := privacy_of(store, case)).is_withheld:
+    if (privacy := final_privacy_of(store, case)).is_withheld:
         raise WithheldError(
             f"nearly all of {case.name} looks like a view from outside the body. If it is "
             "a bench or microscope recording, say so with `trocar outside not-endoscopic`"

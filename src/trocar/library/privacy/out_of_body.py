@@ -1,6 +1,6 @@
 """Running the detector over a case's stored frames."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from trocar.encoder.encoder import WEIGHTS_FILE, Encoder, Features
 from trocar.errors import LibraryError
 from trocar.privacy import second_vote
 from trocar.privacy.cues import Gauge
-from trocar.privacy.detector import Detector
+from trocar.privacy.detector import FLESHY, Detector
 from trocar.privacy.lessons import Example, Lessons, examples_from
 from trocar.privacy.view import SURVEYED_FRAMES, WHOLE, View, find_view
 from trocar.progress import Progress
@@ -23,6 +23,7 @@ from trocar.training import Arrays
 DETECTOR_VERSION = 2
 _MINUTE_S = 60
 _BATCH = 256
+_MUCH = 0.15  # of a case's frames
 
 
 def measure(files: CaseFiles) -> Arrays:
@@ -39,10 +40,15 @@ def measure(files: CaseFiles) -> Arrays:
     return arrays
 
 
-def evidence(store: Store, files: CaseFiles) -> Arrays:
-    """What `measure` gives, with the second vote and the case's usual views."""
+def evidence(store: Store, files: CaseFiles, *, is_final: bool = False) -> Arrays:
+    """What `measure` gives, with the second vote and the case's usual views.
+
+    Unless it `is_final`, the vote is left for later if it is dear and can wait.
+    """
     arrays = measure(files)
     if "usual" not in arrays and (encoder := _voting_encoder(store)):
+        if not is_final and _can_wait(files, arrays, encoder):
+            return arrays
         vectors = np.concatenate(list(map(second_vote.pooled, _features(files, encoder))))
         usual = second_vote.usual_views(arrays["cues"], vectors)
         arrays["cues"] = second_vote.with_vote(arrays["cues"], vectors, usual)
@@ -51,12 +57,31 @@ def evidence(store: Store, files: CaseFiles) -> Arrays:
     return arrays
 
 
+def _can_wait(files: CaseFiles, arrays: Arrays, encoder: Encoder) -> bool:
+    """A trained library has to encode each frame again for the vote, which would slow `add`.
+
+    Where colour alone hides much, as of an eye or in fluorescence, search needs the vote at once.
+    """
+    if files.features_file(encoder).exists():
+        return False
+    return bool(Detector().looks_outside(arrays["cues"]).mean() <= _MUCH)
+
+
+def vote_doubts(store: Store, case: Case, indexes: Sequence[int]) -> bool:
+    """Whether the second vote is unsure that some stored frames show tissue."""
+    if not (encoder := _voting_encoder(store)):
+        return False
+    frames = store.files(case).frames
+    features = np.array([encoder.encode_one(frames[index]) for index in indexes])
+    return bool((second_vote.flesh_of(second_vote.pooled(features)) < FLESHY).any())
+
+
 def voter_of(store: Store, case: Case) -> second_vote.Voter | None:
     """None in a library that was made with an encoder other than the default."""
     if not (encoder := _voting_encoder(store)):
         return None
     return second_vote.Voter(
-        encoder.encode_one, lambda: evidence(store, store.files(case))["usual"]
+        encoder.encode_one, lambda: evidence(store, store.files(case), is_final=True)["usual"]
     )
 
 
@@ -85,8 +110,10 @@ def detector_of(store: Store) -> Detector:
     return Detector(Lessons(outside.lessons(store)))
 
 
-def survey(store: Store, case: Case) -> outside.Survey:
-    """Judge a case and record the result."""
+def survey(store: Store, case: Case, *, is_final: bool = False) -> outside.Survey:
+    """Judge a case and record the result. Unless it `is_final`, that may be provisional."""
+    if is_final:
+        evidence(store, store.files(case), is_final=True)
     found = _judge(store, case, detector_of(store))
     _record(store, case, found)
     return found
@@ -138,7 +165,7 @@ def learn_and_survey(
 
 
 def _examples(store: Store, files: CaseFiles, corrections: Timeline) -> list[Example]:
-    cues = evidence(store, files)["cues"]
+    cues = evidence(store, files, is_final=True)["cues"]
     untaught = Detector().looks_outside(cues)
     return examples_from(cues, files.frames.times_s, corrections, looked_outside=untaught)
 
@@ -151,7 +178,9 @@ def _judge(store: Store, case: Case, detector: Detector) -> outside.Survey:
     stretches_s = detector.stretches(
         cues, files.frames.times_s, duration_s=case.duration_s, are_all_pictures=is_slow
     )
-    return outside.Survey(detector.share_outside(cues, has_scope_mask=has_scope_mask), stretches_s)
+    share = detector.share_outside(cues, has_scope_mask=has_scope_mask)
+    is_provisional = "usual" not in measured and _voting_encoder(store) is not None
+    return outside.Survey(share, stretches_s, is_provisional)
 
 
 def _record(store: Store, case: Case, found: outside.Survey) -> None:

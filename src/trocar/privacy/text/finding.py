@@ -40,11 +40,13 @@ def survey(recording: Recording, *, reached: Callable[[float], None]) -> list[Bo
             yield look, zoom
 
     sightings = list(watch(looks()))
-    steady = [
-        replace(run, start_s=run.start_s - _SURVEY_STEP_S, end_s=run.end_s + _SURVEY_STEP_S)
-        for run in joined(sightings, gap_s=_LONGEST_UNSEEN_S)
-        if len({one.start_s for one in sightings if run.holds(one)}) >= _STEADY
-    ]
+    steady = []
+    # By place alone, since a clock looks different each time.
+    for run in joined((replace(one, appearance=0) for one in sightings), gap_s=_LONGEST_UNSEEN_S):
+        own = [one for one in sightings if run.holds(one)]
+        if len({one.end_s for one in own}) >= _STEADY:
+            start_s, end_s = run.start_s - _SURVEY_STEP_S, run.end_s + _SURVEY_STEP_S
+            steady.append(replace(run, start_s=start_s, end_s=end_s, appearance=own[0].appearance))
     return _within(recording, [*sightings, *steady]) if times_s else None
 
 

@@ -13,20 +13,25 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 from trocar.encoder.runtime import load_onnx
 from trocar.errors import LibraryError
 from trocar.privacy.text import MODELS
-from trocar.privacy.text.regions import Rectangle, cells, grown, regions
+from trocar.privacy.text.regions import Rectangle, cells, grown, overlap, regions
 
 _STRIDE = 32  # the detector takes sides that are multiples of this
 _LINE_HEIGHT, _LONGEST_LINE = 48, 960  # pixels, as the recogniser takes a line
-_MARKED, _FAINT, _FIRM, _SOLID = 0.25, 0.4, 0.8, 0.91  # the detector's scores
-_SLIM, _SQUAT = 3.5, 1.3  # a mark's length over its thickness
-_THINNEST = 3  # pixels
+_MARKED, _FAINT, _FAIR, _FIRM, _SOLID = 0.25, 0.4, 0.74, 0.8, 0.91  # the detector's scores
+_SLIM, _WORD, _SQUAT = 3.5, 2.4, 1.3  # a mark's length over its thickness
+_THINNEST, _THIN, _THICK = 3, 16, 26  # a mark's thickness, in the detector's pixels
+_BEST_THICKNESS = 10  # at which the detector tells letters from tissue best
 _UNSHRINKING = 1.6  # the detector was taught to mark only the core of a line
 _LIKELY, _SURE = 0.7, 0.9  # the recogniser's confidence in a character
+_LEVEL, _TILTED = 0.05, 0.3  # the most slope in the mark of a caption, and of a short word
+_DULL = 40  # grey levels between the darkest and the brightest of a window
+
+Evidence = Literal["none", "weak", "strong"]
 
 _loading = threading.Lock()
 
@@ -35,44 +40,90 @@ class Line(NamedTuple):
     rectangle: Rectangle
     is_sure: bool
     """Otherwise it may as well be a row of glints, or the holes of a suction tube."""
+    is_level: bool
+    """As captions are, and lettering on an instrument seldom is."""
 
 
-def find_lines(image: Image.Image, *, scale: float) -> list[Line]:
-    """Where there is text, in the image's pixels. The detector sees it enlarged by `scale`."""
-    size = [max(round(side * scale / _STRIDE), 1) * _STRIDE for side in image.size]
-    seen = image.resize((size[0], size[1]), Image.Resampling.BILINEAR)
-    scores = _network("det")(_tensor(seen))[0][0, 0]
-    back = np.tile(np.divide(image.size, size), 2)
+class _Mark(NamedTuple):
+    """A patch of pixels that the detector scores as text."""
+
+    rectangle: Rectangle  # with the letters' full height, in the image's pixels
+    score: float
+    thickness: float
+    length: float
+    slope: float
+    is_bar: bool
+
+
+def find_lines(image: Image.Image, *, scale: float, window: Rectangle | None = None) -> list[Line]:
+    """The text of an image, or of a window in it. The detector sees it enlarged by `scale`."""
     lines = []
-    for mark in regions(scores > _MARKED):
-        width, height = mark[2] - mark[0], mark[3] - mark[1]
-        if min(width, height) < _THINNEST:
-            continue
-        margin = _UNSHRINKING * width * height / (2 * (width + height))
-        around = grown(mark, margin, margin, within=scores.shape)
-        left, top, right, bottom = np.multiply(around, back).round().astype(int).tolist()
-        evidence = _evidence(scores[cells(mark)], image.crop((left, top, right, bottom)))
-        if evidence != "none":
-            lines.append(Line((left, top, right, bottom), is_sure=evidence == "strong"))
+    for mark in _marks(image, window or (0, 0, *image.size), scale=scale):
+        if (evidence := _evidence(mark, image, scale=scale)) != "none":
+            lines.append(Line(mark.rectangle, evidence == "strong", mark.slope < _LEVEL))
     return lines
 
 
-def _evidence(scores: NDArray[np.float32], crop: Image.Image) -> Literal["none", "weak", "strong"]:
-    is_marked = scores > _MARKED
-    score = float(scores[is_marked].mean())
-    # Spreads along and across the mark, whichever way it slants.
-    thickness, length = np.sqrt(12 * np.linalg.eigvalsh(np.cov(np.nonzero(is_marked))) + 1)
-    if score < _FAINT or (length < _SQUAT * thickness and thickness > _LINE_HEIGHT):
+def _marks(image: Image.Image, window: Rectangle, *, scale: float) -> Iterator[_Mark]:
+    part = image.crop(window)
+    size = [max(round(side * scale / _STRIDE), 1) * _STRIDE for side in part.size]
+    seen = part.resize((size[0], size[1]), Image.Resampling.BILINEAR)
+    if part.size != image.size and np.ptp(np.asarray(seen.convert("L"))) < _DULL:
+        seen = ImageOps.autocontrast(seen)  # each colour alone, which brings out blue on blue
+    scores = _network("det")(_tensor(seen))[0][0, 0]
+    back = np.tile(np.divide(part.size, size), 2)
+    for region in regions(scores > _MARKED):
+        width, height = region[2] - region[0], region[3] - region[1]
+        if min(width, height) < _THINNEST:
+            continue
+        margin = _UNSHRINKING * width * height / (2 * (width + height))
+        around = back * grown(region, margin, margin, within=scores.shape) + window[:2] * 2
+        left, top, right, bottom = around.round().astype(int).tolist()
+        is_marked = scores[cells(region)] > _MARKED
+        # Spreads along and across the mark, whichever way it slants.
+        spreads, axes = np.linalg.eigh(np.cov(np.nonzero(is_marked)))
+        thickness, length = np.sqrt(12 * spreads + 1)
+        yield _Mark(
+            rectangle=(left, top, right, bottom),
+            score=float(scores[cells(region)][is_marked].mean()),
+            thickness=thickness,
+            length=length,
+            slope=abs(axes[0, 1]),
+            is_bar=is_marked.sum() >= 0.85 * length * thickness,
+        )
+
+
+def _evidence(mark: _Mark, image: Image.Image, *, scale: float) -> Evidence:
+    is_blob = mark.length < _SQUAT * mark.thickness and mark.thickness > _LINE_HEIGHT
+    if mark.score < _FAINT or is_blob:
         return "none"
-    is_bar = score >= _FIRM and is_marked.sum() >= 0.85 * length * thickness
-    is_slim_bar = is_bar and length >= _SLIM * thickness
-    if is_slim_bar and score >= _SOLID:
+    by_shape = _evidence_of_shape(mark)
+    if by_shape == "strong" and mark.thickness <= _THICK:
         return "strong"
-    sureness = max(map(_sureness, _ways_up(crop)), key=np.sum)
+    sureness = max(map(_sureness, _ways_up(image.crop(mark.rectangle))), key=np.sum)
     if (sureness >= _SURE).sum() >= 3:
         return "strong"
-    is_likely = is_slim_bar or (sureness >= _LIKELY).sum() >= 2 or (is_bar and len(sureness) >= 3)
-    return "weak" if is_likely else "none"
+    if (sureness >= _LIKELY).sum() >= 2:
+        return "weak"
+    if by_shape == "none" and not (mark.is_bar and mark.score >= _FIRM and len(sureness) >= 3):
+        return "none"
+    if mark.thickness <= _THICK:
+        return "weak"
+    # Enlarged, tissue and glints make bars too. Large letters still do when they are shrunk.
+    side = min(mark.rectangle[2] - mark.rectangle[0], mark.rectangle[3] - mark.rectangle[1])
+    around = grown(mark.rectangle, 2 * side, side, within=image.size[::-1])
+    shrunk = _marks(image, around, scale=scale * _BEST_THICKNESS / mark.thickness)
+    again = (one for one in shrunk if overlap(one.rectangle, mark.rectangle))
+    return "weak" if any(_evidence_of_shape(one) != "none" for one in again) else "none"
+
+
+def _evidence_of_shape(mark: _Mark) -> Evidence:
+    """Less is asked of a thin, level mark, such as a short Arabic word: it costs little to hide."""
+    slimness = mark.length / mark.thickness
+    if mark.is_bar and slimness >= _SLIM and mark.score >= _FIRM:
+        return "strong" if mark.score >= _SOLID else "weak"
+    is_word = mark.is_bar and slimness >= _WORD and mark.thickness <= _THIN
+    return "weak" if is_word and mark.slope < _TILTED and mark.score >= _FAIR else "none"
 
 
 def _ways_up(crop: Image.Image) -> Iterator[Image.Image]:

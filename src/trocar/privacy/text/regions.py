@@ -50,3 +50,8 @@ def cells(rectangle: Rectangle) -> tuple[slice, slice]:
     """The rectangle as an index into an array."""
     left, top, right, bottom = rectangle
     return slice(top, bottom), slice(left, right)
+
+
+def overlap(first: Rectangle, second: Rectangle) -> bool:
+    across = first[0] < second[2] and second[0] < first[2]
+    return across and first[1] < second[3] and second[1] < first[3]

@@ -1,11 +1,13 @@
 """Strokes: sharp upright edges. Those of lettering stand still while tissue moves."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from trocar.privacy.boxes import APPEARANCE_BITS
 from trocar.privacy.text.regions import Rectangle, cells, grown
 
 Strokes = NDArray[np.int16]
@@ -85,6 +87,19 @@ def is_standing(line: Rectangle, strokes: Strokes, still: Strokes) -> bool:
     strength = np.abs(strokes[cells(line)])
     strongest = strength >= np.percentile(strength, 90)
     return bool((still[cells(line)][strongest] != 0).mean() >= 0.6)
+
+
+def appearance_of(line: Rectangle, strokes: Strokes) -> int:
+    """A random projection of a line's strong strokes, to bits: too few to read anything from."""
+    own = strokes[cells(line)]
+    columns = (np.sign(own) * (np.abs(own) >= np.abs(own).max() / 3)).sum(axis=0)
+    bits = _projection(strokes.shape[1])[:, line[0] : line[2]] @ columns > 0
+    return sum(1 << place for place in np.flatnonzero(bits).tolist())
+
+
+@cache
+def _projection(width: int) -> NDArray[np.float64]:
+    return np.random.RandomState(0).randn(APPEARANCE_BITS, width)  # the same in every NumPy
 
 
 def shift_of(line: Rectangle, strokes: Strokes, other: Strokes) -> tuple[int, int] | None:

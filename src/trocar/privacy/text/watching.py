@@ -28,6 +28,7 @@ _SMALL_SIDE, _MOST_ENLARGED = 640, 1.5  # a picture with a shorter long side is 
 _STROKES_WIDTH = 1280  # a wider picture is halved to find its strokes
 _WINDOW_WIDTH, _WINDOW_HEIGHT, _WINDOW_SCALE = 208, 48, 2  # in the pixels of the strokes
 _WINDOWS = 2  # for each picture
+_REMEMBERED = 12  # pictures, through which a line is traced back
 _MOTION_S = 0.6  # pictures further apart say nothing of how a line moves
 _ACROSS, _DOWN = 0.6, 0.2  # the margin around a line, in line heights
 _DOUBTFUL_SHARE = 0.02  # of the picture: the most that is hidden on weak evidence alone
@@ -66,6 +67,7 @@ def watch(looks: Iterable[tuple[Look, float | None]]) -> Iterator[Box]:
     """A box for each sighting. A look comes with the zoom at which to read it whole, or None."""
     examined: strokes.Strokes | None = None  # the strokes of each place when it was last read
     found: list[Rectangle] = []
+    earlier: deque[_Picture] = deque(maxlen=_REMEMBERED)
     for before, picture, after in _with_neighbours(_read_ahead(looks)):
         neighbours = [one for one in (after, before) if one]
         still = np.zeros_like(picture.strokes)
@@ -73,7 +75,7 @@ def watch(looks: Iterable[tuple[Look, float | None]]) -> Iterator[Box]:
             still |= strokes.standing(neighbour.strokes, picture.strokes)
         if examined is None:
             examined = np.zeros_like(still)
-        sighted = []
+        standing, moving = [], []
         if picture.reading:
             for place in found:  # so that text which only a window finds is found again
                 examined[cells(place)] = 0
@@ -81,19 +83,37 @@ def watch(looks: Iterable[tuple[Look, float | None]]) -> Iterator[Box]:
             for line in picture.reading.result():
                 place = picture.in_strokes(line.rectangle)
                 if strokes.is_standing(place, picture.strokes, still):
-                    found.append(place := strokes.whole_line(place, still))
+                    standing.append(place := strokes.whole_line(place, still))
                     examined[cells(place)] = picture.strokes[cells(place)]
-                    sighted.append(place)
-                elif swept := _swept(place, picture, neighbours, is_sure=line.is_sure):
-                    sighted.append(swept)
+                elif swept := _swept(line, picture, neighbours):
+                    moving.append(swept)
                 elif line.is_sure or (_is_slow(picture) and is_small(line, picture.look.image)):
-                    sighted.append(place)
-        in_windows = _read_windows(picture, still, examined)
-        found += in_windows
-        height, width = still.shape
-        for place in sighted + in_windows:
-            edges = with_margin(place, width=width, height=height)
-            yield Box(*edges, picture.look.start_s - REACH_S, picture.look.end_s + REACH_S, "text")
+                    moving.append(place)
+        standing += _read_windows(picture, still, examined)
+        found += standing
+        for place in standing:
+            since_s = _standing_since_s(place, picture, earlier)
+            yield _box(place, picture, since_s, appearance=strokes.appearance_of(place, still))
+        for place in moving:
+            yield _box(place, picture, picture.look.start_s, appearance=0)
+        earlier.appendleft(picture)
+
+
+def _box(place: Rectangle, picture: _Picture, since_s: float, *, appearance: int) -> Box:
+    height, width = picture.strokes.shape
+    edges = with_margin(place, width=width, height=height)
+    return Box(*edges, since_s - REACH_S, picture.look.end_s + REACH_S, "text", appearance)
+
+
+def _standing_since_s(place: Rectangle, picture: _Picture, earlier: Iterable[_Picture]) -> float:
+    """A line that is hard to read may have stood there for a while before it was."""
+    own, since_s = picture.strokes[cells(place)], picture.look.start_s
+    for other in earlier:
+        shared = strokes.standing(other.strokes[cells(place)], own)
+        if not strokes.is_standing((0, 0, own.shape[1], own.shape[0]), own, shared):
+            break
+        since_s = other.look.start_s
+    return since_s
 
 
 def is_small(line: Line, image: Image.Image) -> bool:
@@ -118,10 +138,16 @@ def _read_windows(
         point = (*middle, *middle)
         window = grown(point, _WINDOW_WIDTH / 2, _WINDOW_HEIGHT / 2, within=new.shape)
         left, top, right, bottom = (edge * picture.step for edge in window)
-        crop = picture.look.image.crop((left, top, right, bottom))
+        in_window = find_lines(
+            picture.look.image,
+            scale=_WINDOW_SCALE / picture.step,
+            window=(left, top, right, bottom),
+        )
         read = [
-            strokes.whole_line(picture.in_strokes((left + a, top + b, left + c, top + d)), still)
-            for (a, b, c, d), _ in find_lines(crop, scale=_WINDOW_SCALE / picture.step)
+            strokes.whole_line(place, still)
+            for line in in_window
+            for place in [picture.in_strokes(line.rectangle)]
+            if line.is_sure or strokes.is_standing(place, picture.strokes, still)
         ]
         # What the window's edge may have cut through is left for another.
         inner = grown(point, _WINDOW_WIDTH * 0.4, _WINDOW_HEIGHT * 0.3, within=new.shape)
@@ -131,31 +157,31 @@ def _read_windows(
     return lines
 
 
-def _swept(
-    line: Rectangle, picture: _Picture, neighbours: list[_Picture], *, is_sure: bool
-) -> Rectangle | None:
-    """All that a line passes over within `REACH_S`, if it stands or scrolls at an even pace.
+def _swept(line: Line, picture: _Picture, neighbours: list[_Picture]) -> Rectangle | None:
+    """All that a line which does not stand still can pass over within `REACH_S`.
 
-    What lies in the scene, such as an instrument, does not.
+    None if it lies in the scene, as lettering on an instrument does: then it has no even pace.
     """
+    place, shape = picture.in_strokes(line.rectangle), picture.strokes.shape
+    near = [one for one in neighbours if abs(one.look.start_s - picture.look.start_s) <= _MOTION_S]
     paces, slack = [], 0.0
-    for neighbour in neighbours:
+    for neighbour in near:
         apart_s = neighbour.look.start_s - picture.look.start_s
-        if abs(apart_s) <= _MOTION_S and (
-            shift := strokes.shift_of(line, picture.strokes, neighbour.strokes)
-        ):
+        if shift := strokes.shift_of(place, picture.strokes, neighbour.strokes):
             paces.append(np.divide(shift, apart_s))
             slack += 1 / abs(apart_s)  # shifts are whole pixels
+    is_caption = line.is_sure and line.is_level and bool(near)
     if not paces or np.abs(paces[0] - paces[-1]).max() > slack:
-        return None
+        # A caption whose pace is unknown may have been anywhere along its rows.
+        return grown(place, shape[1], 0, within=shape) if is_caption else None
     across, down = np.abs(paces).max(axis=0) * REACH_S
-    height, width = picture.strokes.shape
-    if across and down:
-        is_caption = is_sure and len(paces) == 2
-        return grown(line, across, down, within=(height, width)) if is_caption else None
+    if across and down and not is_caption:
+        return None
     # A ticker or a roll of credits brings more text after it.
-    across, down = (width if across > 2 * slack else across, height if down > 2 * slack else down)
-    return grown(line, across, down, within=(height, width))
+    if min(across, down) <= slack * REACH_S:
+        across = shape[1] if across > slack * REACH_S else across
+        down = shape[0] if down > slack * REACH_S else down
+    return grown(place, across, down, within=shape)
 
 
 def _read_ahead(looks: Iterable[tuple[Look, float | None]]) -> Iterator[_Picture]:
