@@ -17,8 +17,9 @@ from tests.systems import windows_only
 from trocar import Library
 from trocar.encoder.runtime import has_gpu, load_onnx
 from trocar.files import erase
-from trocar.library.showing.jobs import Jobs
-from trocar.web.reading import STATIC
+from trocar.jobs.kinds import Train
+from trocar.jobs.queue import JobQueue
+from trocar.web.routes.library import STATIC
 
 
 @pytest.mark.parametrize(
@@ -76,10 +77,10 @@ def test_a_stuck_job_is_killed_when_it_is_cancelled(tmp_path, monkeypatch):
         command = [sys.executable, "-c", "import time; time.sleep(60)"]
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    monkeypatch.setattr("trocar.library.showing.jobs._start_worker", start_stuck)
-    monkeypatch.setattr("trocar.library.showing.jobs._KILL_AFTER_S", 0.1)
-    jobs, began = Jobs(tmp_path), time.monotonic()
-    job = jobs.start("train", title="Stuck", arguments={})
+    monkeypatch.setattr("trocar.jobs.queue._start_worker", start_stuck)
+    monkeypatch.setattr("trocar.jobs.queue._KILL_AFTER_S", 0.1)
+    jobs, began = JobQueue(Library(tmp_path)), time.monotonic()
+    job = jobs.start(Train())
     while job.state == "waiting":
         time.sleep(0.01)
     jobs.close()

@@ -12,7 +12,7 @@ from trocar.library.clips.clipping import PIECE_TYPE
 @pytest.fixture(autouse=True)
 def _jobs_at_full_priority(monkeypatch):
     """Otherwise they starve beside the tests of other processes."""
-    monkeypatch.setattr("trocar.library.showing.jobs.NICENESS", 0)
+    monkeypatch.setattr("trocar.jobs.queue.NICENESS", 0)
 
 
 @pytest.fixture(scope="session")

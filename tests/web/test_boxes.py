@@ -55,7 +55,7 @@ def unprepared(library, tmp_path, monkeypatch):
     """A served case that counts as long, and whose survey lasts until the event is set."""
     library.add(operation_clip(tmp_path / "case.mp4", duration_s=3))
     may_end, survey = threading.Event(), finding.survey
-    monkeypatch.setattr("trocar.library.showing.preparing._QUICK_S", 0)
+    monkeypatch.setattr("trocar.jobs.surveyor._QUICK_S", 0)
     monkeypatch.setattr(finding, "survey", lambda *a, **k: may_end.wait(60) and survey(*a, **k))
     with serving(library) as server:
         yield server, alias_of(library.case("case")), may_end
@@ -86,7 +86,7 @@ def test_the_page_says_that_a_case_is_being_prepared_and_then_plays_it(unprepare
 
 
 def test_the_server_surveys_new_cases_unasked(library, tmp_path, monkeypatch):
-    monkeypatch.setattr("trocar.library.showing.preparing._POLL_S", 0.05)
+    monkeypatch.setattr("trocar.jobs.surveyor._POLL_S", 0.05)
     with serving(library):
         library.add(operation_clip(tmp_path / "case.mp4", duration_s=1))
         deadline = time.monotonic() + 60

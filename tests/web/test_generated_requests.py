@@ -30,7 +30,7 @@ EXTREMES = {
 @pytest.fixture(autouse=True)
 def _no_job_runs(monkeypatch):
     """Jobs are accepted and stay waiting: hundreds of workers would take minutes."""
-    monkeypatch.setattr("trocar.library.showing.jobs.Jobs._run", lambda *_: None)
+    monkeypatch.setattr("trocar.jobs.queue.JobQueue._run", lambda *_: None)
 
 
 def operations_of(client):

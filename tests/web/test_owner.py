@@ -114,10 +114,10 @@ def test_adding_a_folder_goes_past_a_broken_file_and_names_it(ward):
 def test_training_runs_at_low_priority_and_a_cancel_leaves_the_models(ward, monkeypatch):
     psutil = pytest.importorskip("psutil")
     low = psutil.BELOW_NORMAL_PRIORITY_CLASS if WINDOWS else min(os.nice(0) + 2, 19)
-    monkeypatch.setattr("trocar.library.showing.jobs.NICENESS", low)
+    monkeypatch.setattr("trocar.jobs.queue.NICENESS", low)
     before = ward.owner.get("/api/models").json()
     running, waiting = (ward.owner.post("/api/jobs/train", json={}).json() for _ in range(2))
-    while not (workers := list(ward.server.desk.jobs._workers.values())):
+    while not (workers := list(ward.server.jobs._workers.values())):
         time.sleep(0.01)
     assert psutil.Process(workers[0].pid).nice() == low
     for job in (waiting, running):
@@ -211,7 +211,7 @@ def test_lists_past_their_limits_are_refused_at_once(ward):
 
 
 def test_an_export_is_erased_when_its_job_is_forgotten(ward, monkeypatch):
-    monkeypatch.setattr("trocar.library.showing.jobs._FINISHED_KEPT", 1)
+    monkeypatch.setattr("trocar.jobs.queue._FINISHED_KEPT", 1)
     order = {"moments": [ward.moment(JANE, 0, 1)]}
     for _ in range(3):
         finished(ward.owner, ward.owner.post("/api/jobs/export", json=order).json())
@@ -219,7 +219,7 @@ def test_an_export_is_erased_when_its_job_is_forgotten(ward, monkeypatch):
 
 
 def test_a_fault_is_answered_like_any_other_error(ward, monkeypatch):
-    monkeypatch.setattr(ward.server.desk, "queue", lambda: {}[JANE])
+    monkeypatch.setattr(ward.library, "review_queue", lambda: {}[JANE])
     answer = ward.owner.get("/api/queue")
     assert answer.status_code == 500
     assert JANE not in answer.json()["detail"]

@@ -85,7 +85,7 @@ def test_a_viewer_changes_nothing_and_has_none_of_the_owners_routes(ward):
         assert ward.viewer.request(method, path, json={}).status_code == 403, path
     everything_asked(ward, ward.viewer)
     assert ward.library.store.catalogue.revision == revision
-    assert [file.name for file in ward.library.path.glob("outbox/*/*")] == ["lock"]
+    assert not list(ward.library.path.glob("outbox/*/*"))
 
 
 def test_filters_cannot_be_used_to_guess_what_is_private(ward):

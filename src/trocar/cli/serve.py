@@ -48,6 +48,7 @@ def serve(
 ) -> None:
     """Start the web app, and print the address to open and a read-only one for trainees."""
     _load_numpy_on_one_thread()
+    from trocar.jobs.kinds import Add
     from trocar.web.address import Address
     from trocar.web.server import open_server
 
@@ -67,7 +68,7 @@ def serve(
         ) as server,
     ):
         if add:
-            server.desk.start_adding(add)
+            server.jobs.start(Add([str(path.absolute()) for path in add]))
         if as_json:
             print_json({"url": server.owner_url, "read_only_url": server.viewer_url})
         else:

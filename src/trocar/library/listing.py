@@ -28,12 +28,12 @@ def case(store: Store, name: str) -> Case:
     return store.cases[name]
 
 
-def recordings(store: Store, case: str) -> list[Path]:
+def recordings(store: Store, case: str | Case) -> list[Path]:
     """Where a case's files were last seen."""
     return [source.path for source in store.cases.sources(store.cases[case])]
 
 
-def remove(store: Store, case: str, *, with_labels: bool = False) -> None:
+def remove(store: Store, case: str | Case, *, with_labels: bool = False) -> None:
     """Erase a case's frames, vectors and labels. Its recording goes only if it was uploaded.
 
     A case that a person has labelled goes only if `with_labels` is set.

@@ -57,7 +57,12 @@ class Cases:
     def __len__(self) -> int:
         return int(self._catalogue.query("SELECT count(*) FROM cases")[0][0])
 
-    def __getitem__(self, name: str) -> Case:
+    def __getitem__(self, name: str | Case) -> Case:
+        """The case of this name; or, given a `Case`, that case as it is now."""
+        if isinstance(name, Case):
+            if case := self.with_id(name.id):
+                return case
+            raise UsageError(f"the case {name.name!r} has been removed")
         if case := self.named(name):
             return case
         close = difflib.get_close_matches(name, [case.name for case in self])

@@ -1,18 +1,14 @@
 """The files that the web app keeps in a library's folder, which may not hold a library yet."""
 
-import json
 import os
-import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from trocar.errors import LibraryError, UsageError
-from trocar.files import atomically, erase, move, portable_name
-from trocar.permissions import create_private
+from trocar.errors import UsageError
+from trocar.files import erase, move, portable_name
 from trocar.store.cases import printable
 from trocar.store.scratch import erase_abandoned, scratch
 from trocar.store.store import Store
@@ -21,34 +17,15 @@ from trocar.store.uploads import Uploads
 _LONGEST_NAME_BYTES = 240
 
 
-@dataclass(frozen=True, slots=True)
-class Tokens:
-    owner: str
-    viewer: str
-
-
 class ServedFiles:
     def __init__(self, library_folder: Path) -> None:
         Store.claim(library_folder)
-        self._library_folder = library_folder
         self._uploads = Uploads(library_folder)
         self.recordings = self._uploads.folder
         self.recordings.mkdir(exist_ok=True)
-        self._tokens_file = library_folder / "access.json"
         self._held = ExitStack()
         self._outbox = self._held.enter_context(scratch(library_folder))
-
-    def tokens(self, *, renew: bool = False) -> Tokens:
-        """They are kept, so that bookmarks and trainees' addresses outlast a restart."""
-        if renew or not self._tokens_file.exists():
-            made = Tokens(secrets.token_urlsafe(24), secrets.token_urlsafe(24))
-            with atomically(self._tokens_file) as draft:
-                create_private(draft)
-                draft.write_text(json.dumps(asdict(made)), encoding="utf-8")
-        try:
-            return Tokens(**json.loads(self._tokens_file.read_bytes()))
-        except (ValueError, TypeError) as error:
-            raise LibraryError(f"{self._tokens_file} is damaged; give --new-tokens") from error
+        erase_abandoned(library_folder)
 
     def new_scratch_folder(self) -> Path:
         """For exports and files on their way in. It lasts until `erase_scratch`."""
@@ -56,9 +33,6 @@ class ServedFiles:
 
     def erase_scratch(self) -> None:
         self._held.close()
-
-    def erase_abandoned_scratch(self) -> None:
-        erase_abandoned(self._library_folder)
 
     @contextmanager
     def receiving(self, typed_name: str) -> Iterator[tuple[Path, BinaryIO]]:

@@ -1,4 +1,4 @@
-"""Where the server listens, and under which names it agrees to be reached."""
+"""The server's address: where it listens, and under which names it agrees to be reached."""
 
 import ipaddress
 import socket

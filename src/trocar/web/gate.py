@@ -1,4 +1,4 @@
-"""Every request passes here first, and reaches the app of its token or none."""
+"""The gate: every request passes here first, and reaches the app of its token or none."""
 
 import secrets
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Streaming a request's body to disk."""
+"""Uploads: a request's body, streamed to disk."""
 
 import shutil
 from collections.abc import AsyncIterator
@@ -21,7 +21,7 @@ BINARY_BODY = {
 @asynccontextmanager
 async def received(request: Request, name: str) -> AsyncIterator[Path]:
     """The body as a file of that name, which is erased afterwards unless it has been moved."""
-    files: ServedFiles = request.app.state.files
+    files: ServedFiles = request.app.state.services.files
     with files.receiving(name) as (path, file):
         if int(request.headers.get("content-length", 0)) > shutil.disk_usage(path).free:
             raise HTTPException(507, f"the library's disk has no room for {name}")

@@ -1,4 +1,4 @@
-"""Running the web app."""
+"""The server: a listening socket, and the web app behind it."""
 
 import asyncio
 import gc
@@ -6,19 +6,25 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from trocar.errors import UsageError
-from trocar.library.showing.desk import Desk
-from trocar.library.showing.preparing import Preparer
+from trocar.access.folders import OfferedFolders
+from trocar.access.roles import load_tokens
+from trocar.access.view import LibraryView
+from trocar.errors import TrocarError, UsageError
+from trocar.jobs.queue import JobQueue
+from trocar.jobs.surveyor import Surveyor
 from trocar.library.verbs import Library
+from trocar.store.served_files import ServedFiles
+from trocar.store.spare_uploads import erase_spare
 from trocar.web.address import Address
 from trocar.web.app import create_app
+from trocar.web.dependencies import OwnerServices
 
 _SHUTDOWN_S = 2  # a paused player keeps its download open for ever
 _MOST_WINDOWS_CONNECTIONS = 500  # its select() fails past 512 sockets
@@ -26,9 +32,10 @@ _MOST_WINDOWS_CONNECTIONS = 500  # its select() fails past 512 sockets
 
 @dataclass(frozen=True, slots=True)
 class Server:
-    desk: Desk
+    jobs: JobQueue
     owner_url: str
     viewer_url: str
+    _services: OwnerServices
     _uvicorn: uvicorn.Server
     _socket: socket.socket
 
@@ -44,7 +51,14 @@ class Server:
             runner.run(self._uvicorn.serve([self._socket]))
 
     def _warm_up(self) -> None:
-        self.desk.warm_up()
+        """Load what the first search and the first playback would wait for."""
+        import trocar.video.cutting_mp4  # noqa: F401
+
+        library = self._services.library
+        with suppress(TrocarError):
+            erase_spare(library.store)
+            for one in self._services.view.cases().all[:1]:
+                library.search(one.timed.case.name, start=0, top=1)
         gc.freeze()  # or each full collection walks every case, and holds up a request by 0.2 s
 
     def stop(self) -> None:
@@ -73,20 +87,17 @@ def open_server(
     with ExitStack() as stack:
         listening = stack.enter_context(_listen(address))
         address = replace(address, port=listening.getsockname()[1])
-        desk = Desk(library, folders=folders)
-        stack.callback(desk.close)
-        preparer = Preparer(library)
-        preparer.start()
-        stack.callback(preparer.stop)
-        tokens = desk.files.tokens(renew=new_tokens)
+        files = ServedFiles(library.path)
+        stack.callback(files.erase_scratch)
+        tokens = load_tokens(library.path, renew=new_tokens)
+        offered = OfferedFolders(folders, uploads=files.recordings)
+        jobs, surveyor = JobQueue(library), Surveyor(library)
+        stack.callback(jobs.close)
+        surveyor.start()
+        stack.callback(surveyor.stop)
+        owner = OwnerServices(library, LibraryView(library, "owner"), jobs, offered, files, tokens)
         config = uvicorn.Config(
-            create_app(
-                desk,
-                preparer=preparer,
-                tokens=tokens,
-                address=address,
-                upload_limit_bytes=upload_limit_bytes,
-            ),
+            create_app(owner, surveyor, address=address, upload_limit_bytes=upload_limit_bytes),
             ssl_certfile=address.certificate,
             ssl_keyfile=address.key,
             log_level="warning",
@@ -105,8 +116,8 @@ def open_server(
             raise UsageError(
                 f"cannot use the certificate {address.certificate}: {error}"
             ) from error
-        urls = (f"{address.url}?token={token}" for token in (tokens.owner, tokens.viewer))
-        yield Server(desk, next(urls), next(urls), uvicorn.Server(config), listening)
+        urls = {role: f"{address.url}?token={token}" for role, token in tokens.items()}
+        yield Server(jobs, urls["owner"], urls["viewer"], owner, uvicorn.Server(config), listening)
 
 
 def _listen(address: Address) -> socket.socket:

@@ -58,7 +58,7 @@ class EditState:
     can_undo_import: bool  # an import replaced the phases last; `restore_labels` takes it back
 
 
-def edit_state(store: Store, case: str) -> EditState:
+def edit_state(store: Store, case: str | Case) -> EditState:
     found = store.cases[case]
     history = _history(store, found)
     done, undone = _acts(history)
@@ -73,7 +73,12 @@ def edit_state(store: Store, case: str) -> EditState:
 
 
 def edit_labels(
-    store: Store, case: str, *, edit: Edit, track: str = PHASE_TRACK, version: str | None = None
+    store: Store,
+    case: str | Case,
+    *,
+    edit: Edit,
+    track: str = PHASE_TRACK,
+    version: str | None = None,
 ) -> None:
     """Change what `phases` gives, or the out-of-body track, and save it.
 

@@ -10,7 +10,7 @@ from trocar.labels.annotation import at, mistake
 from trocar.labels.names import name_key
 from trocar.labels.pairing import Pairing, UnpairedError
 from trocar.library.arguments import PathLike
-from trocar.store import Store
+from trocar.store import Case, Store
 from trocar.store import fields as stored
 
 
@@ -26,7 +26,7 @@ def fields(store: Store) -> dict[str, dict[str, str]]:
     return {case.name: by_id.get(case.id, {}) for case in store.cases}
 
 
-def set_fields(store: Store, case: str, fields: Mapping[str, str | float | None]) -> None:
+def set_fields(store: Store, case: str | Case, fields: Mapping[str, str | float | None]) -> None:
     """Set these fields and keep the others. An empty value takes its field away."""
     as_text = {name: "" if value is None else str(value) for name, value in fields.items()}
     stored.write(store, store.cases[case], as_text)

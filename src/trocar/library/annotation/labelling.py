@@ -13,7 +13,7 @@ from trocar.store.revisions import OpenMark, Revision
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 
-def labels(store: Store, case: str) -> dict[str, Timeline]:
+def labels(store: Store, case: str | Case) -> dict[str, Timeline]:
     """By track, the reference labels of a case, accepted predictions included."""
     return stored.current(store, store.cases[case])
 
@@ -28,7 +28,7 @@ def label_names(store: Store) -> dict[str, dict[str, int]]:
 
 def set_labels(
     store: Store,
-    case: str,
+    case: str | Case,
     timeline: Iterable[Span],
     *,
     track: str = PHASE_TRACK,
@@ -43,19 +43,19 @@ def set_labels(
 
 
 def clear_labels(
-    store: Store, case: str, *, track: str = PHASE_TRACK, annotator: str | None = None
+    store: Store, case: str | Case, *, track: str = PHASE_TRACK, annotator: str | None = None
 ) -> Revision:
     found = store.cases[case]
     _set_of(store, found, track, annotator)
     return stored.write(store, found, track, Timeline(), annotator=annotator, action="cleared")
 
 
-def label_history(store: Store, case: str) -> list[Revision]:
+def label_history(store: Store, case: str | Case) -> list[Revision]:
     return stored.history(store, store.cases[case])
 
 
 def restore_labels(
-    store: Store, case: str, *, revision: int | None = None, track: str = PHASE_TRACK
+    store: Store, case: str | Case, *, revision: int | None = None, track: str = PHASE_TRACK
 ) -> Revision:
     """Bring back a revision, by default the track's last but one, as a new revision."""
     found = store.cases[case]
@@ -71,7 +71,7 @@ def restore_labels(
             wanted = [old for old in history if old.number == revision]
         if not wanted:
             which = "earlier revision" if revision is None else f"revision {revision}"
-            raise UsageError(f"{case} has no {which}; `trocar labels history` lists them")
+            raise UsageError(f"{found.name} has no {which}; `trocar labels history` lists them")
         old = stored.revision_at(store, found, wanted[-1].number)
         restored = stored.write(
             store,
@@ -87,7 +87,9 @@ def restore_labels(
         return replace(restored, is_reference=True)
 
 
-def choose_reference(store: Store, case: str, *, annotator: str, track: str = PHASE_TRACK) -> None:
+def choose_reference(
+    store: Store, case: str | Case, *, annotator: str, track: str = PHASE_TRACK
+) -> None:
     """Make one person's set the one that is shown, trained on and scored against."""
     found = store.cases[case]
     stored.choose_reference(store, found, _set_of(store, found, track, annotator))

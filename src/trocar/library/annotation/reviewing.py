@@ -8,7 +8,7 @@ from trocar.library.cohorts.comparing import timelines
 from trocar.library.cohorts.timelines import TimedCase
 from trocar.library.privacy.hiding import privacy_by_case_id
 from trocar.privacy.stretches import without
-from trocar.store import Store, labels
+from trocar.store import Case, Store, labels
 from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline
 
 DOUBTFUL_BELOW = 0.6
@@ -27,7 +27,7 @@ class Waiting:
     look_at_s: float
 
 
-def doubts(store: Store, case: str) -> Timeline:
+def doubts(store: Store, case: str | Case) -> Timeline:
     """The stretches where the model is unsure of the phase, and no person has labelled it."""
     found = store.cases[case]
     if (model := store.models.active().get("phases")) is None:

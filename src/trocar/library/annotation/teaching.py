@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 
 from trocar.clock import parse_time
 from trocar.library.search.searching import Hit, Moment
-from trocar.store import Store
+from trocar.store import Case, Store
 from trocar.store import collections as stored_collections
 from trocar.store import notes as stored_notes
 from trocar.store.collections import Collection
 from trocar.store.notes import Note
 
 
-def notes(store: Store, words: str = "", *, case: str | None = None) -> list[Note]:
+def notes(store: Store, words: str = "", *, case: str | Case | None = None) -> list[Note]:
     """The notes that hold all the words, whatever their letter case and accents."""
     if not store.exists:
         return []
@@ -23,7 +23,7 @@ def notes(store: Store, words: str = "", *, case: str | None = None) -> list[Not
 
 
 def add_note(
-    store: Store, case: str, *, time: str | float, text: str, shared: bool = False
+    store: Store, case: str | Case, *, time: str | float, text: str, shared: bool = False
 ) -> Note:
     found = store.cases[case]
     return stored_notes.insert(store, found, time_s=parse_time(time), text=text, shared=shared)

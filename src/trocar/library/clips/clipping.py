@@ -31,7 +31,7 @@ Time = float | str | None
 
 def clip(
     store: Store,
-    case: str,
+    case: str | Case,
     *,
     start: Time = None,
     end: Time = None,
@@ -51,7 +51,7 @@ def clip(
 
 def reel(
     store: Store,
-    moments: Iterable[tuple[str, Time, Time]],
+    moments: Iterable[tuple[str | Case, Time, Time]],
     *,
     output: PathLike = ".",
     progress: Progress = silent,
@@ -67,10 +67,10 @@ def reel(
     file = choose_file(Path(output))
     if file.exists() and store.cases.holding(Source.read(file).fingerprint):
         raise UsageError(f"{file} is a recording of this library; choose another name")
-    cases = {name: store.cases[name] for name, _, _ in listed}
-    spans = [(cases[name], span_of(cases[name], start, end)) for name, start, end in listed]
+    found = [(store.cases[case], start, end) for case, start, end in listed]
+    spans = [(case, span_of(case, start, end)) for case, start, end in found]
     notes = []
-    for case in cases.values():  # refused now, and not an hour into the export
+    for case in {case.id: case for case, _ in spans}.values():  # refused now, not an hour in
         if missing := missing_recording(store.cases.sources(case)):
             raise InputError(f"{case.name}: {missing}")
         if not cleared(store, case).is_endoscopic:
@@ -101,7 +101,9 @@ def clip_collection(
     return reel(store, moments, output=output, progress=progress)
 
 
-def piece(store: Store, case: str, start_s: float, end_s: float, *, safe: bool = True) -> bytes:
+def piece(
+    store: Store, case: str | Case, start_s: float, end_s: float, *, safe: bool = True
+) -> bytes:
     """Silent video of `PIECE_TYPE`, which Media Source Extensions append at its true time.
 
     A `safe` piece hides all that an export would.
@@ -128,7 +130,7 @@ def piece(store: Store, case: str, start_s: float, end_s: float, *, safe: bool =
     return piece
 
 
-def playable_file(store: Store, case: str) -> Path | None:
+def playable_file(store: Store, case: str | Case) -> Path | None:
     """The case's recording, if a browser plays it as it is. For its owner alone."""
     found = store.cases[case]
     sources = store.cases.sources(found)
@@ -152,7 +154,8 @@ def _excerpt(store: Store, case: Case, span: Span, *, safe: bool) -> "Excerpt":
     )
 
 
-def _stretches_of(store: Store, case: str, phase: str, *, within: Span) -> list[Span]:
+def _stretches_of(store: Store, case: str | Case, phase: str, *, within: Span) -> list[Span]:
+    case = store.cases[case].name
     timeline = phases(store, case).within(within.start_s, within.end_s).joined()
     if spans := [span for span in timeline if name_key(span.label) == name_key(phase)]:
         return spans

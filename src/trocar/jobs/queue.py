@@ -1,14 +1,13 @@
-"""Long work in processes of its own, at low priority, so that the caller stays quick."""
+"""The job queue: each job runs in a process of its own, at low priority."""
 
 import json
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -17,8 +16,11 @@ from typing import Any, Literal
 
 from trocar.errors import UsageError
 from trocar.files import erase
+from trocar.jobs.kinds import Export, JobSpec
+from trocar.library.listing import REMOVALS
+from trocar.library.verbs import Library
+from trocar.store.cases import printable
 
-Kind = Literal["add", "split", "train", "switch", "outside", "export"]
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
 
 MOST_UNFINISHED = 1000
@@ -30,8 +32,10 @@ _KILL_AFTER_S = 10
 
 @dataclass(slots=True)
 class Job:
+    """A job's progress and outcome."""
+
     id: int
-    kind: Kind
+    kind: str
     title: str
     state: State = "waiting"
     stage: str = ""
@@ -45,90 +49,95 @@ class Job:
         return self.state not in ("waiting", "running")
 
 
-class Jobs:
-    """Adding and training take turns. Exports queue apart, since somebody is waiting for each.
+class JobQueue:
+    """Two queues: one for exports, since somebody is waiting for each, and one for the rest.
 
     A worker stops when its input is closed: that cancels it, and it cannot outlive this process.
     One that is stuck, and does not notice, is killed.
     """
 
-    def __init__(self, library_folder: Path) -> None:
-        self._library_folder = library_folder
+    def __init__(self, library: Library) -> None:
+        self._library = library
         self._jobs: dict[int, Job] = {}
+        self._specs: dict[int, JobSpec] = {}
         self._workers: dict[int, subprocess.Popen[str]] = {}
-        self._folders: dict[int, Path] = {}
         self._ids = count(1)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._learning, self._exporting = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._removals = self._count_removals()
 
     def all(self) -> list[Job]:
         with self._lock:
+            self._forget_removed_cases()
             return list(self._jobs.values())
 
-    def get(self, job_id: int) -> Job:
-        if job := self._jobs.get(job_id):
-            return job
-        raise UsageError(f"there is no job {job_id}")
+    def find(self, job_id: int) -> Job | None:
+        return next((job for job in self.all() if job.id == job_id), None)
 
-    def start(
-        self, kind: Kind, *, title: str, arguments: Mapping[str, Any], folder: Path | None = None
-    ) -> Job:
-        """`arguments` are JSON values for the function of that kind in `job_worker`.
-
-        The `folder` of its results is erased when the job is forgotten.
-        """
+    def start(self, spec: JobSpec) -> Job:
         with self._lock:
-            finished = [job for job in self._jobs.values() if job.is_finished]
+            finished = [job for job in self.all() if job.is_finished]
             if len(self._jobs) - len(finished) >= MOST_UNFINISHED:
                 raise UsageError(f"{MOST_UNFINISHED} jobs are waiting; let some finish first")
             for old in finished[:-_FINISHED_KEPT]:
-                del self._jobs[old.id]
-                if old.id in self._folders:
-                    erase(self._folders.pop(old.id))
-            job = Job(next(self._ids), kind, title)
-            self._jobs[job.id] = job
-            if folder:
-                self._folders[job.id] = folder
-        request = {"library": str(self._library_folder), "kind": kind, "arguments": arguments}
-        lane = self._exporting if kind == "export" else self._learning
-        lane.submit(self._run, job, json.dumps(request))
+                self._forget(old)
+            job = Job(next(self._ids), spec.kind, printable(spec.title(self._library)))
+            self._jobs[job.id], self._specs[job.id] = job, spec
+        lane = self._exporting if isinstance(spec, Export) else self._learning
+        lane.submit(self._run, job, spec)
         return job
 
-    def forget(self, job_id: int) -> None:
-        """Stop a job, and drop it and its results."""
-        with suppress(UsageError):  # it has dropped off the list
-            job = self.cancel(job_id)
-            with self._lock:
-                self._jobs.pop(job_id, None)
-                if job.is_finished and job_id in self._folders:
-                    erase(self._folders.pop(job_id))
-
-    def cancel(self, job_id: int) -> Job:
-        job = self.get(job_id)
+    def cancel(self, job: Job) -> None:
         with self._lock:
             if job.state == "waiting":
                 job.state = "cancelled"
-            elif (worker := self._workers.get(job_id)) and worker.stdin:
+            elif (worker := self._workers.get(job.id)) and worker.stdin:
                 worker.stdin.close()
                 killer = threading.Timer(_KILL_AFTER_S, worker.kill)  # no effect once it has ended
                 killer.daemon = True
                 killer.start()
-        return job
 
     def close(self) -> None:
         """Cancel everything, and wait for the workers to stop."""
-        for job in reversed(self.all()):
-            self.cancel(job.id)
+        for job in reversed(list(self._jobs.values())):
+            self.cancel(job)
         self._learning.shutdown()
         self._exporting.shutdown()
 
-    def _run(self, job: Job, request: str) -> None:
+    def _forget_removed_cases(self) -> None:
+        """Clear the jobs of any case that has been removed since, by whatever process.
+
+        Its name is gone from the library by then, so it cannot be looked for. Instead all text
+        goes that may hold a name, except the titles of what is still in the library.
+        """
+        if (removals := self._count_removals()) == self._removals:
+            return
+        for job in list(self._jobs.values()):
+            if not isinstance(spec := self._specs[job.id], Export):
+                job.title = printable(spec.title_after_removal(self._library))
+                job.notes, job.error = [], job.error and "its messages were erased with a case"
+            elif not all(self._library.store.cases.with_id(one[0]) for one in spec.moments):
+                self._forget(job)
+        self._removals = removals
+
+    def _count_removals(self) -> int:
+        return self._library.store.catalogue.setting(REMOVALS, 0) if self._library.exists else 0
+
+    def _forget(self, job: Job) -> None:
+        """Stop a job, and drop it and its results."""
+        self.cancel(job)
+        del self._jobs[job.id]
+        if isinstance(spec := self._specs.pop(job.id), Export) and job.is_finished:
+            erase(Path(spec.folder))
+
+    def _run(self, job: Job, spec: JobSpec) -> None:
+        request = {"library": str(self._library.path), "kind": spec.kind, "spec": asdict(spec)}
         try:
             with self._lock:
                 if job.state != "waiting":
                     return
                 job.state, job.stage = "running", "Starting"
-                worker = self._workers[job.id] = _start_worker(request)
+                worker = self._workers[job.id] = _start_worker(json.dumps(request))
             with worker:
                 ending = _follow(worker, job)
         except OSError as error:
@@ -136,12 +145,12 @@ class Jobs:
         with self._lock:
             self._workers.pop(job.id, None)
             job.error, job.state = ending.get("error"), ending["state"]
-            if job.id not in self._jobs and job.id in self._folders:  # forgotten as it ran
-                erase(self._folders.pop(job.id))
+            if job.id not in self._jobs and isinstance(spec, Export):  # forgotten as it ran
+                erase(Path(spec.folder))
 
 
 def _start_worker(request: str) -> "subprocess.Popen[str]":
-    command = [sys.executable, "-P", "-m", "trocar.library.showing.job_worker"]
+    command = [sys.executable, "-P", "-m", "trocar.jobs.worker"]
     start = partial(subprocess.Popen, command, stdin=PIPE, stdout=PIPE, encoding="utf-8")
     if sys.platform == "win32":
         # A group of its own keeps Ctrl-C for the server, which then cancels the job.

@@ -1,4 +1,4 @@
-"""Surveying cases for text and insets while the server runs, so that viewers seldom wait for it."""
+"""The surveyor, which looks for text and insets ahead of time, so that viewers seldom wait."""
 
 import logging
 import threading
@@ -16,7 +16,7 @@ _POLL_S = 3
 _log = logging.getLogger(__name__)
 
 
-class Preparer:
+class Surveyor:
     """One thread, which takes the cases that viewers are waiting for first, then the newest."""
 
     def __init__(self, library: Library) -> None:
@@ -58,14 +58,14 @@ class Preparer:
             with suppress(TrocarError, OSError):  # the catalogue is busy or away: try again later
                 waiting = self._waiting()
                 while not self._is_stopped and (self._wanted or waiting):
-                    self._prepare(next(iter(self._wanted.copy()), None) or waiting.pop())
+                    self._survey(next(iter(self._wanted.copy()), None) or waiting.pop())
 
     def _waiting(self) -> list[int]:
         if not self._library.exists:
             return []
         return sorted(self._library.store.cases.fingerprints().keys() - self._tried)
 
-    def _prepare(self, case_id: int) -> None:
+    def _survey(self, case_id: int) -> None:
         def give_way(stage: str, done: float, total: float) -> None:
             if self._is_stopped or (self._wanted and case_id not in self._wanted):
                 raise CancelledError

@@ -1,4 +1,4 @@
-"""Label files that arrive from the web app, and what importing them does."""
+"""Uploaded label files: unpacking them, and the report of their import."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,0 +1,1 @@
+"""Access control: the roles, their tokens, and what each role may see."""

@@ -1,0 +1,152 @@
+"""The cases that a role may see, under the names and fields that it may see."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from trocar.errors import UsageError
+from trocar.labels.names import name_key
+from trocar.library.annotation.reviewing import Labelling, labelling_of
+from trocar.library.cohorts.aliases import neutral_fields
+from trocar.library.cohorts.timelines import TimedCase
+
+MOST_FILTERS = 20
+_MOST_CHOICES = 60
+_LEADING_FIELDS = ("procedure", "surgeon", "date")
+
+
+class PublicError(UsageError):
+    """An error whose message holds nothing but what was asked, so a viewer may read it."""
+
+
+class NotFoundError(PublicError):
+    """An error that is the same whether a thing is absent or is kept from this role."""
+
+
+def no_case(alias: str) -> NotFoundError:
+    return NotFoundError(f"there is no case {alias!r}; it may have been removed")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseFilter:
+    text: str = ""  # words that the name and fields must hold
+    fields: Sequence[str] = ()  # each `name=value`
+    labelling: Labelling | None = None
+
+
+@dataclass(frozen=True)
+class VisibleCase:
+    """A case as one role sees it. Answers take its name and fields from here, and only here."""
+
+    timed: TimedCase
+    is_withheld: bool
+    is_identified: bool  # its real name and all its fields may be seen
+
+    @property
+    def name(self) -> str:
+        return self.timed.case.name if self.is_identified else self.timed.alias
+
+    @cached_property
+    def fields(self) -> Mapping[str, str]:
+        fields = self.timed.fields if self.is_identified else neutral_fields(self.timed.fields)
+        return {name: fields[name] for name in sorted(fields, key=_field_rank)}
+
+    @property
+    def aspect(self) -> float:
+        case = self.timed.case
+        area = case.picture_area
+        width = case.width * (area["right"] - area["left"])
+        return round(width / (case.height * (area["bottom"] - area["top"])), 3)
+
+    @cached_property
+    def labelling(self) -> Labelling:
+        return labelling_of(self.timed)
+
+    @cached_property
+    def phases(self) -> tuple[str, ...]:
+        return self.timed.timeline.labels
+
+    @cached_property
+    def words(self) -> str:
+        return "\n".join([self.name, self.timed.alias, *self.fields.values()]).casefold()
+
+
+class VisibleCases:
+    """The cases that a role sees at one moment, in the order of the names that it sees."""
+
+    def __init__(self, cases: Iterable[VisibleCase] = (), phase_order: Iterable[str] = ()) -> None:
+        self.all = sorted(cases, key=lambda one: one.name.casefold())
+        self.phase_order = tuple(phase_order)
+        self.by_alias = {one.timed.alias: one for one in self.all}
+        self.by_id = {one.timed.case.id: one for one in self.all}
+
+    def __getitem__(self, alias: str) -> VisibleCase:
+        if alias not in self.by_alias:
+            raise no_case(alias)
+        return self.by_alias[alias]
+
+    @cached_property
+    def by_real_name(self) -> dict[str, VisibleCase]:
+        return {one.timed.case.name: one for one in self.all}
+
+    @cached_property
+    def field_values(self) -> dict[str, set[str]]:
+        values: dict[str, set[str]] = {}
+        for one in self.all:
+            for name, value in one.fields.items():
+                values.setdefault(name, set()).add(value)
+        return {name: values[name] for name in sorted(values, key=_field_rank)}
+
+    @cached_property
+    def phases(self) -> set[str]:
+        return set().union(*{one.phases for one in self.all})
+
+    def choices(self, field: str) -> list[str]:
+        """The values to filter by: none if there are too many, or all cases have the same."""
+        values = self.field_values[field]
+        differ = len(values) > 1 or any(field not in one.fields for one in self.all)
+        return sorted(values, key=_value_order) if differ and len(values) <= _MOST_CHOICES else []
+
+    def matching(self, wanted: CaseFilter) -> list[VisibleCase]:
+        if len(wanted.fields) > MOST_FILTERS:
+            raise PublicError(f"filter by at most {MOST_FILTERS} fields, not {len(wanted.fields)}")
+        cases = self.all
+        for word in wanted.text.casefold().split():
+            cases = [one for one in cases if word in one.words]
+        for name, _, value in (pair.partition("=") for pair in wanted.fields):
+            known = self.field_values.get(name, ())
+            values = {each for each in known if name_key(each) == name_key(value)}
+            cases = [one for one in cases if one.fields.get(name) in values]
+        if wanted.labelling:
+            cases = [one for one in cases if one.labelling == wanted.labelling]
+        return cases
+
+    def ids(self, wanted: CaseFilter) -> list[int]:
+        """The catalogue's ids of the cases that match, by which the library's verbs take them."""
+        return [one.timed.case.id for one in self.matching(wanted)]
+
+
+def sort_key(sort: str, *, is_owner: bool) -> Callable[[VisibleCase], Any]:
+    if sort == "name":
+        return lambda one: one.name.casefold()
+    if sort == "duration":
+        return lambda one: one.timed.case.duration_s
+    # Folders are added in the order of their files' names, which viewers must not learn.
+    if sort == "added" and is_owner:
+        return lambda one: one.timed.case.id
+    if (name := sort.removeprefix("field:")) != sort:
+        return lambda one: _value_order(one.fields.get(name))
+    raise PublicError(f"cannot sort by {sort!r}; choose name, duration or field:NAME")
+
+
+def _field_rank(name: str) -> tuple[int, str]:
+    return (*_LEADING_FIELDS, name).index(name), name
+
+
+def _value_order(value: str | None) -> tuple[int, float, str]:
+    """Numbers by size, then text, then the cases that lack the field."""
+    if value is None:
+        return 2, 0.0, ""
+    is_number = value.replace(".", "", 1).isdecimal()
+    return (0, float(value), "") if is_number else (1, 0.0, value.casefold())

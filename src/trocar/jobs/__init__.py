@@ -1,0 +1,1 @@
+"""Background work: the job queue, its worker process, and the surveyor's thread."""

@@ -1,0 +1,42 @@
+"""The worker: a process that reads one job from its input, and runs it."""
+
+import json
+import logging
+import signal
+import sys
+from concurrent.futures import CancelledError
+from typing import Any
+
+from trocar.errors import TrocarError
+from trocar.jobs.kinds import KINDS
+from trocar.jobs.reporter import Reporter
+from trocar.library.verbs import Library
+from trocar.store.cases import printable
+
+
+class _WarningsAsNotes(logging.Handler):
+    def __init__(self, reporter: Reporter) -> None:
+        super().__init__(logging.WARNING)
+        self._reporter = reporter
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._reporter.note(record.getMessage())
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C, and closes our input
+    request: dict[str, Any] = json.loads(sys.stdin.readline())
+    reporter = Reporter()
+    logging.getLogger("trocar").addHandler(_WarningsAsNotes(reporter))
+    try:
+        KINDS[request["kind"]](**request["spec"]).run(Library(request["library"]), reporter)
+    except CancelledError:
+        reporter.send(state="cancelled")
+    except (TrocarError, OSError) as error:
+        reporter.send(state="failed", error=printable(str(error)))
+    else:
+        reporter.send(state="done")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""What routes are given. Those that viewers have get a view, and never the library itself."""
+
+from asyncio import Semaphore
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+
+from trocar.access.folders import OfferedFolders
+from trocar.access.roles import Role
+from trocar.access.view import LibraryView
+from trocar.access.visible import CaseFilter
+from trocar.cores import core_count
+from trocar.jobs.queue import JobQueue
+from trocar.jobs.surveyor import Surveyor
+from trocar.library.annotation.reviewing import Labelling
+from trocar.library.verbs import Library
+from trocar.store import Case
+from trocar.store.served_files import ServedFiles
+
+QUERY_FILE_BYTES = 500_000_000
+
+
+class Turns:
+    """Limits on work done at once. More only slow each other, and take pictures' threads."""
+
+    def __init__(self) -> None:
+        self.converting = Semaphore(core_count())
+        self.searching = Semaphore(2)
+        self.searching_by_file = Semaphore(1)  # a long clip must not hold up the other searches
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    """What the routes of any role may use."""
+
+    view: LibraryView
+    surveyor: Surveyor | None  # None for a role whose pictures wait for no survey
+    turns: Turns
+    files: ServedFiles
+    upload_limit_bytes: int
+
+    def is_ready(self, case: Case, *, hurry: bool) -> bool:
+        return not self.surveyor or self.surveyor.is_ready(case, hurry=hurry)
+
+
+@dataclass(frozen=True, slots=True)
+class OwnerServices:
+    """What only the owner's routes may use."""
+
+    library: Library
+    view: LibraryView
+    jobs: JobQueue
+    folders: OfferedFolders
+    files: ServedFiles
+    tokens: Mapping[Role, str]
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+async def _owner(request: Request) -> OwnerServices:
+    owner: OwnerServices = request.app.state.owner
+    return owner
+
+
+Anyone = Annotated[Services, Depends(_services)]
+Owner = Annotated[OwnerServices, Depends(_owner)]
+
+
+def _case(anyone: Anyone, case_id: str) -> Case:
+    return anyone.view.case(case_id)
+
+
+async def _case_filter(
+    text: Annotated[str, Query(max_length=200, description="Words in the name or fields.")] = "",
+    field: Annotated[tuple[str, ...], Query(description="`name=value`")] = (),
+    labelling: Labelling | None = None,
+) -> CaseFilter:
+    return CaseFilter(text=text, fields=field, labelling=labelling)
+
+
+PathCase = Annotated[Case, Depends(_case)]  # the case whose alias is in the path
+Filter = Annotated[CaseFilter, Depends(_case_filter)]
+RowId = Annotated[int, Path(ge=0, lt=2**63)]

@@ -1,0 +1,9 @@
+"""The routes, a module a topic. A route's router says which roles have it."""
+
+from trocar.web.routes import boxes, cases, compare, jobs, labels, library, media, search, teaching
+
+_FOR_ANYONE = [topic.for_anyone for topic in (library, cases, media, search, teaching, compare)]
+_FOR_OWNER = [
+    topic.for_owner for topic in (library, cases, media, labels, boxes, teaching, compare, jobs)
+]
+ROUTERS = {"viewer": _FOR_ANYONE, "owner": _FOR_ANYONE + _FOR_OWNER}

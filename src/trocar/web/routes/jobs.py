@@ -1,0 +1,154 @@
+"""The owner's routes for long work: adding, training and exporting."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse
+from pydantic import Field
+
+from trocar.access.folders import Entry, Place
+from trocar.access.view import Moment
+from trocar.access.visible import NotFoundError
+from trocar.errors import InputError, UsageError
+from trocar.jobs import kinds
+from trocar.jobs.queue import Job
+from trocar.library.clips.clipping import MOST_MOMENTS
+from trocar.store.scratch import note_cases
+from trocar.store.spare_uploads import erase_spare
+from trocar.web.dependencies import Owner
+from trocar.web.receiving import BINARY_BODY, received
+from trocar.web.schemas import Body
+
+for_owner = APIRouter(prefix="/api")
+
+
+class AddBody(Body):
+    places: list[Place] = Field(min_length=1, description="The parts of a case go in this order.")
+    case: str | None = Field(None, description="Makes them the parts of one case of this name.")
+    fps: float | None = Field(None, gt=0, description="The rate of folders of frames among them.")
+
+
+class SplitBody(Body):
+    case_id: str
+
+
+class TrainBody(Body):
+    quick: bool = False
+
+
+class SwitchBody(Body):
+    number: int
+
+
+class ExportBody(Body):
+    moments: list[Moment] = Field(min_length=1, max_length=MOST_MOMENTS)
+
+
+@dataclass(frozen=True, slots=True)
+class Entries:
+    entries: list[Entry]
+
+
+@dataclass(frozen=True, slots=True)
+class JobList:
+    jobs: list[Job]
+
+
+@for_owner.get("/folders")
+def folders(owner: Owner, folder: int | None = None, path: str = "") -> Entries:
+    """The folders that recordings may be added from, or what lies at a place in one."""
+    offered = owner.folders
+    return Entries(offered.tops() if folder is None else offered.entries(Place(folder, path)))
+
+
+@for_owner.post("/uploads", status_code=201, openapi_extra=BINARY_BODY)
+async def upload(owner: Owner, request: Request, name: str, beside: str | None = None) -> Place:
+    """Keep the recording in the body. The answer is the place to add it from.
+
+    `beside` is the path of an earlier upload whose folder it shares.
+    """
+    async with received(request, name) as file:
+        return await run_in_threadpool(_keep, owner, file, beside)
+
+
+def _keep(owner: Owner, file: Path, beside: str | None) -> Place:
+    """What is no video is refused now, while its sender is sure to have it still."""
+    from trocar.video import Recording
+
+    try:
+        Recording(file)
+    except InputError as error:
+        raise InputError(str(error).replace(str(file), file.name)) from error
+    if owner.library.exists:
+        erase_spare(owner.library.store)
+    return owner.folders.place_of(owner.files.keep(file, beside=beside))
+
+
+@for_owner.get("/jobs")
+def jobs(owner: Owner) -> JobList:
+    return JobList(owner.jobs.all())
+
+
+@for_owner.post("/jobs/add", status_code=202)
+def add(owner: Owner, body: AddBody) -> Job:
+    paths = owner.folders.recordings(body.places, with_frames=body.fps is not None)
+    return owner.jobs.start(kinds.Add(list(map(str, paths)), body.case, body.fps))
+
+
+@for_owner.post("/jobs/split", status_code=202)
+def split(owner: Owner, body: SplitBody) -> Job:
+    """Undo the last join of a case."""
+    return owner.jobs.start(kinds.Split(owner.view.case(body.case_id).id))
+
+
+@for_owner.post("/jobs/train", status_code=202)
+def train(owner: Owner, body: TrainBody) -> Job:
+    return owner.jobs.start(kinds.Train(body.quick))
+
+
+@for_owner.post("/jobs/switch", status_code=202)
+def switch_model(owner: Owner, body: SwitchBody) -> Job:
+    return owner.jobs.start(kinds.SwitchModel(body.number))
+
+
+@for_owner.post("/jobs/outside", status_code=202)
+def learn_outside(owner: Owner) -> Job:
+    """Judge every case again, in the light of all out-of-body corrections."""
+    return owner.jobs.start(kinds.LearnOutside())
+
+
+@for_owner.post("/jobs/export", status_code=202)
+def export(owner: Owner, body: ExportBody) -> Job:
+    """Join moments into a clip that is safe to show. The job's notes say what was hidden."""
+    moments = [(owner.view.case(one.case_id).id, one.start_s, one.end_s) for one in body.moments]
+    folder = owner.files.new_scratch_folder()
+    note_cases(folder, [case_id for case_id, _, _ in moments])
+    return owner.jobs.start(kinds.Export(moments, str(folder)))
+
+
+@for_owner.delete("/jobs/{job_id}")
+def cancel(owner: Owner, job_id: int) -> Job:
+    if (job := owner.jobs.find(job_id)) is None:
+        raise UsageError(f"there is no job {job_id}")
+    owner.jobs.cancel(job)
+    return job
+
+
+@for_owner.get("/exports/{job_id}/video", response_class=FileResponse)
+def exported_video(owner: Owner, job_id: int) -> FileResponse:
+    file = _exported(owner, job_id, "video")
+    return FileResponse(file, filename=file.name)
+
+
+@for_owner.get("/exports/{job_id}/sheet", response_class=FileResponse)
+def exported_sheet(owner: Owner, job_id: int) -> FileResponse:
+    return FileResponse(_exported(owner, job_id, "sheet"))
+
+
+def _exported(owner: Owner, job_id: int, part: str) -> Path:
+    job = owner.jobs.find(job_id)
+    if not job or (job.kind, job.state) != (kinds.Export.kind, "done"):
+        raise NotFoundError(f"job {job_id} is not a finished export, or has been erased")
+    return Path(job.result[part])

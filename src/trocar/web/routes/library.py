@@ -1,0 +1,114 @@
+"""Routes for the library as a whole: the page, the overview, sharing and models."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse
+
+from trocar.access.roles import Role
+from trocar.library.annotation.reviewing import DOUBTFUL_BELOW
+from trocar.library.privacy.hiding import library_is_endoscopic
+from trocar.palette import colour_of
+from trocar.web.dependencies import QUERY_FILE_BYTES, Anyone, Owner
+from trocar.web.schemas import Endoscopic
+from trocar.workflows import CHOLEC80_PHASES
+
+STATIC = Path(__file__).parents[1] / "static"
+
+for_anyone, for_owner = APIRouter(), APIRouter(prefix="/api")
+
+
+@dataclass(frozen=True, slots=True)
+class Phase:
+    label: str
+    colour: str
+
+
+@dataclass(frozen=True, slots=True)
+class FieldChoices:
+    name: str
+    values: list[str]  # none if there are too many, or all cases have the same
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Overview:
+    role: Role
+    case_count: int
+    rate_hz: float
+    is_drawn: bool
+    phases: list[Phase]
+    suggested_phases: list[str]
+    fields: list[FieldChoices]
+    doubtful_below: float = DOUBTFUL_BELOW
+    upload_limit_bytes: int
+    query_limit_bytes: int = QUERY_FILE_BYTES
+
+
+@dataclass(frozen=True, slots=True)
+class Sharing:
+    viewer_token: str
+    is_endoscopic: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelOut:
+    number: int
+    task: str
+    origin: str
+    active: bool
+    scores: dict[str, float]  # in percent, on operations that training held out
+    notes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelList:
+    models: list[ModelOut]
+
+
+@for_anyone.get("/", include_in_schema=False)
+async def page() -> FileResponse:
+    return FileResponse(STATIC / "index.html")
+
+
+@for_anyone.get("/api/library")
+def overview(anyone: Anyone) -> Overview:
+    """The caller's role, the phases with their colours, and the fields to filter by."""
+    view, cases = anyone.view, anyone.view.cases()
+    return Overview(
+        role=view.role,
+        case_count=len(cases.all),
+        rate_hz=view.rate_hz,
+        is_drawn=any("drawn" in value for value in cases.field_values.get("footage", ())),
+        phases=[Phase(label, colour_of(at)) for label, at in view.colour_places(cases).items()],
+        suggested_phases=[label for label in CHOLEC80_PHASES if label not in cases.phases],
+        fields=[FieldChoices(name, cases.choices(name)) for name in cases.field_values],
+        upload_limit_bytes=anyone.upload_limit_bytes,
+    )
+
+
+@for_owner.get("/sharing")
+def sharing(owner: Owner) -> Sharing:
+    is_endoscopic = not owner.library.exists or library_is_endoscopic(owner.library.store)
+    return Sharing(owner.tokens["viewer"], is_endoscopic)
+
+
+@for_owner.put("/sharing", status_code=204)
+def set_library_endoscopic(owner: Owner, body: Endoscopic) -> None:
+    owner.library.set_endoscopic(body.is_endoscopic)
+
+
+@for_owner.get("/models")
+def models(owner: Owner) -> ModelList:
+    listed = [
+        ModelOut(
+            number=model.number,
+            task=model.task,
+            origin=model.origin,
+            active=model.active,
+            scores={k: v for k, v in (model.estimate or {}).items() if isinstance(v, float)},
+            notes=list(model.notes),
+        )
+        for model in (owner.library.models() if owner.library.exists else [])
+    ]
+    return ModelList(listed)

@@ -1,0 +1,67 @@
+"""Routes for search by example."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from pydantic import TypeAdapter, ValidationError
+
+from trocar.access.view import LibraryView, Moment, SearchOptions
+from trocar.web.dependencies import Anyone
+from trocar.web.receiving import BINARY_BODY, received
+from trocar.web.schemas import MomentOut
+
+for_anyone = APIRouter(prefix="/api/search")
+_options = TypeAdapter(SearchOptions)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MomentSearch(SearchOptions):
+    moment: Moment
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HitOut(MomentOut):
+    score: float
+    same_footage: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    hits: list[HitOut]
+    query: MomentOut | None  # None for a file
+
+
+@for_anyone.post("")
+async def search(anyone: Anyone, body: MomentSearch) -> Found:
+    async with anyone.turns.searching:
+        return await run_in_threadpool(_found, anyone.view, body.moment, body)
+
+
+@for_anyone.post("/file", openapi_extra=BINARY_BODY)
+async def search_by_file(
+    anyone: Anyone,
+    request: Request,
+    name: Annotated[str, Query(description="The file's name; its ending tells a still.")],
+    options: Annotated[str, Query(description="As JSON: a search, less its moment.")] = "{}",
+) -> Found:
+    """Search with the clip or still in the body, which is not kept."""
+    try:
+        parsed = _options.validate_json(options)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from error
+    async with received(request, name) as file, anyone.turns.searching_by_file:
+        return await run_in_threadpool(_found, anyone.view, file, parsed)
+
+
+def _found(view: LibraryView, query: Moment | Path, options: SearchOptions) -> Found:
+    hits = [
+        HitOut.of(case, hit.start_s, hit.end_s, score=hit.score, same_footage=hit.same_footage)
+        for case, hit in view.search(query, options)
+    ]
+    if isinstance(query, Path):
+        return Found(hits, None)
+    return Found(hits, MomentOut.of(view.cases()[query.case_id], query.start_s, query.end_s))

@@ -1,0 +1,119 @@
+"""Routes for notes and collections."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from trocar.access.view import Moment
+from trocar.access.visible import VisibleCases
+from trocar.store.collections import MAX_MOMENTS, Collection
+from trocar.web.dependencies import Anyone, Owner, PathCase, RowId
+from trocar.web.schemas import Body, MomentOut, NoteOut
+
+_MOST_NOTES = 200
+
+for_anyone, for_owner = APIRouter(prefix="/api"), APIRouter(prefix="/api")
+
+
+class NewNote(Body):
+    time_s: float
+    text: str
+    shared: bool = False
+
+
+class NoteChange(Body):
+    shared: bool
+
+
+class NewMoments(Body):
+    name: str
+    moments: list[Moment] = Field(max_length=MAX_MOMENTS)
+
+
+class CollectionChange(Body):
+    name: str | None = None
+    shared: bool | None = None
+    order: list[int] | None = Field(None, max_length=MAX_MOMENTS)
+    without: list[Annotated[int, Field(ge=0, lt=2**63)]] = Field([], max_length=MAX_MOMENTS)
+
+
+@dataclass(frozen=True, slots=True)
+class NotePage:
+    notes: list[NoteOut]
+    total: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CollectedMoment(MomentOut):
+    id: int
+
+
+@dataclass(frozen=True, slots=True)
+class CollectionOut:
+    id: int
+    name: str
+    shared: bool
+    moments: list[CollectedMoment]
+
+    @classmethod
+    def of(cls, collection: Collection, cases: VisibleCases) -> Self:
+        moments = [
+            CollectedMoment.of(case, moment.start_s, moment.end_s, id=moment.id)
+            for moment in collection.moments
+            if (case := cases.by_id.get(moment.case_id))
+        ]
+        return cls(collection.id, collection.name, collection.shared, moments)
+
+
+@dataclass(frozen=True, slots=True)
+class Collections:
+    collections: list[CollectionOut]
+
+
+@for_anyone.get("/notes")
+def notes(anyone: Anyone, words: Annotated[str, Query(max_length=200)] = "") -> NotePage:
+    cases = anyone.view.cases().by_id
+    found = [note for note in anyone.view.notes(words) if note.case_id in cases]
+    found.sort(key=lambda note: cases[note.case_id].name)
+    return NotePage([NoteOut.of(cases[n.case_id], n) for n in found[:_MOST_NOTES]], len(found))
+
+
+@for_owner.post("/cases/{case_id}/notes", status_code=204)
+def add_note(owner: Owner, case: PathCase, note: NewNote) -> None:
+    owner.library.add_note(case, time=note.time_s, text=note.text, shared=note.shared)
+
+
+@for_owner.patch("/notes/{note_id}", status_code=204)
+def share_note(owner: Owner, note_id: RowId, change: NoteChange) -> None:
+    owner.library.share_note(note_id, shared=change.shared)
+
+
+@for_owner.delete("/notes/{note_id}", status_code=204)
+def remove_note(owner: Owner, note_id: RowId) -> None:
+    owner.library.remove_note(note_id)
+
+
+@for_anyone.get("/collections")
+def collections(anyone: Anyone) -> Collections:
+    cases = anyone.view.cases()
+    return Collections([CollectionOut.of(one, cases) for one in anyone.view.collections()])
+
+
+@for_owner.post("/collections")
+def collect(owner: Owner, body: NewMoments) -> CollectionOut:
+    """Add moments to the collection of this name, making it if it is new."""
+    collection = owner.library.collect(body.name, moments=map(owner.view.resolve, body.moments))
+    return CollectionOut.of(collection, owner.view.cases())
+
+
+@for_owner.patch("/collections/{collection_id}")
+def change_collection(owner: Owner, collection_id: RowId, body: CollectionChange) -> CollectionOut:
+    collection = owner.library.change_collection(collection_id, **body.model_dump())
+    return CollectionOut.of(collection, owner.view.cases())
+
+
+@for_owner.delete("/collections/{collection_id}", status_code=204)
+def remove_collection(owner: Owner, collection_id: RowId) -> None:
+    owner.library.remove_collection(collection_id)
