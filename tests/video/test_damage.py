@@ -105,9 +105,8 @@ def test_a_recorder_that_bends_the_standard_throughout_is_not_called_damaged(tmp
 
 
 def test_damage_inside_a_picture_is_noticed_and_a_file_with_one_keyframe_is_read_on(tmp_path):
-    path = write_video(
-        tmp_path / "a.mp4", scenes([0]), duration_s=8, keyframe_every=999, options={"bf": "0"}
-    )
+    one_keyframe = {"keyframe_every": 999, "options": {"bf": "0", "sc_threshold": "0"}}
+    path = write_video(tmp_path / "a.mp4", scenes([0]), duration_s=8, **one_keyframe)
     content = bytearray(path.read_bytes())
     start, end = position_of(path, 3.2) + 12, position_of(path, 3.24)
     content[start:end] = bytes(end - start)
