@@ -10,12 +10,21 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.paper_trials import Trial, filmed, mean_and_range, parse, print_table, run, settings
+from benchmarks.paper_trials import (
+    Trial,
+    filmed,
+    mean_and_range,
+    parse,
+    print_table,
+    run_trials,
+    settings,
+)
 from benchmarks.search_footage import data
+from trocar.tasks.phases import PHASES
 from trocar.tasks.phases.evaluation import Evaluation, Prediction, predict
-from trocar.tasks.phases.training import train
+from trocar.tasks.trainer import Trainer
 from trocar.timeline import PHASE_TRACK, Timeline
-from trocar.training import Operation, Workshop
+from trocar.training import Operation, Run
 from trocar.training.splits import Fold, cross_validation
 from trocar.workflows import CHOLEC80_PHASES
 
@@ -50,10 +59,10 @@ def _signalled(name: str, signals: np.lib.npyio.NpzFile) -> Operation:
     return Operation(name, name, seconds, times_s, [], lambda _: features, {PHASE_TRACK: truth})
 
 
-def carry_out(trial: Trial, folder: Path, workshop: Workshop) -> dict[str, list[Prediction]]:
+def carry_out(trial: Trial, folder: Path, run: Run) -> dict[str, list[Prediction]]:
     """The predictions with the HMM's smoothing and without, since training does not use it."""
     fold = folds(trial.dataset, folder)[trial.fold]
-    model = train(fold.train, workshop, recipe=trial.recipe, settings=trial.settings)
+    model = Trainer(PHASES, recipe=trial.recipe, settings=trial.settings).fit(fold.train, run)
     rough = dict(model.about["settings"], smoothing=False)
     models = {"off": replace(model, about={**model.about, "settings": rough})}
     if trial.recipe == "paper":
@@ -71,7 +80,7 @@ def main() -> None:
         for variant, (recipe, own) in variants.items()
     ]
     found: dict[tuple[str, str], dict[int, list[Prediction]]] = {}
-    for trial, result in run(trials, carry_out, arguments):
+    for trial, result in run_trials(trials, carry_out, arguments):
         for smoothing, predictions in result.items():
             by_seed = found.setdefault((trial.variant, smoothing), {})
             by_seed.setdefault(trial.seed, []).extend(predictions)

@@ -7,12 +7,22 @@ cholec: 20 s windows; train on three operations and search between the other two
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.paper_trials import Trial, filmed, mean_and_range, parse, print_table, run, settings
+from benchmarks.paper_trials import (
+    Trial,
+    filmed,
+    mean_and_range,
+    parse,
+    print_table,
+    run_trials,
+    settings,
+)
 from trocar.metrics import RankingScores
-from trocar.tasks.search.evaluation import WINDOW_S, score_model
-from trocar.tasks.search.splits import halves_by_group
-from trocar.tasks.search.training import train
-from trocar.training import Workshop
+from trocar.tasks.search import SEARCH
+from trocar.tasks.search.evaluation import score_model
+from trocar.tasks.search.scoring import WINDOW_S
+from trocar.tasks.search.splits import split_by_group
+from trocar.tasks.trainer import Trainer
+from trocar.training import Run
 from trocar.training.model_file import write_model
 from trocar.training.splits import fixed_split
 
@@ -34,14 +44,14 @@ MODEL_FILE = "suturing-paper.trocar"  # the whole method, for paper_uncut
 FOLDS = {"suturing": 1, "cholec": 10}
 
 
-def carry_out(trial: Trial, folder: Path, workshop: Workshop) -> RankingScores:
+def carry_out(trial: Trial, folder: Path, run: Run) -> RankingScores:
     operations = filmed(trial.dataset, folder)
     if trial.dataset == "suturing":
         fold, window_s, mode = fixed_split(operations, test=["[F-I]*"]), None, "clips"
     else:
-        halves = halves_by_group(operations, by=None, repeats=FOLDS["cholec"], seed=0)
+        halves = split_by_group(operations, by=None, repeats=FOLDS["cholec"], seed=0)
         fold, window_s, mode = halves[trial.fold], WINDOW_S, "moments"
-    model = train(fold.train, workshop, recipe="paper", settings=trial.settings)
+    model = Trainer(SEARCH, recipe="paper", settings=trial.settings).fit(fold.train, run)
     if (trial.dataset, trial.variant, trial.settings.get("weights")) == ("suturing", "whole", None):
         write_model(model, folder / MODEL_FILE)
     return score_model(model, fold.test, window_s=window_s)[mode]
@@ -56,7 +66,7 @@ def main() -> None:
         for variant, own in VARIANTS.items()
     ]
     found: dict[str, dict[int, list[RankingScores]]] = {}
-    for trial, scores in run(trials, carry_out, arguments):
+    for trial, scores in run_trials(trials, carry_out, arguments):
         found.setdefault(trial.variant, {}).setdefault(trial.seed, []).append(scores)
 
     rows = []

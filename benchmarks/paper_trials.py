@@ -25,8 +25,8 @@ from trocar.encoder import Encoder, Features, stock_encoder
 from trocar.files import atomically
 from trocar.labels import read_timeline
 from trocar.timeline import PHASE_TRACK
-from trocar.training import Operation, Workshop
-from trocar.training.backbone import RESNET_18
+from trocar.training import Operation, Run
+from trocar.training.settings import RESNET_18
 
 RATES_HZ = {"cholec": 1, "suturing": 5, "tools": 1}
 
@@ -45,7 +45,7 @@ class Trial:
         return folder / "results" / hashlib.sha256(repr(what).encode()).hexdigest()[:16]
 
 
-CarryOut = Callable[[Trial, Path, Workshop], Any]
+CarryOut = Callable[[Trial, Path, Run], Any]
 
 
 def parse(description: str | None, tables: Sequence[str]) -> argparse.Namespace:
@@ -65,7 +65,7 @@ def settings(text: str) -> dict[str, str]:
     return dict(pair.split("=") for pair in text.split())
 
 
-def run(
+def run_trials(
     trials: Sequence[Trial], carry_out: CarryOut, arguments: argparse.Namespace
 ) -> Iterator[tuple[Trial, Any]]:
     """The finished trials with their results. One fold's variants share a process and its work."""
@@ -147,10 +147,8 @@ def _run_job(carry_out: CarryOut, folder: Path, trials: list[Trial]) -> None:
         began = time.monotonic()
         with showing_progress() as progress:
             rate_hz = RATES_HZ[trial.dataset]
-            workshop = Workshop(
-                folder / "work", stock_encoder(RESNET_18), rate_hz, trial.seed, progress
-            )
-            _save(carry_out(trial, folder, workshop), trial.file(folder))
+            run = Run(folder / "work", stock_encoder(RESNET_18), rate_hz, trial.seed, progress)
+            _save(carry_out(trial, folder, run), trial.file(folder))
         what = f"{trial.dataset}, {trial.variant}, fold {trial.fold}, seed {trial.seed}"
         print(f"{what}: {time.monotonic() - began:.0f} s", file=sys.stderr, flush=True)
 

@@ -13,7 +13,7 @@ from benchmarks.search_footage import data
 from benchmarks.search_quality import TESTED, searched
 from trocar import Library
 from trocar.labels import read_timeline
-from trocar.training.backbone import RESNET_18
+from trocar.training.settings import RESNET_18
 
 
 def main() -> None:

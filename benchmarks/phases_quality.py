@@ -22,10 +22,11 @@ from benchmarks.search_footage import public_library
 from trocar import Timeline
 from trocar.encoder import stock_encoder
 from trocar.library.modelling.operations import operations
+from trocar.tasks.phases import PHASES
 from trocar.tasks.phases.evaluation import Evaluation, predict
-from trocar.tasks.phases.training import train
+from trocar.tasks.trainer import Trainer
 from trocar.timeline import PHASE_TRACK
-from trocar.training import Operation, Workshop
+from trocar.training import Operation, Run
 from trocar.training.splits import Fold, cross_validation
 from trocar.training.targets import TOOL_TRACK
 
@@ -69,8 +70,8 @@ def _carry_out(arguments: argparse.Namespace, table: str, number: int) -> None:
     chosen = settings(" ".join(arguments.set)) | ({"tuning_steps": "0"} if table == "tools" else {})
     with TemporaryDirectory() as folder:
         rate_hz = 5 if table == "suturing" else 1
-        workshop = Workshop(Path(folder), stock_encoder(), rate_hz, arguments.seed)
-        model = train(fold.train, workshop, settings=chosen)
+        run = Run(Path(folder), stock_encoder(), rate_hz, arguments.seed)
+        model = Trainer(PHASES, settings=chosen).fit(fold.train, run)
         result = model.about, [predict(model, case, fold=fold.name) for case in fold.test]
     _result(arguments, table, number).write_bytes(pickle.dumps(result))
 

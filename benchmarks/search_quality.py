@@ -21,7 +21,8 @@ from trocar import Library, Span, Timeline
 from trocar.cli.options import parse_pairs
 from trocar.cores import core_count
 from trocar.library.modelling.operations import operations
-from trocar.tasks.search.evaluation import MODES, score_model
+from trocar.tasks.search.evaluation import score_model
+from trocar.tasks.search.scoring import MODES
 
 TESTED = "Suturing_[F-I]*"
 

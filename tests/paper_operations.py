@@ -5,6 +5,9 @@ from functools import cache
 import numpy as np
 
 from tests.footage import scenes
+from trocar.tasks.phases import PHASES
+from trocar.tasks.search import SEARCH
+from trocar.tasks.trainer import Trainer
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 from trocar.training import Operation
 from trocar.video import Frame
@@ -27,6 +30,14 @@ def filmed(script, *, seed=0):
     times_s = range(sum(frames for *_, frames in script))
     jpegs = [Frame.from_pixels(time_s, paint(time_s)).jpeg for time_s in times_s]
     return _operation(script, f"film {seed}", 1.0, jpegs, cache(lambda e: e.encode(jpegs)))
+
+
+def train_phases(operations, run, recipe="default", settings=None):
+    return Trainer(PHASES, recipe, settings).fit(operations, run)
+
+
+def train_search(operations, run, recipe="default", settings=None):
+    return Trainer(SEARCH, recipe, settings).fit(operations, run)
 
 
 def _operation(script, name, period_s, frames, features):

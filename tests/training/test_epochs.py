@@ -1,11 +1,9 @@
 import pytest
 import torch
 
-from tests.paper_operations import STORED, filmed, signalled
+from tests.paper_operations import STORED, filmed, signalled, train_phases, train_search
 from trocar.errors import UsageError
-from trocar.tasks.phases.training import train as train_phases
-from trocar.tasks.search.training import train as train_search
-from trocar.training import Workshop, epochs
+from trocar.training import Run, epochs
 
 SCRIPT = [("a", 0, 3), ("b", 1, 3)]
 
@@ -28,22 +26,22 @@ def test_a_killed_run_carries_on_to_the_very_same_model(
     monkeypatch.setattr(epochs, "SAVE_EVERY_S", 0)
     operations, seen = [make(SCRIPT, seed=seed) for seed in range(2)], []
 
-    def run(folder, *, killed_at=None):
+    def attempt(folder, *, killed_at=None):
         def progress(stage, done, total):
             if done == killed_at:
                 raise Killed
             if stage.startswith("Training"):
                 seen.append(done)
 
-        workshop = Workshop(tmp_path / folder, encoder, 1.0, progress=progress)
+        run = Run(tmp_path / folder, encoder, 1.0, progress=progress)
         schedule = {"epochs": "3", "batch": "3"}
-        return train(operations, workshop, recipe="paper", settings=settings | schedule)
+        return train(operations, run, recipe="paper", settings=settings | schedule)
 
     with pytest.raises(Killed):
-        run("killed", killed_at=3)
-    resumed = run("killed")
+        attempt("killed", killed_at=3)
+    resumed = attempt("killed")
     assert seen == list(range(7))
-    assert resumed.id == run("whole").id
+    assert resumed.id == attempt("whole").id
 
 
 def run_small(tmp_path, encoder, schedule, loss):
@@ -53,8 +51,8 @@ def run_small(tmp_path, encoder, schedule, loss):
         loss=lambda picked, random: loss(picked) * learner.bias.sum(),
         optimiser=torch.optim.Adam(learner.parameters()),
         schedule=schedule,
-        workshop=Workshop(tmp_path, encoder, 1.0),
-        state=tmp_path / "state",
+        run=Run(tmp_path, encoder, 1.0),
+        checkpoint=tmp_path / "state",
     )
 
 

@@ -1,21 +1,26 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from trocar.training.pca import centred_sample, principal_axes, randomised_axes, scaled_to
+from trocar.training.pca import centred_sample, principal_axes, scaled_to
 
 
-@given(st.integers(0, 1000))
-def test_both_ways_find_the_axes_of_a_singular_value_decomposition(seed):
-    chance = np.random.default_rng(seed)
-    turn = np.linalg.qr(chance.normal(size=(60, 60)))[0]
-    rows = (chance.normal(size=(500, 60)) * 0.7 ** np.arange(60) @ turn).astype(np.float32)
-    wanted = np.linalg.svd(rows, full_matrices=False).Vh[:5]
-    for axes in (principal_axes(rows, 5), randomised_axes(rows, 5, chance)):
-        np.testing.assert_allclose(abs(wanted @ axes), np.eye(5), atol=1e-3)
-        scaled = rows @ scaled_to(rows, axes, variance=5)
-        assert np.square(scaled).mean() == pytest.approx(1, rel=1e-4)
+@pytest.mark.parametrize("columns", [60, 2100])
+def test_the_axes_are_those_of_a_singular_value_decomposition(columns):
+    random = np.random.default_rng(0)
+    turn = np.linalg.qr(random.normal(size=(columns, 60)))[0].T
+    rows = (random.normal(size=(200, 60)) * 0.7 ** np.arange(60) @ turn).astype(np.float32)
+    rows -= rows.mean(0)
+    wanted, axes = np.linalg.svd(rows, full_matrices=False).Vh[:5], principal_axes(rows, 5)
+    np.testing.assert_allclose(abs(wanted @ axes), np.eye(5), atol=1e-3)
+    assert np.square(rows @ scaled_to(rows, axes, variance=5)).mean() == pytest.approx(1, rel=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_too_few_rows_still_give_every_axis(count):
+    rows = np.eye(count, 8, dtype=np.float32)
+    axes = principal_axes(rows - rows.mean(0), 5)
+    assert axes.shape == (8, 5)
+    assert np.isfinite(axes).all()
 
 
 def test_a_sample_is_the_numbered_frames_less_their_mean():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.paper_operations import signalled
-from trocar.tasks.phases.paper_steps import MOST_STEPS_A_FRAME, Course, paced, step_counts
+from trocar.training.sequences import MOST_STEPS_A_FRAME, StepSequence, paced, step_counts
 
 
 def test_frames_near_their_ticks_take_a_step_each_and_gaps_are_bounded():
@@ -23,13 +23,13 @@ def test_a_stream_takes_the_same_steps_as_a_whole_case(gaps_s, period_s):
 
 def test_the_period_is_that_of_footage_slower_than_the_library():
     slow = signalled([("a", 0, 5), ("b", 1, 5)], period_s=4)
-    course = Course.of([slow], labels=["a", "b"], rate_hz=1)
+    course = StepSequence.of([slow], labels=["a", "b"], rate_hz=1)
     assert (course.period_s, course.frames.tolist()) == (4, list(range(10)))
 
 
 def test_windows_stay_inside_their_operations():
     operations = [signalled([("a", 0, 2)]), signalled([("b", 1, 2), ("", 2, 2), ("a", 0, 2)])]
-    course = Course.of(operations, labels=["a", "b"], rate_hz=1)
+    course = StepSequence.of(operations, labels=["a", "b"], rate_hz=1)
     steps, classes = course.windows(np.array([1, 2, 5]), length=3)
     assert steps.tolist() == [[0, 1, 1], [2, 3, 4], [5, 6, 7]]
     assert classes.tolist() == [[0, 0, -1], [1, 1, -1], [-1, 0, 0]]

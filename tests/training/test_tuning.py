@@ -9,10 +9,10 @@ from tests.paper_operations import filmed, signalled
 from trocar import Span, Timeline
 from trocar.encoder import to_pixels
 from trocar.encoder.network import Network
-from trocar.training import Tuned, Workshop, epochs, tuning
-from trocar.training.split_encoder import Cut
+from trocar.training import Run, TunedEncoder, TunedEncoders, epochs
+from trocar.training.split_encoder import SplitEncoder
 from trocar.training.targets import tool_presence
-from trocar.training.tuning import held_out_encoders, tried_with, tuned_encoder
+from trocar.training.tuning import tune_final, tune_held_out
 from trocar.video import Recording
 
 SCRIPT = [("open", 0, 4), ("cut", 1, 4), ("close", 2, 4)]
@@ -25,14 +25,14 @@ def operations():
 
 
 @pytest.fixture
-def workshop(encoder, tmp_path):
-    return Workshop(tmp_path / "workshop", encoder, 1)
+def run(encoder, tmp_path):
+    return Run(tmp_path / "run", encoder, 1)
 
 
 @pytest.fixture(scope="module")
 def tuned(operations, encoder, tmp_path_factory):
-    workshop = Workshop(tmp_path_factory.mktemp("tuned"), encoder, 1)
-    return workshop, tuned_encoder(operations[:2], workshop, steps=STEPS)
+    run = Run(tmp_path_factory.mktemp("tuned"), encoder, 1)
+    return run, tune_final(operations[:2], run, steps=STEPS)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def tuned(operations, encoder, tmp_path_factory):
 )
 def test_any_encoder_is_cut_so_that_stem_and_tail_make_the_whole(architecture):
     network = Network(architecture)
-    cut = Cut(network, tail_share=0.3)
+    cut = SplitEncoder(network, tail_share=0.3)
     pixels = torch.randint(256, (3, 224, 224, 3), dtype=torch.uint8)
     features = cut.tail(cut.stem(pixels))
     torch.testing.assert_close(features, network(pixels), rtol=1e-3, atol=1e-3)
@@ -56,7 +56,7 @@ def test_a_red_clip_gives_the_same_tensor_in_training_and_in_use(encoder, tmp_pa
     jpegs = [frame.jpeg for frame in Recording(tmp_path / "red.mp4").sample(1)]
     pixels = to_pixels(jpegs)
     assert np.abs(pixels - np.array([255, 0, 0])).max() <= 6
-    cut = Cut(Network.of(encoder), tail_share=0.7)
+    cut = SplitEncoder(Network.of(encoder), tail_share=0.7)
     in_training = cut.tail(cut.stem(torch.from_numpy(pixels))).detach().numpy()
     np.testing.assert_allclose(encoder.encode(jpegs), in_training, rtol=2e-3, atol=2e-3)
 
@@ -72,15 +72,15 @@ def test_tuning_sets_the_phases_of_an_unseen_operation_further_apart(tuned, oper
 
 
 def test_both_models_find_one_encoder_whatever_else_they_pass(tuned, operations):
-    workshop, first = tuned
+    run, first = tuned
     stages = []
-    workshop = replace(workshop, progress=lambda stage, *_: stages.append(stage))
+    run = replace(run, progress=lambda stage, *_: stages.append(stage))
     passed = [replace(operations[2], tracks={}), operations[1], operations[0]]
-    assert tuned_encoder(passed, workshop, steps=STEPS).encoder.id == first.encoder.id
+    assert tune_final(passed, run, steps=STEPS).encoder.id == first.encoder.id
     assert not stages
 
 
-def test_a_killed_run_carries_on_to_the_very_same_encoder(tuned, operations, workshop, monkeypatch):
+def test_a_killed_run_carries_on_to_the_very_same_encoder(tuned, operations, run, monkeypatch):
     monkeypatch.setattr(epochs, "SAVE_EVERY_S", 0)
     steps = []
 
@@ -90,19 +90,19 @@ def test_a_killed_run_carries_on_to_the_very_same_encoder(tuned, operations, wor
             if len(steps) == 4:
                 raise KeyboardInterrupt
 
-    workshop.progress = progress
+    run = replace(run, progress=progress)
     with pytest.raises(KeyboardInterrupt):
-        tuned_encoder(operations[:2], workshop, steps=STEPS)
-    assert tuned_encoder(operations[:2], workshop, steps=STEPS).encoder.id == tuned[1].encoder.id
+        tune_final(operations[:2], run, steps=STEPS)
+    assert tune_final(operations[:2], run, steps=STEPS).encoder.id == tuned[1].encoder.id
     assert steps[:5] == [0, 1, 2, 3, 3]
 
 
-def test_a_held_out_encoder_owes_nothing_to_what_it_holds_out(operations, workshop):
-    halves = held_out_encoders(operations[:2], workshop, steps=2)
+def test_a_held_out_encoder_owes_nothing_to_what_it_holds_out(operations, run):
+    halves = tune_held_out(operations[:2], run, steps=2)
     assert [half.seen for half in halves] == [{operations[1].key}, {operations[0].key}]
     other = replace(filmed([("x", 5, 3), ("y", 6, 9)]), key=operations[0].key)
-    elsewhere = replace(workshop, folder=workshop.folder / "again")
-    again = held_out_encoders([other, operations[1]], elsewhere, steps=2)
+    elsewhere = replace(run, folder=run.folder / "again")
+    again = tune_held_out([other, operations[1]], elsewhere, steps=2)
     assert again[0].encoder.id == halves[0].encoder.id
     assert again[1].encoder.id != halves[1].encoder.id
 
@@ -111,18 +111,18 @@ def test_a_held_out_encoder_owes_nothing_to_what_it_holds_out(operations, worksh
     ("count", "enough_frames", "wanted"), [(5, 1, 5), (40, 800, 40), (40, 400, 20), (40, 1, 12)]
 )
 def test_a_trial_takes_a_sample_of_many_operations_from_both_sides(
-    workshop, monkeypatch, count, enough_frames, wanted
+    run, monkeypatch, count, enough_frames, wanted
 ):
-    monkeypatch.setattr(tuning, "ENOUGH_FRAMES", enough_frames)
+    monkeypatch.setattr("trocar.training.tuned.ENOUGH_FRAMES", enough_frames)
     many = [signalled([("a", 0, 10), ("b", 1, 10)], seed=seed) for seed in range(count)]
-    apart = Tuned(workshop.stock, frozenset(operation.key for operation in many[2:]))
-    tried = tried_with(apart, many, workshop)
+    apart = TunedEncoder(run.stock, frozenset(operation.key for operation in many[2:]))
+    [(_, tried)] = TunedEncoders(apart).validation_sets(many)
     assert (len(tried), tried[:2]) == (wanted, many[:2])
-    assert tried_with(apart, many[::-1], workshop) == tried[::-1]
+    assert list(TunedEncoders(apart).validation_sets(many[::-1])) == [(apart, tried[::-1])]
 
 
-def test_one_label_leaves_the_encoder_as_published(workshop):
-    assert tuned_encoder([filmed([("open", 0, 3)])], workshop).encoder is workshop.stock
+def test_one_label_leaves_the_encoder_as_published(run):
+    assert tune_final([filmed([("open", 0, 3)])], run).encoder is run.stock
 
 
 def test_tools_are_absent_between_their_spans_and_unknown_beyond_them(operations):

@@ -1,7 +1,8 @@
 """Frames to features, on the CPU or a GPU. Only `network` and `export` import PyTorch."""
 
-from trocar.encoder.encoder import GRID, Encoder, FeatureRows, Features
+from trocar.encoder.encoder import Encoder, FeatureRows
 from trocar.encoder.pixels import to_pixels
+from trocar.encoder.saved import GRID, Features
 from trocar.encoder.stock import DEFAULT_ENCODER, stock_encoder
 
 __all__ = [

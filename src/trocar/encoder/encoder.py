@@ -1,7 +1,5 @@
 """An exported image network that turns frames into a small grid of features."""
 
-import hashlib
-import json
 import sys
 import threading
 from collections import deque
@@ -18,18 +16,11 @@ from numpy.typing import NDArray
 from trocar.cores import core_count
 from trocar.encoder.pixels import to_pixels
 from trocar.encoder.runtime import has_gpu, load_onnx
-
-GRID = 3
-# Part of every encoder's identity: raise it when frames reach a network differently.
-PREPROCESSING = 1
-
-ABOUT_FILE, WEIGHTS_FILE, GRAPH_FILE = "encoder.json", "weights.safetensors", "network.onnx"
+from trocar.encoder.saved import GRAPH_FILE, Features, SavedEncoder
 
 _CPU_BATCH = 4  # the activations of more frames fall out of a core's cache
 _GPU_BATCH = 64
 _PYTORCH_START_FRAMES = 1500  # what one core encodes while PyTorch starts
-
-Features = NDArray[np.float16]  # (frame, GRID, GRID, channel)
 
 
 class FeatureRows(Protocol):
@@ -40,26 +31,13 @@ class FeatureRows(Protocol):
     def __getitem__(self, frames: slice, /) -> Features: ...
 
 
-class Encoder:
-    """The encoder saved in a folder. Its `id` follows from its weights and preprocessing."""
+class Encoder(SavedEncoder):
+    """A saved encoder that runs: with ONNX Runtime on the CPU, or with PyTorch on a GPU."""
 
     def __init__(self, folder: Path) -> None:
-        about = json.loads((folder / ABOUT_FILE).read_bytes())
-        self.folder = folder
-        self.id: str = about["id"]
-        self.architecture: str = about["architecture"]
-        self.channels: int = about["channels"]
-        self._digests: dict[str, str] = about["sha256"]
+        super().__init__(folder)
         self._frames_asked = 0
         self._loading = threading.Lock()  # the first batch loads the network, as decoding goes on
-
-    def damaged_files(self) -> list[str]:
-        return [
-            name
-            for name, digest in self._digests.items()
-            if not (file := self.folder / name).is_file()
-            or hashlib.sha256(file.read_bytes()).hexdigest() != digest
-        ]
 
     def encode(self, frames: Sequence[bytes]) -> Features:
         """The features of one or more JPEG frames."""

@@ -12,8 +12,9 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from trocar.encoder.encoder import ABOUT_FILE, GRAPH_FILE, PREPROCESSING, WEIGHTS_FILE, Encoder
+from trocar.encoder.encoder import Encoder
 from trocar.encoder.network import INPUT_SIZE, Network
+from trocar.encoder.saved import ABOUT_FILE, GRAPH_FILE, PREPROCESSING, WEIGHTS_FILE
 from trocar.files import atomically
 
 

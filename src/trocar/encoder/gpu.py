@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from trocar.encoder.encoder import Encoder, Features
 from trocar.encoder.network import INPUT_SIZE, Network
+from trocar.encoder.saved import Features, SavedEncoder
 
 
 class GpuEncoder:
     """Pixels to features. Threads take turns, and prepare their next batches meanwhile."""
 
-    def __init__(self, encoder: Encoder, *, batch_size: int) -> None:
+    def __init__(self, encoder: SavedEncoder, *, batch_size: int) -> None:
         self._network = Network.of(encoder).cuda()
         # Always a full batch: cuDNN plans its kernels anew for each shape that it meets.
         shape = (batch_size, INPUT_SIZE, INPUT_SIZE, 3)

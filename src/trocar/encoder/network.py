@@ -10,8 +10,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from trocar.encoder.encoder import GRID, WEIGHTS_FILE, Encoder
 from trocar.encoder.runtime import has_gpu
+from trocar.encoder.saved import GRID, WEIGHTS_FILE, SavedEncoder
 from trocar.errors import InputError, UsageError
 
 INPUT_SIZE = 224
@@ -47,7 +47,7 @@ class Network(nn.Module):
         self.register_buffer("cell_weights", cells.flatten(1).T.contiguous(), persistent=False)
 
     @classmethod
-    def of(cls, encoder: Encoder) -> Self:
+    def of(cls, encoder: SavedEncoder) -> Self:
         """The trainable form of a saved encoder."""
         network = cls(encoder.architecture)
         network.load_state_dict(load_file(encoder.folder / WEIGHTS_FILE))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import platformdirs
 
-from trocar.encoder.encoder import PREPROCESSING, Encoder
+from trocar.encoder.encoder import Encoder
+from trocar.encoder.saved import PREPROCESSING
 from trocar.errors import InputError
 
 DEFAULT_ENCODER = "mobilenetv3_large_100.ra_in1k"

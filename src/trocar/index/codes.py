@@ -1,10 +1,11 @@
-"""What is stored of a case so that it can be found."""
+"""The arrays stored for each case so that it can be searched: descriptors, codes, sketches."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.index.steps import Times, Vectors
+from trocar.index.steps import Vectors
 from trocar.training import Arrays
+from trocar.training.arrays import Times
 
 BLOCK_STEPS = 8
 WIDTHS = (1, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 45, 64, 128, 256)  # in blocks
@@ -12,9 +13,10 @@ FIXED_POINT = 32767  # int16 is finer than float16 between -1 and 1, and quicker
 
 
 def pack_descriptors(descriptors: Vectors) -> Arrays:
-    """The descriptors, and a code for each block of steps: its sum, a byte a dimension.
+    """The descriptors, and for each block of steps a code: their sum, quantised to int8.
 
-    With them go the norms of the sums of `WIDTHS` blocks, which turn dot products into cosines.
+    `code_norms` holds the norm of the sum of each of `WIDTHS` consecutive blocks, which turns a dot
+    product into a cosine.
     """
     sums = np.add.reduceat(descriptors, np.arange(0, len(descriptors), BLOCK_STEPS))
     scales = np.maximum(np.abs(sums).max(axis=1), 1e-12) / 127
@@ -31,19 +33,20 @@ def pack_descriptors(descriptors: Vectors) -> Arrays:
     }
 
 
-def pack_sketches(fingerprints: Vectors, times_s: Times) -> Arrays:
-    centre = fingerprints.mean(axis=0)
+def pack_sketches(sketches: Vectors, times_s: Times) -> Arrays:
+    """The frames' sketches, which `sources` matches. The files call them "fingerprints"."""
+    centre = sketches.mean(axis=0)
     return {
-        "fingerprints": _fixed(fingerprints),
+        "fingerprints": _fixed(sketches),
         "fingerprint_centre": centre,
-        "fingerprint_bits": to_bits(fingerprints, centre),
+        "fingerprint_bits": to_bits(sketches, centre),
         "times_s": np.asarray(times_s, np.float64),
     }
 
 
-def to_bits(fingerprints: Vectors, centre: Vectors) -> NDArray[np.uint64]:
-    """On which side of its case's centre each value lies, as (word, frame)."""
-    return np.packbits(fingerprints > centre, axis=1).view(np.uint64).T
+def to_bits(sketches: Vectors, centre: Vectors) -> NDArray[np.uint64]:
+    """A binary hash, (word, frame): whether each value is above the case's mean."""
+    return np.packbits(sketches > centre, axis=1).view(np.uint64).T
 
 
 def _fixed(vectors: Vectors) -> NDArray[np.int16]:

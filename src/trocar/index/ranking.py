@@ -1,4 +1,4 @@
-"""From a query to distinct moments: scan the codes, then score the best windows exactly.
+"""Ranking: an approximate scan of the codes, exact rescoring, then non-maximum suppression.
 
 A window's score is the cosine between the query and the mean of its steps' descriptors.
 """
@@ -23,11 +23,13 @@ _MOST_GROWTH = 16
 _LEAST_GAP_S, _MOST_GAP_S = 5.0, 60.0
 _WEIGHT_OF_WRONG = 0.5
 _CACHED_VALUES = 100_000
-_NO_CUT = float(np.finfo(np.float32).min)  # which every block passes that is not struck out
+_NO_THRESHOLD = float(np.finfo(np.float32).min)  # only filtered-out blocks score lower
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """A window of a case, with its score."""
+
     case_id: int
     start_s: float
     end_s: float
@@ -73,18 +75,18 @@ def rank(
     window_filter = WindowFilter(scope, length_s=steps * step_s)
 
     count = max(_FIRST_CANDIDATES, _CANDIDATES_A_HIT * top)
-    count = round(count * max(BLOCK_STEPS / steps, 1) ** 0.5)  # a block says less of a part of it
+    count = round(count * max(BLOCK_STEPS / steps, 1) ** 0.5)  # short windows need more
     enough = _MOST_GROWTH * count
     while True:
-        blocks, cut = _best_blocks(by_shard, count)
+        blocks, threshold = _best_blocks(by_shard, count)
         if not any(map(len, blocks)):
             return [first] if first else []
         windows = _Windows(_runs(shards, blocks, steps), query, steps=steps, step_s=step_s)
         matches = windows.best(window_filter, top=top, per_case=per_case or top, first=first)
-        # A last hit that scores below the cut may have been beaten by a block that missed it.
+        # A last hit that scores below the threshold may have been beaten by a block that missed it.
         # But where all look alike, as on a blank screen, one hit is as good as another.
-        if cut == _NO_CUT or (
-            len(matches) == top and (matches[-1].score >= cut or count >= enough)
+        if threshold == _NO_THRESHOLD or (
+            len(matches) == top and (matches[-1].score >= threshold or count >= enough)
         ):
             return matches
         count *= 4
@@ -93,7 +95,7 @@ def rank(
 def scan(
     shards: Sequence[Shard], query: Vectors, *, steps: int, step_s: float, scope: Scope
 ) -> list[Vectors]:
-    """By shard, an estimate for every block."""
+    """For each shard, the approximate score of every block."""
     window_filter = WindowFilter(
         scope, length_s=steps * step_s, slack_s=slack_steps(steps) * step_s
     )
@@ -107,18 +109,22 @@ def scan(
 
 
 def _best_blocks(by_shard: Sequence[Vectors], count: int) -> tuple[list[Counts], float]:
-    """By shard, the `count` blocks with the best estimates; and the worst estimate among them."""
+    """The `count` best blocks, by shard, and the lowest score among them."""
 
     def nth_best(parts: Sequence[Vectors]) -> float:
         every = np.concatenate(parts)
-        return max(np.partition(every, -count)[-count], _NO_CUT) if count < len(every) else _NO_CUT
+        return (
+            max(np.partition(every, -count)[-count], _NO_THRESHOLD)
+            if count < len(every)
+            else _NO_THRESHOLD
+        )
 
-    # The cut among some is no higher than among all, and leaves few blocks to be sorted out.
+    # A subsample's threshold is a lower bound on the true one, and discards most blocks cheaply.
     floor = nth_best([part[::16] for part in by_shard])
     blocks = [np.flatnonzero(part >= floor) for part in by_shard]
     estimates = [part[some] for part, some in zip(by_shard, blocks, strict=True)]
-    cut = max(nth_best(estimates), floor)
-    return [some[its >= cut] for some, its in zip(blocks, estimates, strict=True)], cut
+    threshold = max(nth_best(estimates), floor)
+    return [some[its >= threshold] for some, its in zip(blocks, estimates, strict=True)], threshold
 
 
 def _runs(shards: Sequence[Shard], chosen: Sequence[Counts], steps: int) -> Runs:
@@ -143,24 +149,24 @@ def _cosines(runs: Runs, lengths: Counts, query: Vectors) -> Iterator[Vectors]:
         sums = sliding_sums(np.concatenate(read, dtype=np.float32), lengths[first])
         scores = np.vecdot(sums, query) / np.sqrt(np.vecdot(sums, sums) + 1)
         sizes = runs.stops[first:stop] - runs.firsts[first:stop]
-        yield scores[_counting(offsets[first:stop] - offsets[first], sizes)]
+        yield scores[_ranges(offsets[first:stop] - offsets[first], sizes)]
 
 
-def _counting(firsts: Counts, sizes: Counts) -> Counts:
-    """So many numbers from each first on, end to end."""
+def _ranges(firsts: Counts, sizes: Counts) -> Counts:
+    """The concatenation of range(first, first + size) for each pair."""
     stops = np.cumsum(sizes)
     numbers: Counts = np.arange(stops[-1]) + np.repeat(firsts + sizes - stops, sizes)
     return numbers
 
 
 class _Windows:
-    """Every window of some runs, in order of place, with its exact score."""
+    """The candidate windows of some runs, sorted by place, with their exact scores."""
 
     def __init__(self, runs: Runs, query: Vectors, *, steps: int, step_s: float) -> None:
         sizes = runs.stops - runs.firsts
         lengths = np.minimum([case.steps for case in runs.cases], steps)
         self._scores = np.concatenate(list(_cosines(runs, lengths, query)))
-        firsts, lengths = _counting(runs.firsts, sizes), np.repeat(lengths, sizes)
+        firsts, lengths = _ranges(runs.firsts, sizes), np.repeat(lengths, sizes)
         self._case_ids = np.repeat([case.id for case in runs.cases], sizes)
         self._starts_s = firsts * step_s
         durations_s = np.repeat([case.duration_s for case in runs.cases], sizes)
@@ -171,7 +177,7 @@ class _Windows:
     def best(
         self, window_filter: WindowFilter, *, top: int, per_case: int, first: Match | None
     ) -> list[Match]:
-        """The best window, then the best that is apart from it, and so on."""
+        """Greedy non-maximum suppression: take the best window, drop its neighbours, repeat."""
         matches: list[Match] = []
         taken: Counter[int] = Counter()
         passing = window_filter.passes(

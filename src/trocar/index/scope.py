@@ -1,4 +1,4 @@
-"""Where in a library hits may lie."""
+"""Search filters: the cases and time intervals in which hits may lie."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -7,18 +7,19 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trocar.index.steps import Counts, Times
+from trocar.index.steps import Counts
+from trocar.training.arrays import Times
 
 _CASE_SPACING_S = 2.0**22  # 48 days: no case, however widened, reaches the next
 
 
 def places(case_ids: ArrayLike, times_s: ArrayLike) -> Times:
-    """Times on one axis along which all cases lie in order, so that filters need no loop."""
+    """Positions on one axis that lays all cases end to end, so that filters need no loop."""
     return np.asarray(case_ids, np.float64) * _CASE_SPACING_S + np.asarray(times_s, np.float64)
 
 
 class Stretches:
-    """Half-open stretches of any cases, joined where they touch."""
+    """A set of half-open time intervals in any cases, merged where they touch."""
 
     def __init__(self, bounds: ArrayLike = ()) -> None:
         pairs = np.asarray(bounds, np.float64).reshape(-1, 2)
@@ -56,6 +57,8 @@ class Stretches:
 
 @dataclass(frozen=True)
 class Scope:
+    """A search's filter."""
+
     case_ids: frozenset[int] | None = None  # None is every case
     wanted: tuple[Stretches, ...] = ()  # the middle of a hit lies in each of these
     barred: Stretches = field(default_factory=Stretches)  # no part of a hit lies in these
@@ -64,7 +67,7 @@ class Scope:
         return self.case_ids is None or case_id in self.case_ids
 
     def trim(self, case_id: int, start_s: float, end_s: float) -> tuple[float, float] | None:
-        """As much of a moment around its middle as may be a hit."""
+        """A moment shortened to avoid barred intervals, or None if its middle is filtered out."""
         origin, middle = places(case_id, [0, (start_s + end_s) / 2]).tolist()
         if not self.holds(case_id) or (gap := self.barred.gap_at(middle)) is None:
             return None
@@ -75,7 +78,7 @@ class Scope:
 
 
 class WindowFilter:
-    """A scope, for windows of one length whose middles are known to within `slack_s`."""
+    """A scope applied to windows of one length, whose middles are known to within `slack_s`."""
 
     def __init__(self, scope: Scope, *, length_s: float, slack_s: float = 0) -> None:
         self._wanted = [stretches.widened(slack_s) for stretches in scope.wanted]
@@ -85,9 +88,9 @@ class WindowFilter:
     def passes(
         self, count: int, before: Callable[[Times], Counts], *, case_ids: Counts
     ) -> NDArray[np.bool_]:
-        """Which of `count` windows pass, in order of place, in some ascending cases.
+        """A mask over `count` windows, sorted by place, of the ascending `case_ids`.
 
-        `before` tells how many of them have their middle before each of some places.
+        `before(places)` gives the number of windows whose middle lies before each place.
         """
 
         def covered(stretches: Stretches) -> NDArray[np.bool_]:
@@ -100,6 +103,6 @@ class WindowFilter:
 
 
 def between(edges: Counts, count: int) -> NDArray[np.bool_]:
-    """Of `count` places, those from the first edge up to the second, the third to the fourth..."""
+    """A mask of length `count`, true from edges[0] to edges[1], edges[2] to edges[3], ..."""
     padded = np.concatenate([[0], edges, [count]])
     return np.repeat(np.arange(len(edges) + 1) % 2 == 1, padded[1:] - padded[:-1])

@@ -1,4 +1,4 @@
-"""The compact codes of some cases, side by side, and the scan over them."""
+"""A shard of the index: the int8 codes of some cases in one matrix, and the scan over it."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 from trocar.encoder.runtime import load_onnx
 from trocar.index.codes import BLOCK_STEPS, WIDTHS
 from trocar.index.scope import Scope, WindowFilter, between, places
-from trocar.index.steps import Counts, Times, Vectors, sliding_sums
+from trocar.index.steps import Counts, Vectors, sliding_sums
 from trocar.training import Arrays
+from trocar.training.arrays import Times
 
 # The quick integer product takes an unsigned query, and overflows on AVX2 past 7 bits.
 _QUERY_ZERO = 64
 
 
 class Described(Protocol):
-    """A case with what `describe_case` made of it."""
+    """A case with the arrays of `codes.py`."""
 
     @property
     def id(self) -> int: ...
@@ -34,6 +35,8 @@ class Described(Protocol):
 
 
 class CodedQuery(NamedTuple):
+    """A query vector quantised to 7 bits."""
+
     code: NDArray[np.uint8]
     scale: Vectors
 
@@ -46,7 +49,7 @@ class CodedQuery(NamedTuple):
 
 
 class Runs(NamedTuple):
-    """Windows that begin at consecutive steps of a case, from `firsts` up to `stops`."""
+    """Runs of candidate windows: in each case, those that start from `firsts` up to `stops`."""
 
     cases: NDArray[np.object_]
     firsts: Counts
@@ -54,7 +57,7 @@ class Runs(NamedTuple):
 
 
 def gather_codes(cases: Sequence[Described]) -> Arrays:
-    """What a shard holds. The codes lie by dimension, in which order they are read fastest."""
+    """A shard's arrays. The codes are (dimension, block), which is the quickest to scan."""
     own = [case.read("codes").T for case in cases]
     codes = np.empty((len(own[0]), sum(each.shape[1] for each in own)), np.int8)
     return {
@@ -77,7 +80,10 @@ def slack_steps(steps: int) -> float:
 
 
 class Shard:
-    """Cases in order of id. Some blocks in a row stand for the windows that share their middle."""
+    """The codes of some cases, in order of id.
+
+    The score of a few consecutive blocks approximates that of the windows with the same middle.
+    """
 
     def __init__(self, cases: Sequence[Described], arrays: Arrays, *, step_s: float) -> None:
         self.cases = np.fromiter(cases, object, len(cases))
@@ -91,14 +97,14 @@ class Shard:
         self._case_firsts = self._case_stops - self._case_blocks
 
     def products(self, query: CodedQuery) -> Vectors:
-        """Of the query with each block's sum. Threads can do this for several shards at once."""
+        """The query's dot product with each block. Threads may scan several shards at once."""
         (products,) = _product_graph()(*query, self._codes, self._zero_products, self._scales)
         return products.ravel()
 
     def estimate(
         self, products: Vectors, *, steps: int, scope: Scope, window_filter: WindowFilter
     ) -> Vectors:
-        """For each block, about what its windows of `steps` score; -inf if none can be a hit."""
+        """The approximate score of each block's windows of `steps`; -inf if filtered out."""
         width = width_for(steps)
         scores = sliding_sums(np.concatenate([products, np.zeros(width - 1, np.float32)]), width)
         # A case of fewer blocks than the width is one window, which stops where the case does.
@@ -116,7 +122,7 @@ class Shard:
         return scores
 
     def runs(self, blocks: Counts, *, steps: int) -> Runs:
-        """The windows that some blocks stand for. Runs that would read the same rows are joined."""
+        """The windows that these blocks approximate, in runs merged where their rows overlap."""
         width = width_for(steps)
         owners = self._case_stops.searchsorted(blocks, side="right")
         own_blocks, case_steps = blocks - self._case_firsts[owners], self._case_steps[owners]

@@ -1,4 +1,4 @@
-"""Long feature vectors folded into short ones with nearly the same angles, with no training."""
+"""Count sketches: short vectors that nearly keep the angles between features, untrained."""
 
 import hashlib
 from functools import cache

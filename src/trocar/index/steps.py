@@ -1,4 +1,4 @@
-"""The even steps of time at which a case is described, whatever the times of its frames."""
+"""The even time steps at which a case has descriptors, and vector helpers for them."""
 
 import math
 from collections.abc import Callable
@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.encoder import FeatureRows, Features
-from trocar.training.slices import slices
+from trocar.training.arrays import Times, slices
 
 Vectors = NDArray[np.float32]  # the last axis is the vector
-Times = NDArray[np.float64]
 Counts = NDArray[np.intp]
 
 _SLICE_FRAMES = 64
@@ -45,12 +44,12 @@ def at_steps(vectors: Vectors, times_s: Times, *, duration_s: float, step_s: flo
 
 
 def reduced(features: FeatureRows, reduce: Callable[[Features], Vectors]) -> Vectors:
-    """Each frame's features made small, a slice at a time so that memory stays flat."""
+    """`reduce` applied to every frame's features, in batches so that memory stays flat."""
     return np.concatenate([reduce(some) for some in slices(features, frames=_SLICE_FRAMES)])
 
 
 def sliding_sums(rows: Vectors, length: int) -> Vectors:
-    """The sum of every `length` rows in a row."""
+    """The sum of each window of `length` consecutive rows."""
     if len(rows) < 2 * length - 1:  # few sums: each is the last, with one row in and one out
         changes = [rows[:length].sum(axis=0, keepdims=True), rows[length:] - rows[:-length]]
         return np.cumsum(np.concatenate(changes), axis=0)
@@ -65,6 +64,6 @@ def sliding_sums(rows: Vectors, length: int) -> Vectors:
 
 
 def unit(vectors: Vectors) -> Vectors:
-    """Scaled to length 1. A zero vector stays zero."""
+    """Vectors scaled to length 1. A zero vector stays zero."""
     scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
     return scaled

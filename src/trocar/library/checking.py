@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from trocar import permissions
 from trocar.encoder import Encoder
-from trocar.encoder.encoder import WEIGHTS_FILE
+from trocar.encoder.saved import WEIGHTS_FILE
 from trocar.errors import InputError, LibraryError
 from trocar.files import atomically, erase
 from trocar.library.deriving import (

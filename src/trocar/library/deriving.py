@@ -1,4 +1,4 @@
-"""From a recording to frames, from frames to features, and from features to a model's results."""
+"""The indexing pipeline: a recording to frames, frames to features, features to results."""
 
 import errno
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,14 +13,11 @@ from trocar.errors import InputError, LibraryError
 from trocar.library.privacy import out_of_body
 from trocar.store import Case, CaseFiles, Footage, Source, Store
 from trocar.store.sources import fingerprint_of_parts
-from trocar.tasks.phases import recognise
-from trocar.tasks.search import describe_case
+from trocar.tasks.registry import TASKS
 from trocar.training import Arrays, Model
 
 if TYPE_CHECKING:
     from trocar.video import Frame, Recording
-
-_APPLY = {"phases": recognise, "search": describe_case}
 
 Reached = Callable[[float], None]  # told the share of one case that is done
 
@@ -102,16 +99,15 @@ def apply_models(
         if not files.results_file(model).exists():
             encode_frames(files, model.encoder, reached)
             features, times_s = files.features(model.encoder), files.frames.times_s
-            files.write_results(
-                model, _APPLY[model.task](model, features, times_s, case.duration_s)
-            )
+            results = TASKS[model.task].apply(model, features, times_s, case.duration_s)
+            files.write_results(model, results)
 
 
 def try_out(model: Model) -> None:
     """Apply a model to a made-up case, which raises if the model is broken."""
     times_s = np.arange(8) / model.rate_hz
     features = np.ones((len(times_s), GRID, GRID, model.encoder.channels), np.float16)
-    _APPLY[model.task](model, features, times_s, len(times_s) / model.rate_hz)
+    TASKS[model.task].apply(model, features, times_s, len(times_s) / model.rate_hz)
 
 
 def encode_frames(files: CaseFiles, encoder: Encoder, reached: Reached = unwatched) -> None:

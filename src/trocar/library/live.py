@@ -42,7 +42,7 @@ def live(
     and a lost source is waited for. A file is read as fast as it can be, unless `realtime`.
     """
     model = phase_model(store)
-    known = {label.casefold(): label for label in model.about["labels"]}
+    known = {label.casefold(): label for label in model.metadata.labels}
     watched = set()
     for name in one_or_many(alert):
         if name.casefold() not in known:

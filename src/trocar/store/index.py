@@ -1,7 +1,7 @@
-"""The search index: the codes of neighbouring cases on shards, each a file that searches map.
+"""The search index on disk: shards, each a memory-mapped file of neighbouring cases' codes.
 
-A shard is a copy of what its cases' own files hold, and is named after them and the model. So it is
-never out of date, only missing, and a search then gathers it in memory.
+A shard copies what its cases' own files hold, and is named by a hash of the cases and the model. So
+it is never stale, only missing, and a search then builds it in memory.
 """
 
 import hashlib
@@ -37,7 +37,7 @@ _rows: PerCase[Case] = PerCase(
 
 
 class IndexedCase:
-    """A case with a model's results, which are not touched until some are needed."""
+    """A case with a search model's results, which are opened on first use."""
 
     def __init__(self, store: Store, case: Case, model: Model) -> None:
         self._store, self._model, self.case = store, model, case
@@ -54,7 +54,7 @@ class IndexedCase:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The cases of one moment, as one model describes them. Threads may share it."""
+    """The index at one moment. It is immutable, so threads may share it."""
 
     model: Model
     cases: Mapping[int, IndexedCase]
@@ -62,6 +62,8 @@ class Snapshot:
 
 
 class Index:
+    """A library's search index. A new snapshot reuses the shards whose cases are unchanged."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._latest: Snapshot | None = None

@@ -1,20 +1,21 @@
-"""The library's models and the encoders that they rest on."""
+"""The library's models and their encoders, on disk and in the catalogue."""
 
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from trocar.encoder import Encoder
-from trocar.encoder.encoder import GRAPH_FILE
+from trocar.encoder.saved import GRAPH_FILE
 from trocar.errors import LibraryError
 from trocar.files import atomically, erase
+from trocar.store.cases import Case
 from trocar.store.catalogue import Catalogue
-from trocar.training import Model, Task, Tuned
+from trocar.training import Model, TunedEncoder, TunedEncoders
 
 MANIFEST = "manifest.json"
 
@@ -23,15 +24,27 @@ Origin = Literal["stock", "trained", "imported"]
 
 @dataclass(frozen=True, slots=True)
 class ModelEntry:
+    """A model's row in the catalogue."""
+
     number: int
     id: str
-    task: Task
+    task: str
     origin: Origin
     saved_at: str
     active: bool
 
 
+class ActiveModels(dict[str, Model]):
+    """The active models at one moment, by task."""
+
+    def model_for(self, case: Case, task: str) -> Model | None:
+        """The model whose results a case has for a task. So far, every case has the same one."""
+        return self.get(task)
+
+
 class Models:
+    """Saves, loads and activates models, and checks their files against their ids."""
+
     def __init__(self, catalogue: Catalogue, library_folder: Path) -> None:
         self._catalogue = catalogue
         self._models_folder = library_folder / "models"
@@ -46,7 +59,7 @@ class Models:
         rows = self._catalogue.query(query)
         return [replace(ModelEntry(*row), active=bool(row["active"])) for row in rows]
 
-    def active(self) -> dict[Task, Model]:
+    def active(self) -> ActiveModels:
         """The model that serves each task. There is always one for search, or this raises.
 
         Any other task whose model is damaged has none, so that the library works on without it.
@@ -54,11 +67,11 @@ class Models:
         serving = {entry.task: entry.id for entry in self.entries() if entry.active}
         search = self.load(serving["search"])
         models = {task: self.sound(model_id) for task, model_id in serving.items()}
-        return {
-            task: model
+        return ActiveModels(
+            (task, model)
             for task, model in models.items()
             if model and (model.encoder is search.encoder or self._runs(model.encoder))
-        }
+        )
 
     def usable(self) -> list[Model]:
         """The active models that can be run as they are."""
@@ -103,9 +116,9 @@ class Models:
         return known[1]
 
     def encoders(self) -> dict[str, Encoder]:
-        """By id, those that a model or the next training rests on, and that can be opened."""
+        """The undamaged encoders that a model or the next training needs, by id."""
         models = filter(None, (self.sound(entry.id) for entry in self.entries()))
-        users: list[Model | Tuned] = [*models, *self.tuned_encoders.values()]
+        users: list[Model | TunedEncoder] = [*models, *(self.tuned_encoders or ())]
         found = {user.encoder.id: user.encoder for user in users}
         with suppress(LibraryError):
             found[self.stock_encoder.id] = self.stock_encoder
@@ -120,10 +133,8 @@ class Models:
             erase(folder)
         with atomically(folder) as draft:
             draft.mkdir()
-            for name, data in {
-                **model.files,
-                MANIFEST: json.dumps(model.manifest).encode(),
-            }.items():
+            (draft / MANIFEST).write_bytes(json.dumps(model.manifest).encode())
+            for name, data in model.files.items():
                 (draft / name).write_bytes(data)
         with self._catalogue.writing() as db:
             db.execute(
@@ -175,22 +186,25 @@ class Models:
         return self.encoder(self._catalogue.setting("stock_encoder"))
 
     @property
-    def tuned_encoders(self) -> dict[str, Tuned]:
-        """What the last full training tuned, by role. A quick refit starts from these."""
+    def tuned_encoders(self) -> TunedEncoders | None:
+        """The result of the last tuning, without any damaged encoder. Quick refits reuse it."""
         tuned = {}
-        for role, (encoder_id, seen) in self._catalogue.setting("tuned_encoders", {}).items():
-            with suppress(LibraryError):  # a damaged one is tuned anew
-                tuned[role] = Tuned(self.encoder(encoder_id), frozenset(seen))
-        return tuned
+        for key, (encoder_id, seen) in self._catalogue.setting("tuned_encoders", {}).items():
+            with suppress(LibraryError):
+                tuned[key] = TunedEncoder(self.encoder(encoder_id), frozenset(seen))
+        final = tuned.pop("final", None)
+        return TunedEncoders(final, tuple(tuned[key] for key in sorted(tuned))) if final else None
 
-    def keep_tuned_encoders(self, by_role: Mapping[str, Tuned]) -> None:
-        for tuned in by_role.values():
+    def keep_tuned_encoders(self, encoders: Iterable[TunedEncoder]) -> None:
+        """Save the result of tuning: the final encoder, then the held-out ones."""
+        kept = {}
+        for number, tuned in enumerate(encoders):
             self._save_encoder(tuned.encoder)
-        kept = {role: (tuned.encoder.id, sorted(tuned.seen)) for role, tuned in by_role.items()}
+            kept[f"held-out {number}" if number else "final"] = tuned.encoder.id, sorted(tuned.seen)
         self._catalogue.set_setting("tuned_encoders", kept)
 
     def erase_unused(self) -> None:
-        """The folders of deleted models, and the encoders that nothing rests on."""
+        """Erase the folders of deleted models, and the encoders that nothing needs."""
         used = {self._models_folder / entry.id for entry in self.entries()}
         used.update(encoder.folder for encoder in self.encoders().values())
         used.add(self._encoders_folder / self._catalogue.setting("stock_encoder"))
@@ -199,7 +213,7 @@ class Models:
 
 
 def _state_of(folder: Path) -> object:
-    """Differs once any file in the folder does."""
+    """A value that changes whenever a file in the folder does."""
     try:
         with os.scandir(folder) as files:
             return {one.name: (one.stat().st_size, one.stat().st_mtime_ns) for one in files}

@@ -183,10 +183,7 @@ def _training_record(store: Store, transfer: Transfer) -> None:
     before, new = {case.fingerprint for case, _ in transfer.sources}, {transfer.into.fingerprint}
     if tuned := store.models.tuned_encoders:
         store.models.keep_tuned_encoders(
-            {
-                role: replace(one, seen=one.seen | new) if one.seen & before else one
-                for role, one in tuned.items()
-            }
+            replace(one, seen=one.seen | new) if one.seen & before else one for one in tuned
         )
 
 

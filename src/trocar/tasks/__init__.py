@@ -1,1 +1,1 @@
-"""The tasks."""
+"""What Trocar learns to do. A task is a folder here and an entry in `registry.py`."""

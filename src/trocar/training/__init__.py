@@ -1,7 +1,9 @@
-"""What every recipe learns from, works in and hands back. Importing this loads no PyTorch."""
+"""Training machinery that tasks share: operations, splits, encoder tuning, checkpoints, models."""
 
-from trocar.training.model import Arrays, Model, Task
+from trocar.training.arrays import Arrays
+from trocar.training.model import Metadata, Model
 from trocar.training.operation import Operation
-from trocar.training.run import Tuned, Workshop
+from trocar.training.run import Run
+from trocar.training.tuned import TunedEncoder, TunedEncoders
 
-__all__ = ["Arrays", "Model", "Operation", "Task", "Tuned", "Workshop"]
+__all__ = ["Arrays", "Metadata", "Model", "Operation", "Run", "TunedEncoder", "TunedEncoders"]

@@ -1,10 +1,9 @@
-"""The image network under a paper's temporal model: trained with it, or left as it is."""
+"""The image network under a paper's temporal model, trained jointly with it or frozen."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import torch
@@ -15,15 +14,13 @@ from torch.utils.checkpoint import checkpoint
 from trocar.encoder import Encoder, stock_encoder
 from trocar.encoder.network import Network, best_device
 from trocar.files import atomically, erase
+from trocar.training.arrays import slices
 from trocar.training.frame_bank import FrameBank, random_views, viewed
+from trocar.training.model import Files
 from trocar.training.operation import Operation
-from trocar.training.run import Workshop
-from trocar.training.slices import slices
+from trocar.training.run import Run
+from trocar.training.settings import Weights
 
-Weights = Literal["tuned", "last-stage", "frozen", "untrained"]
-Files = dict[str, bytes]
-
-RESNET_18 = "resnet18.tv_in1k"
 LIBRARY_BACKBONE = "library"
 
 _CPU_FRAMES_AT_ONCE = 32
@@ -31,20 +28,22 @@ _GPU_BYTES_A_FRAME = 70e6  # what ResNet-50 keeps for its backward pass, with ro
 
 
 class FrameFeatures(nn.Module):
-    """One vector for each frame of some operations, whose frames are numbered straight through."""
+    """A source of one feature vector a frame. Frames are numbered across all operations."""
 
     channels: int
 
     def forward(self, windows: NDArray[np.int64], random: np.random.Generator) -> Tensor:
-        """(window, frame, channel) to learn from, for frame numbers shaped (window, frame)."""
+        """Training features, (window, frame, channel), for frame numbers (window, frame)."""
         raise NotImplementedError
 
-    def everything(self) -> NDArray[np.float32]:
-        """(frame, channel), as the model will meet them in use."""
+    def all_frames(self) -> NDArray[np.float32]:
+        """The features of every frame, (frame, channel), with no augmentation."""
         raise NotImplementedError
 
 
 class StoredFeatures(FrameFeatures):
+    """Precomputed features of a frozen encoder."""
+
     def __init__(self, encoder: Encoder, operations: Sequence[Operation]) -> None:
         super().__init__()
         self._vectors: NDArray[np.float32] = np.concatenate(
@@ -59,12 +58,12 @@ class StoredFeatures(FrameFeatures):
     def forward(self, windows: NDArray[np.int64], random: np.random.Generator) -> Tensor:
         return torch.from_numpy(self._vectors[windows]).to(best_device())
 
-    def everything(self) -> NDArray[np.float32]:
+    def all_frames(self) -> NDArray[np.float32]:
         return self._vectors
 
 
-class LiveFeatures(FrameFeatures):
-    """Worked out from augmented pixels at every step, so that gradients reach the network."""
+class TrainableFeatures(FrameFeatures):
+    """Features computed from augmented pixels at every step, so that the network learns too."""
 
     def __init__(
         self,
@@ -99,7 +98,7 @@ class LiveFeatures(FrameFeatures):
             vectors = self._encode(viewed(pixels, views).flatten(0, 1))
             return vectors.view(len(windows), -1, self.channels)
 
-        # Too many frames for memory go through in parts, each worked out again for its gradient.
+        # A batch too large for memory goes through in parts, with gradient checkpointing.
         # Parts are cut along time, so that batch statistics still span every window.
         length = max(1, self._frames_at_once // len(windows))
         parts = torch.split(self._bank.pixels(windows), length, dim=1)
@@ -108,7 +107,7 @@ class LiveFeatures(FrameFeatures):
         return torch.cat([checkpoint(encode, part, use_reentrant=False) for part in parts], dim=1)
 
     @torch.no_grad()
-    def everything(self) -> NDArray[np.float32]:
+    def all_frames(self) -> NDArray[np.float32]:
         self.network.eval()
         numbers = np.arange(len(self._bank))
         parts = np.split(numbers, numbers[self._frames_at_once :: self._frames_at_once])
@@ -122,46 +121,47 @@ class LiveFeatures(FrameFeatures):
 
 @dataclass(frozen=True)
 class Backbone:
-    """Where training starts from: a timm name, "library" for the library's own, or an encoder."""
+    """An image network to start from: a timm name, "library" for its own, or an encoder."""
 
     source: str | Encoder
     weights: Weights
     batch_statistics: bool = True  # whether BatchNorm may look across a batch
 
-    def train_under(
+    def train_with(
         self,
         fit: Callable[[FrameFeatures, Path], Files],
         operations: Sequence[Operation],
-        workshop: Workshop,
+        run: Run,
         *,
         method: object,
     ) -> tuple[Encoder, Files]:
-        """The encoder after `fit`, and the files that `fit` made.
+        """Call `fit(features, checkpoint)`. Returns the encoder after it, and the files it made.
 
-        `fit` gets the features to learn from, and a path at which to keep its state.
+        `method` is any JSON that tells this training from others, and names its checkpoint.
         """
         source = self.source if isinstance(self.source, str) else self.source.id
         method = [source, self.weights, method]
         if self.weights == "frozen":
-            encoder = self._encoder(workshop)
-            state = workshop.checkpoint([encoder.id, method], operations)
-            with _seeded(workshop.seed):
-                files = fit(StoredFeatures(encoder, operations), state)
-            erase(state)
+            encoder = self._encoder(run)
+            checkpoint_file = run.checkpoint([encoder.id, method], operations)
+            with _seeded(run.seed):
+                files = fit(StoredFeatures(encoder, operations), checkpoint_file)
+            erase(checkpoint_file)
             return encoder, files
 
-        made = workshop.checkpoint(method, operations).with_suffix(".files")
+        checkpoint_file = run.checkpoint(method, operations)
+        made = checkpoint_file.with_suffix(".files")  # kept in case the encoder is found cached
 
-        def tune(state: Path) -> Network:
-            with _seeded(workshop.seed):
-                network = self._network(workshop)
-                features = LiveFeatures(
+        def tune() -> Network:
+            with _seeded(run.seed):
+                network = self._network(run)
+                features = TrainableFeatures(
                     network,
                     operations,
                     last_stage_only=self.weights == "last-stage",
                     batch_statistics=self.batch_statistics or self.weights == "untrained",
                 )
-                files = fit(features, state)
+                files = fit(features, checkpoint_file)
             erase(made)
             with atomically(made) as draft:
                 draft.mkdir()
@@ -169,26 +169,24 @@ class Backbone:
                     (draft / name).write_bytes(data)
             return network.eval()
 
-        # Apart from the default recipe's encoders, which a quick refit will look for.
-        apart = replace(workshop, quick=False, tuned={})
-        tuned = apart.encoder("paper", method=method, operations=operations, tune=tune)
-        return tuned.encoder, {file.name: file.read_bytes() for file in sorted(made.iterdir())}
+        encoder = run.cached_encoder(checkpoint_file, tune)
+        return encoder, {file.name: file.read_bytes() for file in sorted(made.iterdir())}
 
-    def _encoder(self, workshop: Workshop) -> Encoder:
+    def _encoder(self, run: Run) -> Encoder:
         if isinstance(self.source, Encoder):
             return self.source
-        return workshop.stock if self.source == LIBRARY_BACKBONE else stock_encoder(self.source)
+        return run.stock if self.source == LIBRARY_BACKBONE else stock_encoder(self.source)
 
-    def _network(self, workshop: Workshop) -> Network:
+    def _network(self, run: Run) -> Network:
         if self.weights == "untrained" and isinstance(self.source, str):
             own = self.source == LIBRARY_BACKBONE
-            return Network(workshop.stock.architecture if own else self.source)
-        return Network.of(self._encoder(workshop))
+            return Network(run.stock.architecture if own else self.source)
+        return Network.of(self._encoder(run))
 
 
 @contextmanager
 def _seeded(seed: int) -> Iterator[None]:
-    """Weights start the same each time, and the caller's random numbers are left alone."""
+    """Seed weight initialisation without disturbing the caller's random numbers."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         yield

@@ -1,4 +1,4 @@
-"""Training frames where the network is, and the augmentation of Kumar et al. (4.1.2)."""
+"""Training frames as tensors, and the clip augmentation of Kumar et al. (4.1.2)."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,9 +24,9 @@ _MOST_DEGREES = 5
 
 
 class FrameBank:
-    """The frames of some operations, numbered straight through.
+    """The pixels of some operations' frames, numbered across all of them.
 
-    They stay on the GPU if they fit there, and are otherwise decoded as they are asked for.
+    They stay on the GPU if they fit there, and are otherwise decoded on demand.
     """
 
     def __init__(self, operations: Sequence[Operation], device: torch.device) -> None:

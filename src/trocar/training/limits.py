@@ -1,4 +1,4 @@
-"""How much footage the default recipes learn from, which bounds their time and memory."""
+"""Limits on the footage that the default recipes train on, which bound time and memory."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from trocar.training.operation import Operation
 
 MOST_LABELLED_FRAMES = 1_000_000
 MOST_LABELLED_CASES = 10_000
+MANY_OPERATIONS = 12  # from this many, tuning runs longer and validation takes a sample
 ENOUGH_FRAMES = 90_000  # for any step that can do with a sample: 25 hours at 1 Hz
 
 

@@ -1,4 +1,4 @@
-"""A case as training sees it."""
+"""The input of training."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ from trocar.timeline import PHASE_TRACK, Timeline
 
 @dataclass(frozen=True, eq=False)
 class Operation:
+    """A case as training sees it: frames, features and labels, with no library behind it."""
+
     name: str
     key: str  # follows from the recording, so it outlives a change of name, labels or rate
     duration_s: float

@@ -1,20 +1,17 @@
-"""Principal components of frames' features, for both default models."""
+"""Principal component analysis of frame features, for the default recipes."""
 
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trocar.encoder import FeatureRows
+from trocar.training.arrays import Floats
 
-Floats = NDArray[np.float32]
-
-_SPARE_DIRECTIONS = 16
-_POWER_ITERATIONS = 2
+_MOST_EXACT_COLUMNS = 2048  # with more, the covariance matrix takes too long to decompose
 
 
 def centred_sample(picks: Iterable[tuple[FeatureRows, Iterable[int]]]) -> tuple[Floats, Floats]:
-    """The numbered frames of each case less their mean, and that mean. No other frame is read."""
+    """The chosen frames of each case, less their mean, and that mean."""
     frames = [features[at : at + 1] for features, numbers in picks for at in numbers]
     sample = np.concatenate(frames, dtype=np.float32)
     mean = sample.mean(0)
@@ -22,19 +19,19 @@ def centred_sample(picks: Iterable[tuple[FeatureRows, Iterable[int]]]) -> tuple[
     return sample, mean
 
 
-def principal_axes(rows: Floats, count: int) -> Floats:
-    """As columns, the widest first, of rows whose mean is 0."""
-    axes = np.linalg.eigh(rows.T @ rows).eigenvectors[:, ::-1][:, :count]
-    return np.ascontiguousarray(axes, dtype=np.float32)
+def principal_axes(rows: Floats, count: int, *, seed: int = 0) -> Floats:
+    """The first principal axes, as columns. Those that too few rows leave undefined are zero."""
+    from sklearn.decomposition import PCA
 
-
-def randomised_axes(rows: Floats, count: int, chance: np.random.Generator) -> Floats:
-    """Nearly the same, for rows of thousands of values."""
-    basis = chance.standard_normal((rows.shape[1], count + _SPARE_DIRECTIONS), np.float32)
-    for _ in range(1 + _POWER_ITERATIONS):
-        # With fewer rows than axes, QR fills the basis up with other directions.
-        basis = np.linalg.qr(rows.T @ (rows @ basis))[0]
-    return basis @ principal_axes(rows @ basis, count)
+    axes = np.zeros((rows.shape[1], min(count, rows.shape[1])), np.float32)
+    if rows.any():
+        solver = "covariance_eigh" if len(axes) <= _MOST_EXACT_COLUMNS else "randomized"
+        found = min(count, *rows.shape)
+        pca = PCA(
+            found, svd_solver=solver, iterated_power=2, n_oversamples=16, random_state=seed % 2**32
+        )
+        axes[:, :found] = pca.fit(rows).components_.T
+    return axes
 
 
 def scaled_to(rows: Floats, axes: Floats, *, variance: int) -> Floats:

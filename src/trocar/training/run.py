@@ -1,9 +1,9 @@
-"""Where a training run keeps its work, so that it survives a kill and is never done twice."""
+"""One training run: its fixed inputs, and the checkpoints that let it resume after a kill."""
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,59 +19,35 @@ _FINISHED = ".encoder"
 
 
 @dataclass(frozen=True)
-class Tuned:
-    """An encoder, with the keys of the operations whose labels it has seen."""
+class Run:
+    """The context of a training run, which every step reads and none changes."""
 
-    encoder: Encoder
-    seen: frozenset[str] = frozenset()
-
-
-@dataclass
-class Workshop:
-    folder: Path
-    stock: Encoder  # the library's own, before any tuning
+    folder: Path  # for checkpoints
+    stock: Encoder  # the library's encoder, before any tuning
     rate_hz: float
     seed: int = 0
     progress: Progress = silent
-    quick: bool = False  # a refit: take the encoders in `tuned` as they are
-    tuned: dict[str, Tuned] = field(default_factory=dict)  # by role, such as "final"
-    following: bool = False  # the other task has just tuned the final encoder: take that one
 
     def checkpoint(self, method: object, operations: Sequence[Operation]) -> Path:
-        """A path that is the same only for the same method (any JSON), seed, frames and labels."""
-        lessons = [
+        """A checkpoint's path: a hash of the method (any JSON), the seed, frames and labels."""
+        labels = sorted(
             (operation.key, sorted((name, repr(spans)) for name, spans in operation.tracks.items()))
             for operation in operations
-        ]
-        footing = [self.stock.id, self.rate_hz, self.seed]
-        work = json.dumps([method, footing, sorted(lessons)], sort_keys=True)
+        )
+        work = json.dumps(
+            [method, [self.stock.id, self.rate_hz, self.seed], labels], sort_keys=True
+        )
         self.folder.mkdir(parents=True, exist_ok=True)
         return self.folder / hashlib.sha256(work.encode()).hexdigest()[:16]
 
-    def encoder(
-        self,
-        role: str,
-        *,
-        method: object,
-        operations: Sequence[Operation],
-        tune: "Callable[[Path], Network]",
-    ) -> Tuned:
-        """The encoder that `tune` makes from these operations, made only if it is not there yet.
+    def cached_encoder(self, checkpoint: Path, train: "Callable[[], Network]") -> Encoder:
+        """The encoder saved beside a checkpoint. `train` is called only if there is none yet."""
+        from trocar.encoder.export import save_encoder
 
-        `tune` gets a path at which to save its state, and finds there what a killed run left.
-        """
-        if self.quick:
-            return self.tuned.get(role, Tuned(self.stock))
-        state = self.checkpoint(method, operations)
-        finished = state.with_suffix(_FINISHED)
-        if not finished.is_dir():
-            from trocar.encoder.export import save_encoder
-
-            save_encoder(tune(state), finished)
-            erase(state)
-        seen = frozenset(operation.key for operation in operations)
-        self.tuned[role] = Tuned(Encoder(finished), seen)
-        return self.tuned[role]
+        if not (finished := checkpoint.with_suffix(_FINISHED)).is_dir():
+            save_encoder(train(), finished)
+            erase(checkpoint)
+        return Encoder(finished)
 
     def encoded(
         self, stage: str, operations: Sequence[Operation], encoder: Encoder
@@ -85,9 +61,9 @@ class Workshop:
             done_s += operation.duration_s
         return features
 
-    def clear(self) -> None:
-        """Erase all but the encoders in `tuned`: the other task may ask for the very same ones."""
-        wanted = {tuned.encoder.id for tuned in self.tuned.values()}
+    def clear(self, *, keep: Iterable[Encoder]) -> None:
+        """Erase the checkpoints, except encoders that training another task may ask for again."""
+        wanted = {encoder.id for encoder in keep}
         for path in self.folder.glob("*"):
             if path.suffix != _FINISHED or Encoder(path).id not in wanted:
                 erase(path)

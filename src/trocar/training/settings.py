@@ -1,55 +1,43 @@
-"""A recipe's settings, from what the user typed after `--set`."""
+"""Recipe settings: dataclasses filled from the text after `--set`, and checked by pydantic."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar
 
 from trocar.errors import UsageError
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
+# What the papers' recipes do with their image network, and the one that they start from.
+Weights = Literal["tuned", "last-stage", "frozen", "untrained"]
+RESNET_18 = "resnet18.tv_in1k"
 
-Settings = TypeVar("Settings", bound="DataclassInstance")
+Settings = TypeVar("Settings", bound=Any)
 
-_SWITCHES = {"on": True, "off": False, "true": True, "false": False, "yes": True, "no": False}
+_NUMBERS = (int, float, int | None)
 
 
-def with_settings(defaults: Settings, typed: Mapping[str, str]) -> Settings:
-    """A copy of a dataclass with some fields changed.
+def parse_settings(defaults: Settings, typed: Mapping[str, object]) -> Settings:
+    """A copy of a dataclass with some fields changed. Numbers must be finite and not negative."""
+    from pydantic import Field, TypeAdapter, ValidationError
 
-    A field is a str, a bool, a Literal of strings, or an int or float that is not negative.
-    Its default may be None.
-    """
-    kinds = get_type_hints(type(defaults))
-    allowed = [field.name for field in fields(defaults)]
-    for key in typed:
-        if key not in allowed:
-            raise UsageError(f"no setting {key!r}; this recipe has {', '.join(allowed)}")
-    return replace(defaults, **{key: _read(key, text, kinds[key]) for key, text in typed.items()})
+    kinds: dict[str, Any] = {field.name: field.type for field in fields(defaults)}
+    values = {}
+    for key, given in typed.items():
+        if key not in kinds:
+            raise UsageError(f"no setting {key!r}; this recipe has {', '.join(kinds) or 'none'}")
+        kind = kinds[key]
+        checked: Any = (
+            Annotated[kind, Field(ge=0, allow_inf_nan=False)] if kind in _NUMBERS else kind
+        )
+        text = str(given) if kind is str else str(given).lower()
+        try:
+            values[key] = TypeAdapter(checked).validate_python(text)
+        except ValidationError as error:
+            reason = "choose from on, off" if kind is bool else error.errors()[0]["msg"].lower()
+            raise UsageError(f"{key} cannot be {given!r}; {reason}") from None
+    return replace(defaults, **values)
 
 
 def require_positive(settings: object, *names: str) -> None:
     for name in names:
         if getattr(settings, name) == 0:
             raise UsageError(f"{name} cannot be 0; give a larger number")
-
-
-def _read(key: str, text: str, kind: Any) -> Any:
-    if type(None) in get_args(kind):
-        kind = get_args(kind)[0]
-    if kind is str:
-        return text
-    if kind is bool or get_origin(kind) is Literal:
-        choices = _SWITCHES if kind is bool else {choice: choice for choice in get_args(kind)}
-        if text.lower() not in choices:
-            raise UsageError(f"{key} cannot be {text!r}; choose from {', '.join(choices)}")
-        return choices[text.lower()]
-    try:
-        number = kind(text)
-    except ValueError:
-        number = math.nan
-    if not 0 <= number < math.inf:
-        wanted = "a whole number" if kind is int else "a number"
-        raise UsageError(f"{key} cannot be {text!r}; give {wanted}, 0 or more")
-    return number

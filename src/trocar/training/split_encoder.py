@@ -1,7 +1,7 @@
-"""Any encoder cut in two: a stem that stays as published, and a tail that is tuned.
+"""An encoder split into a frozen stem and a tail to fine-tune.
 
-timm's models share no layout, so the cut is found by running one. Hooks then stop a pass at the
-cut, or start one from it.
+timm's models share no layout, so the split point is found by running the model. Forward hooks then
+stop a pass at that point, or start one from it.
 """
 
 from collections.abc import Iterator
@@ -14,12 +14,12 @@ from torch import Tensor, nn
 from trocar.encoder.network import INPUT_SIZE, Network
 
 
-class _ReachedCut(Exception):
-    pass
+class _ReachedSplit(Exception):
+    """Stops a forward pass, and carries the activations out."""
 
 
-class Cut:
-    """The latest place before `tail_share` of the weights through which everything flows."""
+class SplitEncoder:
+    """A network split at the last block from which on lie `tail_share` of its weights or more."""
 
     def __init__(self, network: Network, *, tail_share: float) -> None:
         self.network = network
@@ -30,21 +30,21 @@ class Cut:
         with torch.no_grad():
             whole = network(probe)
             for self._first, self.tail_weights in _candidates(network, probe, tail_share):
-                # A connection that skips the cut shows as a clash of shapes or another result.
+                # A connection that bypasses the split gives a shape error or another result.
                 with suppress(RuntimeError):
                     if torch.allclose(self.tail(self.stem(probe)), whole, rtol=1e-3, atol=1e-3):
                         break
 
     def stem(self, pixels: Tensor) -> Tensor:
-        """The activations at the cut."""
+        """The activations at the split point."""
 
         def stop(_: nn.Module, inputs: tuple[Any, ...]) -> None:
-            raise _ReachedCut(inputs[0])
+            raise _ReachedSplit(inputs[0])
 
         with self._first.register_forward_pre_hook(stop), torch.no_grad():
             try:
                 self.network(pixels)
-            except _ReachedCut as reached:
+            except _ReachedSplit as reached:
                 activations: Tensor = reached.args[0]
         return activations
 
@@ -58,7 +58,7 @@ class Cut:
 def _candidates(
     network: Network, probe: Tensor, tail_share: float
 ) -> Iterator[tuple[nn.Module, list[nn.Parameter]]]:
-    """Blocks from the latest to the whole network, each with the weights used from there on."""
+    """Possible first blocks of the tail, latest first, each with the tail's weights."""
     called: list[nn.Module] = []
     hooks = [
         module.register_forward_pre_hook(lambda module, _: called.append(module))

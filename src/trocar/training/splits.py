@@ -1,4 +1,4 @@
-"""Ways to hold operations out. An operation is never on both sides."""
+"""Train/test splits. An operation is never on both sides."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from trocar.training.operation import Operation
 
 @dataclass(frozen=True)
 class Fold:
+    """One named train/test split."""
+
     name: str
     train: tuple[Operation, ...]
     test: tuple[Operation, ...]
@@ -18,28 +20,28 @@ class Fold:
 def cross_validation(
     operations: Sequence[Operation], *, by: str | None = None, folds: int | None = None
 ) -> list[Fold]:
-    """Each operation, or each value of the field `by`, left out in turn.
+    """Leave out each operation, or each value of the field `by`, in turn.
 
-    With more of those than `folds`, they are dealt out in order of name.
+    With more groups than `folds`, the groups are assigned to folds round-robin by name.
     """
     if folds is not None and folds < 2:
         raise UsageError(f"cross-validation needs 2 folds or more, not {folds}")
     groups = grouped(operations, by=by)
     names = list(groups)
     count = min(folds or len(names), len(names))
-    hands = [names[first::count] for first in range(count)]
+    members = [names[first::count] for first in range(count)]
     return [
         holding_out(
-            hand[0] if len(hand) == 1 else f"fold {number}",
+            member[0] if len(member) == 1 else f"fold {number}",
             operations,
-            {operation for name in hand for operation in groups[name]},
+            {operation for name in member for operation in groups[name]},
         )
-        for number, hand in enumerate(hands, 1)
+        for number, member in enumerate(members, 1)
     ]
 
 
 def grouped(operations: Sequence[Operation], *, by: str | None) -> dict[str, list[Operation]]:
-    """In order of name or of the field's value. There are two groups or more."""
+    """Operations by name, or by the value of the field `by`. Raises with under two groups."""
     groups: dict[str, list[Operation]] = {}
     for operation in operations:
         groups.setdefault(_group(operation, by), []).append(operation)

@@ -1,6 +1,7 @@
-"""What labels say of each frame, beyond its phase."""
+"""Training targets and time scales, derived from the operations' labels."""
 
 from collections.abc import Iterable, Sequence
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +11,30 @@ from trocar.timeline import Timeline
 from trocar.training.operation import Operation
 
 TOOL_TRACK = "tools"
+UNCALIBRATED = (
+    "This recipe holds no operation out, so its confidences are not calibrated. "
+    "`trocar evaluate phases` with the same recipe and settings gives an estimate."
+)
+
+_FEWEST_FRAMES = 8  # in a typical span, with fewer, a model cannot follow how it unfolds
+_WANTED_FRAMES = 16
+_RATES_HZ = (1, 2, 5, 10, 25)
 
 
 def labels_with_frames(operation: Operation) -> list[str]:
-    """Its phases, but for any whose spans all fall between frames."""
+    """An operation's phase labels, except those whose spans all fall between frames."""
     labels = operation.phases.labels
     classes = set(operation.phases.sample(operation.times_s, labels=labels).tolist())
     return [label for index, label in enumerate(labels) if index in classes]
 
 
+def labelled_by_key(operations: Iterable[Operation]) -> list[Operation]:
+    """The operations with a labelled frame, sorted so that the caller's order changes no model."""
+    return sorted(filter(labels_with_frames, operations), key=lambda operation: operation.key)
+
+
 def labels_to_learn(operations: Iterable[Operation]) -> list[str]:
-    """In order of appearance. There are two or more."""
+    """The phase labels in order of appearance. Raises if there are fewer than two."""
     labels = list(dict.fromkeys(label for op in operations for label in labels_with_frames(op)))
     if len(labels) < 2:
         found = f"only {labels[0]!r}" if labels else "none"
@@ -53,3 +67,28 @@ def progress_in_span(classes: NDArray[np.int64]) -> NDArray[np.float64]:
     firsts = np.flatnonzero(np.diff(classes, prepend=classes[0] - 1))
     lengths = np.diff(firsts, append=len(classes))
     return (np.arange(len(classes)) - firsts.repeat(lengths) + 0.5) / lengths.repeat(lengths)
+
+
+def typical_span_s(operations: Sequence[Operation]) -> float:
+    return median(span.duration_s for operation in operations for span in operation.phases)
+
+
+def frame_gap_s(operations: Sequence[Operation], rate_hz: float) -> float:
+    """The usual time between frames: the library's period, or more where the video is slower."""
+    gaps_s = np.concatenate([np.diff(operation.times_s) for operation in operations])
+    periods = round(float(np.median(gaps_s)) * rate_hz) if len(gaps_s) else 1
+    return max(periods, 1) / rate_hz
+
+
+def rate_notes(labelled: Sequence[Operation], rate_hz: float) -> list[str]:
+    """A note for the user if the library keeps too few frames for its labelled spans."""
+    span_s = typical_span_s(labelled)
+    better_hz = next((hz for hz in _RATES_HZ if hz * span_s >= _WANTED_FRAMES), _RATES_HZ[-1])
+    video_is_slower = frame_gap_s(labelled, rate_hz) > 1 / rate_hz
+    if span_s * rate_hz >= _FEWEST_FRAMES or better_hz <= rate_hz or video_is_slower:
+        return []
+    return [
+        f"A typical labelled span lasts {span_s:.3g} s, which is too short for the library's rate "
+        f"of {rate_hz:g} Hz. Run `trocar resample --rate {better_hz}`, which keeps the labels, "
+        "and train again."
+    ]

@@ -21,17 +21,33 @@ def test_another_hospital_gets_the_same_timeline(trained, exported, make_library
     assert other.phases("unlabelled") == trained.phases("unlabelled")
 
 
-@pytest.mark.parametrize("task", ["phases", "search"])
-def test_a_model_file_holds_nothing_of_a_case(trained, task, tmp_path):
-    trained.export_model(task, tmp_path / "model.trocar")
-    data = (tmp_path / "model.trocar").read_bytes()
-    for case in trained.cases():
+def traces_of_cases(library, file):
+    """What a model file's unpacked entries hold of any case, with the manifest's JSON decoded."""
+    with zipfile.ZipFile(file) as archive:
+        contents = [archive.read(name) for name in archive.namelist()]
+        manifest = json.loads(archive.read("manifest.json"))
+        contents += [json.dumps([manifest, archive.namelist()], ensure_ascii=False).encode()]
+    traces = [
+        trace
+        for case in library.cases()
         for trace in (
             case.name.encode(),
             case.fingerprint.encode(),
-            trained.store.files(case).frames[0],
-        ):
-            assert trace not in data
+            *library.store.files(case).frames,
+        )
+    ]
+    return {trace for trace in traces if any(trace in content for content in contents)}
+
+
+@pytest.mark.parametrize("task", ["phases", "search"])
+def test_a_model_file_holds_nothing_of_a_case(trained, task, tmp_path):
+    trained.export_model(task, file := tmp_path / "model.trocar")
+    assert traces_of_cases(trained, file) == set()
+    # The search does find a leak, even in a compressed entry.
+    frame = trained.store.files(trained.case("patient-two")).frames[5]
+    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("leak.safetensors", b"patient-one" * 9 + frame)
+    assert traces_of_cases(trained, file) >= {b"patient-one", frame}
 
 
 def with_part(file, name, data):

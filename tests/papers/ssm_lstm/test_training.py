@@ -5,21 +5,21 @@ import torch
 from tests.paper_operations import CHANNELS, signalled
 from trocar.papers.ssm_lstm.hmm import Hmm
 from trocar.papers.ssm_lstm.statistics import Statistics
-from trocar.tasks.phases.paper_steps import Course
-from trocar.tasks.phases.ssm_lstm import SsmLstm
+from trocar.papers.ssm_lstm.training import WindowLearner
+from trocar.training.sequences import StepSequence
 
 KINDS = ["hmm", "csl", "gabor"]
 OPERATIONS = [signalled([("a", 0, 6 * n), ("b", 1, 9)], seed=n) for n in (3, 1, 2)]
-COURSE = Course.of(OPERATIONS, labels=["a", "b"], rate_hz=1)
+COURSE = StepSequence.of(OPERATIONS, labels=["a", "b"], rate_hz=1)
 HMM = Hmm.counted([COURSE.classes], phases=2)
 VECTORS = np.concatenate([op.features(None).mean((1, 2), dtype=np.float32) for op in OPERATIONS])
 
 
 def remembering(acausal):
     torch.manual_seed(0)
-    lstm = SsmLstm(COURSE, channels=CHANNELS, kinds=KINDS, hmm=HMM, acausal=acausal)
+    lstm = WindowLearner(COURSE, channels=CHANNELS, kinds=KINDS, hmm=HMM, acausal=acausal)
     first_pass = np.random.default_rng(0).dirichlet([1, 1], len(VECTORS)) if acausal else None
-    lstm.remember(VECTORS, first_pass=first_pass)
+    lstm.refresh(VECTORS, first_pass=first_pass)
     return lstm
 
 
@@ -41,19 +41,19 @@ def test_statistics_at_a_step_come_from_its_own_outputs_before_that_step():
 def test_a_training_window_gives_what_the_whole_operation_gave(acausal):
     lstm, (vectors, steps, classes) = remembering(acausal), some_windows()
     of_truth = lstm.probabilities[steps].gather(-1, classes[..., None])
-    loss = lstm(vectors, steps, classes, lag_weight=1000)
+    loss = lstm.loss(vectors, steps, classes, lag_weight=1000)
     assert loss.item() == pytest.approx(-of_truth.log().mean().item(), abs=1e-5)
 
 
 def test_the_lagged_step_is_the_squared_distance_from_the_last_epoch():
     lstm, windows = remembering(acausal=False), some_windows()
     lstm.probabilities += torch.tensor([0.1, -0.1])
-    penalty = lstm(*windows, lag_weight=3) - lstm(*windows, lag_weight=0)
+    penalty = lstm.loss(*windows, lag_weight=3) - lstm.loss(*windows, lag_weight=0)
     assert penalty.item() == pytest.approx(3 * (0.1**2 + 0.1**2), abs=1e-5)
 
 
 def test_gradients_reach_the_features_and_not_the_statistics():
     lstm, (vectors, steps, classes) = remembering(acausal=False), some_windows()
-    lstm(vectors.requires_grad_(), steps, classes, lag_weight=1).backward()
+    lstm.loss(vectors.requires_grad_(), steps, classes, lag_weight=1).backward()
     assert vectors.grad.abs().sum() > 0
     assert not any(buffer.requires_grad for buffer in lstm.buffers())

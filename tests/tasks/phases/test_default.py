@@ -9,15 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.paper_operations import signalled
+from tests.paper_operations import train_phases as train
 from trocar import Span, Timeline
 from trocar.errors import UsageError
-from trocar.tasks.phases import Stream, recognise, recognise_online
+from trocar.tasks.phases import PHASES, Stream, recognise_online
 from trocar.tasks.phases.default import classifier_training
-from trocar.tasks.phases.default.classifiers import Scales
-from trocar.tasks.phases.default.examples import Lesson
+from trocar.tasks.phases.default.classifiers import TimeScales
+from trocar.tasks.phases.default.examples import Example
 from trocar.tasks.phases.evaluation import Evaluation, predict
-from trocar.tasks.phases.training import train
-from trocar.training import Tuned, Workshop, limits, tuning
+from trocar.tasks.trainer import Trainer
+from trocar.training import Run, TunedEncoder, TunedEncoders, limits
 
 BRIEF = {"tuning_steps": "0", "context_steps": "60"}
 
@@ -43,11 +44,14 @@ def murky(seed):
 
 @pytest.fixture(scope="module")
 def learn(encoder, tmp_path_factory):
-    def run(operations, settings=BRIEF, **options):
-        workshop = Workshop(tmp_path_factory.mktemp("workshop"), encoder, 1, **options)
-        return train(operations, workshop, settings=settings)
+    def attempt(operations, settings=BRIEF, tuned=None):
+        run = Run(tmp_path_factory.mktemp("run"), encoder, 1)
+        if tuned:
+            encoders = TunedEncoders(tuned[0], tuple(tuned[1:]))
+            return Trainer(PHASES, settings=settings).refit(operations, encoders, run)
+        return train(operations, run, settings=settings)
 
-    return run
+    return attempt
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +73,8 @@ def test_clear_phases_are_found_with_confidence_and_the_estimate_says_so(model):
     assert found.offline.labels == found.online.labels == ("a", "b", "c")
     assert all(span.confidence > 0.9 and span.source == "model" for span in found.offline)
     assert (found.offline.spans[0].start_s, found.offline.end_s) == (0, found.duration_s)
-    assert model.about["estimate"]["operations"] == 4
-    assert model.about["estimate"]["accuracy"] > 97
+    assert model.metadata.estimate["operations"] == 4
+    assert model.metadata.estimate["accuracy"] > 97
 
 
 @pytest.mark.parametrize("late_s", [0, 1])
@@ -104,7 +108,7 @@ def test_estimate_and_confidence_hold_on_new_operations(murky_model):
     for mode, name in {"offline": "accuracy", "online": "online accuracy"}.items():
         accuracy = getattr(found, mode).accuracy
         assert 60 < accuracy < 97
-        assert murky_model.about["estimate"][name] == pytest.approx(accuracy, abs=8)
+        assert murky_model.metadata.estimate[name] == pytest.approx(accuracy, abs=8)
         assert found.calibration_error(mode) < 8
 
 
@@ -116,7 +120,7 @@ def test_the_estimate_is_no_better_than_chance_when_there_is_nothing_to_learn(le
         return replace(operation, features=lambda _: noise.astype(np.float16))
 
     operations = [unlearnable(seed) for seed in range(6)]
-    assert learn(operations).about["estimate"]["accuracy"] < 68
+    assert learn(operations).metadata.estimate["accuracy"] < 68
 
 
 @settings(max_examples=10)
@@ -150,9 +154,9 @@ def test_a_stream_keeps_no_more_as_it_goes_on_and_outlives_a_bad_clock(murky_mod
 def test_time_counts_in_seconds_whatever_the_frame_rate(murky_model):
     operation = murky(60)
     features, times_s = operation.features(None), operation.times_s
-    usual = recognise(murky_model, features, times_s, operation.duration_s)
+    usual = PHASES.apply(murky_model, features, times_s, operation.duration_s)
     quick_s = np.arange(4 * len(features)) / 4
-    quick = recognise(murky_model, features.repeat(4, 0), quick_s, operation.duration_s)
+    quick = PHASES.apply(murky_model, features.repeat(4, 0), quick_s, operation.duration_s)
     assert (quick["classes"][::4] == usual["classes"]).mean() > 0.95
 
 
@@ -164,16 +168,16 @@ def test_clips_of_one_label_are_enough_to_learn_from(learn):
 def test_gaps_are_no_class_and_a_label_may_occur_in_one_operation_alone(learn):
     gappy = signalled([("", 3, 20), ("a", 0, 20), ("", 4, 20), ("rare", 5, 20)], seed=7)
     model = learn([plain(0), plain(1), gappy, replace(plain(2), tracks={})])
-    assert model.about["labels"] == ["a", "b", "c", "rare"]
-    assert model.about["estimate"]["operations"] == 3
+    assert model.metadata.labels == ["a", "b", "c", "rare"]
+    assert model.metadata.estimate["operations"] == 3
     assert scores(model, [gappy, plain(9)]).offline.accuracy > 95
 
 
 @pytest.mark.parametrize(("count", "calibrated"), [(1, False), (2, True)])
 def test_too_few_operations_give_a_model_and_say_why_there_is_no_estimate(learn, count, calibrated):
     model = learn([plain(seed) for seed in range(count)])
-    assert model.about["estimate"] is None
-    [note] = model.about["notes"]
+    assert model.metadata.estimate is None
+    [note] = model.metadata.notes
     assert "needs 3 labelled operations" in note
     assert ("not calibrated" not in note) == calibrated
     assert scores(model, [plain(9)]).offline.accuracy > 95
@@ -182,10 +186,10 @@ def test_too_few_operations_give_a_model_and_say_why_there_is_no_estimate(learn,
 def test_a_quick_refit_estimates_only_from_what_an_encoder_never_saw(learn, encoder):
     operations = [plain(seed) for seed in range(5)]
     keys = [operation.key for operation in operations]
-    tuned = {"final": Tuned(encoder, frozenset(keys[:4]))}
-    assert learn(operations, quick=True, tuned=tuned).about["estimate"] is None
-    tuned["held-out 1"] = Tuned(encoder, frozenset(keys[:2]))
-    assert learn(operations, quick=True, tuned=tuned).about["estimate"]["operations"] == 3
+    tuned = [TunedEncoder(encoder, frozenset(keys[:4]))]
+    assert learn(operations, tuned=tuned).metadata.estimate is None
+    tuned.append(TunedEncoder(encoder, frozenset(keys[:2])))
+    assert learn(operations, tuned=tuned).metadata.estimate["operations"] == 3
 
 
 def noting_encodings(operations):
@@ -202,25 +206,31 @@ def noting_encodings(operations):
 def test_a_quick_refit_encodes_nothing_for_its_trials(learn, encoder, new, estimated_on):
     operations, asked = noting_encodings([plain(seed) for seed in range(4 + new)])
     keys = [operation.key for operation in operations]
-    tuned = {
-        "final": Tuned(encoder, frozenset(keys[:4])),
-        "held-out 1": Tuned(SimpleNamespace(id="apart"), frozenset(keys[:2])),
-    }
-    model = learn(operations, quick=True, tuned=tuned)
+    tuned = [
+        TunedEncoder(encoder, frozenset(keys[:4])),
+        TunedEncoder(SimpleNamespace(id="apart"), frozenset(keys[:2])),
+    ]
+    model = learn(operations, tuned=tuned)
     assert {key for by, key in asked if by == "apart"} <= set(keys[:4])
-    assert model.about["estimate"]["operations"] == estimated_on
+    assert model.metadata.estimate["operations"] == estimated_on
 
 
-def test_a_sample_of_many_frames_teaches_the_readers_what_all_would(monkeypatch):
-    def lesson(operation):
+def test_a_sample_of_many_frames_teaches_the_classifiers_what_all_would(monkeypatch):
+    def example(operation):
         plain = operation.features(None).mean((1, 2), dtype=np.float32)
-        return Lesson.of(operation, plain, labels="abc", tools=[])
+        return Example.of(operation, plain, labels="abc", tools=[])
 
     def weights():
-        options = {"scales": Scales(1, 45, 135), "phases": 3, "online": True, "steps": 0, "seed": 0}
-        return classifier_training.fit_readers(lessons, **options).weights
+        options = {
+            "scales": TimeScales(1, 45, 135),
+            "phases": 3,
+            "online": True,
+            "steps": 0,
+            "seed": 0,
+        }
+        return classifier_training.fit_classifiers(examples, **options).weights
 
-    lessons = [lesson(murky(seed)) for seed in range(40)]
+    examples = [example(murky(seed)) for seed in range(40)]
     whole = weights()
     monkeypatch.setattr(classifier_training, "ENOUGH_FRAMES", 2000)
     for reader in ("plain", "centred"):
@@ -229,8 +239,8 @@ def test_a_sample_of_many_frames_teaches_the_readers_what_all_would(monkeypatch)
 
 
 def test_the_estimate_of_many_operations_comes_from_a_sample(learn, monkeypatch):
-    monkeypatch.setattr(tuning, "ENOUGH_FRAMES", 1000)
-    estimate = learn([plain(seed) for seed in range(20)]).about["estimate"]
+    monkeypatch.setattr("trocar.training.tuned.ENOUGH_FRAMES", 1000)
+    estimate = learn([plain(seed) for seed in range(20)]).metadata.estimate
     assert (estimate["operations"], estimate["accuracy"] > 97) == (12, True)
 
 

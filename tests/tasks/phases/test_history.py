@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trocar.tasks.phases.default.classifiers import Reading, Scales
+from trocar.tasks.phases.default.classifiers import ClassifierInputs, TimeScales
 from trocar.tasks.phases.default.history import History
 
 WINDOWS_S = [3.0, 10.0]
@@ -41,10 +41,10 @@ def test_an_online_reading_is_the_same_in_any_pieces(seed, cuts):
     tool_weights = np.array([[1, 0], [0, 1], [0, 0]], dtype=np.float32)
 
     def read(pieces):
-        reading, found = Reading(Scales(1, 8, 60), tool_weights, online=True), []
+        inputs, found = ClassifierInputs(TimeScales(1, 8, 60), tool_weights, online=True), []
         for rows in pieces:
-            reading.add(times_s[rows], plain[rows])
-            appearance, rest = reading.context(np.arange(len(rows)))
+            inputs.add(times_s[rows], plain[rows])
+            appearance, rest = inputs.context(np.arange(len(rows)))
             found.append(np.hstack([appearance.reshape(len(rows), -1), rest]))
         return np.concatenate(found)
 

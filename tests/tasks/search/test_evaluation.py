@@ -6,20 +6,21 @@ import pytest
 from tests.made_up_features import acted
 from trocar.errors import UsageError
 from trocar.tasks.search import stock_model
-from trocar.tasks.search.evaluation import score_model, stretches
-from trocar.tasks.search.splits import halves_by_clip, halves_by_group
+from trocar.tasks.search.evaluation import score_model
+from trocar.tasks.search.scoring import stretches
+from trocar.tasks.search.splits import split_by_clip, split_by_group
 
 FIVE = [acted(number, fields={"surgeon": "AABBC"[number]}) for number in range(5)]
 
 
 def test_five_operations_give_ten_splits_of_three_and_two():
-    folds = halves_by_group(FIVE, by=None, repeats=50, seed=0)
+    folds = split_by_group(FIVE, by=None, repeats=50, seed=0)
     assert len({fold.test for fold in folds}) == len(folds) == 10
     assert all(len(fold.test) == 2 and {*fold.train} == {*FIVE} - {*fold.test} for fold in folds)
 
 
 def test_a_surgeon_is_on_one_side_and_two_operations_are_tested():
-    for fold in halves_by_group(FIVE, by="surgeon", repeats=9, seed=0):
+    for fold in split_by_group(FIVE, by="surgeon", repeats=9, seed=0):
         train, test = ({op.fields["surgeon"] for op in side} for side in (fold.train, fold.test))
         assert train
         assert not train & test
@@ -28,11 +29,11 @@ def test_a_surgeon_is_on_one_side_and_two_operations_are_tested():
 
 def test_two_operations_are_too_few():
     with pytest.raises(UsageError, match="there are 2"):
-        halves_by_group(FIVE[:2], by=None, repeats=1, seed=0)
+        split_by_group(FIVE[:2], by=None, repeats=1, seed=0)
 
 
 def test_by_clip_halves_each_label_and_hides_the_tested_labels():
-    (fold,) = halves_by_clip(FIVE[:4], repeats=1, seed=0)
+    (fold,) = split_by_clip(FIVE[:4], repeats=1, seed=0)
     train, test = (
         {(o.name, s) for o in side for s in o.phases} for side in (fold.train, fold.test)
     )

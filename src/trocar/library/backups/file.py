@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from trocar import archives
 from trocar.encoder import Encoder
-from trocar.encoder.encoder import WEIGHTS_FILE
+from trocar.encoder.saved import WEIGHTS_FILE
 from trocar.errors import InputError, LibraryError, require_known_format
 from trocar.files import move
 from trocar.library.backups.contents import FORMAT_VERSION, Contents, contents_of, decoded, encoded
@@ -20,6 +20,7 @@ from trocar.progress import Progress
 from trocar.store import Store
 from trocar.store.scratch import note_draft, scratch
 from trocar.store.served_files import file_name
+from trocar.tasks.registry import TASKS
 from trocar.tasks.search import stock_model
 from trocar.training import Model
 from trocar.training.model_file import pack_model, read_model
@@ -121,7 +122,9 @@ def saved_model(
     with scratch(library_folder) as folder:
         exported = _unpack(file, f"models/{model_id}", folder / "model")
         try:
-            model = read_model(exported, scratch=folder, known={one.id: one for one in known})
+            model = read_model(
+                exported, scratch=folder, tasks=TASKS, known={one.id: one for one in known}
+            )
         except InputError as error:
             raise InputError(str(error).replace(str(exported), str(file))) from error
         yield model

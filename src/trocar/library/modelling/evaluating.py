@@ -1,6 +1,6 @@
 """Scoring a recipe on the library's own labels. The library's models stay as they are."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,9 +14,11 @@ from trocar.library.modelling.switching import tidy
 from trocar.progress import Progress, silent
 from trocar.store import Store
 from trocar.store.labels import truth_of_all
-from trocar.tasks.search import stock_model
+from trocar.tasks.phases import PHASES
+from trocar.tasks.search import SEARCH, stock_model
+from trocar.tasks.trainer import Trainer
 from trocar.timeline import PHASE_TRACK
-from trocar.training import Model, Operation, Workshop
+from trocar.training import Model, Operation, Run
 from trocar.training.splits import Fold, cross_validation, fixed_split
 
 if TYPE_CHECKING:
@@ -24,8 +26,6 @@ if TYPE_CHECKING:
     from trocar.tasks.search.evaluation import Evaluation as SearchEvaluation
 
 MOST_SPLITS = 100
-
-Fit = Callable[[Sequence[Operation], Workshop], Model]
 
 
 def evaluate_phases(
@@ -47,17 +47,16 @@ def evaluate_phases(
     split instead. Every fold trains from the start; the library's models stay as they are.
     """
     from trocar.metrics import score_phases
-    from trocar.tasks.phases import training
     from trocar.tasks.phases.evaluation import Evaluation, predict
 
-    fit, predictions = partial(training.train, recipe=recipe, settings=settings), []
+    trainer, predictions = Trainer(PHASES, recipe, settings), []
     with _labelled_operations(store) as labelled:
         # A misspelt protocol is refused now, rather than after the training.
         score_phases(labelled[0].phases, labelled[0].phases, protocol=protocol)
         fixed = _fixed(labelled, by=by, test=test, train=train)
         for fold in fixed or cross_validation(labelled, by=_field(by), folds=folds):
             its = _named(progress, f"Without {fold.name}")
-            with _trained(store, fit, fold, seed=seed, progress=its) as model:
+            with _trained(store, trainer, fold, seed=seed, progress=its) as model:
                 for done, operation in enumerate(fold.test):
                     its("Testing", done, len(fold.test))
                     predictions.append(predict(model, operation, fold=fold.name))
@@ -83,9 +82,9 @@ def evaluate_search(
     `train`) fix one split instead. Spans are cut into windows of `window_s`, and 0 keeps them
     whole; the default is 20 s, or whole spans when split by clip.
     """
-    from trocar.tasks.search.evaluation import WINDOW_S, Evaluation, score_model
-    from trocar.tasks.search.splits import halves_by_clip, halves_by_group
-    from trocar.tasks.search.training import trainer
+    from trocar.tasks.search.evaluation import Evaluation, score_model
+    from trocar.tasks.search.scoring import WINDOW_S
+    from trocar.tasks.search.splits import split_by_clip, split_by_group
 
     if not 1 <= splits <= MOST_SPLITS:
         raise UsageError(f"splits is from 1 to {MOST_SPLITS}, not {splits}")
@@ -94,13 +93,13 @@ def evaluate_search(
     period_s = 1 / store.rate_hz
     if not (window_s == 0 or window_s >= period_s):
         raise UsageError(f"a window is 0 (whole spans) or {period_s:g} s up, not {window_s:g} s")
-    fit = trainer(recipe, settings or {})
+    trainer = Trainer(SEARCH, recipe, settings)
     score = partial(score_model, window_s=window_s or None, same_operation=by == "clip")
     with _labelled_operations(store) as labelled:
         folds = _fixed(labelled, by=by, test=test, train=train) or (
-            halves_by_clip(labelled, repeats=splits, seed=seed)
+            split_by_clip(labelled, repeats=splits, seed=seed)
             if by == "clip"
-            else halves_by_group(labelled, by=_field(by), repeats=splits, seed=seed)
+            else split_by_group(labelled, by=_field(by), repeats=splits, seed=seed)
         )
         # Stock comes first: a split with nothing to score is then refused before any training.
         untrained = stock_model(store.models.stock_encoder, store.rate_hz)
@@ -109,7 +108,7 @@ def evaluate_search(
         scores = []
         for number, fold in enumerate(folds, 1):
             its = _named(progress, f"Split {number} of {len(folds)}")
-            with _trained(store, fit, fold, seed=seed, progress=its) as model:
+            with _trained(store, trainer, fold, seed=seed, progress=its) as model:
                 scores.append(score(model, fold.test, progress=partial(its, "Testing")))
     return Evaluation(recipe, [[op.name for op in fold.test] for fold in folds], scores, stock)
 
@@ -131,7 +130,7 @@ def _field(by: str) -> str | None:
 
 @contextmanager
 def _labelled_operations(store: Store) -> Iterator[list[Operation]]:
-    """Whatever is derived from them meanwhile is erased afterwards."""
+    """The labelled operations. Features computed for them meanwhile are erased afterwards."""
     with store.models_lock(), explaining_full_disk(store.folder):
         known = truth_of_all(store, track=PHASE_TRACK)
         if not known:
@@ -144,14 +143,14 @@ def _labelled_operations(store: Store) -> Iterator[list[Operation]]:
 
 @contextmanager
 def _trained(
-    store: Store, fit: Fit, fold: Fold, *, seed: int, progress: Progress
+    store: Store, trainer: Trainer, fold: Fold, *, seed: int, progress: Progress
 ) -> Iterator[Model]:
-    """A fold's model. Its own encoders' features go with it, or they would fill the disk."""
+    """A fold's model. Its tuned encoders' features are erased afterwards, to spare the disk."""
     stock = store.models.stock_encoder
     store.training_folder.mkdir(exist_ok=True)
     with scratch_folder(store.training_folder) as folder:
-        workshop = Workshop(folder, stock, store.rate_hz, seed=seed, progress=progress)
-        yield (model := fit(fold.train, workshop))
+        run = Run(folder, stock, store.rate_hz, seed=seed, progress=progress)
+        yield (model := trainer.fit(fold.train, run))
     published = [encoder for encoder in (stock, model.encoder) if encoder.folder.is_dir()]
     tidy(store, also_encoders=published)
 

@@ -18,8 +18,9 @@ from trocar.progress import Progress, silent
 from trocar.store import Store
 from trocar.store.models import ModelEntry
 from trocar.store.scratch import scratch
+from trocar.tasks.registry import TASKS
 from trocar.tasks.search import stock_model
-from trocar.training import Model, Task
+from trocar.training import Model
 from trocar.training.model_file import read_model, write_model
 
 
@@ -63,7 +64,7 @@ def import_model(
         raise InputError(f"{file}: there is no such file")
     with scratch(store.folder) if store.exists else scratch_folder() as folder:
         known = store.models.encoders() if store.exists else {}
-        model = read_model(Path(file), scratch=folder, known=known)
+        model = read_model(Path(file), scratch=folder, tasks=TASKS, known=known)
         try:
             try_out(model)
         except Exception as error:  # whatever a stranger's networks do wrong
@@ -107,7 +108,7 @@ def resample(
                 write_stand_ins(store, case, rate_hz=rate_hz)
                 away.append(case.name)
             note_stand_ins(store, replace(case, rate_hz=rate_hz), is_away)
-        new: dict[Task, Model] = {}
+        new: dict[str, Model] = {}
         if (search := store.models.active()["search"]).recipe == "stock":
             at_new_rate = stock_model(search.encoder, rate_hz)
             new["search"] = store.models.save(at_new_rate, origin="stock")
@@ -118,7 +119,7 @@ def resample(
 
 def switch_to(
     store: Store,
-    new: Mapping[Task, Model],
+    new: Mapping[str, Model],
     *,
     rate_hz: float | None = None,
     cluster: str | None,
@@ -138,7 +139,7 @@ def _entry(store: Store, name: str | int) -> ModelEntry:
 def _summary(store: Store, entry: ModelEntry) -> ModelSummary:
     if (model := store.models.sound(entry.id)) is None:
         return ModelSummary(**asdict(entry), recipe="damaged")
-    notes = list(model.about.get("notes", []))
+    notes = list(model.metadata.notes)
     if entry.origin != "stock" and model.rate_hz != store.rate_hz:
         notes.append(
             f"It was trained at {model.rate_hz:g} Hz, and the library is at "
@@ -149,7 +150,7 @@ def _summary(store: Store, entry: ModelEntry) -> ModelSummary:
         recipe=model.recipe,
         encoder=model.encoder.architecture,
         rate_hz=model.rate_hz,
-        labels=list(model.about.get("labels", [])),
-        estimate=model.about.get("estimate"),
+        labels=list(model.metadata.labels),
+        estimate=model.metadata.estimate,
         notes=notes,
     )

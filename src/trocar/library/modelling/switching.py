@@ -1,4 +1,4 @@
-"""Handing a library over to new models, or a new rate, in one step."""
+"""Switching a library to new models, or to a new rate, atomically."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -11,15 +11,16 @@ from trocar.library.workers import Workers, WorkItem
 from trocar.progress import Progress
 from trocar.store import Case, Store, outside
 from trocar.store.index import save_shards
-from trocar.training import Model, Task
+from trocar.training import Model
 
 
 def switch(
-    store: Store, new: Mapping[Task, Model], *, rate_hz: float, workers: Workers, progress: Progress
+    store: Store, new: Mapping[str, Model], *, rate_hz: float, workers: Workers, progress: Progress
 ) -> None:
-    """Complete every case for these saved models, then let them serve. Needs the models' lock.
+    """Compute every case's results for these saved models, then activate them.
 
-    The old ones serve until then. A killed switch has changed nothing, and its work is reused.
+    The caller holds the models' lock. The old models stay active until the end, so a killed switch
+    changes nothing, and the next one reuses its work.
     """
     serving = {entry.task: entry.id for entry in store.models.entries() if entry.active}
     retiring = [model for model in map(store.models.sound, serving.values()) if model]
@@ -51,7 +52,7 @@ def tidy(
     """Erase the derived files that nothing reads any more. Needs the models' lock."""
     active = list(store.models.active().values())
     encoders = [*also_encoders, *(model.encoder for model in active)]
-    encoders += [tuned.encoder for tuned in store.models.tuned_encoders.values()]  # for refits
+    encoders += [tuned.encoder for tuned in store.models.tuned_encoders or ()]  # for refits
     for case in store.cases:
         with store.case_lock(case.fingerprint):
             store.files(case).keep_only(encoders=encoders, models=[*active, *also_models])

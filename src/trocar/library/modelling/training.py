@@ -1,13 +1,13 @@
-"""Learning from the library's labels, and applying the result to every case."""
+"""The `train` verb: train models on the library's labels, and apply them to every case."""
 
 import random
 import time
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import get_args
 
 from trocar.clock import format_time
+from trocar.encoder import Encoder
 from trocar.encoder.runtime import has_gpu
 from trocar.errors import UsageError
 from trocar.library.arguments import one_or_many
@@ -17,19 +17,20 @@ from trocar.library.modelling.operations import operations
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.labels import truth_of_all
+from trocar.tasks.registry import TASKS
 from trocar.tasks.search import stock_model
+from trocar.tasks.trainer import Trainer
 from trocar.timeline import PHASE_TRACK
-from trocar.training import Model, Operation, Task, Workshop
+from trocar.training import Model, Operation, Run, TunedEncoder, TunedEncoders
 from trocar.training.limits import ENOUGH_FRAMES, require_within_limits
 
 _UNLABELLED_CASES = 40  # enough to learn what footage looks like, however large the library
 _WORTH_A_WARNING_S = 120
-_OF_THE_ENCODER = ("tune", "tuning_steps")
 
 
 @dataclass(frozen=True, slots=True)
 class Trained:
-    """A model that has taken over, and the one that served its task before."""
+    """A newly active model, and the one that it replaced."""
 
     model: ModelSummary
     previous: ModelSummary | None
@@ -53,10 +54,10 @@ def train(
     Nothing is learnt from the cases in `exclude`. A `quick` refit keeps the encoder as it is.
     After a kill, the same call carries on. A Dask `cluster` applies the result.
     """
-    if task not in (None, *get_args(Task)):
-        raise UsageError(f"cannot train {task!r}; choose phases or search")
+    if task is not None and task not in TASKS:
+        raise UsageError(f"cannot train {task!r}; choose {' or '.join(TASKS)}")
     if task is None and (settings or recipe == "hybrid"):
-        raise UsageError("that recipe or setting belongs to one model: name phases or search")
+        raise UsageError(f"that recipe or setting belongs to one model: name {' or '.join(TASKS)}")
     if quick and recipe != "default":
         raise UsageError(f"a quick refit is of the default recipe, not of {recipe!r}")
     with store.models_lock(), explaining_full_disk(store.folder):
@@ -64,45 +65,52 @@ def train(
         if quick:
             _require_refittable(store, excluded)
         examples = _examples(store, excluded=excluded, seed=seed)
-        tasks: list[Task] = [each for each in get_args(Task) if task in (None, each)]
+        names = [task] if task else _trainable(examples, on_note)
+        trainers = {name: Trainer(TASKS[name], recipe, settings) for name in names}
         labelled = [example for example in examples if example.phases]
         if recipe == "default":
             require_within_limits(labelled)  # now, before PyTorch and an encoder are loaded
-        if not labelled:
-            if task is None:
-                on_note("No case has phase labels yet, so only search is trained.")
-                tasks = ["search"]
-        elif not quick and (warning := _encoding_warning(store)):
+        if labelled and not quick and (warning := _encoding_warning(store)):
             on_note(warning)
-        workshop = Workshop(
-            store.training_folder,
-            store.models.stock_encoder,
-            store.rate_hz,
-            seed=seed,
-            progress=progress,
-            quick=quick,
-            tuned=store.models.tuned_encoders,
-        )
-        new = {each: _fit(each, examples, workshop, recipe, settings or {}) for each in tasks}
-        if recipe == "default":
-            new |= _refit_followers(store, new, examples, workshop)
+
+        run = Run(store.training_folder, store.models.stock_encoder, store.rate_hz, seed, progress)
+        encoders = earlier = store.models.tuned_encoders or TunedEncoders(TunedEncoder(run.stock))
+        new: dict[str, Model] = {}
+
+        def fit(name: str, trainer: Trainer, *, tune_final: bool) -> None:
+            nonlocal encoders
+            if not quick:
+                encoders = trainer.tune(examples, encoders, run, final=tune_final)
+            new[name] = (trainer.refit if quick else trainer.train)(examples, encoders, run)
+
+        for name, trainer in trainers.items():
+            fit(name, trainer, tune_final=True)
+        # The other tasks move to the new encoder too, so that each frame is encoded only once.
+        if recipe == "default" and (encoder := new[names[0]].encoder).id != run.stock.id:
+            for model in _left_behind(store, encoder, retrained=names):
+                if model.recipe == "stock":
+                    new[model.task] = stock_model(encoder, run.rate_hz)
+                else:
+                    fit(model.task, Trainer.like(TASKS[model.task], model), tune_final=False)
+
         previous = {model.task: model for model in models(store) if model.active}
         saved = {each: _save(store, model) for each, model in new.items()}
-        store.models.keep_tuned_encoders(workshop.tuned)
+        if encoders is not earlier:
+            store.models.keep_tuned_encoders(encoders)
         switch_to(store, saved, cluster=cluster, progress=progress)
-        workshop.clear()
+        run.clear(keep=[tuned.encoder for tuned in encoders])
         active = {model.task: model for model in models(store) if model.active}
     return [Trained(active[each], previous.get(each)) for each in new]
 
 
 def _require_refittable(store: Store, excluded: list[Case]) -> None:
-    tuned = store.models.tuned_encoders.values()
+    tuned = store.models.tuned_encoders or ()
     for case in excluded:
         if any(case.fingerprint in each.seen for each in tuned):
             raise UsageError(
                 f"the encoder has learnt from {case.name}; only full training undoes that"
             )
-    # Without knowing what an encoder has seen, a refit could only go back to the published one.
+    # With no record of the tuning, a refit would silently fall back to the stock encoder.
     for entry in () if tuned else store.models.entries():
         if entry.active and entry.origin == "trained":
             model = store.models.load(entry.id)
@@ -114,11 +122,13 @@ def _require_refittable(store: Store, excluded: list[Case]) -> None:
 
 
 def _examples(store: Store, *, excluded: list[Case], seed: int) -> list[Operation]:
+    """Every labelled case that is not excluded, and a sample of the unlabelled ones."""
     left_out = {case.id for case in excluded}
     cases = [case for case in store.cases if case.id not in left_out]
     if not cases:
         raise UsageError("there is no case to learn from; `trocar add` some")
-    labelled = truth_of_all(store, track=PHASE_TRACK)
+    tracks = {task.track for task in TASKS.values() if task.track}
+    labelled = {case_id for track in tracks for case_id in truth_of_all(store, track=track)}
     unlabelled = [case for case in cases if case.id not in labelled]
     drawn = random.Random(seed).sample(unlabelled, min(len(unlabelled), _UNLABELLED_CASES))
     before = accumulate(map(_frame_count, drawn), initial=0)
@@ -130,46 +140,22 @@ def _frame_count(case: Case) -> float:
     return case.duration_s * min(case.rate_hz, case.frame_rate)
 
 
-def _fit(
-    task: Task,
-    examples: list[Operation],
-    workshop: Workshop,
-    recipe: str,
-    settings: Mapping[str, str],
-) -> Model:
-    from trocar.tasks.phases.training import train as train_phases
-    from trocar.tasks.search.training import train as train_search
-
-    train = train_phases if task == "phases" else train_search
-    return train(examples, workshop, recipe=recipe, settings=settings)
+def _trainable(examples: list[Operation], on_note: Callable[[str], None]) -> list[str]:
+    """The tasks that have the labels they need."""
+    tracks = {None, *(name for one in examples for name, spans in one.tracks.items() if spans)}
+    names = [name for name, task in TASKS.items() if task.track in tracks]
+    if PHASE_TRACK not in tracks:
+        on_note(f"No case has phase labels yet, so only {' and '.join(names)} is trained.")
+    return names
 
 
-def _refit_followers(
-    store: Store, new: Mapping[Task, Model], examples: list[Operation], workshop: Workshop
-) -> dict[Task, Model]:
-    """The other task's model on the newly tuned encoder, so that a frame is encoded once.
-
-    It keeps its other settings.
-    """
-    encoder = next(iter(new.values())).encoder
-    followers: dict[Task, Model] = {}
+def _left_behind(store: Store, encoder: Encoder, *, retrained: list[str]) -> Iterator[Model]:
+    """The other tasks' own default or stock models that read another encoder."""
     for entry in store.models.entries():
-        if not entry.active or entry.task in new or entry.origin == "imported":
-            continue
-        model = store.models.load(entry.id)
-        if model.encoder.id == encoder.id or encoder.id == workshop.stock.id:
-            continue
-        if entry.origin == "stock":
-            followers[entry.task] = stock_model(encoder, workshop.rate_hz)
-        elif model.recipe == "default":
-            settings = {
-                name: str(value)
-                for name, value in model.about["settings"].items()
-                if value is not None and name not in _OF_THE_ENCODER
-            }
-            following = replace(workshop, following=True)
-            followers[entry.task] = _fit(entry.task, examples, following, "default", settings)
-    return followers
+        if entry.active and entry.task not in retrained and entry.origin != "imported":
+            model = store.models.load(entry.id)
+            if model.encoder.id != encoder.id and model.recipe in ("default", "stock"):
+                yield model
 
 
 def _save(store: Store, model: Model) -> Model:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from trocar.encoder.encoder import WEIGHTS_FILE, Encoder, Features
+from trocar.encoder import Encoder, Features
+from trocar.encoder.saved import WEIGHTS_FILE
 from trocar.errors import LibraryError
 from trocar.privacy import second_vote
 from trocar.privacy.cues import Gauge

@@ -1,4 +1,4 @@
-"""A moment of a case, a clip file or a still, made ready to be searched for."""
+"""Search queries, made from a moment of a case, a clip file or a still."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -12,12 +12,13 @@ from trocar.clock import format_time, parse_time
 from trocar.errors import InputError, UsageError
 from trocar.index.ranking import describe_moment
 from trocar.index.sketch import sketch
-from trocar.index.steps import Times, Vectors, reduced
+from trocar.index.steps import Vectors, reduced
 from trocar.library.arguments import PathLike
 from trocar.store import Case, Store
 from trocar.store.index import Snapshot
-from trocar.tasks.search.recipes import describer
+from trocar.tasks.search import describer
 from trocar.training import Model
+from trocar.training.arrays import Times
 
 Time = str | float
 
@@ -27,13 +28,15 @@ MOST_QUERY_FRAMES = 3600
 
 @dataclass(frozen=True, kw_only=True)
 class Query:
+    """A descriptor to search with, and where it came from."""
+
     descriptor: Vectors
     start_s: float
     end_s: float
     picture_at: Callable[[float], bytes]  # the JPEG nearest to a time
     case: Case | None = None
     is_still: bool = False
-    fingerprints: tuple[Vectors, Times] | None = None  # a file's, with times from `start_s`
+    sketches: tuple[Vectors, Times] | None = None  # a file's, with times from `start_s`
 
     @property
     def length_s(self) -> float:
@@ -107,7 +110,7 @@ def _file_query(model: Model, path: Path, *, start: Time | None, end: Time | Non
         end_s=end_s,
         picture_at=lambda time_s: frames[np.abs(times_s + start_s - time_s).argmin()].jpeg,
         is_still=is_still(path),
-        fingerprints=(reduced(features, sketch), times_s),
+        sketches=(reduced(features, sketch), times_s),
     )
 
 

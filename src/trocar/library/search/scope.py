@@ -17,7 +17,7 @@ _tracks = PerCase(of_case=labels.current, of_all=labels.current_of_all)
 
 
 class Scopes:
-    """The filters of a library. Stretches are kept for as long as what they came from is."""
+    """Builds each search's `Scope`, and caches intervals until their labels change."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -84,7 +84,7 @@ class Scopes:
         spans = [(case_id, span) for case_id, timeline in among for span in timeline]
         names = {span.label for _, span in spans}
         if model := self._store.models.active().get("phases"):
-            names.update(model.about["labels"])
+            names.update(model.metadata.labels)
         spellings = {label for label in names if name_key(label) == name_key(name)}
         if not spellings:
             listed = ", ".join(sorted(names)) or "none yet"

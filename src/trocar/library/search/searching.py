@@ -108,10 +108,10 @@ def search(
             _draw(store, Path(sheet), asked, hits)
         return hits
 
-    return _on_a_steady_library(store, attempt)
+    return _retrying_on_change(store, attempt)
 
 
-def _on_a_steady_library(store: Store, attempt: Callable[[Snapshot], list[Hit]]) -> list[Hit]:
+def _retrying_on_change(store: Store, attempt: Callable[[Snapshot], list[Hit]]) -> list[Hit]:
     """Searching takes no lock, so it starts again if a case or a model goes meanwhile."""
     for attempts_left in reversed(range(_ATTEMPTS)):
         revision = store.catalogue.revision

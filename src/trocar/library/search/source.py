@@ -27,8 +27,8 @@ def own_footage(store: Store, snapshot: Snapshot, query: Query, scope: Scope) ->
     if query.case:
         case, start_s = query.case, query.start_s
     else:
-        assert query.fingerprints
-        origin = find_source(list(snapshot.cases.values()), *query.fingerprints)
+        assert query.sketches
+        origin = find_source(list(snapshot.cases.values()), *query.sketches)
         if origin is None or not scope.holds(origin.case_id):
             return None
         case, start_s = snapshot.cases[origin.case_id].case, origin.starts_s[0]

@@ -1,9 +1,14 @@
-"""Losses for learning descriptors of clips. Equation numbers are those of Kumar et al."""
+"""The losses of Kumar et al., with the paper's equation numbers."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+from trocar.papers.hybrid_contrastive.settings import Settings
+from trocar.timeline import UNLABELLED
 
 
 def supervised_contrastive(
@@ -20,9 +25,9 @@ def supervised_contrastive(
     positive = _positives(classes) if positives is None else _positives(classes) & positives
     # Finite, so that a batch of one class has a loss of 0 and not an undefined gradient.
     negatives = scores.masked_fill(~negative, -1e9).logsumexp(1, keepdim=True)
-    surprise = functional.softplus(negatives - scores)  # -log of eq. 10
+    pair_losses = functional.softplus(negatives - scores)  # -log of eq. 10
     counts = positive.sum(1)
-    by_clip = (surprise * positive).sum(1) / counts.clamp(min=1)
+    by_clip = (pair_losses * positive).sum(1) / counts.clamp(min=1)
     return by_clip.sum() / (counts > 0).sum().clamp(min=1)
 
 
@@ -43,11 +48,31 @@ def frame_contrastive(anchor: Tensor, near: Tensor, far: Tensor, *, margin: floa
 
 
 def frame_triples(features: Tensor, random: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
-    """Of each (clip, frame, channel): its first frame, one up to T/4 later, and one of its last."""
+    """Eq. 13's inputs: each clip's first frame, one up to T/4 later, and one of its last."""
     clips, frames, _ = features.shape
     near, from_end = torch.from_numpy(random.integers(frames // 4 + 1, size=(2, clips)))
     rows = torch.arange(clips)
     return features[:, 0], features[rows, near], features[rows, frames - 1 - from_end]
+
+
+def total(
+    outputs: Tensor, classes: Tensor, triples: Sequence[Tensor], settings: Settings
+) -> Tensor:
+    """Eq. 14: the clip-level loss of the projected descriptors, plus lambda times eq. 13."""
+    if settings.loss == "contrastive":
+        of_clips = supervised_contrastive(outputs, classes, temperature=settings.temperature)
+    elif settings.loss == "triplet":
+        of_clips = triplet(outputs, classes)
+    else:
+        of_clips = functional.cross_entropy(outputs, classes)
+    return of_clips + settings.frame_weight * frame_contrastive(*triples)
+
+
+def phase_cross_entropy(logits: Tensor, classes: Tensor) -> Tensor:
+    """The first two terms of eq. 17: summed over branches and frames, averaged over clips."""
+    flat, truth = logits.flatten(0, 2), classes.expand(len(logits), -1, -1).flatten()
+    summed = functional.cross_entropy(flat, truth, ignore_index=UNLABELLED, reduction="sum")
+    return summed / len(classes)
 
 
 def _positives(classes: Tensor) -> Tensor:

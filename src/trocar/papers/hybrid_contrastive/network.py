@@ -1,18 +1,15 @@
-"""An LSTM beside a causal TCN, fused into one descriptor. Equations are those of Kumar et al."""
-
-from typing import Literal
+"""The networks of Kumar et al.: an LSTM beside a causal TCN, fused into one descriptor."""
 
 import torch
 from torch import Tensor, nn
 
-Pooling = Literal["adaptive", "mean", "max"]
-Temporal = Literal["hybrid", "lstm", "none"]
+from trocar.papers.hybrid_contrastive.settings import Pooling, Temporal
 
 WIDTH = 512
 
 
 class Lstm(nn.Module):
-    """Eq. 1 to 6, over (clip, frame, channel). Each gate's recurrent weights start orthogonal."""
+    """The LSTM branch, eq. 1 to 6. Each gate's recurrent weights start orthogonal."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -26,7 +23,7 @@ class Lstm(nn.Module):
 
 
 class CausalTcn(nn.Module):
-    """Convolutions of width 3 over the present and past, projected back to the input's width."""
+    """The TCN branch: causal convolutions of width 3, projected back to the input's width."""
 
     def __init__(self, width: int, *, layers: int = 5, kernels: int = 64) -> None:
         super().__init__()
@@ -42,7 +39,7 @@ class CausalTcn(nn.Module):
 
 
 class TemporalFusion(nn.Module):
-    """Eq. 7 and 8: a mean over frames with a learnt weight for each frame and channel."""
+    """Adaptive pooling, eq. 7 and 8: a mean over frames, weighted by frame and channel."""
 
     def __init__(self, frames: int, width: int, pooling: Pooling = "adaptive") -> None:
         super().__init__()
@@ -54,7 +51,7 @@ class TemporalFusion(nn.Module):
 
 
 class HybridFusion(nn.Module):
-    """Eq. 9: every branch through one shared matrix, times its own weights, side by side."""
+    """Branch fusion, eq. 9: one shared matrix, a weight vector a branch, and concatenation."""
 
     def __init__(self, width: int, *, branches: int = 2, adaptive: bool = True) -> None:
         super().__init__()
@@ -68,7 +65,7 @@ class HybridFusion(nn.Module):
 
 
 class HybridNetwork(nn.Module):
-    """Frame features, as (clip, frame, channel), to a descriptor for each clip.
+    """The whole network: frame features, (clip, frame, channel), to a descriptor a clip.
 
     With no temporal model, the descriptor is the mean of the frames' features.
     """
@@ -103,6 +100,23 @@ class HybridNetwork(nn.Module):
         pooled = [pool(branch) for pool, branch in zip(self.pools, states, strict=True)]
         descriptors: Tensor = self.fusion(torch.stack(pooled, 1))
         return descriptors
+
+
+class PhaseClassifier(nn.Module):
+    """The phase model of eq. 17: a linear classifier of every frame, on each branch."""
+
+    def __init__(self, network: HybridNetwork, phases: int) -> None:
+        super().__init__()
+        self.network = network
+        self.heads = nn.ModuleList(nn.Linear(network.width, phases) for _ in network.branches)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Probabilities, (clip, frame, phase): the mean of the heads'."""
+        return self.logits(self.network.states(features)).softmax(-1).mean(0)
+
+    def logits(self, states: list[Tensor]) -> Tensor:
+        """Shaped (branch, clip, frame, phase)."""
+        return torch.stack([head(branch) for head, branch in zip(self.heads, states, strict=True)])
 
 
 def _he_initialised(convolution: nn.Conv1d) -> nn.Conv1d:

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.timeline import UNLABELLED
-from trocar.training.model import Probabilities
+from trocar.training.arrays import Probabilities, normalised
 
 _LEAST_EVIDENCE = 1e-12  # a probability that rounded to 0 must not rule a phase out for good
 
 
 @dataclass(frozen=True)
 class Hmm:
+    """The start and transition probabilities, with filtering, smoothing and Viterbi decoding."""
+
     start: NDArray[np.float64]  # (phase,)
     transitions: NDArray[np.float64]  # (from, to); each row sums to 1
 
@@ -22,19 +24,19 @@ class Hmm:
     def counted(
         cls, sequences: Iterable[NDArray[np.int64]], *, phases: int, pseudo_count: float = 0.1
     ) -> Self:
-        """From each operation's class at every step. Unlabelled steps are passed over."""
+        """An HMM counted from each operation's class at every step, skipping unlabelled ones."""
         start = np.full(phases, pseudo_count)
         transitions = np.full((phases, phases), pseudo_count)
         for classes in sequences:
             labelled = classes[classes != UNLABELLED]
             start[labelled[:1]] += 1
             np.add.at(transitions, (labelled[:-1], labelled[1:]), 1)
-        return cls(start / start.sum(), _normalised(transitions))
+        return cls(start / start.sum(), normalised(transitions))
 
     def update(self, belief: Probabilities | None, evidence: Probabilities) -> Probabilities:
         """The filter's belief after one more step; None before the first. Takes batches too."""
         expected = self.start if belief is None else belief @ self.transitions
-        return _normalised(expected * (evidence + _LEAST_EVIDENCE))
+        return normalised(expected * (evidence + _LEAST_EVIDENCE))
 
     def filter(self, evidence: Probabilities) -> Probabilities:
         """The probability of each phase at each step, given that step and earlier ones."""
@@ -49,7 +51,7 @@ class Hmm:
         for step in range(len(evidence) - 1, 0, -1):
             fit = self.transitions @ (later[step] * (evidence[step] + _LEAST_EVIDENCE))
             later[step - 1] = fit / fit.sum()
-        return _normalised(self.filter(evidence) * later)
+        return normalised(self.filter(evidence) * later)
 
     def viterbi(self, evidence: Probabilities) -> NDArray[np.int64]:
         """The most probable sequence of phases."""
@@ -64,8 +66,3 @@ class Hmm:
         for step in range(len(evidence) - 1, 0, -1):
             path[step - 1] = came_from[step, path[step]]
         return path
-
-
-def _normalised(weights: Probabilities) -> NDArray[np.float64]:
-    shares: NDArray[np.float64] = weights / weights.sum(-1, keepdims=True)
-    return shares

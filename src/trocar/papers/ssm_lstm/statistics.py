@@ -12,10 +12,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from trocar.papers.ssm_lstm.hmm import Hmm
-from trocar.training.model import Probabilities
+from trocar.training.arrays import Floats, Probabilities
 
 Kind = Literal["hmm", "csl", "gabor"]
-Values = NDArray[np.float32]
 
 CSL_LEVELS = np.array([0.25, 0.5, 1.0], dtype=np.float32)
 GABOR_WIDTHS = np.linspace(10, 30, 10)  # in steps
@@ -25,13 +24,15 @@ _GABOR_REACH = int(_GABOR_CUT_WIDTHS * GABOR_WIDTHS[-1])
 
 
 class Statistic(Protocol):
+    """One kind of statistic."""
+
     per_phase: int  # how many values it gives for each phase
 
     def update(self, probabilities: Probabilities) -> Probabilities:
-        """Its (operation, value) after one more step of (operation, phase)."""
+        """The causal values, (operation, value), after one more step of (operation, phase)."""
 
     def acausal(self, probabilities: Probabilities) -> Probabilities:
-        """Its (step, value) from one operation's (step, phase)."""
+        """The acausal values, (step, value), from one operation's (step, phase)."""
 
 
 class HmmFilter:
@@ -82,7 +83,7 @@ class GaborBank:
 
     def __init__(self) -> None:
         self._kernels = _gabor_kernels(np.arange(_GABOR_REACH + 1))
-        self._recent: Values | None = None  # (operation, steps ago, phase)
+        self._recent: Floats | None = None  # (operation, steps ago, phase)
 
     def update(self, probabilities: Probabilities) -> Probabilities:
         operations, phases = probabilities.shape
@@ -96,12 +97,12 @@ class GaborBank:
         kernels = _gabor_kernels(np.arange(_GABOR_REACH, -_GABOR_REACH - 1, -1))
         padded = np.pad(probabilities.astype(np.float32), ((_GABOR_REACH, _GABOR_REACH), (0, 0)))
         around = sliding_window_view(padded, kernels.shape[1], axis=0).swapaxes(1, 2)
-        responses: Values = (kernels @ around).reshape(len(probabilities), -1)
+        responses: Floats = (kernels @ around).reshape(len(probabilities), -1)
         return responses
 
 
 class Statistics:
-    """Some kinds of statistic, side by side. With none, it gives no values."""
+    """The chosen kinds of statistic, concatenated. With none, the width is 0."""
 
     def __init__(self, kinds: Sequence[Kind], hmm: Hmm) -> None:
         every: dict[Kind, Statistic] = {
@@ -112,18 +113,22 @@ class Statistics:
         self._parts = [every[kind] for kind in kinds]
         self.width = len(hmm.start) * sum(part.per_phase for part in self._parts)
 
-    def update(self, probabilities: Probabilities) -> Values:
-        return _beside([part.update(probabilities) for part in self._parts], len(probabilities))
+    def update(self, probabilities: Probabilities) -> Floats:
+        return _concatenated(
+            [part.update(probabilities) for part in self._parts], len(probabilities)
+        )
 
-    def acausal(self, probabilities: Probabilities) -> Values:
-        return _beside([part.acausal(probabilities) for part in self._parts], len(probabilities))
+    def acausal(self, probabilities: Probabilities) -> Floats:
+        return _concatenated(
+            [part.acausal(probabilities) for part in self._parts], len(probabilities)
+        )
 
 
-def _beside(parts: Sequence[Probabilities], rows: int) -> Values:
+def _concatenated(parts: Sequence[Probabilities], rows: int) -> Floats:
     return np.concatenate([np.empty((rows, 0)), *parts], axis=1, dtype=np.float32)
 
 
-def _gabor_kernels(steps_ago: NDArray[np.int64]) -> Values:
+def _gabor_kernels(steps_ago: NDArray[np.int64]) -> Floats:
     """Cosine kernels and then sine kernels, as (kernel, step). Each envelope sums to 1."""
     in_widths = steps_ago / GABOR_WIDTHS[:, None]
     envelopes = np.exp(-(in_widths**2) / 2) * (abs(in_widths) <= _GABOR_CUT_WIDTHS + 1e-9)

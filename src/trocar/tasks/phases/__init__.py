@@ -1,5 +1,5 @@
-"""Features to timelines of phases. Only the training modules import PyTorch."""
+"""Phase recognition: features to a timeline, offline or online."""
 
-from trocar.tasks.phases.task import Stream, recognise, recognise_online, to_timeline
+from trocar.tasks.phases.task import PHASES, Stream, recognise_online, to_timeline
 
-__all__ = ["Stream", "recognise", "recognise_online", "to_timeline"]
+__all__ = ["PHASES", "Stream", "recognise_online", "to_timeline"]

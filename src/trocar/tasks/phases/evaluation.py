@@ -1,4 +1,4 @@
-"""A recipe scored on operations that no part of its training has seen."""
+"""Evaluation of a phase recipe on held-out operations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trocar.metrics import PhaseScores, score_phases
-from trocar.tasks.phases.task import recognise, recognise_online, to_timeline
+from trocar.tasks.phases.task import PHASES, recognise_online, to_timeline
 from trocar.timeline import Timeline
 from trocar.training import Model, Operation
 
@@ -17,7 +17,7 @@ _CONFIDENCE_BINS = 10
 
 @dataclass(frozen=True)
 class Prediction:
-    """One held-out case."""
+    """The true, offline and online timelines of one held-out case."""
 
     case: str
     fold: str
@@ -29,6 +29,8 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The predictions of all folds, and their scores."""
+
     recipe: str
     predictions: Sequence[Prediction]
     protocol: str = "strict"
@@ -42,7 +44,7 @@ class Evaluation:
         return self._scores("online")
 
     def calibration_error(self, mode: str) -> float:
-        """How far spans' confidence is from the share of their time that is right, in points."""
+        """The expected calibration error, weighted by time, in percentage points."""
         gaps_s, total_s = np.zeros(_CONFIDENCE_BINS + 1), 0.0
         for prediction in self.predictions:
             for span in getattr(prediction, mode):
@@ -77,7 +79,7 @@ def predict(model: Model, operation: Operation, *, fold: str = "test") -> Predic
     features, duration_s = operation.features(model.encoder), operation.duration_s
     offline, online = (
         to_timeline(model, mode(model, features, operation.times_s, duration_s), duration_s)
-        for mode in (recognise, recognise_online)
+        for mode in (PHASES.apply, recognise_online)
     )
     return Prediction(operation.name, fold, duration_s, operation.phases, offline, online)
 

@@ -1,6 +1,6 @@
-"""Features to descriptors, and descriptors to ranked moments. Importing this loads no PyTorch."""
+"""Search by example: features to descriptors, which `trocar.index` ranks."""
 
 from trocar.tasks.search.stock import stock_model
-from trocar.tasks.search.task import describe_case
+from trocar.tasks.search.task import SEARCH, describer
 
-__all__ = ["describe_case", "stock_model"]
+__all__ = ["SEARCH", "describer", "stock_model"]

@@ -1,37 +1,77 @@
-"""What a search recipe provides, and which recipes there are."""
+"""The search recipes: the default, Kumar et al.'s, and the untrained one."""
 
-from functools import lru_cache
-from importlib import import_module
-from typing import Protocol
+from collections.abc import Sequence
+from typing import Any
 
-from trocar.encoder import FeatureRows
-from trocar.errors import LibraryError
-from trocar.index.steps import Times, Vectors
-from trocar.training import Model
+from trocar.papers.hybrid_contrastive import settings as kumar
+from trocar.papers.hybrid_contrastive.inference import HybridDescriber
+from trocar.tasks.base import Recipe, TuningPlan
+from trocar.tasks.search.base import Describer
+from trocar.tasks.search.default.inference import DefaultDescriber, Settings
+from trocar.tasks.search.stock import NoSettings, StockDescriber, stock_model
+from trocar.training import Model, Operation, Run, TunedEncoders
 
-# By recipe, the module with its `Describer(model)`, which must not import PyTorch.
-_DESCRIBERS = {
-    "stock": "trocar.tasks.search.stock",
-    "default": "trocar.tasks.search.default.inference",
-    "paper": "trocar.tasks.search.paper",
+
+class DefaultRecipe(Recipe[Settings, Describer]):
+    defaults = Settings()
+
+    def tuning_plan(self, settings: Settings) -> TuningPlan | None:
+        return TuningPlan() if settings.labels and settings.tune else None
+
+    def train(
+        self, operations: Sequence[Operation], settings: Settings, encoders: TunedEncoders, run: Run
+    ) -> Model:
+        from trocar.tasks.search.default.training import train
+
+        return train(operations, settings, encoders, run)
+
+    def refit(
+        self, operations: Sequence[Operation], settings: Settings, encoders: TunedEncoders, run: Run
+    ) -> Model:
+        from trocar.tasks.search.default.training import refit
+
+        return refit(operations, settings, encoders, run)
+
+    def load(self, model: Model) -> Describer:
+        return DefaultDescriber(model)
+
+
+class HybridRecipe(Recipe[kumar.Settings, Describer]):
+    defaults = kumar.Settings()
+
+    def train(
+        self,
+        operations: Sequence[Operation],
+        settings: kumar.Settings,
+        encoders: TunedEncoders,
+        run: Run,
+    ) -> Model:
+        from trocar.papers.hybrid_contrastive.training import train_search
+
+        return train_search(operations, settings, run)
+
+    def load(self, model: Model) -> Describer:
+        return HybridDescriber(model)
+
+
+class StockRecipe(Recipe[NoSettings, Describer]):
+    defaults = NoSettings()
+
+    def train(
+        self,
+        operations: Sequence[Operation],
+        settings: NoSettings,
+        encoders: TunedEncoders,
+        run: Run,
+    ) -> Model:
+        return stock_model(run.stock, run.rate_hz)
+
+    def load(self, model: Model) -> Describer:
+        return StockDescriber(model)
+
+
+RECIPES: dict[str, Recipe[Any, Describer]] = {
+    "default": DefaultRecipe(),
+    "paper": HybridRecipe(),
+    "stock": StockRecipe(),
 }
-
-
-class Describes(Protocol):
-    """A model at work. Two moments are as alike as the cosine of their mean descriptors."""
-
-    def case(self, features: FeatureRows, times_s: Times, duration_s: float) -> Vectors:
-        """A descriptor no longer than 1 for each of `step_count(duration_s, model.step_s)`."""
-
-    def clip(self, features: FeatureRows, times_s: Times, duration_s: float) -> Vectors:
-        """The one descriptor of a clip or a still that has no operation around it."""
-
-
-@lru_cache(maxsize=2)
-def describer(model: Model) -> Describes:
-    if model.recipe not in _DESCRIBERS:
-        raise LibraryError(
-            f"the search model's recipe is {model.recipe!r}, not one of {', '.join(_DESCRIBERS)}"
-        )
-    loaded: Describes = import_module(_DESCRIBERS[model.recipe]).Describer(model)
-    return loaded

@@ -1,4 +1,4 @@
-"""Repeated random halves for scoring search, which needs two cases on the side that is tested."""
+"""Repeated random 50/50 splits for evaluating search, with two test cases or more."""
 
 import math
 import random
@@ -11,7 +11,7 @@ from trocar.training import Operation
 from trocar.training.splits import Fold, grouped, holding_out
 
 
-def halves_by_group(
+def split_by_group(
     operations: Sequence[Operation], *, by: str | None, repeats: int, seed: int
 ) -> list[Fold]:
     """Half of the operations, or of the values of the field `by`, are tested. No split repeats."""
@@ -23,29 +23,29 @@ def halves_by_group(
             "scoring search needs a labelled operation to train on and two to search between, "
             f"and there are {len(operations)}"
         )
-    chance = random.Random(seed)
+    draw = random.Random(seed)
     chosen: dict[tuple[int, ...], None] = {}
     while len(chosen) < min(repeats, math.comb(len(groups), size)):
-        chosen[tuple(sorted(chance.sample(range(len(groups)), size)))] = None
+        chosen[tuple(sorted(draw.sample(range(len(groups)), size)))] = None
     return [
         holding_out(f"split {number}", operations, {op for at in indices for op in groups[at]})
         for number, indices in enumerate(chosen, 1)
     ]
 
 
-def halves_by_clip(operations: Sequence[Operation], *, repeats: int, seed: int) -> list[Fold]:
+def split_by_clip(operations: Sequence[Operation], *, repeats: int, seed: int) -> list[Fold]:
     """Kumar et al.'s protocol: half of each label's spans are tested, whatever their operation."""
     by_label: dict[str, list[tuple[Operation, Span]]] = {}
     for operation in operations:
         for span in operation.phases:
             by_label.setdefault(span.label, []).append((operation, span))
-    chance, folds = random.Random(seed), []
+    draw, folds = random.Random(seed), []
     for number in range(1, repeats + 1):
         # Of three clips two are tested, since one alone would have nothing to find.
         tested = {
             clip
             for clips in by_label.values()
-            for clip in chance.sample(clips, 2 if len(clips) == 3 else len(clips) // 2)
+            for clip in draw.sample(clips, 2 if len(clips) == 3 else len(clips) // 2)
         }
         train, test = (_side(operations, tested, tested=side) for side in (False, True))
         folds.append(Fold(f"split {number}", train, test))

@@ -1,17 +1,24 @@
 """The search model of a library that has not been trained: the encoder's own features."""
 
+from dataclasses import dataclass
+
 from trocar.encoder import Encoder, FeatureRows
 from trocar.index.sketch import sketch
-from trocar.index.steps import Times, Vectors, at_steps, reduced, unit
-from trocar.training import Model
+from trocar.index.steps import Vectors, at_steps, reduced, unit
+from trocar.training import Metadata, Model
+from trocar.training.arrays import Times
 
 
 def stock_model(encoder: Encoder, rate_hz: float) -> Model:
-    about: dict[str, object] = {"labels": [], "estimate": None, "notes": []}
-    return Model("search", "stock", encoder, rate_hz, about)
+    return Model.of("search", "stock", encoder, rate_hz, Metadata(), {})
 
 
-class Describer:
+@dataclass(frozen=True)
+class NoSettings:
+    """The stock recipe's settings."""
+
+
+class StockDescriber:
     def __init__(self, model: Model) -> None:
         self._step_s = model.step_s
 

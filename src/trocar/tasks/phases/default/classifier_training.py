@@ -1,78 +1,91 @@
-"""Fitting the readers of one mode, offline or online, to some lessons."""
+"""Fitting the three classifiers for one mode, offline or online."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.linear_model import Ridge
 
-from trocar.tasks.phases.default.classifiers import Reading, Scales
+from trocar.tasks.phases.default.classifiers import ClassifierInputs, TimeScales
 from trocar.tasks.phases.default.context_network import ContextNetwork, train_context
 from trocar.tasks.phases.default.decoder import STAGES
-from trocar.tasks.phases.default.examples import Lesson, spliced
+from trocar.tasks.phases.default.examples import Example, spliced
 from trocar.timeline import UNLABELLED
+from trocar.training.arrays import Floats, Integers
 from trocar.training.limits import ENOUGH_FRAMES
-from trocar.training.pca import Floats
 
-_RIDGE = 2.0  # against a frame's variance, which the projection makes about 1 a direction
+_RIDGE = 2.0  # the projection scales features to a variance of about 1
 _TOOL_RIDGE = 0.1
 _SHARPNESS = 8.0  # turns a regression on 0 and 1 into log odds
-_RECORDINGS_A_LESSON, _CONTEXT_RECORDINGS = 12, 160  # real and spliced
-_FRAMES_A_RECORDING = 400  # and fewer of more recordings
+_RECORDINGS_AN_EXAMPLE, _CONTEXT_RECORDINGS = 12, 160  # real and spliced
+_FRAMES_A_RECORDING = 400  # fewer where there are more recordings
 
 
 @dataclass(frozen=True)
-class Readers:
-    scales: Scales
+class Classifiers:
+    """The fitted classifiers. `weights` also has the tool detector that the context uses."""
+
+    scales: TimeScales
     weights: dict[str, Floats]
     network: ContextNetwork | None
     online: bool
 
-    def evidence(self, lesson: Lesson) -> Floats:
-        reading = _read(lesson, self.scales, self.weights["tools"], online=self.online)
-        return reading.evidence(self.weights, self.network.scores if self.network else None)
+    def classify(self, example: Example) -> Floats:
+        inputs = _inputs_of(example, self.scales, self.weights["tools"], online=self.online)
+        return inputs.classify(self.weights, self.network.scores if self.network else None)
 
 
-def fit_readers(
-    lessons: Sequence[Lesson], *, scales: Scales, phases: int, online: bool, steps: int, seed: int
-) -> Readers:
-    """With no `steps`, there is no context network."""
-    stages = np.concatenate([lesson.stages for lesson in lessons])
+def fit_classifiers(
+    examples: Sequence[Example],
+    *,
+    scales: TimeScales,
+    phases: int,
+    online: bool,
+    steps: int,
+    seed: int,
+) -> Classifiers:
+    """Ridge regressions for the linear classifiers, then `steps` of the context network, if any."""
+    stages = np.concatenate([example.stages for example in examples])
     sample = np.arange(len(stages))
     if len(sample) > ENOUGH_FRAMES:
         sample = np.sort(np.random.default_rng(seed).choice(sample, ENOUGH_FRAMES, replace=False))
-    plain = _rows_at(sample, (lesson.plain for lesson in lessons))
-    tools = _rows_at(sample, (lesson.tools for lesson in lessons))
-    weights = {"tools": _ridge(plain, np.nan_to_num(tools), _tool_shares(tools), _TOOL_RIDGE)}
-    readings = (_read(lesson, scales, weights["tools"], online=online) for lesson in lessons)
-    centred = _rows_at(sample, (reading.centred for reading in readings))
+    plain = _rows_at(sample, (example.plain for example in examples))
+    tools = _rows_at(sample, (example.tools for example in examples))
+    weights = {"tools": _ridge(plain, np.nan_to_num(tools), _tool_weights(tools), _TOOL_RIDGE)}
+    all_inputs = (
+        _inputs_of(example, scales, weights["tools"], online=online) for example in examples
+    )
+    centred = _rows_at(sample, (inputs.centred for inputs in all_inputs))
+    # Soft targets: a frame counts a little for the other stage of its phase.
     same_phase = np.kron(np.eye(phases), np.full((STAGES, STAGES), 1 / STAGES))
     targets = ((np.eye(phases * STAGES) + same_phase) / 2).astype(np.float32)[stages[sample]]
-    shares = _phase_shares(lessons)[sample]
+    sample_weights = _phase_weights(examples)[sample]
     for name, rows in {"plain": plain, "centred": centred}.items():
-        weights[name] = _SHARPNESS * STAGES * _ridge(rows, targets, shares, _RIDGE)
+        weights[name] = _SHARPNESS * STAGES * _ridge(rows, targets, sample_weights, _RIDGE)
     if not steps:
-        return Readers(scales, weights, None, online)
+        return Classifiers(scales, weights, None, online)
 
     random = np.random.default_rng(seed)
-    count = max(len(lessons), min(_RECORDINGS_A_LESSON * len(lessons), _CONTEXT_RECORDINGS))
+    count = max(len(examples), min(_RECORDINGS_AN_EXAMPLE * len(examples), _CONTEXT_RECORDINGS))
     each = _FRAMES_A_RECORDING * _CONTEXT_RECORDINGS // max(count, _CONTEXT_RECORDINGS)
-    inputs, answers = [], []
-    for lesson in islice(chain(lessons, spliced(lessons, random)), count):
-        labelled = np.flatnonzero(lesson.stages != UNLABELLED)
+    contexts, truth = [], []
+    for example in islice(chain(examples, spliced(examples, random)), count):
+        labelled = np.flatnonzero(example.stages != UNLABELLED)
         frames = random.permutation(labelled)[:each]
-        inputs.append(_read(lesson, scales, weights["tools"], online=online).context(frames))
-        answers.append(lesson.stages[frames])
-    appearance, rest = map(np.concatenate, zip(*inputs, strict=True))
+        contexts.append(
+            _inputs_of(example, scales, weights["tools"], online=online).context(frames)
+        )
+        truth.append(example.stages[frames])
+    appearance, rest = map(np.concatenate, zip(*contexts, strict=True))
     network = train_context(
-        (appearance, rest), np.concatenate(answers), stages=phases * STAGES, steps=steps, seed=seed
+        (appearance, rest), np.concatenate(truth), stages=phases * STAGES, steps=steps, seed=seed
     )
-    return Readers(scales, weights, network, online)
+    return Classifiers(scales, weights, network, online)
 
 
-def _rows_at(numbers: NDArray[np.int64], parts: Iterable[Floats]) -> Floats:
-    """Some rows, numbered in ascending order straight through parts that are never all joined."""
+def _rows_at(numbers: Integers, parts: Iterable[Floats]) -> Floats:
+    """`np.concatenate(parts)[numbers]` for ascending numbers, without holding all the parts."""
     rows, first = [], 0
     for part in parts:
         start, stop = numbers.searchsorted((first, first + len(part)))
@@ -81,31 +94,33 @@ def _rows_at(numbers: NDArray[np.int64], parts: Iterable[Floats]) -> Floats:
     return np.concatenate(rows)
 
 
-def _read(lesson: Lesson, scales: Scales, tool_weights: Floats, *, online: bool) -> Reading:
-    reading = Reading(scales, tool_weights, online=online)
-    reading.add(lesson.times_s, lesson.plain)
-    return reading
+def _inputs_of(
+    example: Example, scales: TimeScales, tool_weights: Floats, *, online: bool
+) -> ClassifierInputs:
+    inputs = ClassifierInputs(scales, tool_weights, online=online)
+    inputs.add(example.times_s, example.plain)
+    return inputs
 
 
-def _phase_shares(lessons: Sequence[Lesson]) -> Floats:
-    """Every phase counts alike, and one long example of it does not drown the others."""
-    shifted = [lesson.classes + 1 for lesson in lessons]  # 0 is unlabelled
-    shares = np.concatenate([np.bincount(one)[one] ** -0.5 for one in shifted])
+def _phase_weights(examples: Sequence[Example]) -> Floats:
+    """Class-balanced weights. Within a phase, an operation counts by the root of its length."""
+    shifted = [example.classes + 1 for example in examples]  # 0 is unlabelled
+    sample_weights = np.concatenate([np.bincount(one)[one] ** -0.5 for one in shifted])
     classes = np.concatenate(shifted)
-    return np.asarray(shares / np.bincount(classes, shares)[classes] * (classes > 0), np.float32)
+    return np.asarray(
+        sample_weights / np.bincount(classes, sample_weights)[classes] * (classes > 0), np.float32
+    )
 
 
-def _tool_shares(tools: Floats) -> Floats:
-    """Frames that show a rare tool count for more."""
+def _tool_weights(tools: Floats) -> Floats:
+    """Weights that favour frames with a rare tool, and are 0 where tools are not labelled."""
     rarity = np.nansum(tools, 0).clip(1) ** -0.5
     return np.asarray(np.nan_to_num((tools * rarity).sum(1) + len(tools) ** -0.5), np.float32)
 
 
-def _ridge(rows: Floats, targets: Floats, shares: Floats, penalty: float) -> Floats:
-    """Weights as `linear` takes them."""
-    shares = shares / (shares.sum() or 1)
-    centre, usual = shares @ rows, shares @ targets
-    rows = rows - centre
-    weighted = (rows * shares[:, None]).T
-    slopes = np.linalg.solve(weighted @ rows + penalty * np.eye(len(centre)), weighted @ targets)
-    return np.vstack([slopes, usual - centre @ slopes]).astype(np.float32)
+def _ridge(rows: Floats, targets: Floats, sample_weights: Floats, penalty: float) -> Floats:
+    """Ridge regression on the weighted mean error. Returns weights as `linear` takes them."""
+    if not (targets.size and sample_weights.any()):  # no tool is labelled
+        return np.zeros((rows.shape[1] + 1, targets.shape[1]), np.float32)
+    ridge = Ridge(penalty).fit(rows, targets, sample_weights / sample_weights.sum())
+    return np.vstack([np.atleast_2d(ridge.coef_).T, ridge.intercept_], dtype=np.float32)

@@ -1,12 +1,10 @@
-"""The reader that sees a frame in its context: a small ensemble of two-layer networks."""
+"""The context classifier, and its training."""
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from trocar.encoder.export import to_onnx
-from trocar.training.pca import Floats
+from trocar.training.arrays import Floats, Integers
 
 _MEMBERS, _WIDTH = 3, 80
 _BATCH = 128
@@ -16,12 +14,14 @@ _NOISE, _JITTER, _DROPOUT = 1.5, 0.2, 0.3
 
 
 class ContextNetwork(nn.Module):
+    """An ensemble of small MLPs that share one input matrix. It returns their mean logits."""
+
     centre: Tensor
     spread: Tensor
     gain: Tensor
 
     def __init__(self, appearance: Tensor, rest: Tensor, *, stages: int) -> None:
-        """Its inputs are scaled as these examples need."""
+        """The inputs are standardised by the statistics of these training examples."""
         super().__init__()
         self.register_buffer("centre", rest.mean(0))
         self.register_buffer("spread", rest.std(0, correction=0) + 0.1)
@@ -61,31 +61,31 @@ class ContextNetwork(nn.Module):
 
 def train_context(
     examples: tuple[Floats, Floats],
-    targets: NDArray[np.int64],
+    targets: Integers,
     *,
     stages: int,
     steps: int,
     seed: int,
 ) -> ContextNetwork:
-    """On the CPU, where so small a network is quickest.
+    """Train on the CPU, where so small a network is quickest.
 
-    An encoder is far surer of the operations that it was tuned on than of new ones. So appearance
-    is shifted at random and parts of it are hidden, until the network has to use its context.
+    A tuned encoder separates its training operations far better than new ones. Noise and dropout on
+    the appearance inputs therefore force the network to use its context.
     """
-    appearance, rest, answers = map(torch.from_numpy, (*examples, targets))
+    appearance, rest, truth = map(torch.from_numpy, (*examples, targets))
     torch.manual_seed(seed)
     network = ContextNetwork(appearance, rest, stages=stages)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     _, windows, directions = appearance.shape
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * (1 - step / steps)
-        batch = torch.randint(len(answers), (_BATCH,))
+        batch = torch.randint(len(truth), (_BATCH,))
         shown = appearance[batch] * nn.functional.dropout(torch.ones(_BATCH, windows, 1), 0.2)
         shown += torch.randn(_BATCH, 1, directions) * (_NOISE / network.gain)
         jitter = torch.randn(_BATCH, rest.shape[1]) * (_JITTER * network.spread)
         scores = network.members(shown, rest[batch] + jitter).flatten(0, 1)
         optimiser.zero_grad()
-        cost = nn.functional.cross_entropy(scores, answers[batch].repeat(_MEMBERS))
-        (cost + _SPARSITY * network.hidden.weight.abs().sum()).backward()
+        loss = nn.functional.cross_entropy(scores, truth[batch].repeat(_MEMBERS))
+        (loss + _SPARSITY * network.hidden.weight.abs().sum()).backward()
         optimiser.step()
     return network.eval()

@@ -1,7 +1,7 @@
-"""Decoding with the order and durations of phases that the labels show.
+"""The decoder: a continuous-time hidden Markov model, counted from the training labels.
 
-A phase is a chain of stages, so that it is unlikely to end as soon as it has begun, and its start
-may look unlike its end. Time is continuous: a longer wait between frames allows more change.
+A phase is a chain of two states, so it is unlikely to end as soon as it has begun, and its start
+may look unlike its end. A longer gap between frames makes a transition more likely.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,19 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.timeline import Timeline
-
-Doubles = NDArray[np.float64]
+from trocar.training.arrays import Doubles, normalised
 
 STAGES = 2
-_ODD_ENDING = 0.01  # recordings are started late and cut short far more often than order is broken
+_END_PSEUDOCOUNT = 0.01  # a recording may start or stop in any phase
 
 
 @dataclass(frozen=True)
-class Order:
+class TransitionCounts:
+    """The order and durations of phases in the training labels."""
+
     starts: Doubles  # (phase,): how many operations began with it
-    moves: Doubles  # (from, to)
-    ends: Doubles
-    usual_s: Doubles  # its mean duration
+    moves: Doubles  # (from, to): how often one followed the other
+    ends: Doubles  # (phase,): how many ended with it
+    usual_s: Doubles  # (phase,): its mean duration
 
     @classmethod
     def counted(cls, timelines: Iterable[Timeline], *, labels: Sequence[str]) -> Self:
@@ -47,42 +48,42 @@ class Order:
 
 
 class Decoder:
-    """Beliefs and evidence end in an axis of stages, phase by phase; any axes may come before."""
+    """HMM filtering and smoothing. Arrays end in an axis of stages, after any batch axes."""
 
-    def __init__(self, order: Order, *, leniency: float) -> None:
-        """`leniency` is the count granted to a change of phase that the labels never show."""
-        phases = len(order.starts)
+    def __init__(self, counts: TransitionCounts, *, pseudocount: float) -> None:
+        """`pseudocount` is added to every transition's count, so that unseen ones are possible."""
+        phases = len(counts.starts)
         first, last = np.eye(STAGES)[[0, -1]]
-        moves = (order.moves + leniency) * (1 - np.eye(phases))
-        moves /= (moves.sum(1) + order.ends)[:, None]
+        moves = (counts.moves + pseudocount) * (1 - np.eye(phases))
+        moves /= (moves.sum(1) + counts.ends)[:, None]
         onwards = np.kron(np.eye(phases), np.eye(STAGES, k=1))
         self._jumps = onwards + np.kron(moves, np.outer(last, first))
-        self._leaving_hz = np.repeat(STAGES / order.usual_s, STAGES)
-        self._start = np.kron(order.starts, first) + _ODD_ENDING / STAGES
-        self._end = np.kron(order.ends, last) + _ODD_ENDING / STAGES
+        self._leaving_hz = np.repeat(STAGES / counts.usual_s, STAGES)
+        self._start = np.kron(counts.starts, first) + _END_PSEUDOCOUNT / STAGES
+        self._end = np.kron(counts.ends, last) + _END_PSEUDOCOUNT / STAGES
 
     def update(self, belief: Doubles | None, evidence: Doubles, *, after_s: float) -> Doubles:
-        """The belief after one more frame, from the one before it; None at the first."""
+        """One step of the forward algorithm. `belief` is None at the first frame."""
         if belief is None:
-            return _shares(self._start * evidence)
+            return normalised(self._start * evidence)
         leaving = belief * self._leaving(after_s)
-        return _shares((belief - leaving + leaving @ self._jumps) * evidence)
+        return normalised((belief - leaving + leaving @ self._jumps) * evidence)
 
     def filter(self, evidence: Doubles, times_s: Doubles) -> Doubles:
-        """The belief at each frame, given that frame and earlier ones."""
+        """The forward algorithm: each frame's posterior, given that frame and earlier ones."""
         beliefs, belief = np.empty_like(evidence), None
         for frame, after_s in enumerate(np.diff(times_s, prepend=0).tolist()):
             beliefs[frame] = belief = self.update(belief, evidence[frame], after_s=after_s)
         return beliefs
 
     def smooth(self, evidence: Doubles, times_s: Doubles) -> Doubles:
-        """The belief at each frame, given every frame."""
+        """The forward-backward algorithm: each frame's posterior, given every frame."""
         beliefs, later = self.filter(evidence, times_s), self._end
         for frame, after_s in reversed(list(enumerate(np.diff(times_s, prepend=0).tolist()))):
             beliefs[frame] *= later
             fit = later * evidence[frame]
-            later = _shares(fit + self._leaving(after_s) * (fit @ self._jumps.T - fit))
-        return _shares(beliefs)
+            later = normalised(fit + self._leaving(after_s) * (fit @ self._jumps.T - fit))
+        return normalised(beliefs)
 
     def _leaving(self, after_s: float) -> Doubles:
         # The odds grow with the wait, so that staying never becomes impossible.
@@ -93,8 +94,3 @@ class Decoder:
 def by_phase(stages: NDArray[np.floating]) -> Doubles:
     """Probabilities of stages, summed into those of phases."""
     return np.asarray(stages.reshape(*stages.shape[:-1], -1, STAGES).sum(-1, dtype=np.float64))
-
-
-def _shares(weights: Doubles) -> Doubles:
-    shares: Doubles = weights / weights.sum(-1, keepdims=True)
-    return shares

@@ -1,45 +1,54 @@
-"""From the readers' evidence and the decoder's belief to a phase and a confidence."""
+"""Fusing the classifiers' outputs for the decoder, and calibrating the decoder's confidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trocar.tasks.phases.default.classifiers import log_shares
-from trocar.tasks.phases.default.decoder import Doubles, by_phase
-from trocar.training.pca import Floats
+from trocar.tasks.phases.default.classifiers import log_softmax
+from trocar.tasks.phases.default.decoder import by_phase
+from trocar.training.arrays import Doubles, Floats, Integers
 
-_LEAST_LOG_EVIDENCE = -6.0  # no frame, however clear, rules a phase out
+Mix = tuple[float, float, float]  # the weights of the plain, centred and context classifiers
+
+_LOG_FLOOR = -6.0  # so that no single frame can rule a phase out
 
 
 @dataclass(frozen=True)
-class Trust:
-    """How far each source is believed. Training chooses it on operations that it holds out."""
+class FusionWeights:
+    """The hyperparameters that `model_selection` chooses."""
 
-    readers: tuple[float, float, float]  # shares of the plain, centred and context readers
-    frame: float  # the power of one frame's evidence: neighbours repeat each other's mistakes
-    leniency: float  # towards an order of phases that the labels never show
-
-
-def pooled(evidence: Floats, shares: tuple[float, float, float]) -> Doubles:
-    """One log probability a stage, from those of each reader."""
-    mixed = log_shares(np.array(shares, dtype=np.float32) @ evidence)
-    return np.logaddexp(mixed, _LEAST_LOG_EVIDENCE, dtype=np.float64)
+    classifiers: Mix = field(metadata={"key": "readers"})
+    # The exponent of a frame's likelihood. Small where neighbouring frames repeat the same errors.
+    evidence_scale: float = field(metadata={"key": "frame"})
+    transition_pseudocount: float = field(metadata={"key": "leniency"})
 
 
-def likelihoods(log_evidence: Doubles, *, power: float, periods: Doubles) -> Doubles:
-    """`periods` is the wait before each frame, in training's: quicker frames each count less."""
-    return np.asarray(np.exp(log_evidence * (power * periods.clip(0, 1))[:, None]))
+def fuse(log_probabilities: Floats, mix: Mix) -> Doubles:
+    """A weighted product of experts: (frame, classifier, stage) to (frame, stage), in logs."""
+    fused = log_softmax(np.array(mix, dtype=np.float32) @ log_probabilities)
+    return np.logaddexp(fused, _LOG_FLOOR, dtype=np.float64)
 
 
-def grounds(beliefs: Doubles, log_evidence: Doubles) -> tuple[NDArray[np.int64], Doubles]:
-    """Each frame's phase, and the grounds for it: a constant, the belief, and the frame's look."""
-    phases = by_phase(beliefs)
+def likelihoods(fused: Doubles, *, scale: float, periods: Doubles) -> Doubles:
+    """The HMM's emission likelihoods.
+
+    `periods` is the gap before each frame, in training frame periods. Denser frames each count
+    less, so that the evidence in a second does not depend on the frame rate.
+    """
+    return np.asarray(np.exp(fused * (scale * periods.clip(0, 1))[:, None]))
+
+
+def decide(posteriors: Doubles, fused: Doubles) -> tuple[Integers, Doubles]:
+    """Each frame's most probable phase, and the features from which its confidence is predicted.
+
+    They are 1, the phase's posterior, and the root of its probability before decoding.
+    """
+    phases = by_phase(posteriors)
     classes = phases.argmax(1)
-    looks = by_phase(np.exp(log_evidence))[np.arange(len(classes)), classes]
-    return classes, np.stack([np.ones(len(classes)), phases.max(1), np.sqrt(looks)], 1)
+    undecoded = by_phase(np.exp(fused))[np.arange(len(classes)), classes]
+    return classes, np.stack([np.ones(len(classes)), phases.max(1), np.sqrt(undecoded)], 1)
 
 
-def confidence(reasons: Doubles, calibration: Doubles, *, phases: int) -> Doubles:
-    """A logistic curve that starts from chance."""
-    return np.asarray(1 / phases + (1 - 1 / phases) / (1 + np.exp(-reasons @ calibration)))
+def confidence(features: Doubles, calibration: Doubles, *, phases: int) -> Doubles:
+    """The probability of being right: logistic in `decide`'s features, from chance up to 1."""
+    return np.asarray(1 / phases + (1 - 1 / phases) / (1 + np.exp(-features @ calibration)))

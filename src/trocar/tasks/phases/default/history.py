@@ -1,6 +1,7 @@
-"""What came before a frame, in a fixed number of values. Reversed in time, it is what came after.
+"""Context features: a fixed-size summary of the frames before each frame.
 
-Everything is in seconds, so frames may be uneven, or slower than they were in training.
+Run in reverse, it summarises the frames after. Windows are in seconds, so frames may be uneven, or
+slower than in training.
 """
 
 from collections.abc import Sequence
@@ -8,21 +9,19 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.training.pca import Floats
+from trocar.training.arrays import Floats, Integers, Times
 
-Times = NDArray[np.float64]
-
-_NEVER_WINDOWS = 64  # so many of the longest window ago is as good as never
+_NEVER_WINDOWS = 64  # times since an event are capped at this many of the longest window
 
 
 class History:
-    """Recent means of appearance and tools; how long each tool was in view, first and last when."""
+    """Moving averages of appearance and tools, and each tool's total, first and last time seen."""
 
     def __init__(self, *, windows_s: Sequence[float], appearance: int, tools: int) -> None:
         self._windows_s = windows_s
         self._appearance = appearance
         self._times_s: Times = np.empty(0)
-        # Each has a row for the moment before the earliest frame kept, then a row a frame.
+        # Running totals: a row for the moment before the earliest frame kept, then a row a frame.
         self._sums = np.zeros((1, appearance + tools))
         self._in_view_s = np.zeros((1, tools))
         self._seen_at_s = np.full((1, tools), -np.inf)
@@ -31,7 +30,7 @@ class History:
         self._first_new = 0
 
     def add(self, times_s: Times, appearance: Floats, tools: Floats) -> None:
-        """Later frames, with how likely each tool is to be in view. Old frames are let go."""
+        """Add the next frames and their tool probabilities, dropping those past all windows."""
         if self._began_s is None:
             self._began_s = float(times_s[0])
         before_s = self._times_s[-1] if len(self._times_s) else self._began_s
@@ -51,8 +50,8 @@ class History:
         self._first_seen_s = carry(self._first_seen_s, first_seen_s, np.minimum)
         self._first_new = len(self._times_s) - len(times_s)
 
-    def describe(self, frames: NDArray[np.int64]) -> tuple[Floats, Floats]:
-        """For some of the frames last added: appearance by (frame, window), and the rest."""
+    def describe(self, frames: Integers) -> tuple[Floats, Floats]:
+        """For some frames of the last `add`: mean appearance by window, and the other features."""
         stops = self._first_new + frames + 1
         now_s = self._times_s[stops - 1, None]
         firsts = self._times_s.searchsorted(now_s - np.array(self._windows_s))

@@ -1,86 +1,104 @@
-"""The default phase model in use: readers weigh each frame, and a decoder puts them in order."""
+"""Running a trained default phase model, with no PyTorch."""
 
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cache, partial
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 
-from trocar.encoder import FeatureRows
+from trocar.encoder import FeatureRows, Features
 from trocar.encoder.runtime import load_onnx
-from trocar.tasks.phases.default.classifiers import Context, Reading, Scales
-from trocar.tasks.phases.default.decoder import Decoder, Doubles, Order
-from trocar.tasks.phases.default.fusion import Trust, confidence, grounds, likelihoods, pooled
-from trocar.tasks.phases.default.history import Times
+from trocar.tasks.phases.default.classifiers import ClassifierInputs, Context, TimeScales
+from trocar.tasks.phases.default.decoder import Decoder, TransitionCounts
+from trocar.tasks.phases.default.fusion import FusionWeights, confidence, decide, fuse, likelihoods
 from trocar.tasks.phases.default.projection import project
-from trocar.tasks.phases.recipe import Probabilities, Step
-from trocar.training import Model
-from trocar.training.pca import Floats
+from trocar.training import Metadata, Model
+from trocar.training.arrays import Doubles, Integers, OnlineStep, Probabilities, Times
+
+PROJECTION_FILE, COUNTS_FILE = "projection.safetensors", "order.safetensors"
 
 
-class _Mode:
-    """The offline or the online half of a model, loaded."""
+@dataclass(frozen=True)
+class Settings:
+    """The names that `--set` takes. None lets the labels decide."""
 
-    def __init__(self, model: Model, mode: str) -> None:
-        self._online = mode == "online"
-        self._scales = Scales(**model.about["scales"])
-        self._trust = Trust(**model.about["trust"][mode])
+    tuning_steps: int | None = None  # 0 keeps the encoder as published
+    context_steps: int | None = None  # 0 does without the context network
+
+
+@dataclass(frozen=True)
+class FusionByMode:
+    offline: FusionWeights
+    online: FusionWeights
+
+
+@dataclass(frozen=True, kw_only=True)
+class DefaultMetadata(Metadata):
+    settings: Settings
+    scales: TimeScales
+    fusion: FusionByMode = field(metadata={"key": "trust"})
+
+
+class DefaultPredictor:
+    """A loaded model. Its offline and online pipelines have their own weights, loaded on demand."""
+
+    def __init__(self, model: Model) -> None:
+        self._pipeline = cache(partial(_Pipeline, model))
+
+    def offline(self, features: FeatureRows, times_s: Times) -> tuple[Integers, Probabilities]:
+        pipeline, gaps_s = self._pipeline(online=False), np.diff(times_s, prepend=-np.inf)
+        fused, emissions = pipeline.classify(pipeline.new_inputs(), features, times_s, gaps_s)
+        return pipeline.calibrated(pipeline.decoder.smooth(emissions, times_s), fused)
+
+    def online(self) -> OnlineStep:
+        pipeline = self._pipeline(online=True)
+        inputs, previous_s = pipeline.new_inputs(), -np.inf
+        belief: Doubles | None = None
+
+        def step(features: Features, time_s: float) -> Probabilities:
+            nonlocal belief, previous_s
+            time_s = max(time_s, previous_s)  # a source's clock may stall or step back
+            times_s, gaps_s = np.array([time_s]), np.array([time_s - previous_s])
+            fused, emissions = pipeline.classify(inputs, features[None], times_s, gaps_s)
+            belief = pipeline.decoder.update(belief, emissions[0], after_s=gaps_s[0])
+            previous_s = time_s
+            return np.asarray(pipeline.calibrated(belief[None], fused)[1][0])
+
+        return step
+
+
+class _Pipeline:
+    """The classifiers, decoder and calibration of one mode, offline or online."""
+
+    def __init__(self, model: Model, *, online: bool) -> None:
+        metadata, mode = model.read(DefaultMetadata), "online" if online else "offline"
+        self._scales, self._phases = metadata.scales, len(metadata.labels)
+        self._fusion = metadata.fusion.online if online else metadata.fusion.offline
+        self._projection = safetensors.numpy.load(model.files[PROJECTION_FILE])
         self._weights = safetensors.numpy.load(model.files[f"{mode}.safetensors"])
-        self._phases = len(model.about["labels"])
         self._network: Context | None = None
         if graph := model.files.get(f"{mode}.onnx"):
             run = load_onnx(graph)
             self._network = lambda appearance, rest: run(appearance.reshape(len(rest), -1), rest)[0]
-        self.projection = safetensors.numpy.load(model.files["projection.safetensors"])
-        order = Order(**safetensors.numpy.load(model.files["order.safetensors"]))
-        self.decoder = Decoder(order, leniency=self._trust.leniency)
+        counts = TransitionCounts(**safetensors.numpy.load(model.files[COUNTS_FILE]))
+        self.decoder = Decoder(counts, pseudocount=self._fusion.transition_pseudocount)
+        self.new_inputs = partial(
+            ClassifierInputs, self._scales, self._weights["tools"], online=online
+        )
 
-    def new_reading(self) -> Reading:
-        return Reading(self._scales, self._weights["tools"], online=self._online)
-
-    def weigh(
-        self, reading: Reading, plain: Floats, times_s: Times, waits_s: Times
+    def classify(
+        self, inputs: ClassifierInputs, features: FeatureRows, times_s: Times, gaps_s: Times
     ) -> tuple[Doubles, Doubles]:
-        """Later frames' evidence: its logarithm, and as the decoder takes it."""
-        reading.add(times_s, plain)
-        looks = pooled(reading.evidence(self._weights, self._network), self._trust.readers)
-        periods = waits_s / self._scales.period_s
-        return looks, likelihoods(looks, power=self._trust.frame, periods=periods)
+        """The next frames' fused log-probabilities, and their emission likelihoods."""
+        inputs.add(times_s, project(features, self._projection))
+        fused = fuse(inputs.classify(self._weights, self._network), self._fusion.classifiers)
+        periods = gaps_s / self._scales.period_s
+        return fused, likelihoods(fused, scale=self._fusion.evidence_scale, periods=periods)
 
-    def verdict(self, beliefs: Doubles, looks: Doubles) -> tuple[NDArray[np.int64], Doubles]:
-        """Only the chosen phase's probability is calibrated; the others share what is left."""
-        classes, reasons = grounds(beliefs, looks)
+    def calibrated(self, posteriors: Doubles, fused: Doubles) -> tuple[Integers, Doubles]:
+        """Classes and probabilities. Only the top one is calibrated; the others share the rest."""
+        classes, features = decide(posteriors, fused)
         calibration = self._weights["calibration"].astype(np.float64)
-        sure = confidence(reasons, calibration, phases=self._phases)[:, None]
+        top = confidence(features, calibration, phases=self._phases)[:, None]
         chosen = classes[:, None] == np.arange(self._phases)
-        return classes, np.where(chosen, sure, (1 - sure) / (self._phases - 1))
-
-
-_loaded = lru_cache(maxsize=4)(_Mode)
-
-
-def offline(
-    model: Model, features: FeatureRows, times_s: Times
-) -> tuple[NDArray[np.int64], Probabilities]:
-    mode = _loaded(model, "offline")
-    plain, waits_s = project(features, mode.projection), np.diff(times_s, prepend=-np.inf)
-    looks, evidence = mode.weigh(mode.new_reading(), plain, times_s, waits_s)
-    return mode.verdict(mode.decoder.smooth(evidence, times_s), looks)
-
-
-def online(model: Model) -> Step:
-    mode = _loaded(model, "online")
-    reading = mode.new_reading()
-    belief: Doubles | None = None
-    before_s = -np.inf
-
-    def step(features: NDArray[np.float16], time_s: float) -> Probabilities:
-        nonlocal belief, before_s
-        time_s = max(time_s, before_s)  # a source's clock may stall or step back
-        plain, wait_s = project(features[None], mode.projection), time_s - before_s
-        looks, evidence = mode.weigh(reading, plain, np.array([time_s]), np.array([wait_s]))
-        belief, before_s = mode.decoder.update(belief, evidence[0], after_s=wait_s), time_s
-        probabilities: Probabilities = mode.verdict(belief[None], looks)[1][0]
-        return probabilities
-
-    return step
+        return classes, np.where(chosen, top, (1 - top) / (self._phases - 1))

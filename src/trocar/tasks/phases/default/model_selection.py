@@ -1,4 +1,8 @@
-"""What held-out operations teach: how far to trust each source, and how sure to be."""
+"""Model selection: choose the fusion weights and calibrate confidence by cross-validation.
+
+Every point of a grid of weights is scored on every held-out operation. With so few operations the
+best point is mostly lucky, so the result is an average of those that score about as well.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,130 +10,141 @@ from dataclasses import dataclass
 from itertools import compress, product
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trocar.tasks.phases.default.classifiers import Scales
-from trocar.tasks.phases.default.decoder import Decoder, Doubles, Order, by_phase
-from trocar.tasks.phases.default.fusion import Trust, confidence, grounds, likelihoods, pooled
-from trocar.tasks.phases.default.history import Times
+from trocar.tasks.phases.default.decoder import Decoder, TransitionCounts, by_phase
+from trocar.tasks.phases.default.fusion import FusionWeights, confidence, decide, fuse, likelihoods
 from trocar.timeline import UNLABELLED
-from trocar.training.pca import Floats
+from trocar.training.arrays import Doubles, Floats, Integers, Times
 
-# Each list begins with what assumes least about a new operation.
+# The grid. Each axis starts with the value that assumes least about a new operation.
 _PLAIN, _CENTRED = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
 _WITH_CONTEXT = [(0.0, 0.5, 0.5), (0.0, 0.0, 1.0)]
-_POWERS = (2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03)
-_LENIENCIES = (0.1, 1e-6, 1e-11)
-_FAULTLESS = 0.01  # a Brier score below this leaves nothing to choose by
-_DOUBT = 0.8  # of the best score, shared among the operations: a few may agree by chance
-_FRAMES_A_SHORT_PHASE = 6  # with nothing held out: how many independent looks one is worth
-UNCALIBRATED = np.array([-3.0, 3.0, 2.5])
+_EVIDENCE_SCALES = (2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03)
+_PSEUDOCOUNTS = (0.1, 1e-6, 1e-11)
+
+_NEGLIGIBLE_BRIER = 0.01
+_TOLERANCE_FLOOR = 0.8  # times best score / operations: a few may have a small variance by chance
+_FRAMES_A_SHORT_PHASE = 6  # how many independent frames the shortest phase is assumed to be worth
+_PRIOR_CALIBRATION = np.array([-3.0, 3.0, 2.5])
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """An operation, as seen by an encoder, readers and an order that were made without it."""
+class HeldOut:
+    """A held-out operation, classified by an encoder and classifiers trained without it."""
 
     times_s: Times
-    classes: NDArray[np.int64]
-    evidence: Floats  # (frame, reader, stage)
-    order: Order
+    classes: Integers  # the truth
+    log_probabilities: Floats  # (frame, classifier, stage)
+    counts: TransitionCounts  # of the other operations
 
 
 @dataclass(frozen=True)
-class Choice:
-    trust: Trust
+class Selection:
+    """The chosen hyperparameters, and each held-out operation's out-of-sample classes."""
+
+    weights: FusionWeights
     calibration: Doubles
-    predictions: Sequence[NDArray[np.int64]] = ()  # of each trial, by a choice made without it
+    predictions: Sequence[Integers] = ()
 
 
-def guess(order: Order, scales: Scales) -> Choice:
-    """For when no operation can be held out."""
-    power = min(_FRAMES_A_SHORT_PHASE * scales.period_s / order.usual_s.min(), _POWERS[0])
-    return Choice(Trust(_CENTRED, float(power), _LENIENCIES[0]), UNCALIBRATED)
+def default_selection(counts: TransitionCounts, *, period_s: float) -> Selection:
+    """Cautious hyperparameters, for when there are too few operations to cross-validate."""
+    scale = min(_FRAMES_A_SHORT_PHASE * period_s / counts.usual_s.min(), _EVIDENCE_SCALES[0])
+    return Selection(FusionWeights(_CENTRED, float(scale), _PSEUDOCOUNTS[0]), _PRIOR_CALIBRATION)
 
 
-def choose(trials: Sequence[Trial], *, period_s: float, online: bool, context: bool) -> Choice:
+def select(
+    held_out: Sequence[HeldOut], *, period_s: float, online: bool, context: bool
+) -> Selection:
+    """Grid search. `context` says whether there is a context classifier to give weight to."""
     mixes = [_PLAIN, _CENTRED] + _WITH_CONTEXT * context
-    groups = [
-        [Trust(mix, power, leniency) for mix, power in product(mixes, _POWERS)]
-        for leniency in _LENIENCIES
+    batches = [  # the candidates of one pseudocount share an HMM, and are decoded together
+        [FusionWeights(mix, scale, pseudocount) for mix, scale in product(mixes, _EVIDENCE_SCALES)]
+        for pseudocount in _PSEUDOCOUNTS
     ]
-    trusts = [trust for group in groups for trust in group]
-    errors = np.array(
-        [
-            np.concatenate([_errors(trial, group, period_s, online) for group in groups])
-            for trial in trials
-        ]
+    grid = [candidate for batch in batches for candidate in batch]
+    scores = np.array(  # (operation, candidate)
+        [np.hstack([_brier(one, batch, period_s, online) for batch in batches]) for one in held_out]
     )
-    # People place a boundary to within a frame or so, and a wrong frame scores 2.
-    changes = [np.count_nonzero(np.diff(trial.classes)) / len(trial.classes) for trial in trials]
-    faultless = _FAULTLESS + 2 * float(np.mean(changes))
-    predictions, reasons = [], []
-    for index, trial in enumerate(trials):
-        apart = _consensus(trusts, np.delete(errors, index, 0), faultless)
-        beliefs = _beliefs(trial, [apart], period_s, online)[:, 0]
-        classes, found = grounds(beliefs, pooled(trial.evidence, apart.readers))
+    # Label noise: a boundary is placed to within a frame, and a wrong frame has a Brier score of 2.
+    boundaries = [np.count_nonzero(np.diff(one.classes)) / len(one.classes) for one in held_out]
+    noise_floor = _NEGLIGIBLE_BRIER + 2 * float(np.mean(boundaries))
+
+    # Nested leave-one-out: each operation is predicted with weights chosen on the others, so that
+    # neither the accuracy estimate nor the calibration is optimistic.
+    predictions, features = [], []
+    for index, one in enumerate(held_out):
+        weights = _average_of_best(grid, np.delete(scores, index, 0), noise_floor)
+        posteriors = _decode(one, [weights], period_s, online)[:, 0]
+        classes, its_features = decide(posteriors, fuse(one.log_probabilities, weights.classifiers))
         predictions.append(classes)
-        reasons.append(found)
-    return Choice(
-        _consensus(trusts, errors, faultless),
-        _calibration(trials, predictions, reasons),
-        predictions,
-    )
+        features.append(its_features)
+    calibration = _calibrate(held_out, predictions, features)
+    return Selection(_average_of_best(grid, scores, noise_floor), calibration, predictions)
 
 
-def _consensus(trusts: Sequence[Trust], errors: Doubles, faultless: float) -> Trust:
-    """The middle of the trusts that did about as well as the best.
-
-    A few operations cannot single one out, and the one that wins on them is mostly lucky.
-    """
-    means = errors.mean(0)
-    if means.min() < faultless:
-        return trusts[int((means < faultless).argmax())]
-    # The plain reader is misled by each new patient, but only it can read clips of one phase.
-    plain = np.array([trust.readers == _PLAIN for trust in trusts])
+def _average_of_best(
+    grid: Sequence[FusionWeights], scores: Doubles, noise_floor: float
+) -> FusionWeights:
+    """The candidates' mean, weighted by how near each is to the best in paired standard errors."""
+    means = scores.mean(0)
+    if means.min() < noise_floor:  # the labels cannot rank these, so take the first
+        return grid[int((means < noise_floor).argmax())]
+    # The plain classifier generalises worst across patients, but only it works on clips of a single
+    # phase. It is used where it halves the error, and is never averaged with the others.
+    plain = np.array([candidate.classifiers == _PLAIN for candidate in grid])
     kept = plain if 2 * means[plain].min() < means[~plain].min() else ~plain
-    trusts, errors, means = list(compress(trusts, kept)), errors[:, kept], means[kept]
-    losses = errors - errors[:, [means.argmin()]]
-    doubt = losses.std(0) / np.sqrt(len(errors)) + _DOUBT * means.min() / len(errors)
-    weights = np.exp(-np.square(losses.mean(0) / doubt))
-    rows = [[*trust.readers, np.log(trust.frame), np.log(trust.leniency)] for trust in trusts]
-    *shares, frame, leniency = np.average(rows, 0, weights).round(2).tolist()
-    return Trust(tuple(shares), math.exp(frame), math.exp(leniency))
+    grid, scores, means = list(compress(grid, kept)), scores[:, kept], means[kept]
+    excess = scores - scores[:, [means.argmin()]]
+    standard_error = excess.std(0) / np.sqrt(len(scores))
+    tolerance = standard_error + _TOLERANCE_FLOOR * means.min() / len(scores)
+    nearness = np.exp(-np.square(excess.mean(0) / tolerance))
+    points = [
+        [*one.classifiers, np.log(one.evidence_scale), np.log(one.transition_pseudocount)]
+        for one in grid
+    ]
+    *mix, log_scale, log_pseudocount = np.average(points, 0, nearness).round(2).tolist()
+    return FusionWeights(tuple(mix), math.exp(log_scale), math.exp(log_pseudocount))
 
 
-def _errors(trial: Trial, trusts: Sequence[Trust], period_s: float, online: bool) -> Doubles:
-    """Brier scores. Unlike accuracy they move smoothly, and unlike log loss they are bounded."""
-    labelled = trial.classes != UNLABELLED
-    phases = by_phase(_beliefs(trial, trusts, period_s, online))[labelled]
-    truth = np.eye(phases.shape[2])[trial.classes[labelled], None]
+def _brier(one: HeldOut, batch: Sequence[FusionWeights], period_s: float, online: bool) -> Doubles:
+    """Each candidate's Brier score, which is smooth unlike accuracy and bounded unlike log loss."""
+    labelled = one.classes != UNLABELLED
+    phases = by_phase(_decode(one, batch, period_s, online))[labelled]
+    truth = np.eye(phases.shape[2])[one.classes[labelled], None]
     return np.asarray(np.square(phases - truth).sum(2).mean(0))
 
 
-def _beliefs(trial: Trial, trusts: Sequence[Trust], period_s: float, online: bool) -> Doubles:
-    """Shaped (frame, trust, stage), for trusts of one leniency."""
-    periods = np.diff(trial.times_s, prepend=-np.inf) / period_s
-    looks = {mix: pooled(trial.evidence, mix) for mix in {trust.readers for trust in trusts}}
-    evidence = [likelihoods(looks[one.readers], power=one.frame, periods=periods) for one in trusts]
-    decoder = Decoder(trial.order, leniency=trusts[0].leniency)
-    return (decoder.filter if online else decoder.smooth)(np.stack(evidence, 1), trial.times_s)
+def _decode(one: HeldOut, batch: Sequence[FusionWeights], period_s: float, online: bool) -> Doubles:
+    """HMM posteriors, (frame, candidate, stage), for candidates of the same pseudocount."""
+    periods = np.diff(one.times_s, prepend=-np.inf) / period_s
+    fused = {mix: fuse(one.log_probabilities, mix) for mix in {each.classifiers for each in batch}}
+    emissions = [
+        likelihoods(fused[each.classifiers], scale=each.evidence_scale, periods=periods)
+        for each in batch
+    ]
+    decoder = Decoder(one.counts, pseudocount=batch[0].transition_pseudocount)
+    return (decoder.filter if online else decoder.smooth)(np.stack(emissions, 1), one.times_s)
 
 
-def _calibration(
-    trials: Sequence[Trial], predictions: Sequence[NDArray[np.int64]], reasons: Sequence[Doubles]
+def _calibrate(
+    held_out: Sequence[HeldOut], predictions: Sequence[Integers], features: Sequence[Doubles]
 ) -> Doubles:
-    """Logistic regression of being right on the grounds for it. Operations count alike."""
-    labelled = [trial.classes != UNLABELLED for trial in trials]
-    share = np.concatenate([frames / frames.sum() for frames in labelled])
-    x = np.concatenate(reasons)
-    y = np.concatenate(predictions) == np.concatenate([trial.classes for trial in trials])
-    phases, pull = len(trials[0].order.starts), 0.01 * np.eye(len(UNCALIBRATED))
-    calibration = UNCALIBRATED
+    """Fit `confidence` to whether each frame was right, by maximum likelihood with an L2 prior.
+
+    Each operation has the same total weight. The curve starts at chance rather than at 0, so this
+    is not plain logistic regression.
+    """
+    labelled = [one.classes != UNLABELLED for one in held_out]
+    weight = np.concatenate([frames / frames.sum() for frames in labelled])
+    x = np.concatenate(features)
+    y = np.concatenate(predictions) == np.concatenate([one.classes for one in held_out])
+    phases, l2 = len(held_out[0].counts.starts), 0.01 * np.eye(len(_PRIOR_CALIBRATION))
+    calibration = _PRIOR_CALIBRATION
     for _ in range(50):  # Fisher scoring, in half steps
-        sure = confidence(x, calibration, phases=phases).clip(max=1 - 1e-9)
-        curve = (sure - 1 / phases) / (1 - 1 / phases)
-        slope = x.T @ (share * (y - sure) * curve / sure) - pull @ (calibration - UNCALIBRATED)
-        information = (x.T * (share * curve**2 * (1 - sure) / sure)) @ x + pull
-        calibration = calibration + np.linalg.solve(information, slope) / 2
+        p = confidence(x, calibration, phases=phases).clip(max=1 - 1e-9)
+        sigmoid = (p - 1 / phases) / (1 - 1 / phases)
+        gradient = x.T @ (weight * (y - p) * sigmoid / p) - l2 @ (calibration - _PRIOR_CALIBRATION)
+        information = (x.T * (weight * sigmoid**2 * (1 - p) / p)) @ x + l2
+        calibration = calibration + np.linalg.solve(information, gradient) / 2
     return calibration

@@ -1,12 +1,12 @@
-"""A frame's grid of features, cut down to the directions in which frames differ most."""
+"""Dimensionality reduction of a frame's grid of features."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from trocar.encoder import FeatureRows
-from trocar.training.pca import Floats, centred_sample, principal_axes, scaled_to
-from trocar.training.slices import slices
+from trocar.training.arrays import Floats, slices
+from trocar.training.pca import centred_sample, principal_axes, scaled_to
 
 _CHANNELS_KEPT = 128
 _DIRECTIONS = 160
@@ -14,7 +14,7 @@ _SAMPLE_FRAMES = 3000
 
 
 def fit_projection(recordings: Sequence[FeatureRows]) -> dict[str, Floats]:
-    """Principal components in two steps, channels and then the whole grid. It uses no labels."""
+    """PCA in two steps, over channels and then over the whole grid. It uses no labels."""
     each = max(_SAMPLE_FRAMES // len(recordings), 1)
     sample, centre = centred_sample(
         (one, range(0, len(one), -(-len(one) // each))) for one in recordings
@@ -26,7 +26,7 @@ def fit_projection(recordings: Sequence[FeatureRows]) -> dict[str, Floats]:
 
 
 def project(features: FeatureRows, projection: dict[str, Floats]) -> Floats:
-    """Shaped (frame, direction), the widest first. The training frames have a mean of 0."""
+    """The principal components, (frame, component), largest first."""
     centre, channels, grid = (projection[name] for name in ("centre", "channels", "grid"))
     return np.concatenate([_by_cell(batch - centre, channels) @ grid for batch in slices(features)])
 

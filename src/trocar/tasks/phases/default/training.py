@@ -1,180 +1,172 @@
-"""Training the default phase model: rehearse on held-out operations, then learn from them all."""
+"""Training the default phase model: cross-validate, select hyperparameters, then fit on all."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict
 
 import numpy as np
 import safetensors.numpy
 
 from trocar.encoder import Encoder
 from trocar.metrics import score_phases
-from trocar.tasks.phases.default.classifier_training import Readers, fit_readers
-from trocar.tasks.phases.default.classifiers import Scales
-from trocar.tasks.phases.default.decoder import Order
-from trocar.tasks.phases.default.examples import Lesson
-from trocar.tasks.phases.default.model_selection import Choice, Trial, choose, guess
+from trocar.tasks.phases.default.classifier_training import Classifiers, fit_classifiers
+from trocar.tasks.phases.default.classifiers import TimeScales
+from trocar.tasks.phases.default.decoder import TransitionCounts
+from trocar.tasks.phases.default.examples import Example
+from trocar.tasks.phases.default.inference import (
+    COUNTS_FILE,
+    PROJECTION_FILE,
+    DefaultMetadata,
+    FusionByMode,
+    Settings,
+)
+from trocar.tasks.phases.default.model_selection import (
+    HeldOut,
+    Selection,
+    default_selection,
+    select,
+)
 from trocar.tasks.phases.default.projection import fit_projection, project
-from trocar.tasks.phases.recipe import Fitted
-from trocar.tasks.phases.task import starts_between
 from trocar.timeline import Timeline
-from trocar.training import Operation, Tuned, Workshop
-from trocar.training.limits import require_within_limits
-from trocar.training.pca import Floats
-from trocar.training.settings import with_settings
-from trocar.training.targets import tool_names
-from trocar.training.tuning import held_out_encoders, tried_with, tuned_encoder
+from trocar.training import Arrays, Model, Operation, Run, TunedEncoders
+from trocar.training.arrays import starts_between
+from trocar.training.targets import labels_to_learn, labels_with_frames, rate_notes, tool_names
+
+Examples = dict[Operation, Example]
 
 _MODES = ("offline", "online")
 _FEWEST_FOR_ESTIMATE = 3
-_REHEARSALS = 5  # at most, and each holds out about this share of the operations
-_CONTEXT_STEPS_A_SPAN = 8  # longer, and it would learn a few spans by heart
+_FOLDS = 5  # at most; a fold holds out about a fifth of the operations
+_CONTEXT_STEPS_A_SPAN = 8  # with more, the context network overfits a few spans
 _CONTEXT_STEPS = (200, 1500)
 
 
-@dataclass(frozen=True)
-class Settings:
-    """Where one is not given, the labels decide."""
-
-    tuning_steps: int | None = None  # 0 keeps the encoder as published
-    context_steps: int | None = None  # 0 does without the context network
-
-
-def fit(
-    operations: Sequence[Operation],
-    workshop: Workshop,
-    *,
-    labels: Sequence[str],
-    settings: Mapping[str, str],
-) -> Fitted:
-    chosen = with_settings(Settings(), settings)
-    require_within_limits(operations)
-    encoder = tuned_encoder(operations, workshop, steps=chosen.tuning_steps).encoder
-    apart = held_out_encoders(operations, workshop, steps=chosen.tuning_steps)
-    course = _Course(operations, labels, workshop, chosen.context_steps)
-
-    tested, trials = course.rehearse(apart)
-    order = Order.counted((operation.phases for operation in operations), labels=labels)
-    projection, lessons = course.lessons(encoder, operations)
+def train(
+    operations: Sequence[Operation], settings: Settings, encoders: TunedEncoders, run: Run
+) -> Model:
+    labels, operations = labels_to_learn(operations), list(filter(labels_with_frames, operations))
+    fitter = _Fitter(operations, labels, settings, run)
+    tested, held_out = fitter.cross_validate(encoders)
+    counts = TransitionCounts.counted((operation.phases for operation in operations), labels=labels)
+    projection, examples = fitter.examples(encoders.final.encoder, operations)
     files = {
-        "projection.safetensors": safetensors.numpy.save(projection),
-        "order.safetensors": safetensors.numpy.save(asdict(order)),
+        PROJECTION_FILE: safetensors.numpy.save(projection),
+        COUNTS_FILE: safetensors.numpy.save(asdict(counts)),
     }
-    choices = {}
+    selections, period_s = {}, fitter.scales.period_s
     for done, mode in enumerate(_MODES):
-        workshop.progress("Learning the phases", done, len(_MODES))
-        choices[mode] = choice = (
-            choose(
-                trials[mode],
-                period_s=course.scales.period_s,
-                online=mode == "online",
-                context=course.steps > 0,
-            )
+        run.progress("Learning the phases", done, len(_MODES))
+        online, context = mode == "online", fitter.context_steps > 0
+        selections[mode] = selection = (
+            select(held_out[mode], period_s=period_s, online=online, context=context)
             if len(tested) > 1
-            else guess(order, course.scales)
+            else default_selection(counts, period_s=period_s)
         )
-        readers = course.readers(list(lessons.values()), mode, context=choice.trust.readers[-1] > 0)
-        weights = readers.weights | {"calibration": choice.calibration}
+        context = selection.weights.classifiers[-1] > 0
+        classifiers = fitter.classifiers(list(examples.values()), mode, context=context)
+        weights = classifiers.weights | {"calibration": selection.calibration}
         files[f"{mode}.safetensors"] = safetensors.numpy.save(weights)
-        if readers.network:
-            files[f"{mode}.onnx"] = readers.network.exported()
-    about = {
-        "settings": asdict(chosen),
-        "scales": asdict(course.scales),
-        "trust": {mode: asdict(choice.trust) for mode, choice in choices.items()},
-    }
-    return Fitted(encoder, files, about | _estimate(tested, choices, labels))
+        if classifiers.network:
+            files[f"{mode}.onnx"] = classifiers.network.exported()
+
+    notes = rate_notes(operations, run.rate_hz)
+    if not (estimate := _estimate(tested, selections, labels)):
+        uncalibrated = "" if len(tested) > 1 else ", and the confidences are not calibrated"
+        notes.append(
+            f"An estimate of accuracy needs {_FEWEST_FOR_ESTIMATE} labelled operations to hold "
+            f"out, so there is none{uncalibrated}."
+        )
+    metadata = DefaultMetadata(
+        labels=labels,
+        estimate=estimate,
+        notes=notes,
+        settings=settings,
+        scales=fitter.scales,
+        fusion=FusionByMode(*(selections[mode].weights for mode in _MODES)),
+    )
+    return Model.of("phases", "default", encoders.final.encoder, run.rate_hz, metadata, files)
 
 
-class _Course:
-    """The labelled operations, and what every fit to some of them has in common."""
+class _Fitter:
+    """Fits classifiers to subsets of the labelled operations, with the same labels and scales."""
 
     def __init__(
-        self,
-        operations: Sequence[Operation],
-        labels: Sequence[str],
-        workshop: Workshop,
-        steps: int | None,
+        self, operations: Sequence[Operation], labels: Sequence[str], settings: Settings, run: Run
     ) -> None:
-        self._operations, self._labels, self._workshop = operations, labels, workshop
+        self._operations, self._labels, self._run = operations, labels, run
         self._tools = tool_names(operations)
         spans_s = [span.duration_s for op in operations for span in op.phases.joined()]
         usual = int(np.clip(_CONTEXT_STEPS_A_SPAN * len(spans_s), *_CONTEXT_STEPS))
-        self.steps = usual if steps is None else steps
-        self.scales = Scales(
+        self.context_steps = usual if settings.context_steps is None else settings.context_steps
+        self.scales = TimeScales(
             period_s=float(np.median([op.duration_s / len(op.times_s) for op in operations])),
             span_s=float(np.median(spans_s)),
             operation_s=float(np.median([op.duration_s for op in operations])),
         )
-        self._lessons: dict[object, tuple[dict[str, Floats], dict[Operation, Lesson]]] = {}
+        self._cache: dict[object, tuple[Arrays, Examples]] = {}
 
-    def lessons(
+    def examples(
         self, encoder: Encoder, operations: Sequence[Operation]
-    ) -> tuple[dict[str, Floats], dict[Operation, Lesson]]:
-        if (key := (encoder.id, *operations)) not in self._lessons:
-            stage = f"Encoding, pass {len(self._lessons) + 1}"
-            features = self._workshop.encoded(stage, operations, encoder)
+    ) -> tuple[Arrays, Examples]:
+        """A projection of this encoder's features, and the operations projected by it."""
+        if (key := (encoder.id, *operations)) not in self._cache:
+            stage = f"Encoding, pass {len(self._cache) + 1}"
+            features = self._run.encoded(stage, operations, encoder)
             projection = fit_projection(features)
-            lessons = {
-                op: Lesson.of(op, project(own, projection), labels=self._labels, tools=self._tools)
+            examples = {
+                op: Example.of(op, project(own, projection), labels=self._labels, tools=self._tools)
                 for op, own in zip(operations, features, strict=True)
             }
-            self._lessons[key] = projection, lessons
-        return self._lessons[key]
+            self._cache[key] = projection, examples
+        return self._cache[key]
 
-    def readers(self, lessons: Sequence[Lesson], mode: str, *, context: bool) -> Readers:
-        return fit_readers(
-            lessons,
+    def classifiers(self, examples: Sequence[Example], mode: str, *, context: bool) -> Classifiers:
+        return fit_classifiers(
+            examples,
             scales=self.scales,
             phases=len(self._labels),
             online=mode == "online",
-            steps=self.steps * context,
-            seed=self._workshop.seed,
+            steps=self.context_steps * context,
+            seed=self._run.seed,
         )
 
-    def rehearse(self, encoders: Sequence[Tuned]) -> tuple[list[Operation], dict[str, list[Trial]]]:
-        """The operations that some encoder has not seen, and how each looks in both modes."""
+    def cross_validate(
+        self, encoders: TunedEncoders
+    ) -> tuple[list[Operation], dict[str, list[HeldOut]]]:
+        """The operations that could be held out and, by mode, the classifiers' outputs on them."""
         folds = list(self._folds(encoders))
-        trials: dict[str, list[Trial]] = {mode: [] for mode in _MODES}
-        for done, (lessons, held) in enumerate(folds):
-            self._workshop.progress("Trying held-out operations", done, len(folds))
-            taught = [operation for operation in lessons if operation not in held]
-            order = Order.counted((operation.phases for operation in taught), labels=self._labels)
+        held_out: dict[str, list[HeldOut]] = {mode: [] for mode in _MODES}
+        for done, (examples, test) in enumerate(folds):
+            self._run.progress("Trying held-out operations", done, len(folds))
+            others = [operation for operation in examples if operation not in test]
+            counts = TransitionCounts.counted((op.phases for op in others), labels=self._labels)
             for mode in _MODES:
-                readers = self.readers([lessons[op] for op in taught], mode, context=True)
-                trials[mode] += [
-                    Trial(op.times_s, lessons[op].classes, readers.evidence(lessons[op]), order)
-                    for op in held
+                fitted = self.classifiers([examples[op] for op in others], mode, context=True)
+                held_out[mode] += [
+                    HeldOut(op.times_s, examples[op].classes, fitted.classify(examples[op]), counts)
+                    for op in test
                 ]
-        return [operation for _, held in folds for operation in held], trials
+        return [operation for _, test in folds for operation in test], held_out
 
-    def _folds(
-        self, encoders: Sequence[Tuned]
-    ) -> Iterator[tuple[dict[Operation, Lesson], list[Operation]]]:
-        """Lessons from one encoder, and those of them to hold out. None is held out twice."""
+    def _folds(self, encoders: TunedEncoders) -> Iterator[tuple[Examples, list[Operation]]]:
+        """Each fold's examples and test operations, which its encoder was not tuned on."""
         tested: set[Operation] = set()
-        for tuned in encoders:
-            tried = tried_with(tuned, self._operations, self._workshop)
-            unseen = [op for op in tried if op.key not in tuned.seen and op not in tested]
-            if unseen and len(tried) > 1:
+        for tuned, sample in encoders.validation_sets(self._operations):
+            unseen = [op for op in sample if op.key not in tuned.seen and op not in tested]
+            if unseen and len(sample) > 1:
                 tested.update(unseen)
-                lessons = self.lessons(tuned.encoder, tried)[1]
-                count = min(max(round(_REHEARSALS * len(unseen) / len(tried)), 1), len(unseen))
-                yield from ((lessons, unseen[first::count]) for first in range(count))
+                examples = self.examples(tuned.encoder, sample)[1]
+                count = min(max(round(_FOLDS * len(unseen) / len(sample)), 1), len(unseen))
+                yield from ((examples, unseen[first::count]) for first in range(count))
 
 
 def _estimate(
-    tested: Sequence[Operation], choices: Mapping[str, Choice], labels: Sequence[str]
-) -> dict[str, Any]:
+    tested: Sequence[Operation], selections: Mapping[str, Selection], labels: Sequence[str]
+) -> dict[str, float] | None:
+    """The scores of the cross-validated predictions."""
     if len(tested) < _FEWEST_FOR_ESTIMATE:
-        unsure = "" if len(tested) > 1 else ", and the confidences are not calibrated"
-        note = (
-            f"An estimate of accuracy needs {_FEWEST_FOR_ESTIMATE} labelled operations to hold "
-            f"out, so there is none{unsure}."
-        )
-        return {"notes": [note]}
+        return None
     estimate: dict[str, float] = {}
-    for mode, choice in choices.items():
+    for mode, selection in selections.items():
         predicted = [
             Timeline.from_samples(
                 starts_between(op.times_s) if mode == "offline" else op.times_s,
@@ -182,10 +174,10 @@ def _estimate(
                 labels=labels,
                 end_s=op.duration_s,
             )
-            for op, classes in zip(tested, choice.predictions, strict=True)
+            for op, classes in zip(tested, selection.predictions, strict=True)
         ]
         scores = score_phases([operation.phases for operation in tested], predicted)
         prefix = "" if mode == "offline" else "online "
         estimate[f"{prefix}accuracy"] = round(scores.accuracy, 1)
         estimate[f"{prefix}jaccard"] = round(scores.jaccard, 1)
-    return {"estimate": estimate | {"operations": len(tested)}}
+    return estimate | {"operations": len(tested)}

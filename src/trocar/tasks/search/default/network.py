@@ -17,7 +17,7 @@ _DROPOUT = 0.1
 
 
 class StepNetwork(nn.Module):
-    """Takes windows of any lengths laid end to end, and lets none of them see another."""
+    """A residual TCN over concatenated windows of any lengths, masked so that none sees another."""
 
     def __init__(self, inputs: int, *, classes: int) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class StepNetwork(nn.Module):
 
 
 class Ensemble(nn.Module):
-    """Networks' embeddings of one window, side by side: the cosine is then about their mean."""
+    """Several networks with their embeddings concatenated, which averages their cosines."""
 
     def __init__(self, members: Sequence[StepNetwork]) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Fitting the default recipe's networks. They are small enough that a CPU is the quicker."""
+"""Training the default recipe's ensemble, on the CPU, where networks so small are quickest."""
 
 import math
 from collections.abc import Sequence
@@ -11,62 +11,62 @@ from torch.nn import functional
 from trocar.papers.hybrid_contrastive.losses import supervised_contrastive
 from trocar.tasks.search.default.inference import alone, in_context
 from trocar.tasks.search.default.network import PARTS, Ensemble, StepNetwork
-from trocar.tasks.search.default.sampling import Batch, Lesson, Windows
+from trocar.tasks.search.default.sampling import Batch, Example, WindowSampler
 from trocar.timeline import UNLABELLED
-from trocar.training import Workshop
+from trocar.training import Run
 
 _UPDATES_PER_ROOT_STEP, _MOST_UPDATES = 5, 1200
 _LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.05
 _TEMPERATURE, _CONTRASTIVE_WEIGHT = 0.15, 0.3
 _TEACHERS = 2
-_GUESS_SMOOTHING = 7  # steps
+_PSEUDO_LABEL_SMOOTHING = 7  # steps
 
 
-def learn(
-    lessons: Sequence[Lesson],
-    workshop: Workshop,
+def train_ensemble(
+    examples: Sequence[Example],
+    run: Run,
     *,
     classes: int,
     members: int,
     updates: int,
-    guess: bool,
+    self_train: bool,
 ) -> Ensemble:
-    """With `guess`, a first ensemble labels the lessons that have no labels for the second."""
-    taught = [lesson for lesson in lessons if (lesson.classes != UNLABELLED).any()]
-    untaught = [lesson for lesson in lessons if (lesson.classes == UNLABELLED).all()]
-    labelled_steps = sum(int((lesson.classes != UNLABELLED).sum()) for lesson in taught)
+    """With `self_train`, a teacher ensemble first pseudo-labels the examples with no labels."""
+    labelled = [example for example in examples if (example.classes != UNLABELLED).any()]
+    unlabelled = [example for example in examples if (example.classes == UNLABELLED).all()]
+    labelled_steps = sum(int((example.classes != UNLABELLED).sum()) for example in labelled)
     updates = updates or min(
         round(_UPDATES_PER_ROOT_STEP * math.sqrt(labelled_steps)), _MOST_UPDATES
     )
-    teachers = _TEACHERS if untaught and guess else 0
+    teachers = _TEACHERS if unlabelled and self_train else 0
 
-    def ensemble(numbers: range, windows: Windows) -> Ensemble:
+    def ensemble(numbers: range, windows: WindowSampler) -> Ensemble:
         trained = []
         for number in numbers:
-            chance = np.random.default_rng([workshop.seed, number])
-            torch.manual_seed(int(chance.integers(2**31)))
-            trained.append(network := StepNetwork(lessons[0].steps.shape[1], classes=classes))
+            random = np.random.default_rng([run.seed, number])
+            torch.manual_seed(int(random.integers(2**31)))
+            trained.append(network := StepNetwork(examples[0].steps.shape[1], classes=classes))
             optimiser = torch.optim.AdamW(
                 network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True
             )
             for done in range(updates):
                 total = (teachers + members) * updates
-                workshop.progress("Training search", number * updates + done, total)
+                run.progress("Training search", number * updates + done, total)
                 ramp = min((done + 1) / (0.1 * updates), (updates - done) / (0.9 * updates), 1)
                 optimiser.param_groups[0]["lr"] = _LEARNING_RATE * ramp
                 optimiser.zero_grad()
-                _loss(network, windows.batch(chance)).backward()
+                _loss(network, windows.batch(random)).backward()
                 optimiser.step()
         return Ensemble(trained).eval()
 
     if teachers:
-        teacher = ensemble(range(teachers), Windows(taught))
-        taught += [_guessed(teacher, lesson) for lesson in untaught]
-    return ensemble(range(teachers, teachers + members), Windows(taught))
+        teacher = ensemble(range(teachers), WindowSampler(labelled))
+        labelled += [_pseudo_labelled(teacher, example) for example in unlabelled]
+    return ensemble(range(teachers, teachers + members), WindowSampler(labelled))
 
 
 def _loss(network: StepNetwork, batch: Batch) -> Tensor:
-    """Each step's class and part, and Kumar et al.'s eq. 12 on the windows' mean embeddings."""
+    """Cross-entropy on each step's class and part, plus Kumar et al.'s eq. 12 on window means."""
     steps, cues, classes, progress, pooled, windows, window_classes, positives = map(
         torch.from_numpy, batch
     )
@@ -83,10 +83,12 @@ def _loss(network: StepNetwork, batch: Batch) -> Tensor:
     )
 
 
-def _guessed(teacher: Ensemble, lesson: Lesson) -> Lesson:
-    """The teacher sees an operation whole, so its guesses teach what a clip alone cannot show."""
-    inputs = (in_context if lesson.whole else alone)(lesson.steps)
+def _pseudo_labelled(teacher: Ensemble, example: Example) -> Example:
+    """An example with the teacher's smoothed predictions, made in context, as its classes."""
+    inputs = (in_context if example.whole else alone)(example.steps)
     with torch.no_grad():
         probabilities = teacher.probabilities(*map(torch.from_numpy, inputs))
-    smooth = functional.avg_pool1d(probabilities.T, _GUESS_SMOOTHING, 1, _GUESS_SMOOTHING // 2)
-    return Lesson(lesson.steps, smooth.argmax(0).numpy(), lesson.whole, guessed=True)
+    smooth = functional.avg_pool1d(
+        probabilities.T, _PSEUDO_LABEL_SMOOTHING, 1, _PSEUDO_LABEL_SMOOTHING // 2
+    )
+    return Example(example.steps, smooth.argmax(0).numpy(), example.whole, pseudo_labelled=True)

@@ -1,4 +1,4 @@
-"""Training windows as search meets them: cut spans, any stretch alone, and moments in context."""
+"""Sampling augmented training windows for the default search network."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -22,16 +22,18 @@ _PATIENT_NOISE_IN_CONTEXT = 0.3
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """An operation at the network's pace."""
+class Example:
+    """One case's projected features and classes, at the network's steps."""
 
     steps: Vectors
     classes: NDArray[np.int64]
     whole: bool  # an operation, and not a clip of one
-    guessed: bool = False  # its classes are a network's
+    pseudo_labelled: bool = False  # its classes are a teacher's predictions
 
 
 class Batch(NamedTuple):
+    """Windows, concatenated along time."""
+
     # For each step:
     steps: Vectors
     cues: Vectors
@@ -41,51 +43,59 @@ class Batch(NamedTuple):
     windows: NDArray[np.int64]
     # For each window:
     window_classes: NDArray[np.int64]
-    positives: NDArray[np.bool_]  # which others of its class it is drawn towards
+    positives: NDArray[np.bool_]  # (window, window): which pairs may be contrastive positives
 
 
-class Windows:
-    def __init__(self, lessons: Sequence[Lesson]) -> None:
-        self._lessons = lessons
+class WindowSampler:
+    """Draws three kinds of window, as search meets them.
+
+    They are a moment in the context of its operation, a whole labelled span, and any short clip.
+    """
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self._lessons = examples
         self._views = [
-            (alone(lesson.steps), in_context(lesson.steps) if lesson.whole else None)
-            for lesson in lessons
+            (alone(example.steps), in_context(example.steps) if example.whole else None)
+            for example in examples
         ]
         self._spans = np.array(
-            [(at, *span) for at, lesson in enumerate(lessons) for span in _spans(lesson.classes)]
+            [(at, *span) for at, example in enumerate(examples) for span in _spans(example.classes)]
         )
-        self._progress = [np.zeros(len(lesson.classes), np.float32) for lesson in lessons]
+        self._progress = [np.zeros(len(example.classes), np.float32) for example in examples]
         for at, _, first, stop in self._spans:
             self._progress[at][first:stop] = (np.arange(stop - first) + 0.5) / (stop - first)
         owners, classes, firsts, stops = self._spans.T
         # Square roots: long spans and common labels come up more often, but not in proportion.
         weights = np.sqrt(stops - firsts)
-        guessed = np.array([lesson.guessed for lesson in lessons])[owners]
-        if guessed.any():
-            weights[guessed] *= min(weights[~guessed].sum() / weights[guessed].sum(), 1)
+        pseudo_labelled = np.array([example.pseudo_labelled for example in examples])[owners]
+        if pseudo_labelled.any():
+            weights[pseudo_labelled] *= min(
+                weights[~pseudo_labelled].sum() / weights[pseudo_labelled].sum(), 1
+            )
         weights /= np.sqrt(np.bincount(classes, weights))[classes]
         self._chances = weights / weights.sum()
         self._in_one_operation = np.bincount(np.unique(self._spans[:, :2], axis=0)[:, 1]) == 1
-        means = np.array([lesson.steps.mean(axis=0) for lesson in lessons])
-        whole = np.array([lesson.whole for lesson in lessons])
+        # A random mix of these rows is an offset like that from one patient to another.
+        means = np.array([example.steps.mean(axis=0) for example in examples])
+        whole = np.array([example.whole for example in examples])
         centre = means[whole].mean(axis=0) if whole.any() else 0
         self._patients = (means[whole] - centre) / math.sqrt(max(whole.sum(), 1))
 
-    def batch(self, chance: np.random.Generator) -> Batch:
-        drawn = self._spans[chance.choice(len(self._spans), _BATCH_WINDOWS, p=self._chances)]
+    def batch(self, random: np.random.Generator) -> Batch:
+        drawn = self._spans[random.choice(len(self._spans), _BATCH_WINDOWS, p=self._chances)]
         parts, total = [], 0
         for at, _, first, stop in drawn.tolist():
-            parts.append(self._window(at, first, stop, chance))
+            parts.append(self._window(at, first, stop, random))
             if (total := total + len(parts[-1][0])) >= _BATCH_STEPS:
                 break
         steps, cues, classes, progress, pooled = map(np.concatenate, zip(*parts, strict=True))
         windows = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
 
-        # Tuned features part the training operations more cleanly than they will any other.
-        mixed = _MIXING * chance.random((len(parts), 1), np.float32)
+        # Mixup, noise and dropout, since tuned features are far cleaner on training operations.
+        mixed = _MIXING * random.random((len(parts), 1), np.float32)
         steps += mixed[windows] * (np.roll(steps, total // 2, axis=0) - steps)
-        steps += _NOISE * steps.std() * chance.standard_normal(steps.shape, np.float32)
-        steps *= (chance.random((len(parts), steps.shape[1])) > _DROPPED)[windows]
+        steps += _NOISE * steps.std() * random.standard_normal(steps.shape, np.float32)
+        steps *= (random.random((len(parts), steps.shape[1])) > _DROPPED)[windows]
         steps /= 1 - _DROPPED
 
         owners, window_classes = drawn[: len(parts), :2].T.copy()
@@ -93,26 +103,26 @@ class Windows:
         return Batch(steps, cues, classes, progress, pooled, windows, window_classes, positives)
 
     def _window(
-        self, at: int, first: int, stop: int, chance: np.random.Generator
+        self, at: int, first: int, stop: int, random: np.random.Generator
     ) -> tuple[Vectors, Vectors, NDArray[np.int64], Vectors, NDArray[np.bool_]]:
-        lesson, (view, context), kind = self._lessons[at], self._views[at], chance.random()
-        middle = int(chance.integers(first, stop))
-        patient = chance.standard_normal(len(self._patients), np.float32) @ self._patients
+        example, (view, context), kind = self._lessons[at], self._views[at], random.random()
+        middle = int(random.integers(first, stop))
+        patient = random.standard_normal(len(self._patients), np.float32) @ self._patients
         if context and kind < _CONTEXT_SHARE:
             view, patient = context, _PATIENT_NOISE_IN_CONTEXT * patient
             before = after = _CONTEXT_STEPS / 2
         elif kind > 1 - _CUT_SHARE and stop - first < 1.5 * _CONTEXT_STEPS:
             before, after = middle - first, stop - 1 - middle
         else:
-            before = after = (_CONTEXT_STEPS / 2) ** chance.random() / 2
-        speed = math.exp(chance.uniform(-_WARP, _WARP))
+            before = after = (_CONTEXT_STEPS / 2) ** random.random() / 2
+        speed = math.exp(random.uniform(-_WARP, _WARP))
         offsets = np.arange(-int(before / speed), int(after / speed) + 1) * speed
         picks = middle + np.rint(offsets).astype(np.intp)
-        picks = picks[(picks >= 0) & (picks < len(lesson.classes))]
+        picks = picks[(picks >= 0) & (picks < len(example.classes))]
         steps, cues = view[0][picks] + patient, view[1][picks]
-        cues[:, 1] += cues[:, 0] * chance.normal(scale=_POSITION_NOISE)
+        cues[:, 1] += cues[:, 0] * random.normal(scale=_POSITION_NOISE)
         pooled = (picks >= first) & (picks < stop)
-        return steps, cues, lesson.classes[picks], self._progress[at][picks], pooled
+        return steps, cues, example.classes[picks], self._progress[at][picks], pooled
 
 
 def _spans(classes: NDArray[np.int64]) -> Iterator[tuple[int, int, int]]:

@@ -1,12 +1,11 @@
-"""Training the default search model: on the shared tuned encoder, small contrastive networks."""
+"""Training the default search model on the shared tuned encoder."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from statistics import median
-from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -16,67 +15,64 @@ from trocar.encoder import Encoder
 from trocar.encoder.export import to_onnx
 from trocar.errors import UsageError
 from trocar.index.steps import at_steps
-from trocar.tasks.search.default.inference import GRAPH_FILE, PROJECTION_FILE, alone
-from trocar.tasks.search.default.network_training import learn
+from trocar.tasks.search.default.inference import (
+    GRAPH_FILE,
+    PROJECTION_FILE,
+    DefaultDescriber,
+    DefaultMetadata,
+    Settings,
+    alone,
+)
+from trocar.tasks.search.default.network_training import train_ensemble
 from trocar.tasks.search.default.projection import Projection
-from trocar.tasks.search.default.sampling import Lesson
-from trocar.tasks.search.evaluation import score_model
-from trocar.training import Model, Operation, Workshop
+from trocar.tasks.search.default.sampling import Example
+from trocar.tasks.search.scoring import score_describer
+from trocar.training import Model, Operation, Run, TunedEncoders
 from trocar.training.limits import require_within_limits
-from trocar.training.rate_notes import frame_gap_s, rate_notes, typical_span_s
-from trocar.training.settings import require_positive
-from trocar.training.tuning import tried_with, tuned_encoder
+from trocar.training.targets import frame_gap_s, labelled_by_key, rate_notes, typical_span_s
 
 _STEPS_IN_A_SPAN = 48
-_WHOLE_SHARE = 1 / 3  # of a typical operation's length, from which a case counts as one
+_WHOLE_SHARE = 1 / 3  # a case shorter than this share of the median operation is a clip
 
 
-@dataclass(frozen=True)
-class Settings:
-    labels: bool = True  # off: only what can be learnt without them
-    tune: bool = True  # off: the library's stock encoder
-    guess: bool = True  # learn from unlabelled cases too, under the labels that a first model gives
-    members: int = 4
-    updates: int = 0  # of each member; 0 lets the amount of labelled footage decide
-    look: float = 0.7  # the weight of appearance beside action
-
-    def __post_init__(self) -> None:
-        require_positive(self, "members")
+def train(
+    operations: Sequence[Operation], settings: Settings, encoders: TunedEncoders, run: Run
+) -> Model:
+    encoder = _encoder(operations, settings, encoders, run)
+    estimate = None if encoder is run.stock else _estimate(operations, settings, encoders, run)
+    return _fit(operations, encoder, settings, run, self_train=settings.guess, estimate=estimate)
 
 
-DEFAULTS = Settings()
+def refit(
+    operations: Sequence[Operation], settings: Settings, encoders: TunedEncoders, run: Run
+) -> Model:
+    """`train` without its two slow parts: self-training and the estimate."""
+    return _fit(operations, _encoder(operations, settings, encoders, run), settings, run)
 
 
-def train(operations: Sequence[Operation], workshop: Workshop, settings: Settings) -> Model:
-    operations = sorted(operations, key=lambda operation: operation.key)
-    if not settings.labels:
-        operations = [replace(operation, tracks={}) for operation in operations]
-    labelled = [operation for operation in operations if operation.phases]
+def _encoder(
+    operations: Sequence[Operation], settings: Settings, encoders: TunedEncoders, run: Run
+) -> Encoder:
+    labelled = [operation for operation in operations if operation.phases and settings.labels]
     require_within_limits(labelled)
-    tune = labelled and settings.tune
-    encoder = tuned_encoder(operations, workshop).encoder if tune else workshop.stock
-    model = _fit(operations, encoder, settings, workshop)
-
-    notes = rate_notes(labelled, workshop.rate_hz) if labelled else []
-    if settings.labels and not model.about["labels"]:
-        notes.append("With fewer than two phases labelled, search learnt only how cases look.")
-    estimate = _estimate(labelled, settings, workshop) if tune and not workshop.quick else None
-    return replace(model, about={**model.about, "estimate": estimate, "notes": notes})
+    return encoders.final.encoder if labelled and settings.tune else run.stock
 
 
 def _estimate(
-    labelled: Sequence[Operation], settings: Settings, workshop: Workshop
+    operations: Sequence[Operation], settings: Settings, encoders: TunedEncoders, run: Run
 ) -> dict[str, float] | None:
-    """From a smaller model, on an encoder that the phase model's training has left and that has
-    not seen two operations or more. Tuning one for the purpose would double the time."""
-    for tuned in sorted(workshop.tuned.values(), key=lambda tuned: -len(tuned.seen)):
-        tried = tried_with(tuned, labelled, workshop)
-        seen = [operation for operation in tried if operation.key in tuned.seen]
-        unseen = [operation for operation in tried if operation.key not in tuned.seen]
+    """The scores of a one-member model, on operations held out of it and of its encoder.
+
+    It uses an encoder that phase training left, if any: tuning one here would double the time.
+    """
+    sets = encoders.validation_sets(labelled_by_key(operations))
+    for tuned, sample in sorted(sets, key=lambda pair: -len(pair[0].seen)):
+        seen = [operation for operation in sample if operation.key in tuned.seen]
+        unseen = [operation for operation in sample if operation.key not in tuned.seen]
         if seen and len(unseen) > 1:
-            trial = _fit(seen, tuned.encoder, replace(settings, members=1), workshop)
+            trial = _fit(seen, tuned.encoder, replace(settings, members=1), run)
             with suppress(UsageError):  # they may have no label in common
-                scores = score_model(trial, unseen)["moments"]
+                scores = score_describer(DefaultDescriber(trial), trial, unseen)["moments"]
                 return {
                     "mAP": round(scores.map, 1),
                     "precision@10": round(scores.precision_at[10], 1),
@@ -86,41 +82,57 @@ def _estimate(
 
 
 def _fit(
-    operations: Sequence[Operation], encoder: Encoder, settings: Settings, workshop: Workshop
+    operations: Sequence[Operation],
+    encoder: Encoder,
+    settings: Settings,
+    run: Run,
+    *,
+    self_train: bool = False,
+    estimate: dict[str, float] | None = None,
 ) -> Model:
-    features = workshop.encoded("Encoding frames", operations, encoder)
-    projection = Projection.principal(features, seed=workshop.seed)
+    operations = sorted(operations, key=lambda operation: operation.key)
+    features = run.encoded("Encoding frames", operations, encoder)
+    projection = Projection.principal(features, seed=run.seed)
     projected = [projection.project(own) for own in features]
     files = {PROJECTION_FILE: safetensors.numpy.save(asdict(projection.with_look(projected)))}
-    about: dict[str, Any] = {"labels": [], "settings": asdict(settings)}
-    labelled = [operation for operation in operations if operation.phases]
-    pace_s = _pace_s(labelled, workshop.rate_hz) if labelled else 0.0
+    labelled = [operation for operation in operations if operation.phases and settings.labels]
+    notes = rate_notes(labelled, run.rate_hz) if labelled else []
+    pace_s = _pace_s(labelled, run.rate_hz) if labelled else 0.0
     if len(labels := _labels(labelled, pace_s)) < 2:
-        return Model("search", "default", encoder, workshop.rate_hz, about, files)
+        if settings.labels:
+            notes.append("With fewer than two phases labelled, search learnt only how cases look.")
+        metadata = DefaultMetadata(estimate=estimate, notes=notes, settings=settings)
+        return Model.of("search", "default", encoder, run.rate_hz, metadata, files)
 
     wholes_s = [operation.duration_s for operation in labelled if _is_whole(operation)]
     whole_s = _WHOLE_SHARE * median(wholes_s) if wholes_s else math.inf
-    lessons = [
-        Lesson(
+    examples = [
+        Example(
             steps := at_steps(frames, op.times_s, duration_s=op.duration_s, step_s=pace_s),
             op.phases.sample(np.arange(len(steps)) * pace_s, labels=labels),
             whole=op.duration_s >= whole_s,
         )
         for op, frames in zip(operations, projected, strict=True)
     ]
-    network = learn(
-        lessons,
-        workshop,
+    network = train_ensemble(
+        examples,
+        run,
         classes=len(labels),
         members=settings.members,
         updates=settings.updates,
-        guess=settings.guess and not workshop.quick,
+        self_train=self_train,
     )
-    example = [torch.from_numpy(part) for part in alone(lessons[0].steps[[0, 0]])]
+    example = [torch.from_numpy(part) for part in alone(examples[0].steps[[0, 0]])]
     files[GRAPH_FILE] = to_onnx(network, inputs=example, free_axes={0: [0], 1: [0]})
-    about |= {"labels": labels, "pace_s": pace_s}
-    about["whole_operation_s"] = whole_s if wholes_s else None
-    return Model("search", "default", encoder, workshop.rate_hz, about, files)
+    metadata = DefaultMetadata(
+        labels=labels,
+        estimate=estimate,
+        notes=notes,
+        settings=settings,
+        pace_s=pace_s,
+        whole_operation_s=whole_s if wholes_s else None,
+    )
+    return Model.of("search", "default", encoder, run.rate_hz, metadata, files)
 
 
 def _pace_s(labelled: Sequence[Operation], rate_hz: float) -> float:
@@ -142,7 +154,7 @@ def _labels(labelled: Sequence[Operation], pace_s: float) -> list[str]:
 
 
 def _is_whole(operation: Operation) -> bool:
-    """Whether its mean says more of the patient than of one label."""
+    """Whether no single label fills the case, so that its mean is safe to subtract."""
     seconds: defaultdict[str, float] = defaultdict(float)
     for span in operation.phases:
         seconds[span.label] += span.duration_s

@@ -1,7 +1,7 @@
-"""The even steps at which the papers' phase models run, whatever the times of the frames.
+"""Frames resampled to evenly spaced steps, which the papers' sequence models assume.
 
-A model takes one step a period. A frame after a gap stands for each step missed, up to a limit,
-and a frame that comes within the same period as the last is passed over.
+A frame after a gap is repeated for each step missed, up to a limit. A frame that falls in the same
+period as the one before it is skipped.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,32 +12,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.encoder import FeatureRows
-from trocar.tasks.phases.recipe import Probabilities, Step
 from trocar.timeline import UNLABELLED
-from trocar.training import Operation
-from trocar.training.rate_notes import frame_gap_s
-from trocar.training.slices import each_frame
-
-Numbers = NDArray[np.int64]
-Vectors = NDArray[np.float32]
+from trocar.training.arrays import Floats, Integers, OnlineStep, Probabilities, slices
+from trocar.training.operation import Operation
+from trocar.training.targets import frame_gap_s
 
 MOST_STEPS_A_FRAME = 8  # keeps the cost of a frame bounded after a lost stream
 
 
-def step_counts(times_s: NDArray[np.float64], period_s: float) -> Numbers:
-    """How many steps each frame stands for."""
+def step_counts(times_s: NDArray[np.float64], period_s: float) -> Integers:
+    """How many times each frame is repeated: 0 skips it."""
     ticks = np.floor(times_s / period_s + 0.5).astype(np.int64)
     return np.diff(ticks, prepend=ticks[0] - 1).clip(0, MOST_STEPS_A_FRAME)
 
 
-def step_vectors(features: FeatureRows, counts: Numbers) -> Iterator[Vectors]:
+def step_vectors(features: FeatureRows, counts: Integers) -> Iterator[Floats]:
     """The pooled features at each step."""
-    for frame, count in zip(each_frame(features), counts.tolist(), strict=True):
+    frames = (frame for batch in slices(features) for frame in batch)
+    for frame, count in zip(frames, counts.tolist(), strict=True):
         yield from [_pooled(frame)] * count
 
 
-def paced(advance: Callable[[Vectors], Probabilities], period_s: float) -> Step:
-    """A function of each step's pooled features, as a function of each frame and its time."""
+def paced(advance: Callable[[Floats], Probabilities], period_s: float) -> OnlineStep:
+    """Wrap a model that advances by even steps, so that it takes frames at any times."""
     last_s: list[float] = []
     answer: Probabilities
 
@@ -52,14 +49,14 @@ def paced(advance: Callable[[Vectors], Probabilities], period_s: float) -> Step:
 
 
 @dataclass(frozen=True)
-class Course:
-    """The steps of the training operations, numbered straight through, as their frames are."""
+class StepSequence:
+    """The training operations as one sequence of steps, end to end."""
 
     period_s: float
-    frames: Numbers  # at each step
-    classes: Numbers  # at each step
-    edges: Numbers  # each operation's first step, and then the number of steps
-    labelled: Numbers  # the steps that have a class
+    frames: Integers  # at each step
+    classes: Integers  # at each step
+    edges: Integers  # each operation's first step, and then the number of steps
+    labelled: Integers  # the steps that have a class
 
     @classmethod
     def of(cls, operations: Sequence[Operation], *, labels: Sequence[str], rate_hz: float) -> Self:
@@ -71,10 +68,10 @@ class Course:
         labelled = np.flatnonzero(classes[frames] != UNLABELLED)
         return cls(period_s, frames, classes[frames], edges, labelled)
 
-    def windows(self, picked: Numbers, *, length: int) -> tuple[Numbers, Numbers]:
-        """The steps and classes of the windows that end at some labelled steps, by their index.
+    def windows(self, picked: Integers, *, length: int) -> tuple[Integers, Integers]:
+        """The steps and classes of the windows that end at `labelled[picked]`.
 
-        A window stays inside its operation. Where that is too short, its last step is repeated,
+        A window stays inside its operation. A short operation is padded with its last step,
         unlabelled.
         """
         ends = self.labelled[picked]
@@ -84,6 +81,10 @@ class Course:
         return steps, np.where(steps == wanted, self.classes[steps], UNLABELLED)
 
 
-def _pooled(frame: NDArray[np.float16]) -> Vectors:
-    vector: Vectors = frame.mean((0, 1), dtype=np.float32)
-    return vector
+def window_offsets(available: int, length: int) -> NDArray[np.int64]:
+    """The offsets of `length` consecutive frames, or of fewer stretched by repeating each."""
+    return np.arange(length) * min(available, length) // length
+
+
+def _pooled(frame: NDArray[np.float16]) -> Floats:
+    return np.asarray(frame.mean((0, 1), dtype=np.float32))
