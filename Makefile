@@ -7,7 +7,7 @@ WITHOUT_HEAVY := --excludes tests/heavy-packages.txt
 # Read by the shell rather than pasted in by make, so that any folder name stays a name.
 export VIDEOS
 
-.PHONY: run test test-newest test-lowest lint
+.PHONY: run test test-newest test-lowest lint lint-js
 
 run: .venv/.installed
 	$(BIN)/trocar serve $${VIDEOS:+--add "$$VIDEOS"}
@@ -31,11 +31,16 @@ test-lowest: .venv/.installed-dev
 		--constraints .venv/lowest/versions.txt --editable '.[dev]'
 	OMP_NUM_THREADS=1 .venv/lowest/bin/pytest $(IN_PARALLEL)
 
-lint: .venv/.installed-dev
+lint: .venv/.installed-dev lint-js
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-js:
+	npm install --silent --no-package-lock --ignore-scripts
+	npx --no-install oxlint --deny-warnings $$(grep -rlx '// @ts-check' src/trocar/web/static)
+	npx --no-install tsc
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

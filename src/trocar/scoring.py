@@ -6,7 +6,7 @@ from itertools import combinations, pairwise, product
 from pathlib import Path
 
 from trocar.clock import format_time
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, UsageError, reworded
 from trocar.labels import Annotation, LabelSet, cholec80, read_all, to_tracks
 from trocar.labels.annotation import OPEN_END, mistake
 from trocar.labels.fitting import slack_s
@@ -50,7 +50,7 @@ def score_files(
     With no prediction, score the people who labelled the same cases against each other.
     """
     if baseline and not predicted:
-        raise UsageError("--baseline is compared with a prediction; name that too")
+        raise UsageError("a baseline is compared with a prediction; name that too")
     truths = _read(truth, fps, unit, track)
     models = [
         _read(path, predicted_fps or fps, unit, track) for path in (predicted, baseline) if path
@@ -78,7 +78,12 @@ def score_files(
             raise InputError(f"{baseline}: the baseline lacks {', '.join(lacking)}")
         others = {name: others[name] for name in predictions}
         scoring.difference = compare_models(true_timelines, predictions, others, protocol=protocol)
-    read_notes = (f"{one.path}: {note}" for side in sides for one in side for note in one.notes)
+    read_notes = (
+        reworded(note, f"{one.path}: {note}")
+        for side in sides
+        for one in side
+        for note in one.notes
+    )
     notes += dict.fromkeys(read_notes)
     return scoring
 
@@ -96,7 +101,7 @@ def score_agreement(
         if (first.case, first.track) == (second.case, second.track)
     }
     if not pairs:
-        raise UsageError("no two people have labelled this; `trocar labels list` shows who has")
+        raise UsageError("no two people have labelled this", code="one_annotator")
     firsts, seconds = ({name: pair[side] for name, pair in pairs.items()} for side in (0, 1))
     agreements = {name: agreement(*pair) for name, pair in pairs.items()}
     return Scoring(_scores(firsts, seconds, protocol, background), agreements)
@@ -121,7 +126,9 @@ def _read(path: PathLike, fps: float | None, unit: str | None, track: str) -> _B
             by_case.setdefault(bare_name(one.case or one.path.stem), []).append(one)
     if not by_case:
         tracks = ", ".join(dict.fromkeys(one.track for one in reading.annotations))
-        raise UsageError(f"{path} has no {track} labels; its tracks are: {tracks} (see --track)")
+        raise UsageError(
+            f"{path} has no {track} labels; its tracks are: {tracks}", code="no_such_track"
+        )
     return by_case
 
 
@@ -236,9 +243,9 @@ def _check_rates(truth: Annotation, predicted: Annotation) -> None:
     if should_match and longer.end_s > _MOST_LENGTH_RATIO * shorter.end_s + 2 * longer.row_s:
         counted = f" at {shorter.fps:g} fps" if shorter.fps else ""
         raise InputError(
-            f"{shorter.path}:{counted} it ends at {format_time(shorter.end_s)}, "
-            f"but {longer.path} ends at {format_time(longer.end_s)}; if their frames were "
-            f"counted at different rates, give them with --fps and --predicted-fps"
+            f"{shorter.path}:{counted} it ends at {format_time(shorter.end_s)}, but {longer.path} "
+            f"ends at {format_time(longer.end_s)}; their frames may be counted at different rates",
+            code="lengths_differ",
         )
 
 

@@ -83,7 +83,9 @@ class OfferedFolders:
             path = Path(os.path.normpath(top / place.path))
             if path.is_relative_to(top) and self._holds(path):
                 return path
-        raise UsageError(f"{place.path!r} is not in a folder that was named to `trocar serve`")
+        raise UsageError(
+            f"{place.path!r} is not in a folder that the server offers", code="folder_not_offered"
+        )
 
     def _holds(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))

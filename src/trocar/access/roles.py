@@ -25,4 +25,4 @@ def load_tokens(library_folder: Path, *, renew: bool = False) -> dict[Role, str]
         stored = json.loads(file.read_bytes())
         return {role: stored[role] for role in ROLES}
     except (ValueError, TypeError, KeyError) as error:
-        raise LibraryError(f"{file} is damaged; give --new-tokens") from error
+        raise LibraryError(f"{file} is damaged", code="tokens_damaged") from error

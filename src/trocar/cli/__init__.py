@@ -24,7 +24,7 @@ from trocar.cli import (
     serve,
 )
 from trocar.cli.options import LibraryOption, choose_library
-from trocar.cli.terminal import tell
+from trocar.cli.terminal import as_text, tell
 from trocar.errors import TrocarError
 
 app = typer.Typer(
@@ -82,7 +82,7 @@ def main(arguments: list[str] | None = None) -> None:
         # Or Windows would turn `--within "video*"` into file names, and `%x%` in a note into text.
         app(arguments, prog_name="trocar", windows_expand_args=False)
     except TrocarError as error:
-        tell(f"trocar: {error}")
+        tell(f"trocar: {as_text(error)}")
         sys.exit(error.exit_code)
     except OSError as error:
         tell(f"trocar: {error}")

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from trocar.cli.options import JsonOption, LibraryOption, expand_wildcards, open_library
-from trocar.cli.terminal import print_json, print_table, tell
+from trocar.cli.terminal import as_text, print_json, print_table, tell
 from trocar.clock import format_time
 from trocar.errors import UsageError
 
@@ -81,7 +81,7 @@ def import_(
     for note in report.notes:
         tell(note)
     for failure in report.failures:
-        tell(f"trocar: {failure}")
+        tell(f"trocar: {as_text(failure)}")
     if dry_run:
         tell("That was a dry run: nothing was stored.")
     raise typer.Exit(1 if report.failures else 0)

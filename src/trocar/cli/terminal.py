@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from trocar.cli.advice import advised
 from trocar.clock import format_time
 from trocar.progress import Progress
 
@@ -22,9 +23,10 @@ def tell(message: str) -> None:
 
 
 def as_text(value: object) -> str:
-    """One line, with nothing that a terminal would obey."""
+    """One line, with any advice, and with nothing that a terminal would obey."""
     return "".join(
-        " " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in str(value)
+        " " if unicodedata.category(letter) in ("Cc", "Cs") else letter
+        for letter in advised(str(value))
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from trocar.clock import format_time
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, UsageError, reworded
 from trocar.files import erase
 from trocar.jobs.reporter import Reporter
 from trocar.library.intake.batch import Outcome
@@ -58,7 +58,7 @@ class Add(JobSpec):
         def tell(outcome: Outcome) -> None:
             counts[outcome.status] += 1
             for note in outcome.notes:
-                reporter.note(note.replace(f"{uploads}{os.sep}", ""))
+                reporter.note(reworded(note, note.replace(f"{uploads}{os.sep}", "")))
             reporter.send(result=counts)
 
         if not library.exists:

@@ -42,6 +42,7 @@ class Job:
     share_done: float = 0.0  # of the stage
     notes: list[str] = field(default_factory=list)
     error: str | None = None
+    codes: list[str] = field(default_factory=list)  # of its notes and its error
     result: dict[str, Any] = field(default_factory=dict)  # grows while it runs
 
     @property
@@ -115,7 +116,8 @@ class JobQueue:
         for job in list(self._jobs.values()):
             if not isinstance(spec := self._specs[job.id], Export):
                 job.title = printable(spec.title_after_removal(self._library))
-                job.notes, job.error = [], job.error and "its messages were erased with a case"
+                job.notes, job.codes = [], []
+                job.error = job.error and "its messages were erased with a case"
             elif not all(self._library.store.cases.with_id(one[0]) for one in spec.moments):
                 self._forget(job)
         self._removals = removals
@@ -172,6 +174,8 @@ def _follow(worker: "subprocess.Popen[str]", job: Job) -> dict[str, Any]:
             job.stage, job.share_done = report["stage"], report["share_done"]
         if "note" in report:
             job.notes = [*job.notes[1 - _NOTES_KEPT :], report["note"]]
+        if report.get("code") not in (None, *job.codes):
+            job.codes = [*job.codes, report["code"]]
         if "result" in report:
             job.result = report["result"]
         if "state" in report:

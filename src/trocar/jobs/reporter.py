@@ -8,6 +8,7 @@ import time
 from concurrent.futures import CancelledError
 from pathlib import Path
 
+from trocar.errors import code_of
 from trocar.store.cases import printable
 
 _REPORT_EVERY_S = 0.2
@@ -33,7 +34,7 @@ class Reporter:
             print(json.dumps(report), file=self._reports, flush=True)
 
     def note(self, note: str) -> None:
-        self.send(note=printable(note))
+        self.send(note=printable(note), code=code_of(note))
 
     def progress(self, stage: str, done: float, total: float) -> None:
         if self._cancelled.is_set():

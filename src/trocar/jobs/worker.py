@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import CancelledError
 from typing import Any
 
-from trocar.errors import TrocarError
+from trocar.errors import TrocarError, code_of
 from trocar.jobs.kinds import KINDS
 from trocar.jobs.reporter import Reporter
 from trocar.library.verbs import Library
@@ -33,7 +33,7 @@ def main() -> None:
     except CancelledError:
         reporter.send(state="cancelled")
     except (TrocarError, OSError) as error:
-        reporter.send(state="failed", error=printable(str(error)))
+        reporter.send(state="failed", error=printable(str(error)), code=code_of(error))
     else:
         reporter.send(state="done")
 

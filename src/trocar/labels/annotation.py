@@ -8,7 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, UsageError, reworded
 from trocar.labels.names import name_key
 from trocar.timeline import PHASE_TRACK, Timeline
 
@@ -66,7 +66,7 @@ class LabelSet(NamedTuple):
 
 
 def mistake(path: Path, place: str, cause: object) -> InputError:
-    return InputError(f"{path}, {place}: {cause}")
+    return InputError(reworded(cause, f"{path}, {place}: {cause}"))
 
 
 @contextmanager

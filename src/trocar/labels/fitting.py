@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from trocar.clock import format_time
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, Message, UsageError
 from trocar.labels.annotation import OPEN_END, OVERLAPS_TRACK, Annotation, Entry, at, mistake
 from trocar.labels.names import checked_name, name_key
 from trocar.timeline import PHASE_TRACK, Span, Timeline
@@ -83,7 +83,7 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
     fitting_fps = end_s * (fps or 0) / duration_s
     own_rate = f" (the recording has {frame_rate:.4g})" if frame_rate else ""
     rates = f"counted at {fps or 0:g} fps, {lengths}; they would fit at {fitting_fps:.4g} fps"
-    rates += f"{own_rate}. If the frames were counted at another rate, give it with --fps"
+    rates += f"{own_rate}. If the frames were counted at another rate, give that as fps"
     if end_s > limit_s:
         late = (
             entry.place
@@ -95,14 +95,13 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
     if annotation.maybe_hours and end_s * 60 <= limit_s:
         raise InputError(
             f"{path}: the spreadsheet holds these times as h:mm, which is also what it makes of "
-            f"m:ss, and both fit the recording; say which with --unit m:ss or --unit h:mm"
+            "m:ss, and both fit the recording",
+            code="ambiguous_clock",
         )
     many_labels = len({entry.label for entry in annotation.entries}) > 2
     if annotation.unit_assumed and many_labels and 0.7 * duration_s < end_s * 60 <= limit_s:
         raise InputError(
-            f"{path}: {lengths}, which they would fill as minutes; "
-            f"say which they are with --unit min, --unit h:mm or --unit s, "
-            f"or with --unit m:ss if 1.30 means 1:30"
+            f"{path}: {lengths}, which they would fill as minutes", code="ambiguous_unit"
         )
     if annotation.unit_assumed and 0 < end_s * 24 * 3600 <= limit_s:
         raise InputError(
@@ -118,7 +117,9 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
     elif (
         annotation.unit_assumed and annotation.track == PHASE_TRACK and 0 < end_s * 30 < duration_s
     ):
-        annotation.notes.append(f"{lengths}; if the times are minutes or h:mm, use --unit")
+        annotation.notes.append(
+            Message(f"{lengths}; the times may be minutes or h:mm", code="unit_assumed")
+        )
 
 
 def _is_about(rate: float, other: float) -> bool:
@@ -130,8 +131,8 @@ def _likely_cause(annotation: Annotation, limit_s: float) -> str:
     if annotation.format != "table":
         return "are they of another recording?"
     if annotation.end_s / 60 <= limit_s and all(t == OPEN_END or t % 60 == 0 for t in times_s):
-        return "if a spreadsheet has turned m:ss into h:mm:00, use --unit m:ss"
-    return "times count from its start, in seconds unless --unit says frames or ms"
+        return "if a spreadsheet has turned m:ss into h:mm:00, give the unit m:ss"
+    return "times count from its start, in seconds unless the unit given is frames or ms"
 
 
 def _one_at_a_time(timeline: Timeline) -> tuple[Timeline, Timeline]:
@@ -170,5 +171,5 @@ def _covered_s(spans: list[Span]) -> dict[str, float]:
                 covered_s[label] = covered_s.get(label, 0) + shared_s
         going_on.append(span)
         if len(covered_s) > _MOST_OVERLAPPING_LABELS:
-            raise UsageError("so many labels overlap that they are no phases; give them a --track")
+            raise UsageError("so many labels overlap that they are no phases", code="needs_track")
     return covered_s

@@ -28,8 +28,9 @@ def read(path: Path, document: Any, *, fps: float | None) -> list[Annotation]:
         document = document.get("task", {}) | {"annotations": [document["annotation"]]}
     if fps is None:
         raise InputError(
-            f"{path}: Label Studio counts frames, and this export does not give their rate; pass "
-            f"--fps with the frameRate of the project's Video tag (24 if it has none)"
+            f"{path}: Label Studio counts frames, and this export does not give their rate; it is "
+            "the frameRate of the project's Video tag (24 if it has none)",
+            code="needs_fps",
         )
     annotations = []
     for number, task in enumerate(document if isinstance(document, list) else [document], start=1):

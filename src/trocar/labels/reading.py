@@ -75,7 +75,7 @@ def read_all(
 ) -> ParsedFiles:
     """Read files and folders. A file that cannot be read is reported, and the rest go on."""
     if fps is not None and not 0 < fps < math.inf:
-        raise UsageError(f"--fps must be above 0, not {fps:g}")
+        raise UsageError(f"fps must be above 0, not {fps:g}")
     if unit is not None and unit not in UNITS:
         raise UsageError(f"there is no unit {unit!r}; use {', '.join(UNITS)}")
     reading = ParsedFiles()

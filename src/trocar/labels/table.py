@@ -181,14 +181,15 @@ class _Table:
     def _check_units(self, cells: list[Cell]) -> None:
         heading = self._columns["start"].heading
         if "frames" in self._units.values() and not self._fps:
-            raise InputError(f"{self._path}: {heading!r} counts frames; give their rate with --fps")
+            raise InputError(f"{self._path}: {heading!r} counts frames", code="needs_fps")
         whole = all(
             not isinstance(c, TimeCell) and (c == "" or as_text(c).isdecimal()) for c in cells
         )
         if self._fps and whole and not self._units["start"]:
             raise InputError(
-                f"{self._path}: --fps is given, but {heading!r} does not say that it counts "
-                f"frames; add --unit frames, or --unit s if these are seconds"
+                f"{self._path}: a frame rate is given, but {heading!r} does not say that it "
+                "counts frames",
+                code="needs_unit",
             )
 
     def _check_for_an_unknown_end(self) -> None:

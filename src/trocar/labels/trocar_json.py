@@ -1,4 +1,4 @@
-"""Trocar's own JSON, which holds everything about a set, and the output of `phases --json`."""
+"""Trocar's own JSON, which holds everything about a set, and a phase prediction as JSON."""
 
 import json
 from collections.abc import Iterable

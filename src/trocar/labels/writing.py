@@ -35,8 +35,8 @@ def encode(sets: Sequence[LabelSet], *, format: str) -> bytes:
     if format in ONE_SET_A_FILE:
         if len(sets) != 1:
             raise UsageError(
-                f"a {format} file holds one track of one case, and there are {len(sets)}; "
-                f"choose with --case and --track, or write to a folder"
+                f"a {format} file holds one track of one case, and there are {len(sets)}",
+                code="too_many_sets",
             )
         return (webvtt.write if format == "vtt" else cholec80.write)(sets[0]).encode()
     if format == "xlsx":

@@ -35,8 +35,8 @@ def demo(store: Store, *, progress: Progress = silent) -> Path:
     drawn_names = {script.name for script in by_file.values()}
     if store.exists and any(case.name not in drawn_names for case in store.cases):
         raise UsageError(
-            f"{store.folder} holds real cases, and drawn ones are never mixed with those; "
-            "name a new folder with --library"
+            f"{store.folder} holds real cases, and drawn ones are never mixed with those",
+            code="holds_real_cases",
         )
     init(store)
     with explaining_full_disk(store.folder):

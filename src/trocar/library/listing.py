@@ -90,6 +90,6 @@ def _erase_traces(store: Store, sources: Sequence[Source]) -> None:
             failures.append(error)
     if failures:
         raise LibraryError(
-            f"the case is removed, but not all its files could be erased ({failures[0]}); "
-            "`trocar check` erases the rest"
+            f"the case is removed, but not all its files could be erased ({failures[0]})",
+            code="files_left",
         ) from failures[0]

@@ -13,7 +13,7 @@ from trocar.training import Arrays
 
 
 def damaged(file: Path) -> LibraryError:
-    return LibraryError(f"{file} is missing or damaged; `trocar check` rebuilds it")
+    return LibraryError(f"{file} is missing or damaged", code="results_damaged")
 
 
 def write_arrays(file: Path, arrays: Arrays) -> None:

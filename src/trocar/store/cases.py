@@ -66,8 +66,9 @@ class Cases:
         if case := self.named(name):
             return case
         close = difflib.get_close_matches(name, [case.name for case in self])
-        hint = f"the closest are {', '.join(close)}" if close else "`trocar cases` lists them"
-        raise UsageError(f"there is no case {name!r}; {hint}")
+        if close:
+            raise UsageError(f"there is no case {name!r}; the closest are {', '.join(close)}")
+        raise UsageError(f"there is no case {name!r}", code="no_such_case")
 
     def named(self, name: str) -> Case | None:
         return next(iter(self._where("name = ?", printable(name))), None)

@@ -134,9 +134,7 @@ class Catalogue:
         db: sqlite3.Connection | None = getattr(self._per_thread, "db", None)
         if db is None:
             if not self.file.is_file():
-                raise LibraryError(
-                    f"there is no library at {self.file.parent}; `trocar add` makes one"
-                )
+                raise LibraryError(f"there is no library at {self.file.parent}", code="no_library")
             db = sqlite3.connect(self.file, timeout=_WAIT_FOR_WRITER_S, isolation_level=None)
             db.row_factory = sqlite3.Row
             db.execute("PRAGMA foreign_keys = ON")

@@ -22,13 +22,13 @@ class Address:
 
     def __post_init__(self) -> None:
         if self.key and not self.certificate:
-            raise UsageError("--key needs --certificate")
+            raise UsageError("a key needs its certificate", code="key_without_certificate")
         if self.proxy and not (self.proxy.startswith("https://") and urlsplit(self.proxy).hostname):
-            raise UsageError(f"--proxy takes the proxy's https:// address, not {self.proxy!r}")
+            raise UsageError(f"a proxy's address starts with https://, not {self.proxy!r}")
         if not (_is_loopback(self.host) or self.is_secure):
             raise UsageError(
-                f"listening on {self.host!r} would send patient video unencrypted; "
-                "give --certificate and --key, or --proxy with the address of an HTTPS proxy"
+                f"listening on {self.host!r} would send patient video unencrypted",
+                code="unencrypted",
             )
 
     @property

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from trocar.access.view import LibraryView
 from trocar.access.visible import NotFoundError, PublicError
-from trocar.errors import InputError, TrocarError, UsageError
+from trocar.errors import InputError, TrocarError, UsageError, code_of
 from trocar.jobs.surveyor import Surveyor
 from trocar.labels.text import MAX_FILE_BYTES
 from trocar.store.cases import printable
@@ -86,11 +86,12 @@ async def _admit_fault(request: Request, error: Exception) -> JSONResponse:
 
 async def _explain(request: Request, error: Exception) -> JSONResponse:
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
-    detail = printable(str(error))
+    detail, code = printable(str(error)), code_of(error)
     if not (request.app.state.services.view.is_owner or isinstance(error, PublicError)):
         _log.warning("a viewer's request failed: %s", detail)  # it may name a case or a file
         detail = "that cannot be done; the library's owner can see why in the server's terminal"
-    return JSONResponse({"detail": detail}, status)
+        code = None
+    return JSONResponse({"detail": detail, "code": code}, status)
 
 
 async def _explain_invalid(request: Request, error: Exception) -> JSONResponse:

@@ -67,7 +67,10 @@ class Gate:
         headers = request.headers
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._address.answers_to(host):
-            return _refusal(400, "Trocar does not answer to that name; see `trocar serve --help`")
+            return _refusal(
+                400,
+                ("Trocar does not answer to that name; it must be given when the server starts"),
+            )
         if origin is not None and not self._address.is_own_origin(origin, host_header=host):
             return _refusal(403, "requests from other sites are refused")
         is_page = request.scope["path"] == "/" and request.method == "GET"
@@ -79,7 +82,7 @@ class Gate:
         offered = in_address or in_header or request.cookies.get(self._cookie, "")
         token = next((t for t in self._apps if _is_same(t, offered)), None)
         if token is None:
-            message = "Open the whole address that `trocar serve` printed, with its token."
+            message = "Open the whole address that the server printed, with its token."
             refusal = PlainTextResponse(message, 401) if is_page else _refusal(401, message)
             refusal.headers["WWW-Authenticate"] = "Bearer"
             return refusal

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from trocar.errors import UsageError
+from trocar.errors import UsageError, code_of
 from trocar.library.cohorts.aliases import alias_of
 from trocar.library.verbs import Library
 from trocar.store.cases import printable
@@ -30,6 +30,7 @@ class ImportedLabels:
     cases: list[str]
     notes: list[str]
     failures: list[str]
+    codes: list[str]  # of the notes and failures
     replaced: list[ReplacedLabels]
 
 
@@ -79,5 +80,6 @@ def import_files(library: Library, files: Sequence[Path], *, dry_run: bool) -> I
         cases=sorted({one.case for one in report.imported}),
         notes=[as_sent(line) for line in report.notes + unpaired],
         failures=[as_sent(line) for line in report.failures],
+        codes=sorted(set(filter(None, map(code_of, report.notes + report.failures)))),
         replaced=replaced,
     )

@@ -126,8 +126,8 @@ def _listen(address: Address) -> socket.socket:
         listening = socket.create_server((address.host, address.port), family=family, backlog=512)
     except OSError as error:
         raise UsageError(
-            f"cannot listen on {address.host}, port {address.port}: {error.strerror}; "
-            "--port chooses another"
+            f"cannot listen on {address.host}, port {address.port}: {error.strerror}",
+            code="cannot_listen",
         ) from error
     # Connections inherit this. Without it, each small answer waits 40 ms for an acknowledgement.
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -86,7 +86,9 @@ def _to_export(
 ) -> list[LabelSet]:
     if predicted:
         if annotator is not None or name_key(track or PHASE_TRACK) != PHASE_TRACK:
-            raise UsageError("predictions are phases, and nobody's; drop --track and --annotator")
+            raise UsageError(
+                "predictions are phases, and nobody's", code="predictions_have_no_track"
+            )
         model = phase_model(store)
         return [
             LabelSet(case.name, PHASE_TRACK, "", predicted_phases(store, case, model))
@@ -105,5 +107,5 @@ def _to_export(
     if format == "cholec80" and sets and not (sets := writing.people_only(sets)):
         raise UsageError("Cholec80 text cannot mark labels as a model's; choose another format")
     if not sets:
-        raise UsageError("there are no such labels to export; `trocar labels list` shows all")
+        raise UsageError("there are no such labels to export", code="no_such_labels")
     return sets

@@ -1,6 +1,5 @@
 """Importing label files. Each file is stored whole or not at all."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from trocar.clock import format_time
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, Message, UsageError, reworded
 from trocar.labels import Annotation, ParsedFiles, read_all, to_tracks
 from trocar.labels.annotation import OVERLAPS_TRACK, mistake
 from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, tidy, track_name
@@ -100,9 +99,10 @@ class _Importer:
         except (InputError, UsageError) as error:
             while len(self._written) > earlier:
                 self._written.popitem()
-            report.failures.append(f"{path}: " * isinstance(error, UsageError) + str(error))
+            named = reworded(error, f"{path}: {error}")
+            report.failures.append(named if isinstance(error, UsageError) else str(error))
         else:
-            notes = (f"{path}: {note}" for one in annotations for note in one.notes)
+            notes = (reworded(note, f"{path}: {note}") for one in annotations for note in one.notes)
             report.notes += dict.fromkeys(notes)
 
     def _store_file(
@@ -166,8 +166,10 @@ class _Importer:
             return result
         if before and _persons_labels(before) and not _has_persons(timeline):
             one.notes.append(
-                f"a prediction never replaces a person's labels, so {name} keeps its own; "
-                f"--annotator NAME stores it beside them"
+                Message(
+                    f"a prediction never replaces a person's labels, so {name} keeps its own",
+                    code="labels_kept",
+                )
             )
             return result
         if before and self._was_edited_since(case, before, timeline):
@@ -178,8 +180,14 @@ class _Importer:
             labels.choose_reference(store, case, written)
         if not (before and before.labels) or (adds and {*before.timeline} <= {*timeline}):
             return replace(result, outcome="added")
-        undo = f"trocar labels restore {shlex.quote(name)} --revision {before.number}"
-        one.notes.append(f"replaced the {track} labels of {name}; `{undo}` brings them back")
+        one.notes.append(
+            Message(
+                f"replaced the {track} labels of {name}",
+                code="labels_replaced",
+                case=name,
+                revision=before.number,
+            )
+        )
         return replace(
             result,
             outcome="replaced",
@@ -199,7 +207,8 @@ class _Importer:
             if not set(first.labels) & set(timeline.labels):
                 raise UsageError(
                     f"{first_file} also gives the {track} labels of {case.name}, and the two have "
-                    f"no label in common; import this one with a --track of its own"
+                    "no label in common",
+                    code="needs_own_track",
                 )
         if name != annotator:
             one.notes.append(f"{case.name} was labelled twice; this set is kept as that of {name}")
@@ -252,8 +261,11 @@ def _kept_hidden(store: Store, case: Case, read: Timeline) -> list[str]:
     """A note for each of a person's hides that a file calls inside."""
     shown = Timeline(filter(says_inside, read))
     return [
-        f"{case.name} stays hidden from {format_time(span.start_s)} to {format_time(span.end_s)}, "
-        f"because a person hid it; `trocar outside show` shows it"
+        Message(
+            f"{case.name} stays hidden from {format_time(span.start_s)} to "
+            f"{format_time(span.end_s)}, because a person hid it",
+            code="stays_hidden",
+        )
         for hide in hides_in(corrections.of_case(store, case))
         for span in shown.within(hide.start_s, hide.end_s)
     ]

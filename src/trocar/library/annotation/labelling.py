@@ -71,7 +71,7 @@ def restore_labels(
             wanted = [old for old in history if old.number == revision]
         if not wanted:
             which = "earlier revision" if revision is None else f"revision {revision}"
-            raise UsageError(f"{found.name} has no {which}; `trocar labels history` lists them")
+            raise UsageError(f"{found.name} has no {which}", code="no_such_revision")
         old = stored.revision_at(store, found, wanted[-1].number)
         restored = stored.write(
             store,
@@ -126,8 +126,8 @@ def rename_label(store: Store, *labels: str, to: str, track: str | None = None) 
             for on, name in uses
         ):
             raise UsageError(
-                f"on the track {OUTSIDE_TRACK}, {to!r} would show what people hid; "
-                f"name another --track, or show each stretch with `trocar outside show`"
+                f"on the track {OUTSIDE_TRACK}, {to!r} would show what people hid",
+                code="would_show_hidden",
             )
         cases = [case for case in store.cases if case.id in changed]
         for case in cases:

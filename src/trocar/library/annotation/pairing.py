@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, Message, UsageError
 from trocar.labels import Annotation, cataract101, class_folders
 from trocar.labels.annotation import mistake
 from trocar.labels.names import some_of
@@ -35,7 +35,7 @@ class CaseMatcher:
                     self._several_files
                     and (other := self._pairing.of_file(path)) != self._case.name
                 ):
-                    raise InputError(f"{path}: its name says {other}; import it without --case")
+                    raise InputError(f"{path}: its name says {other}", code="file_of_other_case")
             return [(self._case, one) for one in annotations]
         # A data set's table lists all its videos, of which people often hold only some.
         lenient = self._skip_unknown or self._case or annotations[0].format == cataract101.FORMAT
@@ -48,7 +48,7 @@ class CaseMatcher:
                 unknown.setdefault(one.case or path.name, one.entries[0].place)
             except UsageError as error:
                 self.unpaired.append(one.case or path.name)
-                raise UsageError(f"{error}; say which with --case") from error
+                raise UsageError(f"{error}", code="ambiguous_case") from error
             else:
                 if self._case is None or name == self._case.name:
                     paired.append((self._cases[name], one))
@@ -57,9 +57,9 @@ class CaseMatcher:
         if self._case and not paired:
             raise UsageError(f"it has no labels of {self._case.name}")
         if unknown and not many_cases and not self._skip_unknown:
-            raise UsageError(f"no case fits {listed}; add its recording, or name one with --case")
+            raise UsageError(f"no case fits {listed}", code="no_case_fits")
         if unknown and not self._skip_unknown and not (lenient and paired):
-            cause = f"no case fits {listed}; add those, or leave them out with --skip-unknown"
+            cause = Message(f"no case fits {listed}", code="unknown_cases")
             raise mistake(path, next(iter(unknown.values())), cause)
         if unknown and not self._case:
             annotations[0].notes.append(f"no case fits {listed}; left out")
@@ -71,6 +71,6 @@ def on_track(annotations: list[Annotation], track: str | None) -> list[Annotatio
     if track is None or track in tracks:
         return annotations
     if len(tracks) > 1 and PHASE_TRACK not in tracks:
-        raise UsageError(f"it names its own tracks ({', '.join(tracks)}); leave out --track")
+        raise UsageError(f"it names its own tracks ({', '.join(tracks)})", code="has_own_tracks")
     main = tracks[0] if len(tracks) == 1 else PHASE_TRACK
     return [replace(one, track=track) if one.track == main else one for one in annotations]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trocar.errors import InputError, LibraryError
+from trocar.errors import InputError, LibraryError, Message
 from trocar.library.arguments import PathLike, absolute_paths
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.intake.adding import init
@@ -121,9 +121,7 @@ def _create_from(store: Store, file: Path, contents: "Contents") -> None:
         with saved_model(file, contents.stock_model, library_folder=store.folder) as stock:
             Store.create(store.folder, search_model=stock)
     except InputError as error:
-        raise InputError(
-            f"{error}. To restore all but its encoder, run `trocar init` first"
-        ) from error
+        raise InputError(f"{error}", code="encoder_unusable") from error
 
 
 def _restore_models(
@@ -135,8 +133,11 @@ def _restore_models(
     models = store.models
     if contents.rate_hz != store.rate_hz:
         yield (
-            f"the library stays at {store.rate_hz:g} Hz; the backup's was at "
-            f"{contents.rate_hz:g} Hz, which `trocar resample` can bring back"
+            Message(
+                f"the library stays at {store.rate_hz:g} Hz; the backup's was at "
+                f"{contents.rate_hz:g} Hz",
+                code="backup_rate_differs",
+            )
         )
     origins = {entry.id: entry.origin for entry in contents.models}
     if contents.stock_model and not models.can_index():
@@ -180,8 +181,11 @@ def _use_models(
             use_model(store, wanted[task], cluster=cluster, progress=progress)
         elif own.id != wanted[task]:
             yield (
-                f"the library keeps its own model for {task}; "
-                f"`trocar models use {wanted[task]}` switches to the backup's"
+                Message(
+                    f"the library keeps its own model for {task}",
+                    code="own_model_kept",
+                    model=wanted[task],
+                )
             )
 
 

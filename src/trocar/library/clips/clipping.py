@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, UsageError, reworded
 from trocar.labels.names import name_key
 from trocar.library.arguments import PathLike
 from trocar.library.clips.kept_open import OpenedRecordings, PausedConversions
@@ -72,7 +72,7 @@ def reel(
     notes = []
     for case in {case.id: case for case, _ in spans}.values():  # refused now, not an hour in
         if missing := missing_recording(store.cases.sources(case)):
-            raise InputError(f"{case.name}: {missing}")
+            raise InputError(reworded(missing, f"{case.name}: {missing}"))
         if not cleared(store, case).is_endoscopic:
             notes.append(
                 f"{case.name} is marked as not endoscopic, so out-of-body views were not looked for"

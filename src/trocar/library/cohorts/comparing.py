@@ -9,7 +9,7 @@ from dataclasses import replace
 from trocar.cohort import Cohort, InStep, Standing, summarise
 from trocar.cohort import in_step as align_by_phase
 from trocar.cohort.summary import count_of_cases
-from trocar.errors import UsageError
+from trocar.errors import Message, UsageError
 from trocar.library.arguments import name_pattern, one_or_many
 from trocar.library.cohorts.aliases import alias_of, look_up
 from trocar.library.cohorts.timelines import KeptTimelines, TimedCase, Timelines
@@ -88,9 +88,9 @@ def _cohort(
     figures = (one.figures(aliased=aliased) for one in chosen)
     cohort = summarise(figures, phase_order=timelines.phases)
     if timelines.damaged:
-        note = (
-            f"The model's results are damaged for {count_of_cases(len(timelines.damaged))}; "
-            "`trocar check` rebuilds them."
+        note = Message(
+            f"The model's results are damaged for {count_of_cases(len(timelines.damaged))}",
+            code="results_damaged",
         )
         cohort = replace(cohort, notes=(*cohort.notes, note))
     latest[:] = [(asked, cohort)]

@@ -40,13 +40,10 @@ def report(
     every = timelines(store)
     chosen = selected(store, every, within=within, fields=fields, case_ids=case_ids)
     if not chosen:
-        raise UsageError("no case matches; `trocar cases` and `trocar fields list` show them")
+        raise UsageError("no case matches", code="no_case_matches")
     cohort = _cohort(store, every, chosen, aliased=True)
     if not cohort.cases:
-        raise UsageError(
-            "none of these cases has phases yet; `trocar labels import` some, "
-            "and `trocar train` finds the rest"
-        )
+        raise UsageError("none of these cases has phases yet", code="no_phase_model")
     notes = list(cohort.notes)
     if len(chosen) < len(every.cases):
         notes.insert(0, f"A filter chose {len(chosen):,} of {len(every.cases):,} cases.")

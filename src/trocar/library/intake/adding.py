@@ -47,8 +47,9 @@ def init(
             Store.create(store.folder, search_model=stock_model(chosen, wanted_hz))
     if rate_hz is not None and store.rate_hz != wanted_hz:
         raise UsageError(
-            f"{store.folder} is a library at {store.rate_hz:g} Hz; "
-            f"`trocar resample --rate {wanted_hz:g}` changes that"
+            f"{store.folder} is a library at {store.rate_hz:g} Hz",
+            code="rate_differs",
+            rate_hz=f"{wanted_hz:g}",
         )
     if (encoder or weights) and (stock := store.models.stock_encoder).id != chosen.id:
         raise UsageError(
@@ -84,11 +85,10 @@ def add(
         raise InputError(f"found no recordings in {', '.join(map(str, named))}")
     if fps and not any(path.is_dir() for one in requests for path in one.paths):
         raise UsageError(
-            "--fps is the rate of folders of frames, and there is none here; "
-            "`trocar init --rate` sets how often videos are sampled"
+            "fps is the rate of folders of frames, and there is none here", code="no_frame_folder"
         )
     if fps is None and (stills := _only_new_stills(store, requests)):
-        raise UsageError(f"{stills} holds numbered frames; give their rate, as in --fps 25")
+        raise UsageError(f"{stills} holds numbered frames", code="frames_need_fps")
     init(store)
     return index_requests(
         store, requests, cluster=cluster, progress=progress, on_outcome=on_outcome
@@ -114,7 +114,9 @@ def watch(
     named, stop = absolute_paths(paths), stop or threading.Event()
     grouping = Grouping(case=case, each_folder=each_folder, fps=fps)
     if not 0 < settle_s <= _LONGEST_SETTLE_S:
-        raise UsageError(f"--settle is above 0, up to {_LONGEST_SETTLE_S} s, not {settle_s:g}")
+        raise UsageError(
+            f"the time to settle is above 0, up to {_LONGEST_SETTLE_S} s, not {settle_s:g}"
+        )
     if strays := [path for path in named if not path.is_dir()]:
         raise UsageError(f"{strays[0]} is not a folder, so it cannot be watched")
     init(store)

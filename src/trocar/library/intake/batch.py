@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from trocar.clock import format_time
-from trocar.errors import InputError
+from trocar.errors import InputError, Message
 from trocar.library.deriving import Indexed, apply_models, explaining_full_disk, index_recording
 from trocar.library.intake.grouping import CaseRequest, Grouping
 from trocar.library.intake.joining import PartSpotter, take_over
@@ -178,7 +178,7 @@ class _Batch:
     def _notes_on(self, plan: Plan, case: Case) -> Iterator[str]:
         if len(plan.sources) > 1 and (plan.request.is_ordered or plan.replaced):
             names = ", ".join(source.path.name for source in plan.sources)
-            yield f"the parts of {case.name} are, in order: {names}; `trocar split` undoes a join"
+            yield Message(f"the parts of {case.name} are, in order: {names}", code="parts_joined")
         if [one.case.name for one in plan.replaced] == [case.name]:
             yield f"{case.name} is now {format_time(case.duration_s)} long, and keeps its labels"
         elif plan.replaced:
@@ -188,9 +188,11 @@ class _Batch:
             yield from self._spotter.notes_on(plan.sources[0], case)
         if privacy_of(self._store, case).is_withheld:
             yield (
-                f"{case.name} hardly shows the inside of a patient, so it is not exported or "
-                "shown to viewers; for bench or microscope footage, see "
-                "`trocar outside not-endoscopic`"
+                Message(
+                    f"{case.name} hardly shows the inside of a patient, so it is not exported or "
+                    "shown to viewers; it may be bench or microscope footage",
+                    code="withheld",
+                )
             )
 
 

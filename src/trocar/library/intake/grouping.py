@@ -44,9 +44,11 @@ class Grouping:
 
     def __post_init__(self) -> None:
         if self.case is not None and self.each_folder:
-            raise UsageError("give --case for one operation or --each-folder for many, not both")
+            raise UsageError(
+                "either all is one case or each folder is one, not both", code="case_or_each_folder"
+            )
         if self.fps is not None and not (math.isfinite(self.fps) and 0 < self.fps <= FASTEST_FPS):
-            raise UsageError(f"--fps must be above 0, up to {FASTEST_FPS}, not {self.fps:g}")
+            raise UsageError(f"fps must be above 0, up to {FASTEST_FPS}, not {self.fps:g}")
 
     def find(self, named: Sequence[Path]) -> list[CaseRequest]:
         found = find_recordings(named, frame_folders=True)

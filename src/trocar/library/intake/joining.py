@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from trocar.errors import Message
 from trocar.library.intake.planning import Plan
 from trocar.store import Case, Source, Store
 from trocar.store.retiming import Retiming
@@ -61,8 +62,10 @@ class PartSpotter:
             ):
                 self._told.add((path.parent, own.series))
                 return [
-                    f"{before.path.name} and {path.name} look like parts of one recording; "
-                    "`trocar add --case NAME PART...` or `--each-folder` joins them"
+                    Message(
+                        f"{before.path.name} and {path.name} look like parts of one recording",
+                        code="looks_like_parts",
+                    )
                 ]
         return []
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from trocar.errors import InputError
+from trocar.errors import InputError, Message, reworded
 from trocar.library.deriving import missing_recording
 from trocar.library.intake.grouping import MOST_PARTS, CaseRequest
 from trocar.library.intake.relinking import ChangedFile, changed_in_place, relink
@@ -108,7 +108,7 @@ def plan_case(
         (request.fps or (holders[0].frame_rate if holders else None)) if any(are_folders) else None
     )
     if any(are_folders) and fps is None:
-        note = f"{parts[0].path} holds numbered stills; to add them as a case, give --fps"
+        note = Message(f"{parts[0].path} holds numbered stills", code="stills_skipped")
         return Outcome(request.paths[0], "skipped", notes=(note,))
     replaced = []
     for holder, own in zip(holders, orders, strict=True):
@@ -141,7 +141,7 @@ def _check_name_is_free(store: Store, request: CaseRequest, holders: Sequence[Ca
 def _check_may_join(request: CaseRequest, holder: Case, unnamed: Sequence[Source]) -> None:
     """A case's other parts come along only with one of its own files that has grown."""
     if missing := missing_recording(unnamed):
-        raise InputError(f"{holder.name}: {missing}")
+        raise InputError(reworded(missing, f"{holder.name}: {missing}"))
     if unnamed and request.named_by != "file":
         raise InputError(_only_some(request, holder))
 
@@ -157,15 +157,15 @@ def _check_rate(request: CaseRequest, case: Case) -> None:
     """Frames at another rate would leave the case's labels at the wrong times."""
     if request.fps and request.paths[0].is_dir() and request.fps != case.frame_rate:
         raise InputError(
-            f"{case.name} is in the library at {case.frame_rate:g} frames a second; "
-            f"`trocar remove` it to add it at {request.fps:g}"
+            f"{case.name} is in the library at {case.frame_rate:g} frames a second",
+            code="added_at_other_fps",
+            fps=f"{request.fps:g}",
         )
 
 
 def _only_some(request: CaseRequest, holder: Case) -> str:
-    return (
-        f"{request.name}: it has only some of the parts of {holder.name}; "
-        "name them all, or `trocar split` that case first"
+    return Message(
+        f"{request.name}: it has only some of the parts of {holder.name}", code="some_parts_only"
     )
 
 
@@ -230,7 +230,7 @@ def _update_known(
                 status = "relinked"
                 notes.append(f"{source.path} was saved anew, and has the pictures of {case.name}")
     if request.named_by != "file" and (missing := missing_recording(store.cases.sources(case))):
-        notes.append(f"{case.name}: {missing}")
+        notes.append(reworded(missing, f"{case.name}: {missing}"))
     if is_renamed:
         notes.append(f"{case.name} is now called {request.name}")
         status, case = "renamed", store.cases.rename(case, request.name)

@@ -42,8 +42,9 @@ def cleared(store: Store, case: Case) -> Privacy:
     """A case's privacy, provided that any of it may leave."""
     if (privacy := final_privacy_of(store, case)).is_withheld:
         raise WithheldError(
-            f"nearly all of {case.name} looks like a view from outside the body. If it is "
-            "a bench or microscope recording, say so with `trocar outside not-endoscopic`"
+            f"nearly all of {case.name} looks like a view from outside the body; it may be bench "
+            "or microscope footage",
+            code="withheld",
         )
     return privacy
 

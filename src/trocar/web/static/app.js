@@ -1,6 +1,6 @@
 // Shows the view that the address names. A view's `signal` aborts when it is left.
 
-import { h, said, toast } from "./parts/dom.js";
+import { h, toast } from "./parts/dom.js";
 import { capitalised } from "./parts/format.js";
 import { watchJobs } from "./parts/jobs.js";
 import { isOwner, refreshLibrary } from "./parts/library.js";
@@ -52,7 +52,7 @@ async function route(change) {
       h(
         "div.empty",
         h("h1", "This cannot be shown"),
-        h("p", said(error.message)),
+        h("p", error.message),
         h("a.button", { href: "#/library" }, "Back to the library"),
       ),
     );

@@ -1,5 +1,7 @@
 // Calls to the server. A refusal becomes an error whose message is fit to show.
 
+import { adviceFor } from "./advice.js";
+
 export class Refusal extends Error {
   isExpected = true;
 
@@ -9,7 +11,7 @@ export class Refusal extends Error {
   }
 }
 
-const UNREACHABLE = "Trocar's server does not answer. Is `trocar serve` still running?";
+const UNREACHABLE = "Trocar's server does not answer. Is it still running?";
 
 function queryOf(values) {
   const pairs = Object.entries(values).flatMap(([name, value]) =>
@@ -59,9 +61,9 @@ export function upload(path, file, { query, onprogress, signal }) {
 }
 
 function refusalOf(status, text) {
-  const detail = text.startsWith("{") ? JSON.parse(text).detail : text;
+  const { detail, code } = text.startsWith("{") ? JSON.parse(text) : { detail: text };
   const message = String(detail || `the server answered ${status}`);
-  return new Refusal(message, status);
+  return new Refusal([message + (code ? "." : ""), ...adviceFor([code])].join(" "), status);
 }
 
 export const linkTo = (path, query = {}) => `#/${path}${queryOf(query)}`;

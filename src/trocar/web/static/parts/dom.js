@@ -2,15 +2,6 @@
 
 import { ICONS } from "./icons.js";
 
-/** The commands that the server's messages name, and where the page does the same. */
-export const ON_THE_PAGE = {
-  "trocar add": "Library › Add recordings",
-  "trocar labels import": "Library › Import labels, or the number keys in a case",
-  "trocar outside": "the case's Privacy tab",
-  "trocar remove": "the case's Details tab",
-  "trocar train": "Review › Train",
-};
-
 /** `h("a.button", { href }, "Text")`. A list of children may hold nulls and other lists. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -102,20 +93,9 @@ export function searchBox(label, value, oninput) {
   );
 }
 
-/** A message of the server's, whose own words are never changed: `commands` are set as code. */
-export function said(message) {
-  const places = Object.entries(ON_THE_PAGE)
-    .filter(([command]) => message.includes(`\`${command}`))
-    .map(([, place]) => place);
-  return [
-    message.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", part) : part)),
-    places.length > 0 && ` (Without a terminal: ${places.join("; ")}.)`,
-  ];
-}
-
 export function toast(message, { isError = false } = {}) {
   const toasts = document.getElementById("toasts");
-  const note = h(isError ? "div.toast.error" : "div.toast", said(message));
+  const note = h(isError ? "div.toast.error" : "div.toast", message);
   toasts.append(note);
   // Shown again, it lies above a dialog that has opened since. Safari 16 has no popovers.
   toasts.hidePopover?.();

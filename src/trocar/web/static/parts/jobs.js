@@ -1,7 +1,8 @@
 // Following the server's background jobs.
 
+import { adviceFor } from "./advice.js";
 import { api, send } from "./api.js";
-import { button, fill, h, openDialog, said, toast } from "./dom.js";
+import { button, fill, h, openDialog, toast } from "./dom.js";
 import { percent } from "./format.js";
 import { announceChange } from "./library.js";
 
@@ -80,8 +81,9 @@ export function jobRow(id, signal) {
     bar.hidden = cancel.hidden = isFinished(job);
     fill(
       notes,
-      job.error && h("p.problem", said(job.error)),
-      job.notes.map((note) => h("p.muted", said(note))),
+      job.error && h("p.problem", job.error),
+      job.notes.map((note) => h("p.muted", note)),
+      adviceFor(job.codes).map((advice) => h("p", advice)),
     );
   }, signal);
   return row;

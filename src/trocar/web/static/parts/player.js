@@ -1,7 +1,7 @@
 // A video that keeps a case's time, whether the browser reads the file or converted pieces.
 
 import { api, apiUrl } from "./api.js";
-import { fill, h, iconButton, icon, said, select, Watched } from "./dom.js";
+import { fill, h, iconButton, icon, select, Watched } from "./dom.js";
 import { clamp, clock } from "./format.js";
 import { feedPieces } from "./pieces.js";
 import { spanAt } from "./spans.js";
@@ -105,7 +105,7 @@ export class Player extends Watched {
 
   fail(message) {
     this.element.classList.remove("waiting");
-    fill(this.notice, h("p", said(message)));
+    fill(this.notice, h("p", message));
   }
 
   get time_s() {

@@ -9,7 +9,8 @@ import { clamp, stretch } from "../parts/format.js";
  * @typedef {{left: number, top: number, right: number, bottom: number}} Edges
  * @typedef {Edges & {id: string, kind: "text" | "inset" | "drawn", start_s: number,
  *   end_s: number, hides: boolean}} Box
- * @typedef {import("./case_state.js").OpenCase} OpenCase
+ * @typedef {import("./case_state.js").OpenCase} CaseState
+ * @typedef {CaseState & {player: import("../parts/player.js").Player}} OpenCase
  */
 
 const KINDS = { text: "Text", inset: "Room camera", drawn: "Drawn" };

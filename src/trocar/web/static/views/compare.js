@@ -1,7 +1,7 @@
 // Phase durations across a cohort, a case against it, and the cases that stand out.
 
 import { api, apiUrl, linkTo, remember } from "../parts/api.js";
-import { button, fill, h, icon, latestOnly, said, searchBox } from "../parts/dom.js";
+import { button, fill, h, icon, latestOnly, searchBox } from "../parts/dom.js";
 import { clock, count, tickStep } from "../parts/format.js";
 import {
   colourOf,
@@ -51,7 +51,7 @@ export async function showCompare(root, { params, signal }) {
             "div.empty",
             h("h2", "Nothing to compare yet"),
             h("p", "No case here has phases. Label some, or train a model to."),
-            figures.notes.map((note) => h("p.muted", said(note))),
+            figures.notes.map((note) => h("p.muted", note)),
           ),
     );
     if (focused) body.querySelector(`[data-case="${focused}"]`)?.focus({ preventScroll: true });
@@ -127,7 +127,7 @@ function durations({ length, phases, chosen, standing, notes }, change) {
     h(
       "p.muted",
       "Boxes hold the middle half of the cases, and lines reach the shortest and the longest. ",
-      said((standing?.notes ?? notes).join(" ")),
+      (standing?.notes ?? notes).join(" "),
     ),
   );
 }

@@ -1,8 +1,9 @@
 // @ts-check
 // Importing label files: what would be replaced is shown first, and can be brought back.
 
+import { adviceFor } from "../parts/advice.js";
 import { api, Refusal, send } from "../parts/api.js";
-import { button, chooseFiles, h, openDialog, openForm, said } from "../parts/dom.js";
+import { button, chooseFiles, h, openDialog, openForm } from "../parts/dom.js";
 import { count } from "../parts/format.js";
 import { announceChange } from "../parts/library.js";
 
@@ -18,7 +19,8 @@ const MOST_NAMED = 8;
  * @property {string[]} labels
  * @property {number} revision
  *
- * @typedef {{ cases: string[], notes: string[], failures: string[], replaced: Replaced[] }} Report
+ * @typedef {{ cases: string[], notes: string[], failures: string[], codes: string[],
+ *   replaced: Replaced[] }} Report
  */
 
 export function importLabels() {
@@ -40,7 +42,7 @@ async function previewThenImport(files) {
     [
       h("p", "Nothing has been imported yet. These labels would be replaced:"),
       preview.replaced.map((one) => h("div.lines", describe(one))),
-      preview.failures.map((failure) => h("span.problem", said(failure))),
+      preview.failures.map((failure) => h("span.problem", failure)),
     ],
     { action: "Replace", look: "danger", onsubmit: store },
   );
@@ -62,7 +64,7 @@ function post(files, isDryRun) {
 }
 
 /** @param {Report} report */
-function showResult({ cases, notes, failures, replaced }) {
+function showResult({ cases, notes, failures, codes, replaced }) {
   const labelled = cases.length > 3 ? count(cases.length, "case") : cases.join(", ");
   openDialog(
     "Import labels",
@@ -72,15 +74,9 @@ function showResult({ cases, notes, failures, replaced }) {
       replaced.map((one) => h("div.row", h("div.lines.grow", describe(one)), bringBack(one))),
       h(
         "div.lines",
-        notes.map((note) => h("span.muted", said(note))),
-        failures.map((failure) => h("span.problem", said(failure))),
-        failures.some((failure) => failure.includes(" --")) &&
-          h(
-            "span.muted",
-            "Here, a file goes to the case that it is named after. The options are those of ",
-            h("code", "trocar labels import"),
-            ".",
-          ),
+        notes.map((note) => h("span.muted", note)),
+        failures.map((failure) => h("span.problem", failure)),
+        adviceFor(codes).map((advice) => h("span", advice)),
       ),
     ),
   );

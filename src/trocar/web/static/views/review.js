@@ -1,7 +1,7 @@
 // Which cases most need a look, and training on what has been labelled.
 
 import { api } from "../parts/api.js";
-import { button, checkbox, fill, h, said } from "../parts/dom.js";
+import { button, checkbox, fill, h } from "../parts/dom.js";
 import { capitalised, clock, count } from "../parts/format.js";
 import { isFinished, jobRow, jobs, onJobs, startJob } from "../parts/jobs.js";
 import { labellingChip, libraryEvents, momentLink, picture, ribbon } from "../parts/library.js";
@@ -136,7 +136,7 @@ function scoreTable(task, models) {
           h("tbody", rows),
         )
       : h("p.muted", "No held-out score yet: that takes a full training on several labelled cases."),
-    now.notes.map((note) => h("p.muted", said(note))),
+    now.notes.map((note) => h("p.muted", note)),
     (before || later) &&
       h(
         "div.row",

@@ -11,7 +11,6 @@ import {
   icon,
   iconButton,
   latestOnly,
-  said,
   select,
 } from "../parts/dom.js";
 import { count, size } from "../parts/format.js";
@@ -103,7 +102,7 @@ export async function showSearch(root, { params, signal }) {
       !hits.length &&
         h(
           answer.problem ? "p.problem" : "p.muted",
-          said(answer.problem ?? "Nothing was found. Loosen the filters, or add more recordings."),
+          answer.problem ?? "Nothing was found. Loosen the filters, or add more recordings.",
         ),
     );
     markPlaying(grid, grid.children[placeOfPlaying()]);
