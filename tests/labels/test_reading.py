@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.labelled import rows_of, saved
+from trocar.cli.advice import advised
 from trocar.errors import InputError
 from trocar.labels import read_all, read_timeline, to_tracks
 from trocar.workflows import CHOLEC80_PHASES
@@ -108,7 +109,7 @@ def test_frames_out_of_order_are_refused(tmp_path):
 )
 def test_label_studio_exports_need_their_rate(tmp_path, task):
     file = saved(tmp_path / "project.json", json.dumps([task]))
-    assert "--fps" in read_all([file]).failures[0]
+    assert "--fps" in advised(read_all([file]).failures[0])
     (found,) = read_all([file], fps=20).annotations
     assert (found.case.rpartition("/")[2], found.annotator) == ("op 1.mp4", "7")
     assert rows_of(to_tracks(found)["phase"]) == [(0, 0.5, "a")]

@@ -3,6 +3,7 @@ from datetime import time, timedelta
 import openpyxl
 import pytest
 
+from tests.advice import raises_advised
 from tests.labelled import rows_of, saved, workbook
 from trocar.errors import InputError
 from trocar.labels import read_all, read_timeline
@@ -70,9 +71,9 @@ def test_two_tables_side_by_side_are_refused(read):
 
 
 def test_frames_need_a_rate_and_a_rate_needs_frames(read):
-    with pytest.raises(InputError, match="--fps"):
+    with raises_advised(InputError, match="--fps"):
         read("label,start_frame,end_frame\na,0,49")
-    with pytest.raises(InputError, match="--unit frames"):
+    with raises_advised(InputError, match="--unit frames"):
         read("label,start,end\na,0,49", fps=25)
     both = [(0, 2, "a"), (2, 4, "b")]
     assert read("label,start,end\na,0,49\nb,50,99", fps=25, unit="frames") == both
@@ -105,7 +106,7 @@ def test_minutes_and_seconds_that_excel_took_for_hours(tmp_path):
 def test_hours_or_minutes_is_asked_when_both_fit(tmp_path):
     rows = [["label", "start", "end"], ["a", time(0), time(0, 45)]]
     file = workbook(tmp_path / "op.xlsx", rows, time_format="h:mm")
-    with pytest.raises(InputError, match="--unit m:ss or --unit h:mm"):
+    with raises_advised(InputError, match="--unit m:ss or --unit h:mm"):
         read_timeline(file, duration_s=3600)
     assert read_timeline(file, duration_s=3600, unit="h:mm").end_s == 2700
     assert read_timeline(file, duration_s=3600, unit="m:ss").end_s == 45

@@ -180,15 +180,14 @@ def test_a_filter_typed_before_the_first_answer_shows_its_own(ward, page):
     expect(page.locator(".case-card")).to_have_text([re.compile(RICHARD)])
 
 
-def test_advice_that_names_a_command_gains_its_place_on_the_page(ward, page, trocar, tmp_path):
+def test_the_page_words_its_own_advice(ward, page, tmp_path):
     with ward.library.store.catalogue.writing() as db:
         db.execute("UPDATE recordings SET path = ?", [bytes(tmp_path / "gone.mp4")])
     page.goto(f"{ward.server.owner_url}#/case/{ward.alias(JANE)}")
-    expect(page.locator(".notice code")).to_have_text("trocar add")
     expect(page.locator(".notice")).to_contain_text("Add recordings")
     assert "422" in page.faults.pop()
-    for command in page.evaluate("import('./static/parts/dom.js').then(dom => dom.ON_THE_PAGE)"):
-        assert trocar(*command.split()[1:], "--help").code == 0
+    expect(page.locator(".notice")).not_to_contain_text("trocar")
+    assert ward.owner.get(ward.url(JANE, "/pieces/0")).json()["code"] == "recording_moved"
 
 
 def test_an_upload_that_is_no_video_holds_up_no_other(ward, page, tmp_path):

@@ -8,6 +8,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
+from tests.advice import raises_advised
 from tests.serving import JANE, client_of, finished, serving
 from tests.systems import STOPPABLE, ask_to_stop
 from tests.theatre import operation_clip
@@ -60,7 +61,7 @@ def test_bodies_past_the_limit_are_refused_and_leave_nothing(ward):
 
 @pytest.mark.parametrize("options", [{}, {"proxy": "http://ward.example"}])
 def test_listening_beyond_loopback_needs_encryption(options):
-    with pytest.raises(UsageError, match="--proxy"):
+    with raises_advised(UsageError, match="--proxy"):
         Address(host="0.0.0.0", port=1, **options)
 
 

@@ -59,9 +59,8 @@ class _Body:
         yield tag("section", tag("h2", "Every case"), *self._ribbons(self._cohort.cases))
         yield tag(
             "footer",
-            "Cases appear under aliases, which the library's owner looks up with ",
-            tag("code", "trocar aliases"),
-            ". Made by Trocar, which is not a medical device. "
+            "Cases appear under aliases, which the library's owner can look up. "
+            "Made by Trocar, which is not a medical device. "
             "A long or unusual operation is not thereby a poor one.",
         )
 

@@ -24,7 +24,10 @@ class Address:
         if self.key and not self.certificate:
             raise UsageError("a key needs its certificate", code="key_without_certificate")
         if self.proxy and not (self.proxy.startswith("https://") and urlsplit(self.proxy).hostname):
-            raise UsageError(f"a proxy's address starts with https://, not {self.proxy!r}")
+            raise UsageError(
+                f"a proxy's address starts with https://, not {self.proxy!r}",
+                code="proxy_not_https",
+            )
         if not (_is_loopback(self.host) or self.is_secure):
             raise UsageError(
                 f"listening on {self.host!r} would send patient video unencrypted",

@@ -4,6 +4,7 @@ import pytest
 
 from tests.footage import counter_clip
 from tests.labelled import catalogue, rows_of, saved, timeline
+from trocar.cli.advice import advised
 from trocar.errors import UsageError
 from trocar.labels import read_all
 
@@ -36,7 +37,7 @@ def test_replaced_and_cleared_labels_come_back(library, tmp_path):
     library.import_labels(saved(tmp_path / "op1.csv", HEADER + "a,0,10"))
     report = library.import_labels(saved(tmp_path / "op1.csv", HEADER + "b,0,20"))
     assert outcomes(report) == ["replaced"]
-    assert "restore op1 --revision 1" in report.notes[0]
+    assert "restore op1 --revision 1" in advised(report.notes[0])
     assert library.restore_labels("op1").timeline == timeline((0, 10, "a"))
 
     library.clear_labels("op1")
@@ -88,7 +89,7 @@ def test_files_of_one_call_do_not_replace_each_other(library, tmp_path):
     for expected in ("added", "unchanged"):
         report = library.import_labels(folder)
         assert [one.outcome for one in report.imported] == [expected] * 2
-        assert "--track" in report.failures[0]
+        assert "--track" in advised(report.failures[0])
     assert [one.timeline.end_s for one in library.label_sets()] == [10, 20]
 
 
@@ -216,7 +217,7 @@ def test_python_callers_may_give_a_lone_name_a_list_of_spans_and_a_number(librar
 def test_an_imported_prediction_never_replaces_a_persons_labels(library, tmp_path):
     library.set_labels("op1", theirs := timeline((0, 60, "a")))
     file = saved(tmp_path / "op1.csv", "label,start,end,source\nb,0,60,model")
-    assert "--annotator" in library.import_labels(file).notes[0]
+    assert "--annotator" in advised(library.import_labels(file).notes[0])
     assert outcomes(library.import_labels(file, annotator="model")) == ["added"]
     assert library.labels("op1") == {"phase": theirs}
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.cohort.steps import enter, timeline
 from trocar import Library, UsageError
+from trocar.cli.advice import advised
 from trocar.library.cohorts.aliases import alias_of
 from trocar.library.cohorts.colours import settle_colours
 from trocar.palette import colour_of
@@ -85,7 +86,7 @@ def test_one_damaged_case_is_told_of_and_comes_back_once_mended(trained):
     store = trained.store
     store.files(trained.case("unlabelled")).results_file(store.models.active()["phases"]).unlink()
     assert trained.cohort().without_phases == ("unlabelled",)
-    assert "trocar check" in trained.cohort().notes[-1]
+    assert "trocar check" in advised(trained.cohort().notes[-1])
     Library(trained.path).check()
     assert len(trained.cohort().cases) == 4
 

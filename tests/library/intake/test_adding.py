@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.advice import raises_advised
 from tests.footage import scenes_clip
 from tests.snapshots import snapshot
 from tests.systems import WINDOWS, posix_only
@@ -132,7 +133,7 @@ def test_a_folder_with_no_recordings_makes_no_library(tmp_path):
 
 def test_init_never_changes_a_library(library):
     library.init(rate_hz=1)
-    with pytest.raises(UsageError, match="resample --rate 5"):
+    with raises_advised(UsageError, match="resample --rate 5"):
         library.init(rate_hz=5)
     with pytest.raises(UsageError, match="not 0"):
         library.init(rate_hz=0)

@@ -3,6 +3,7 @@ from dataclasses import astuple
 
 import pytest
 
+from tests.advice import raises_advised
 from tests.deliveries import LOSSLESS, PATIENT, write_dicom, write_frames, write_parts
 from tests.footage import counter, read_counter, scenes, scenes_clip, write_still, write_video
 from trocar import InputError, Library, Span, Timeline, UsageError
@@ -166,7 +167,7 @@ def test_dicom_is_played_and_leaves_no_tag_in_the_library(library, parts, tmp_pa
 
 def test_a_folder_of_frames_is_a_case_given_its_rate(library, tmp_path):
     folder = write_frames(tmp_path / "set" / "video01" / "frames", counter(), range(12), fps=4)
-    with pytest.raises(UsageError, match="--fps"):
+    with raises_advised(UsageError, match="--fps"):
         library.add(tmp_path / "set")
     library.set_endoscopic(False)  # a counter is no view of tissue
     library.add(tmp_path / "set", fps=4)
