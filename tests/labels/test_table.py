@@ -61,7 +61,7 @@ def test_tables_as_people_save_and_type_them(read, text):
     ],
 )
 def test_a_doubtful_row_is_named(read, rows, message):
-    with pytest.raises(InputError, match=f"op.csv.*{message}"):
+    with raises_advised(InputError, match=f"op.csv.*{message}"):
         read(f"label,start,end\n{rows}\n")
 
 
@@ -169,7 +169,7 @@ def test_a_row_for_each_second_labels_those_seconds_and_no_others(read):
 def test_minutes_and_seconds_typed_with_a_point(read):
     rows = "a,0,1.30\nb,1.3,12.45\nc,12.45,25"
     expected = [(0, 90, "a"), (90, 765, "b"), (765, 1500, "c")]
-    with pytest.raises(InputError, match=r"--unit m:ss if 1\.30 means 1:30"):
+    with raises_advised(InputError, match=r"--unit m:ss if 1\.30 means 1:30"):
         read("label,start,end\n" + rows)
     assert read("label,start,end\n" + rows, unit="m:ss") == expected
     assert read("label,start (mm.ss),end (mm.ss)\n" + rows) == expected

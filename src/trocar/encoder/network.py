@@ -98,8 +98,8 @@ def _create_backbone(architecture: str, *, pretrained: bool) -> Any:
     # timm would also take "hf-hub:" and "local-dir:" sources here; a name must be only a name.
     if ":" in architecture or not timm.is_model(architecture):
         raise UsageError(
-            f"{architecture!r} is not a timm model; `timm.list_models(pretrained=True)` lists "
-            "them, and a weights file goes after --weights"
+            f"{architecture!r} is not a timm model; `timm.list_models(pretrained=True)` lists them",
+            code="unknown_encoder",
         )
     try:
         published = timm.models.get_pretrained_cfg(architecture)
@@ -111,5 +111,6 @@ def _create_backbone(architecture: str, *, pretrained: bool) -> Any:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
         raise InputError(
             f"cannot get the encoder {architecture}: {cause}. If this computer cannot download "
-            "it, bring its model.safetensors and run `trocar init --weights FILE`"
+            "it, bring its model.safetensors",
+            code="encoder_unavailable",
         ) from error

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from trocar.clock import format_time
-from trocar.errors import InputError, Message, UsageError
+from trocar.errors import InputError, Message, UsageError, reworded
 from trocar.labels.annotation import OPEN_END, OVERLAPS_TRACK, Annotation, Entry, at, mistake
 from trocar.labels.names import checked_name, name_key
 from trocar.timeline import PHASE_TRACK, Span, Timeline
@@ -83,14 +83,15 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
     fitting_fps = end_s * (fps or 0) / duration_s
     own_rate = f" (the recording has {frame_rate:.4g})" if frame_rate else ""
     rates = f"counted at {fps or 0:g} fps, {lengths}; they would fit at {fitting_fps:.4g} fps"
-    rates += f"{own_rate}. If the frames were counted at another rate, give that as fps"
+    rates += f"{own_rate}, so the frames may be counted at another rate"
     if end_s > limit_s:
         late = (
             entry.place
             for entry in annotation.entries
             if entry.start_s > limit_s or limit_s < entry.end_s < OPEN_END
         )
-        cause = rates if fps else f"{lengths}; {_likely_cause(annotation, limit_s)}"
+        likely = Message(rates, code="needs_fps") if fps else _likely_cause(annotation, limit_s)
+        cause = likely if fps else reworded(likely, f"{lengths}; {likely}")
         raise mistake(path, next(late, "the last row"), cause)
     if annotation.maybe_hours and end_s * 60 <= limit_s:
         raise InputError(
@@ -111,9 +112,9 @@ def _check_length(annotation: Annotation, duration_s: float, frame_rate: float |
         # Rows that fill the recording at another, telling rate were surely counted at it.
         telling = [rate for rate in (1, frame_rate or 1) if not _is_about(rate, fps)]
         if any(_is_about(rate, fitting_fps) for rate in telling):
-            raise InputError(f"{path}: {rates}")
+            raise InputError(f"{path}: {rates}", code="needs_fps")
         if end_s < 0.9 * duration_s and annotation.track == PHASE_TRACK:
-            annotation.notes.append(rates)
+            annotation.notes.append(Message(rates, code="needs_fps"))
     elif (
         annotation.unit_assumed and annotation.track == PHASE_TRACK and 0 < end_s * 30 < duration_s
     ):
@@ -131,8 +132,8 @@ def _likely_cause(annotation: Annotation, limit_s: float) -> str:
     if annotation.format != "table":
         return "are they of another recording?"
     if annotation.end_s / 60 <= limit_s and all(t == OPEN_END or t % 60 == 0 for t in times_s):
-        return "if a spreadsheet has turned m:ss into h:mm:00, give the unit m:ss"
-    return "times count from its start, in seconds unless the unit given is frames or ms"
+        return Message("a spreadsheet may have turned m:ss into h:mm:00", code="clock_misread")
+    return Message("times count from its start, in seconds", code="other_unit")
 
 
 def _one_at_a_time(timeline: Timeline) -> tuple[Timeline, Timeline]:

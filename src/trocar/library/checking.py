@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from trocar import permissions
 from trocar.encoder import Encoder
 from trocar.encoder.saved import WEIGHTS_FILE
-from trocar.errors import InputError, LibraryError
+from trocar.errors import InputError, LibraryError, Message
 from trocar.files import atomically, erase
 from trocar.library.deriving import (
     complete,
@@ -80,8 +80,9 @@ def _clear_leftovers(store: Store) -> Iterator[Finding]:
 def _check_models(store: Store) -> Iterator[Finding]:
     models = {entry: store.models.sound(entry.id) for entry in store.models.entries()}
     for entry in (entry for entry, model in models.items() if model is None):
-        cure = "train or import another" if entry.active else "`trocar models remove` it"
-        yield Finding(f"model {entry.number}, for {entry.task}, is damaged; {cure}", False)
+        problem = f"model {entry.number}, for {entry.task}, is damaged"
+        spare = Message(problem, code="spare_model_damaged")
+        yield Finding(f"{problem}; train or import another" if entry.active else spare, False)
     for encoder in store.models.encoders().values():
         damaged = encoder.damaged_files()
         if mendable := WEIGHTS_FILE not in damaged and bool(damaged):

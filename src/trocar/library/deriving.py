@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trocar.encoder import GRID, Encoder
-from trocar.errors import InputError, LibraryError
+from trocar.errors import InputError, LibraryError, Message, reworded
 from trocar.library.privacy import out_of_body
 from trocar.store import Case, CaseFiles, Footage, Source, Store
 from trocar.store.sources import fingerprint_of_parts
@@ -37,14 +37,14 @@ def open_recording(store: Store, case: Case) -> "Recording":
     """A case's recording, provided that it is still the one that was indexed."""
     sources = store.cases.sources(case)
     if missing := missing_recording(sources):
-        raise InputError(f"{case.name}: {missing}")
+        raise InputError(reworded(missing, f"{case.name}: {missing}"))
     return _open(sources, fps=case.frame_rate, shortcut=store.files(case).shortcut())
 
 
 def missing_recording(sources: Sequence[Source]) -> str | None:
     for source in sources:
         if not source.is_in_place():
-            return f"the recording is no longer at {source.path}; `trocar add` its new place"
+            return Message(f"the recording is no longer at {source.path}", code="recording_moved")
     return None
 
 

@@ -87,7 +87,9 @@ class Models:
         if (model := self.sound(model_id)) is None:
             raise LibraryError(
                 f"the model in {self._models_folder / model_id} is damaged. Train or import one "
-                f"in its place, then `trocar models remove {model_id}`"
+                "in its place",
+                code="model_damaged",
+                model=model_id,
             )
         return model
 
@@ -161,7 +163,7 @@ class Models:
                 self._encoders[encoder_id] = Encoder(folder)
             except (OSError, ValueError, KeyError, TypeError) as error:
                 raise LibraryError(
-                    f"the encoder in {folder} is damaged; `trocar restore` a backup to mend it"
+                    f"the encoder in {folder} is damaged", code="encoder_lost"
                 ) from error
         return self._encoders[encoder_id]
 

@@ -20,6 +20,6 @@ def require_within_limits(labelled: Sequence[Operation]) -> None:
     if frames > MOST_LABELLED_FRAMES or len(labelled) > MOST_LABELLED_CASES:
         raise UsageError(
             f"the default recipe learns from at most {MOST_LABELLED_CASES:,} labelled cases with "
-            f"{MOST_LABELLED_FRAMES:,} frames, not {len(labelled):,} with {frames:,}: "
-            "`--exclude` some, or `trocar resample` to a lower rate"
+            f"{MOST_LABELLED_FRAMES:,} frames, not {len(labelled):,} with {frames:,}",
+            code="too_much_to_learn",
         )

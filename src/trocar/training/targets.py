@@ -6,14 +6,14 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
-from trocar.errors import UsageError
+from trocar.errors import Message, UsageError
 from trocar.timeline import Timeline
 from trocar.training.operation import Operation
 
 TOOL_TRACK = "tools"
 UNCALIBRATED = (
-    "This recipe holds no operation out, so its confidences are not calibrated. "
-    "`trocar evaluate phases` with the same recipe and settings gives an estimate."
+    "This recipe holds no operation out, so its confidences are not calibrated. An "
+    "evaluation with the same recipe and settings gives an estimate."
 )
 
 _FEWEST_FRAMES = 8  # in a typical span, with fewer, a model cannot follow how it unfolds
@@ -39,8 +39,8 @@ def labels_to_learn(operations: Iterable[Operation]) -> list[str]:
     if len(labels) < 2:
         found = f"only {labels[0]!r}" if labels else "none"
         raise UsageError(
-            f"training needs frames of two phases or more, and the labels give {found}: "
-            "add some with `trocar labels import`"
+            f"training needs frames of two phases or more, and the labels give {found}",
+            code="needs_labels",
         )
     return labels
 
@@ -88,7 +88,11 @@ def rate_notes(labelled: Sequence[Operation], rate_hz: float) -> list[str]:
     if span_s * rate_hz >= _FEWEST_FRAMES or better_hz <= rate_hz or video_is_slower:
         return []
     return [
-        f"A typical labelled span lasts {span_s:.3g} s, which is too short for the library's rate "
-        f"of {rate_hz:g} Hz. Run `trocar resample --rate {better_hz}`, which keeps the labels, "
-        "and train again."
+        Message(
+            f"A typical labelled span lasts {span_s:.3g} s, which is too short for the library's "
+            f"rate of {rate_hz:g} Hz. Resample it to {better_hz} Hz, which keeps the labels, and "
+            "train again.",
+            code="rate_too_low",
+            rate_hz=better_hz,
+        )
     ]

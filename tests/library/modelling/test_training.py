@@ -1,5 +1,6 @@
 import pytest
 
+from tests.advice import raises_advised
 from tests.operations import PHASES, operation
 from tests.snapshots import snapshot
 from trocar import Library, LibraryError, Span, Timeline, UsageError
@@ -83,7 +84,7 @@ def test_a_quick_refit_never_throws_away_a_restored_encoder(trained, tmp_path):
     trained.backup(tmp_path / "backup.zip")
     restored = Library(tmp_path / "restored")
     restored.restore(tmp_path / "backup.zip")
-    with pytest.raises(UsageError, match="without --quick"):
+    with raises_advised(UsageError, match="without --quick"):
         restored.train(quick=True)
 
 

@@ -5,6 +5,7 @@ from itertools import combinations
 import pytest
 from PIL import Image
 
+from tests.advice import raises_advised
 from tests.footage import scenes, scenes_clip, write_still, write_video
 from trocar import InputError, Library, LibraryError, Span, Timeline, UsageError
 from trocar.store import index
@@ -201,7 +202,7 @@ def test_a_damaged_index_names_its_cure(copy, size):
     model = copy.store.models.active()["search"]
     file = copy.store.files(copy.store.cases["b"]).results_file(model)
     file.write_bytes(file.read_bytes()[:size])
-    with pytest.raises(LibraryError, match="trocar check"):
+    with raises_advised(LibraryError, match="trocar check"):
         copy.search(**SCENE_2)
     copy.check()
     assert scene_of(copy.search(**SCENE_2)[0]) == 2

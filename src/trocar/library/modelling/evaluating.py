@@ -134,7 +134,7 @@ def _labelled_operations(store: Store) -> Iterator[list[Operation]]:
     with store.models_lock(), explaining_full_disk(store.folder):
         known = truth_of_all(store, track=PHASE_TRACK)
         if not known:
-            raise UsageError("no case has phase labels; `trocar labels import` some")
+            raise UsageError("no case has phase labels", code="needs_labels")
         try:
             yield operations(store, [case for case in store.cases if case.id in known])
         finally:

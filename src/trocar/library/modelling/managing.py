@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, Message, UsageError
 from trocar.files import scratch_folder
 from trocar.library.arguments import PathLike, checked_rate
 from trocar.library.deriving import explaining_full_disk, missing_recording, try_out
@@ -71,8 +71,9 @@ def import_model(
             raise InputError(f"{file}: the model does not run: {error}") from error
         if not store.exists:
             raise UsageError(
-                f"there is no library at {store.folder}; `trocar init --rate {model.rate_hz:g}` "
-                "makes one at the model's rate"
+                f"there is no library at {store.folder}",
+                code="no_library_for_model",
+                rate_hz=f"{model.rate_hz:g}",
             )
         with store.models_lock(), explaining_full_disk(store.folder):
             saved = store.models.save(model, origin="imported")
@@ -133,7 +134,7 @@ def _entry(store: Store, name: str | int) -> ModelEntry:
     for entry in store.models.entries():
         if str(name) in (str(entry.number), entry.id) or (entry.active and name == entry.task):
             return entry
-    raise UsageError(f"there is no model {name!r}; `trocar models` lists them")
+    raise UsageError(f"there is no model {name!r}", code="no_such_model")
 
 
 def _summary(store: Store, entry: ModelEntry) -> ModelSummary:
@@ -142,8 +143,11 @@ def _summary(store: Store, entry: ModelEntry) -> ModelSummary:
     notes = list(model.metadata.notes)
     if entry.origin != "stock" and model.rate_hz != store.rate_hz:
         notes.append(
-            f"It was trained at {model.rate_hz:g} Hz, and the library is at "
-            f"{store.rate_hz:g} Hz: train again, or `trocar resample`."
+            Message(
+                f"It was trained at {model.rate_hz:g} Hz, and the library is at {store.rate_hz:g} "
+                "Hz.",
+                code="model_rate_differs",
+            )
         )
     return ModelSummary(
         **asdict(entry),

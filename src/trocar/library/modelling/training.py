@@ -9,7 +9,7 @@ from itertools import accumulate
 from trocar.clock import format_time
 from trocar.encoder import Encoder
 from trocar.encoder.runtime import has_gpu
-from trocar.errors import UsageError
+from trocar.errors import Message, UsageError
 from trocar.library.arguments import one_or_many
 from trocar.library.deriving import explaining_full_disk
 from trocar.library.modelling.managing import ModelSummary, models, switch_to
@@ -117,7 +117,8 @@ def _require_refittable(store: Store, excluded: list[Case]) -> None:
             if model.recipe == "default" and model.encoder.id != store.models.stock_encoder.id:
                 raise UsageError(
                     "these models were restored from a backup, which does not hold what a quick "
-                    "refit needs; train once without --quick"
+                    "refit needs",
+                    code="needs_full_training",
                 )
 
 
@@ -126,7 +127,7 @@ def _examples(store: Store, *, excluded: list[Case], seed: int) -> list[Operatio
     left_out = {case.id for case in excluded}
     cases = [case for case in store.cases if case.id not in left_out]
     if not cases:
-        raise UsageError("there is no case to learn from; `trocar add` some")
+        raise UsageError("there is no case to learn from", code="no_cases")
     tracks = {task.track for task in TASKS.values() if task.track}
     labelled = {case_id for track in tracks for case_id in truth_of_all(store, track=track)}
     unlabelled = [case for case in cases if case.id not in labelled]
@@ -175,7 +176,8 @@ def _encoding_warning(store: Store) -> str | None:
     needed_s = (time.perf_counter() - began) * frames / len(sample)
     if needed_s < _WORTH_A_WARNING_S:
         return None
-    return (
+    return Message(
         f"After tuning, encoding the library again will take about {format_time(needed_s)}. "
-        "The present models serve until then; --quick keeps the encoder and skips this."
+        "The present models serve until then.",
+        code="slow_encoding",
     )

@@ -77,7 +77,7 @@ class Scopes:
     def _sound_timelines(self) -> Timelines:
         if damaged := (timelines := self._store.cached(KeptTimelines).now()).damaged:
             name = damaged[0].case.name
-            raise LibraryError(f"the phases of {name} are damaged; `trocar check` rebuilds them")
+            raise LibraryError(f"the phases of {name} are damaged", code="results_damaged")
         return timelines
 
     def _named(self, name: str, among: Iterable[tuple[int, Timeline]], *, kind: str) -> Stretches:
@@ -109,5 +109,5 @@ def _within(snapshot: Snapshot, globs: Sequence[str]) -> set[int]:
     found = {case.id for case in snapshot.cases.values() if pattern.match(case.case.name)}
     if not found:
         listed = " or ".join(map(repr, globs))
-        raise UsageError(f"no case matches {listed}; `trocar cases` lists them")
+        raise UsageError(f"no case matches {listed}", code="no_such_case")
     return found

@@ -156,7 +156,9 @@ def _window_notes(operations: Sequence[Operation], *, frames: int) -> list[str]:
     if rate_hz >= _SLOWEST_VIDEO_HZ:
         return []
     return [
-        f"The paper takes {frames} consecutive frames at the video's own rate. Here they are "
-        f"consecutive stored frames, and span {frames / rate_hz:.3g} s; "
-        "`trocar resample --rate 25` stores them all."
+        (
+            f"The paper takes {frames} consecutive frames at the video's own rate. Here they are "
+            f"consecutive stored frames, and span {frames / rate_hz:.3g} s; resampling the "
+            "library to 25 Hz stores them all."
+        )
     ]
