@@ -11,7 +11,6 @@ from trocar.cli import (
     backup,
     cases,
     clip,
-    demo,
     evaluate,
     fields,
     labels,
@@ -46,7 +45,6 @@ for commands in (
     clip,
     privacy,
     report,
-    demo,
     serve,
     backup,
 ):

@@ -1,5 +1,6 @@
-"""`init`, `add`, `cases`, `split`, `remove` and `check`."""
+"""`init`, `demo`, `add`, `cases`, `split`, `remove` and `check`."""
 
+import shlex
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
@@ -46,6 +47,19 @@ def init(
     opened = open_library(library)
     opened.init(rate_hz=rate, encoder=encoder, weights=weights)
     print(f"The library is at {opened.path}")
+
+
+@app.command()
+def demo(as_json: JsonOption = False, library: LibraryOption = None) -> None:
+    """Build a small library of drawn operations, apart from your real cases."""
+    with showing_progress() as progress:
+        drawn = open_library(library).demo(progress=progress)
+    names = [case.name for case in drawn.cases()]
+    if as_json:
+        print_json({"library": str(drawn.path), "cases": names})
+    else:
+        print(as_text(f"{len(names)} drawn operations are in {drawn.path}. To open them:"))
+        print(as_text(f"  trocar serve --library {shlex.quote(str(drawn.path))}"))
 
 
 @app.command()

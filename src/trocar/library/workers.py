@@ -54,9 +54,7 @@ class Workers:
     @property
     def size_begun(self) -> float:
         """How much of the running items is done."""
-        return sum(
-            item.size * (1 if item.result.done() else item.share_done) for item in self.running
-        )
+        return sum(one.size * (1 if one.result.done() else one.share_done) for one in self.running)
 
     def start(
         self, item: WorkItem, work: Callable[..., object], *, models: Iterable[Model]

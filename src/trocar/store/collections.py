@@ -70,9 +70,8 @@ def rename(store: Store, collection: Collection, name: str) -> None:
 
 
 def set_shared(store: Store, collection: Collection, shared: bool) -> None:
-    store.catalogue.execute(
-        "UPDATE collections SET shared = ? WHERE id = ?", [shared, collection.id]
-    )
+    statement = "UPDATE collections SET shared = ? WHERE id = ?"
+    store.catalogue.execute(statement, [shared, collection.id])
 
 
 def reorder(store: Store, collection: Collection, moment_ids: Sequence[int]) -> None:

@@ -173,9 +173,8 @@ def _lessons(store: Store, transfer: Transfer) -> None:
 def _former_cases(store: Store, transfer: Transfer) -> None:
     for case, _ in transfer.sources:
         records = [*former_cases.of_case(store, case), former_cases.as_it_is(store, case)]
-        former_cases.remember(
-            store, transfer.into, (one.with_parts(transfer.grown) for one in records)
-        )
+        grown = (one.with_parts(transfer.grown) for one in records)
+        former_cases.remember(store, transfer.into, grown)
 
 
 def _training_record(store: Store, transfer: Transfer) -> None:

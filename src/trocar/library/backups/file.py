@@ -42,10 +42,8 @@ def write_backup(
             contents = _with_models(store, archive, contents, left_out)
             uploads = _uploads_of(store, contents)
             if uploads and not with_uploads:
-                folder = store.cases.uploads.folder
-                left_out.append(
-                    f"{len(uploads)} uploaded recordings, as asked; they are in {folder}"
-                )
+                at = store.cases.uploads.folder
+                left_out.append(f"{len(uploads)} uploaded recordings, as asked; they are in {at}")
             elif uploads:
                 saved = list(_write_uploads(archive, uploads, left_out, progress))
                 contents = replace(contents, uploads=saved)

@@ -129,9 +129,8 @@ def export(
 def _trimmed(shot: Shot, excerpt: Excerpt) -> Shot:
     if shot.end_s - shot.start_s <= _BRIEF_S:
         return shot
-    return shot._replace(
-        start_s=max(shot.start_s, excerpt.start_s), end_s=min(shot.end_s, excerpt.end_s)
-    )
+    start_s, end_s = max(shot.start_s, excerpt.start_s), min(shot.end_s, excerpt.end_s)
+    return shot._replace(start_s=start_s, end_s=end_s)
 
 
 class _Masked:
