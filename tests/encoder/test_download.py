@@ -5,7 +5,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tests.advice import raises_advised
 from tests.loopback import running
+from trocar.cli.advice import advised
 from trocar.encoder import stock_encoder
 from trocar.errors import InputError
 
@@ -34,7 +36,7 @@ def test_a_proxy_that_refuses_the_first_download_leads_to_the_weights_option(tmp
         ran = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert ran.returncode == InputError.exit_code
     assert "407" in ran.stderr
-    assert "--weights" in ran.stderr
+    assert "--weights" in advised(ran.stderr)
     assert "Traceback" not in ran.stderr
 
 
@@ -47,5 +49,5 @@ def test_so_does_any_other_failure_of_it(failure, tmp_path, monkeypatch):
 
     monkeypatch.setattr(timm, "create_model", download)
     monkeypatch.setenv("TROCAR_CACHE", str(tmp_path))
-    with pytest.raises(InputError, match=r": (EOFError|Unknown scheme)\. .*--weights"):
+    with raises_advised(InputError, match=r": (EOFError|Unknown scheme)\. .*--weights"):
         stock_encoder()

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.advice import raises_advised
 from tests.labelled import rows_of, saved
 from trocar.errors import InputError
 from trocar.labels import Annotation, read_all, to_tracks
@@ -57,7 +58,7 @@ def test_one_row_too_many_and_a_late_start_are_accepted(tmp_path):
 @pytest.mark.parametrize("true_fps", [30, 50, 10, 1])
 def test_frames_counted_at_another_rate_are_never_stretched(tmp_path, true_fps):
     numbers = range(60 * true_fps)
-    with pytest.raises(InputError, match=f"counted at 25 fps.*fit at {true_fps} fps.*--fps"):
+    with raises_advised(InputError, match=f"counted at 25 fps.*fit at {true_fps} fps.*--fps"):
         to_tracks(frames(tmp_path, numbers), duration_s=60, frame_rate=true_fps)
     tracks = to_tracks(frames(tmp_path, numbers, fps=true_fps), duration_s=60)
     assert rows_of(tracks["phase"]) == [(0, 60, "a")]

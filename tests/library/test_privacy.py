@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.advice import raises_advised
 from tests.theatre import NAME, bag, blanket, operation_clip
 from trocar.errors import UsageError
 from trocar.library.privacy.hiding import OUTSIDE_TRACK, WithheldError
@@ -86,7 +87,7 @@ def test_what_is_nearly_all_outside_is_its_owners_alone_until_they_say(
     assert library.thumbnail("bench", 11, safe=True) is None
     with pytest.raises(WithheldError):
         library.piece("bench", 11, 12)
-    with pytest.raises(WithheldError, match="not-endoscopic"):
+    with raises_advised(WithheldError, match="not-endoscopic"):
         library.clip("bench", output=tmp_path)
 
     library.set_endoscopic(False, cases=cases)

@@ -90,7 +90,7 @@ class Split(JobSpec):
         return "Splitting a case"
 
     def run(self, library: Library, reporter: Reporter) -> None:
-        names = library.split(_case(library, self.case_id).name, progress=reporter.progress)
+        names = library.split(_case(library, self.case_id), progress=reporter.progress)
         reporter.note(f"It is now {len(names)} cases: {', '.join(names)}.")
 
 

@@ -73,7 +73,7 @@ class Surveyor:
         store = self._library.store
         try:
             if case := store.cases.with_id(case_id):
-                self._library.boxes(case.name, progress=give_way)
+                self._library.boxes(case, progress=give_way)
         except CancelledError:
             return
         except Exception as error:  # one bad recording must not hold up the others

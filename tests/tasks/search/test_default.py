@@ -116,7 +116,7 @@ def test_windows_laid_end_to_end_do_not_see_each_other():
 
 def test_spans_too_short_for_the_rate_name_a_better_one(trained):
     brief = [acted(number, span_s=4) for number in range(2)]
-    assert "`trocar resample --rate 5`" in trained(brief, updates="1").metadata.notes[0]
+    assert "Resample it to 5 Hz" in trained(brief, updates="1").metadata.notes[0]
     assert rate_notes([acted(0)], 1.0) == []
     assert rate_notes(brief, 1.9) == []  # the video has no more frames to give
 

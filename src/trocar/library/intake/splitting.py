@@ -21,7 +21,7 @@ from trocar.video.discovery import name_of
 _Piece = tuple[list[Source], FormerCase | None]  # the parts of a case to be, and what it was before
 
 
-def split(store: Store, case: str, *, progress: Progress = silent) -> list[str]:
+def split(store: Store, case: str | Case, *, progress: Progress = silent) -> list[str]:
     """Undo the last join of a case, and return the names of the cases that this makes.
 
     The cases that were joined come back with their names and fields, and each other part

@@ -34,7 +34,7 @@ class ListedBox:
 
 
 def boxes(
-    store: Store, case: str, *, survey: bool = True, progress: Progress = silent
+    store: Store, case: str | Case, *, survey: bool = True, progress: Progress = silent
 ) -> list[ListedBox]:
     """The boxes of a case so far, with those taken away.
 
@@ -49,7 +49,7 @@ def boxes(
 
 def draw_box(
     store: Store,
-    case: str,
+    case: str | Case,
     edges: Sequence[float],
     *,
     start: float | str | None = None,
@@ -74,7 +74,7 @@ def draw_box(
     return _listed(box, True)
 
 
-def set_box(store: Store, case: str, box_id: str, *, hides: bool) -> None:
+def set_box(store: Store, case: str | Case, box_id: str, *, hides: bool) -> None:
     """Take a box away, so that what is under it shows; or put it back."""
     found = store.cases[case]
     listed = _all_boxes(store, found, CaseText(store, found))

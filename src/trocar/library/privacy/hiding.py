@@ -7,7 +7,6 @@ from functools import cached_property
 from trocar.clock import parse_time
 from trocar.errors import UsageError
 from trocar.labels.names import OUTSIDE_TRACK as OUTSIDE_TRACK
-from trocar.library.arguments import one_or_many
 from trocar.library.privacy import out_of_body
 from trocar.privacy.stretches import INSIDE, OUTSIDE, corrected, says_inside
 from trocar.progress import Progress, silent
@@ -56,7 +55,7 @@ class Privacy:
         return self.hidden.label_at(time_s) is not None
 
 
-def privacy(store: Store, case: str) -> Privacy:
+def privacy(store: Store, case: str | Case) -> Privacy:
     return final_privacy_of(store, store.cases[case])
 
 
@@ -71,7 +70,7 @@ def privacy_of_all(store: Store) -> dict[str, Privacy]:
 
 
 def correct_outside(
-    store: Store, case: str, *, start: float | str, end: float | str, outside: bool | None
+    store: Store, case: str | Case, *, start: float | str, end: float | str, outside: bool | None
 ) -> None:
     """Say that a stretch is outside or inside the patient; None leaves it to the detector.
 
@@ -96,7 +95,7 @@ def learn_outside(store: Store, *, progress: Progress = silent) -> list[str]:
 
 
 def set_endoscopic(
-    store: Store, endoscopic: bool | None, *, cases: Iterable[str] | None = None
+    store: Store, endoscopic: bool | None, *, cases: Iterable[str | Case] | None = None
 ) -> None:
     """Say what some cases, or else all the library, are. None takes that back.
 
@@ -106,8 +105,8 @@ def set_endoscopic(
         store.catalogue.set_setting(ENDOSCOPIC, endoscopic is not False)
         return
     with store.catalogue.writing():
-        for name in one_or_many(cases):
-            outside.say_endoscopic(store, store.cases[name], endoscopic)
+        for case in [cases] if isinstance(cases, str) else cases:
+            outside.say_endoscopic(store, store.cases[case], endoscopic)
 
 
 def final_privacy_of(store: Store, case: Case) -> Privacy:

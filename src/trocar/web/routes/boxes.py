@@ -39,16 +39,16 @@ class Boxes:
 def boxes(owner: Owner, case: PathCase) -> Boxes:
     """Those found so far, those drawn and those taken away. It does not wait for a survey."""
     is_surveyed = CaseText(owner.library.store, case).is_surveyed
-    return Boxes(owner.library.boxes(case.name, survey=False), is_surveyed)
+    return Boxes(owner.library.boxes(case, survey=False), is_surveyed)
 
 
 @for_owner.post("")
 def draw_box(owner: Owner, case: PathCase, box: NewBox) -> ListedBox:
     edges = box.left, box.top, box.right, box.bottom
-    return owner.library.draw_box(case.name, edges, start=box.start_s, end=box.end_s)
+    return owner.library.draw_box(case, edges, start=box.start_s, end=box.end_s)
 
 
 @for_owner.patch("/{box_id}", status_code=204)
 def set_box(owner: Owner, case: PathCase, box_id: str, change: BoxChange) -> None:
     """Take a box away, or put it back."""
-    owner.library.set_box(case.name, box_id, hides=change.hides)
+    owner.library.set_box(case, box_id, hides=change.hides)

@@ -134,7 +134,7 @@ def set_fields(
 
 @for_owner.put("/cases/{case_id}/endoscopic", status_code=204)
 def set_endoscopic(owner: Owner, case: PathCase, body: Endoscopic) -> None:
-    owner.library.set_endoscopic(body.is_endoscopic, cases=[case.name])
+    owner.library.set_endoscopic(body.is_endoscopic, cases=[case])
 
 
 @for_owner.delete("/cases/{case_id}", status_code=204)
