@@ -30,6 +30,20 @@ def test_the_python_page_lists_exactly_the_public_verbs():
     assert set(re.findall(r"`(\w+)`", table)) == verbs
 
 
+def test_help_shows_each_verb_as_a_method():
+    for _, verb in inspect.getmembers(Library, inspect.isfunction):
+        parameters = list(inspect.signature(verb).parameters)
+        assert (parameters[0], "store" in parameters) == ("self", False)
+
+
+def test_the_architecture_maps_exactly_the_folders():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    source = ROOT / "src" / "trocar"
+    files = (file for ending in ("py", "js", "css") for file in source.rglob(f"*.{ending}"))
+    folders = {file.parent.relative_to(source).as_posix() for file in files} - {"."}
+    assert set(re.findall(r"^\| `([\w/]+)/` \|", page, re.MULTILINE)) == folders
+
+
 def test_links_between_pages_lead_somewhere():
     def anchors(page):
         headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
