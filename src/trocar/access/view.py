@@ -13,9 +13,10 @@ from trocar.access.roles import Role
 from trocar.access.visible import CaseFilter, PublicError, VisibleCase, VisibleCases, no_case
 from trocar.cohort import Cohort, InStep
 from trocar.errors import InputError, UsageError
-from trocar.library.annotation.editing import EditState, phases_of
+from trocar.library.annotation.editing import EditState
 from trocar.library.cohorts.colours import colour_order
 from trocar.library.cohorts.timelines import TimedCase, Timelines
+from trocar.library.phases import phases_of
 from trocar.library.privacy.hiding import OUTSIDE_TRACK, Privacy, privacy_by_case_id, privacy_of
 from trocar.library.search.searching import Hit
 from trocar.library.verbs import Library

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from itertools import pairwise
+from typing import NamedTuple
 
 from trocar.errors import LibraryError, UsageError
 from trocar.library.deriving import (
@@ -13,12 +14,34 @@ from trocar.library.deriving import (
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.labels import current
+from trocar.store.models import ActiveModels
 from trocar.tasks.phases import recognise_online, to_timeline
 from trocar.timeline import PHASE_TRACK, Timeline
 from trocar.training import Model
 
 # A shorter gap in a person's labels was left on purpose, or by rounding; the model stays out of it.
 _SHORTEST_FILLED_GAP_S = 10.0
+
+
+class CasePhases(NamedTuple):
+    """The two sources of a case's phases. Either may be empty."""
+
+    saved: Timeline
+    predicted: Timeline
+
+    def merged(self) -> Timeline:
+        """The phases that users see: the saved ones, with predictions in their long gaps."""
+        if not (self.saved and self.predicted):
+            return self.saved or self.predicted
+        edges_s = [0.0, *(edge for span in self.saved for edge in (span.start_s, span.end_s))]
+        gaps_s = list(pairwise([*edges_s, self.predicted.end_s]))[::2]
+        fillers = [
+            span
+            for start_s, end_s in gaps_s
+            if end_s - start_s >= _SHORTEST_FILLED_GAP_S
+            for span in self.predicted.within(start_s, end_s)
+        ]
+        return Timeline([*self.saved, *fillers])
 
 
 def phases(
@@ -40,18 +63,20 @@ def phases(
             return _online_phases(store, found, progress)
     if predicted:
         return predicted_phases(store, found, phase_model(store))
-    if not (timeline := filled_phases(store, found, store.models.active().get("phases"))):
+    if not (timeline := phases_of(store, found).merged()):
         phase_model(store)  # raises if the lack of a model is why
     return timeline
 
 
-def filled_phases(store: Store, case: Case, model: Model | None) -> Timeline:
-    """A person's labels, with the model's phases in their gaps. Empty if there are neither."""
-    labelled = current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, Timeline())
-    return fill_gaps(labelled, predicted_phases(store, case, model)) if model else labelled
+def phases_of(store: Store, case: Case, models: ActiveModels | None = None) -> CasePhases:
+    """A case's saved and predicted phases. Pass `models` when reading many cases."""
+    saved = current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, Timeline())
+    model = (models or store.models.active()).model_for(case, "phases")
+    return CasePhases(saved, predicted_phases(store, case, model) if model else Timeline())
 
 
 def phase_model(store: Store) -> Model:
+    """The active phase model, or an error that says why there is none."""
     if (model := store.models.active().get("phases")) is None:
         for entry in store.models.entries():
             if entry.active and entry.task == "phases":
@@ -66,20 +91,6 @@ def phase_model(store: Store) -> Model:
 
 def predicted_phases(store: Store, case: Case, model: Model) -> Timeline:
     return to_timeline(model, store.files(case).results(model), case.duration_s)
-
-
-def fill_gaps(labelled: Timeline, predicted: Timeline) -> Timeline:
-    if not labelled:
-        return predicted
-    edges_s = [0.0, *(edge for span in labelled for edge in (span.start_s, span.end_s))]
-    gaps_s = list(pairwise([*edges_s, predicted.end_s]))[::2]
-    fillers = [
-        span
-        for start_s, end_s in gaps_s
-        if end_s - start_s >= _SHORTEST_FILLED_GAP_S
-        for span in predicted.within(start_s, end_s)
-    ]
-    return Timeline([*labelled, *fillers])
 
 
 def _online_phases(store: Store, case: Case, progress: Progress) -> Timeline:

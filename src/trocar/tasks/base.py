@@ -1,6 +1,6 @@
 """The Task and Recipe protocols. Subclass them to inherit their default methods."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -26,6 +26,10 @@ class Recipe(Protocol[Settings, Predictor]):
 
     defaults: Settings  # a dataclass, whose fields are the names that `--set` takes
 
+    @property
+    def load(self) -> Callable[[Model], Predictor]:
+        """What makes a trained model ready to run; usually the predictor's class."""
+
     def tuning_plan(self, settings: Settings) -> TuningPlan | None:
         """None if the recipe does not use the shared tuned encoder."""
         return None
@@ -39,8 +43,6 @@ class Recipe(Protocol[Settings, Predictor]):
     ) -> Model:
         """Train for `--quick`, on an earlier run's encoders. A recipe may skip its slow parts."""
         return self.train(operations, settings, encoders, run)
-
-    def load(self, model: Model) -> Predictor: ...
 
 
 class Task(Protocol[Predictor]):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from trocar.errors import UsageError
 from trocar.library.annotation.edits import Change, Marked, MoveBoundary, Paint, Split, changed
-from trocar.library.phases import fill_gaps, predicted_phases
+from trocar.library.phases import CasePhases, phases_of
 from trocar.library.privacy.hiding import OUTSIDE_TRACK, privacy_of
 from trocar.privacy.stretches import INSIDE, OUTSIDE, without
 from trocar.store import Case, Store, corrections, labels
@@ -64,7 +64,7 @@ def edit_state(store: Store, case: str | Case) -> EditState:
     done, undone = _acts(history)
     phases = [one for one in labels.summaries(store, found) if one.track == PHASE_TRACK]
     return EditState(
-        _version(store, history),
+        _version(store, found, history),
         can_undo=bool(done),
         can_redo=bool(undone),
         can_undo_import=len(phases) > 1
@@ -88,7 +88,7 @@ def edit_labels(
         raise UsageError(f"cannot edit {track!r}; choose {' or '.join(EDITABLE_TRACKS)}")
     with store.catalogue.writing():
         found = store.cases[case]
-        if version not in (None, _version(store, _history(store, found))):
+        if version not in (None, _version(store, found, _history(store, found))):
             raise labels.StaleLabelsError(f"the labels of {found.name} were changed elsewhere")
         if isinstance(edit, Undo | Redo):
             _step(store, found, edit)
@@ -100,16 +100,9 @@ def edit_labels(
             corrections.write(store, found, _said(store, found, edit))
 
 
-def phases_of(store: Store, case: Case) -> tuple[Timeline, Timeline]:
-    """The saved phases of a case, and the predicted ones."""
-    saved = labels.current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, Timeline())
-    model = store.models.active().get("phases")
-    return saved, predicted_phases(store, case, model) if model else Timeline()
-
-
 def _edited_phases(store: Store, case: Case, edit: Change | Accept) -> Marked:
-    saved, predicted = phases_of(store, case)
-    seen, marks = fill_gaps(saved, predicted), labels.open_marks(store, case).get(case.id, ())
+    saved, predicted = phases = phases_of(store, case)
+    seen, marks = phases.merged(), labels.open_marks(store, case).get(case.id, ())
     if isinstance(edit, Accept):
         if not predicted:
             raise UsageError("there is no prediction to accept; train a phase model first")
@@ -123,7 +116,7 @@ def _edited_phases(store: Store, case: Case, edit: Change | Accept) -> Marked:
         guessed = list(set(guessed) & set(seen))
     kept = Timeline(set(wanted) - set(guessed))
     # But the model fills no short gap, so a guess in one would vanish unless it is saved.
-    refilled = fill_gaps(kept, predicted)
+    refilled = CasePhases(kept, predicted).merged()
     unfilled = (span for span in guessed if not _overlaps(span, refilled))
     return Marked(Timeline([*kept, *unfilled]), still_open)
 
@@ -200,8 +193,8 @@ def _acts(history: list[RevisionSummary]) -> tuple[list[_Act], list[_Act]]:
     return done, undone
 
 
-def _version(store: Store, history: list[RevisionSummary]) -> str:
+def _version(store: Store, case: Case, history: list[RevisionSummary]) -> str:
     in_force = {one.track: one.number for one in history}
-    model = store.models.active().get("phases")
+    model = store.models.active().model_for(case, "phases")
     numbers = (in_force.get(track, 0) for track in EDITABLE_TRACKS)
     return "-".join([*map(str, numbers), model.id if model else "none"])

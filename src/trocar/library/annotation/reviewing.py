@@ -30,7 +30,7 @@ class Waiting:
 def doubts(store: Store, case: str | Case) -> Timeline:
     """The stretches where the model is unsure of the phase, and no person has labelled it."""
     found = store.cases[case]
-    if (model := store.models.active().get("phases")) is None:
+    if (model := store.models.active().model_for(found, "phases")) is None:
         return Timeline()
     results = store.files(found).results(model)
     classes = UNLABELLED * (results["confidence"] >= DOUBTFUL_BELOW)

@@ -8,13 +8,13 @@ from functools import cached_property
 from trocar.cohort import CaseFigures
 from trocar.errors import LibraryError
 from trocar.library.cohorts.aliases import alias_of
-from trocar.library.phases import fill_gaps, predicted_phases
+from trocar.library.phases import CasePhases, predicted_phases
 from trocar.metrics.protocols import first_starts_s, order_of_starts
 from trocar.store import Case, Store, fields, labels
+from trocar.store.models import ActiveModels
 from trocar.store.per_case import PerCase
 from trocar.store.revisions import OpenMark
 from trocar.timeline import PHASE_TRACK, Timeline
-from trocar.training import Model
 
 _NO_PHASES = Timeline()
 
@@ -34,7 +34,7 @@ class TimedCase:
     @cached_property
     def timeline(self) -> Timeline:
         """As `Library.phases` gives it, and empty where there are no phases."""
-        return fill_gaps(self.labelled, self.predicted) if self.predicted else self.labelled
+        return CasePhases(self.labelled, self.predicted or _NO_PHASES).merged()
 
     @cached_property
     def starts_s(self) -> dict[str, float]:
@@ -83,9 +83,10 @@ class KeptTimelines:
     def now(self) -> Timelines:
         store = self._store
         with self._reading:
-            model = _phase_model(store)
+            models = store.models.active()
+            model = models.get("phases")
             # Mending a case's results changes nothing in the catalogue, so those are tried again.
-            self._mendings += any(_predict(store, one.case, model) for one in self._latest.damaged)
+            self._mendings += any(_predict(store, one.case, models) for one in self._latest.damaged)
             by_id = _timed.get(store, key=(model and model.id, self._mendings))
             if by_id is not self._latest.by_id:
                 self._latest = Timelines(by_id, has_model=model is not None)
@@ -94,13 +95,13 @@ class KeptTimelines:
 
 def _read_case(store: Store, case: Case) -> TimedCase:
     labelled = labels.current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, _NO_PHASES)
-    predicted = _predict(store, case, _phase_model(store))
+    predicted = _predict(store, case, store.models.active())
     marks = labels.open_marks(store, case).get(case.id, ())
     return TimedCase(case, fields.of_case(store, case), labelled, predicted, marks)
 
 
 def _read_all(store: Store) -> dict[int, TimedCase]:
-    model, all_fields = _phase_model(store), fields.of_all(store)
+    models, all_fields = store.models.active(), fields.of_all(store)
     all_labels = labels.current_of_all(store, track=PHASE_TRACK)
     all_marks = labels.open_marks(store)
     return {
@@ -108,18 +109,15 @@ def _read_all(store: Store) -> dict[int, TimedCase]:
             case,
             all_fields.get(case.id, {}),
             all_labels.get(case.id, {}).get(PHASE_TRACK, _NO_PHASES),
-            _predict(store, case, model),
+            _predict(store, case, models),
             all_marks.get(case.id, ()),
         )
         for case in store.cases
     }
 
 
-def _phase_model(store: Store) -> Model | None:
-    return store.models.active().get("phases")
-
-
-def _predict(store: Store, case: Case, model: Model | None) -> Timeline | None:
+def _predict(store: Store, case: Case, models: ActiveModels) -> Timeline | None:
+    model = models.model_for(case, "phases")
     try:
         return predicted_phases(store, case, model) if model else None
     except LibraryError:

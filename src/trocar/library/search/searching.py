@@ -11,7 +11,7 @@ from trocar.index.ranking import Match, rank, refined
 from trocar.index.scope import Stretches
 from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.cohorts.aliases import alias_of
-from trocar.library.phases import filled_phases
+from trocar.library.phases import phases_of
 from trocar.library.search.query import Query, Time, make_query, moment_query
 from trocar.library.search.scope import Scopes
 from trocar.library.search.source import own_footage
@@ -152,11 +152,11 @@ def _draw(store: Store, file: Path, query: Query, hits: Sequence[Hit]) -> None:
 
 
 def _hits(store: Store, snapshot: Snapshot, matches: Iterable[Match]) -> list[Hit]:
-    model = store.models.active().get("phases")
+    models = store.models.active()
 
     @cache
     def phases(case_id: int) -> Timeline:
-        return filled_phases(store, snapshot.cases[case_id].case, model)
+        return phases_of(store, snapshot.cases[case_id].case, models).merged()
 
     return [
         Hit(

@@ -26,6 +26,7 @@ class PhasePredictor(Protocol):
 
 class DefaultRecipe(Recipe[Settings, PhasePredictor]):
     defaults = Settings()
+    load = DefaultPredictor
 
     def tuning_plan(self, settings: Settings) -> TuningPlan:
         return TuningPlan(settings.tuning_steps, held_out=True)
@@ -37,12 +38,10 @@ class DefaultRecipe(Recipe[Settings, PhasePredictor]):
 
         return train(operations, settings, encoders, run)
 
-    def load(self, model: Model) -> PhasePredictor:
-        return DefaultPredictor(model)
-
 
 class SsmLstmRecipe(Recipe[ban.Settings, PhasePredictor]):
     defaults = ban.Settings()
+    load = SsmPredictor
 
     def train(
         self,
@@ -55,12 +54,10 @@ class SsmLstmRecipe(Recipe[ban.Settings, PhasePredictor]):
 
         return train(operations, settings, run)
 
-    def load(self, model: Model) -> PhasePredictor:
-        return SsmPredictor(model)
-
 
 class HybridRecipe(Recipe[kumar.Settings, PhasePredictor]):
     defaults = kumar.Settings()
+    load = HybridPredictor
 
     def train(
         self,
@@ -72,9 +69,6 @@ class HybridRecipe(Recipe[kumar.Settings, PhasePredictor]):
         from trocar.papers.hybrid_contrastive.training import train_phases
 
         return train_phases(operations, settings, run)
-
-    def load(self, model: Model) -> PhasePredictor:
-        return HybridPredictor(model)
 
 
 RECIPES: dict[str, Recipe[Any, PhasePredictor]] = {

@@ -14,6 +14,7 @@ from trocar.training import Model, Operation, Run, TunedEncoders
 
 class DefaultRecipe(Recipe[Settings, Describer]):
     defaults = Settings()
+    load = DefaultDescriber
 
     def tuning_plan(self, settings: Settings) -> TuningPlan | None:
         return TuningPlan() if settings.labels and settings.tune else None
@@ -32,12 +33,10 @@ class DefaultRecipe(Recipe[Settings, Describer]):
 
         return refit(operations, settings, encoders, run)
 
-    def load(self, model: Model) -> Describer:
-        return DefaultDescriber(model)
-
 
 class HybridRecipe(Recipe[kumar.Settings, Describer]):
     defaults = kumar.Settings()
+    load = HybridDescriber
 
     def train(
         self,
@@ -50,12 +49,10 @@ class HybridRecipe(Recipe[kumar.Settings, Describer]):
 
         return train_search(operations, settings, run)
 
-    def load(self, model: Model) -> Describer:
-        return HybridDescriber(model)
-
 
 class StockRecipe(Recipe[NoSettings, Describer]):
     defaults = NoSettings()
+    load = StockDescriber
 
     def train(
         self,
@@ -65,9 +62,6 @@ class StockRecipe(Recipe[NoSettings, Describer]):
         run: Run,
     ) -> Model:
         return stock_model(run.stock, run.rate_hz)
-
-    def load(self, model: Model) -> Describer:
-        return StockDescriber(model)
 
 
 RECIPES: dict[str, Recipe[Any, Describer]] = {

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from trocar.index.steps import Vectors
 from trocar.tasks.search.default.inference import alone, in_context
 from trocar.timeline import UNLABELLED
+from trocar.training.targets import progress_in_span
 
 _BATCH_STEPS, _BATCH_WINDOWS = 1024, 96
 _CONTEXT_STEPS = 128
@@ -61,9 +62,7 @@ class WindowSampler:
         self._spans = np.array(
             [(at, *span) for at, example in enumerate(examples) for span in _spans(example.classes)]
         )
-        self._progress = [np.zeros(len(example.classes), np.float32) for example in examples]
-        for at, _, first, stop in self._spans:
-            self._progress[at][first:stop] = (np.arange(stop - first) + 0.5) / (stop - first)
+        self._progress = [progress_in_span(one.classes).astype(np.float32) for one in examples]
         owners, classes, firsts, stops = self._spans.T
         # Square roots: long spans and common labels come up more often, but not in proportion.
         weights = np.sqrt(stops - firsts)
