@@ -81,11 +81,8 @@ def phase_model(store: Store) -> Model:
         for entry in store.models.entries():
             if entry.active and entry.task == "phases":
                 folder = store.models.load(entry.id).encoder.folder  # raises if it is damaged
-                raise LibraryError(f"the encoder in {folder} is damaged; run `trocar check`")
-        raise UsageError(
-            "there is no phase model yet; `trocar labels import` some labels, "
-            "then `trocar train phases`"
-        )
+                raise LibraryError(f"the encoder in {folder} is damaged", code="encoder_damaged")
+        raise UsageError("there is no phase model yet", code="no_phase_model")
     return model
 
 

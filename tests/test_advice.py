@@ -1,0 +1,62 @@
+"""Messages name no command; their codes reach each interface's advice."""
+
+import ast
+import pickle
+import re
+from functools import cache
+from pathlib import Path
+from string import Formatter
+
+import trocar
+from trocar.cli.advice import ADVICE
+from trocar.cli.terminal import as_text
+from trocar.errors import UsageError, reworded
+
+SOURCE = Path(trocar.__file__).parent
+COMMAND_OR_FLAG = re.compile(r"\btrocar (?!sketch)[a-z]+|(?<![\w-])--[a-z]")  # one is a hash's seed
+
+
+@cache
+def nodes_outside_cli():
+    return [
+        (file.relative_to(SOURCE).as_posix(), node)
+        for file in SOURCE.rglob("*.py")
+        if SOURCE / "cli" not in file.parents
+        for node in ast.walk(ast.parse(file.read_bytes()))
+    ]
+
+
+def coded_calls():
+    """For each call that gives a code, that code and the names of its values."""
+    for _, node in nodes_outside_cli():
+        given = {one.arg: one.value for one in getattr(node, "keywords", ())}
+        if isinstance(given.get("code"), ast.Constant):
+            yield given["code"].value, set(given) - {"code"}
+
+
+def test_no_text_outside_the_command_line_names_a_command_or_a_flag():
+    docstrings = {node.value for _, node in nodes_outside_cli() if isinstance(node, ast.Expr)}
+    assert not [
+        f"{file}:{node.lineno}"
+        for file, node in nodes_outside_cli()
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if node not in docstrings and COMMAND_OR_FLAG.search(node.value)
+    ]
+
+
+def test_every_code_with_advice_is_raised_with_the_values_that_it_needs():
+    page = (SOURCE / "web/static/parts/advice.js").read_text(encoding="utf-8")
+    on_the_page = set(re.findall(r"^  (\w+):", page, re.MULTILINE))
+    assert on_the_page
+    assert on_the_page | set(ADVICE) <= {code for code, _ in coded_calls()}
+    for code, values in coded_calls():
+        assert {name for _, name, _, _ in Formatter().parse(ADVICE.get(code, "")) if name} <= values
+
+
+def test_a_code_outlasts_another_process_and_another_wording():
+    error = UsageError("replaced", code="labels_replaced", case="Doe $x", revision=3)
+    error = pickle.loads(pickle.dumps(error))
+    assert (str(error), error.code) == ("replaced", "labels_replaced")
+    assert as_text(reworded(error, f"a.csv: {error}")) == (
+        "a.csv: replaced; `trocar labels restore 'Doe $x' --revision 3` brings them back"
+    )
