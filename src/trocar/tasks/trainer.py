@@ -24,7 +24,7 @@ class Trainer:
     @classmethod
     def like(cls, task: Task[Any], model: Model) -> Self:
         """A trainer with a model's recipe and settings, but for those that choose the encoder."""
-        settings = model.about["settings"].items()
+        settings = model.about.get("settings", {}).items()
         kept = {key: value for key, value in settings if value is not None and key not in _TUNING}
         return cls(task, model.recipe, kept)
 

@@ -54,7 +54,7 @@ class WindowSampler:
     """
 
     def __init__(self, examples: Sequence[Example]) -> None:
-        self._lessons = examples
+        self._examples = examples
         self._views = [
             (alone(example.steps), in_context(example.steps) if example.whole else None)
             for example in examples
@@ -104,7 +104,7 @@ class WindowSampler:
     def _window(
         self, at: int, first: int, stop: int, random: np.random.Generator
     ) -> tuple[Vectors, Vectors, NDArray[np.int64], Vectors, NDArray[np.bool_]]:
-        example, (view, context), kind = self._lessons[at], self._views[at], random.random()
+        example, (view, context), kind = self._examples[at], self._views[at], random.random()
         middle = int(random.integers(first, stop))
         patient = random.standard_normal(len(self._patients), np.float32) @ self._patients
         if context and kind < _CONTEXT_SHARE:
