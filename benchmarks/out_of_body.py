@@ -24,9 +24,9 @@ from trocar import Library
 from trocar.library.privacy.insets import insets_of
 from trocar.library.privacy.out_of_body import evidence
 from trocar.privacy import second_vote
-from trocar.privacy.cues import PALETTE, VOTED, Gauge
+from trocar.privacy.cues import PALETTE, VOTED, ColourMeter
 from trocar.privacy.detector import Detector
-from trocar.privacy.lessons import Lessons, examples_from
+from trocar.privacy.exemplars import Exemplars, exemplars_from
 from trocar.privacy.view import find_view
 from trocar.timeline import UNLABELLED, Span, Timeline
 from trocar.video import Frame
@@ -65,7 +65,7 @@ class Scored:
             self.times_s, classes, labels=["outside", "inside"], end_s=self.duration_s
         )
         untaught = Detector().looks_outside(self.cues)
-        return examples_from(
+        return exemplars_from(
             self.cues, self.times_s, said.within(0, until_s), looked_outside=untaught
         )
 
@@ -107,7 +107,7 @@ def altered(library, case, look, chosen):
         pixels = look(Frame(0, jpegs[index]).pixels().astype(np.float32))
         jpegs[index] = Frame.from_pixels(0, pixels.clip(0, 255).astype(np.uint8)).jpeg
     vectors[chosen] = second_vote.pooled(encoder.encode([jpegs[i] for i in np.flatnonzero(chosen)]))
-    cues = Gauge(find_view(jpegs)).of_jpegs(jpegs)
+    cues = ColourMeter(find_view(jpegs)).of_jpegs(jpegs)
     usual = second_vote.usual_views(cues, vectors)
     return replace(case, cues=second_vote.with_vote(cues, vectors, usual))
 
@@ -267,13 +267,13 @@ def corrections(keep):
     cases, clips = (list(scored_cases(library_of(keep, n))) for n in ("cholec80", "patients"))
 
     def taught(teachers):
-        return Detector(Lessons([example for one in teachers for example in one.examples()]))
+        return Detector(Exemplars([example for one in teachers for example in one.examples()]))
 
     counts = sum(c.counts(taught([o for o in cases + clips if o is not c])) for c in cases)
     print("Each operation, with all else corrected:", describe(counts))
     for clip in (clip for clip in clips if clip.counts(Detector())[2]):
         first_s = clip.times_s[Detector().looks_outside(clip.cues)][0]
-        detector = Detector(Lessons(clip.examples(until_s=first_s + 2)))
+        detector = Detector(Exemplars(clip.examples(until_s=first_s + 2)))
         rest = replace(clip, is_inside=clip.times_s >= first_s + 2)
         print(f"{clip.name}, after its first false alarm and 2 s corrected:")
         print(f"  {describe(rest.counts(Detector()))} -> {describe(rest.counts(detector))}")
@@ -291,11 +291,11 @@ def corrections(keep):
             for said in [
                 Timeline(Span(t, t + 1, "outside") for t in other.times_s[other.is_outside])
             ]
-            for example in examples_from(
+            for example in exemplars_from(
                 other.cues, other.times_s, said, looked_outside=blind.looks_outside(other.cues)
             )
         ]
-        total += case.counts(replace(blind, lessons=Lessons(examples)))
+        total += case.counts(replace(blind, exemplars=Exemplars(examples)))
     print("From the other operations' corrections alone:", describe(total))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from tests.footage import through_scope, write_video
-from trocar.privacy.cues import Gauge
+from trocar.privacy.cues import ColourMeter
 from trocar.privacy.view import WHOLE
 from trocar.video import Frame
 
@@ -71,4 +71,4 @@ def cues_of(*pictures):
     squares = [
         np.pad(p, [(12, 12), (12, 12), (0, 0)], "reflect").astype(np.uint8) for p in pictures
     ]
-    return Gauge(WHOLE).of_jpegs([Frame.from_pixels(0, square).jpeg for square in squares])
+    return ColourMeter(WHOLE).of_jpegs([Frame.from_pixels(0, square).jpeg for square in squares])

@@ -92,8 +92,7 @@ def test_names_of_any_look_are_black_in_every_picture(library, tmp_path, seed, b
 
     library.add(write_video(tmp_path / "case.mp4", paint, duration_s=3, fps=8))
     pictures = decoded(library.clip("case", output=tmp_path).file)
-    # Short Arabic words are a known miss, which docs/burnt-in-text.md states.
-    for name in (name for name in names if name.alphabet != "arabic"):
+    for name in names:
         seen = [(t, pixels) for t, pixels in pictures if name.opacity(t)]
         assert seen
         for time_s, pixels in seen:
@@ -223,9 +222,10 @@ def test_a_drawn_box_hides_until_it_is_taken_away_and_outlasts_a_new_survey(lett
     assert shown_times(lettered.piece("Doe", 0, 1.7), middle) == hidden
 
 
-def test_a_box_that_was_taken_away_does_not_uncover_other_text(library, tmp_path):
+@pytest.mark.parametrize("other", ["Roe, R", "CHARLOTTE ROE 1954"])
+def test_a_box_that_was_taken_away_does_not_uncover_other_text(library, tmp_path, other):
     label = ("LIGHT SOURCE AT 80", (20, 14), 16, 0, 6)
-    name = ("Roe, R", (20, 14), 16, 6.2, 7.2)
+    name = (other, (20, 14), 16, 6.2, 7.2)
     paint = captioned(label, name, (*label[:3], 7.4, 99))
     library.add(write_video(tmp_path / "case.mp4", paint, duration_s=12, fps=10))
     false = [box for box in library.boxes("case") if box.right > 0.5]

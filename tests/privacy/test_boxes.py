@@ -47,3 +47,12 @@ def test_regions_are_those_that_a_flood_finds(mask):
         rows, columns = np.nonzero(whole)
         expected.append((columns.min(), rows.min(), columns.max() + 1, rows.max() + 1))
     assert sorted(regions(mask)) == sorted(expected)
+
+
+def test_a_dismissal_leaves_other_text_of_the_same_extent_hidden():
+    label = Box(0.1, 0.1, 0.5, 0.2, 0, 60, "text", appearance=2**26 - 1)
+    name = Box(*label.edges, 20, 25, "text", appearance=2**52 - 2**26)
+    found = joined([label, name])
+    assert less_dismissed(found, [Box(*label.edges, 0, 60, "text")]) == [name]
+    assert less_dismissed(found, [Box(*label.edges, 20, 25, "text")]) == [label]
+    assert less_dismissed(found, [Box(*label.edges, 21, 24, "text")]) == found

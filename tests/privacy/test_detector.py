@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.theatre import bag, blanket, cues_of, room, skin, tissue
 from trocar.privacy.cues import PALETTE, TISSUE
 from trocar.privacy.detector import Detector
-from trocar.privacy.lessons import Lessons, examples_from
+from trocar.privacy.exemplars import Exemplars, exemplars_from
 from trocar.privacy.stretches import corrected, without
 from trocar.timeline import Span, Timeline
 
@@ -62,7 +62,7 @@ def taught(painter, label):
     """By a case of tissue whose first two frames are the painter's, and said to be `label`."""
     cues = cues_of(painter(0), painter(1), *map(tissue, range(8)))
     said, untaught = Timeline([Span(0, 2, label)]), Detector().looks_outside(cues)
-    return Detector(Lessons(examples_from(cues, np.arange(10.0), said, looked_outside=untaught)))
+    return Detector(Exemplars(exemplars_from(cues, np.arange(10.0), said, looked_outside=untaught)))
 
 
 @pytest.mark.parametrize(

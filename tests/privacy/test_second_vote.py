@@ -9,10 +9,11 @@ import pytest
 from tests.footage import write_video
 from tests.theatre import bag, blanket, cues_of, room, skin, surface, tissue
 from trocar import Library
-from trocar.library.privacy.out_of_body import evidence
-from trocar.privacy.cues import FAMILIAR, FLESH, GLIMPSE_SIZE, PALETTE, VOTED
+from trocar.library.privacy.hiding import privacy_of
+from trocar.library.privacy.out_of_body import evidence, survey
+from trocar.privacy.cues import FAMILIAR, FLESH, MINIATURE_SIZE, PALETTE, VOTED
 from trocar.privacy.detector import Detector
-from trocar.privacy.lessons import Lessons
+from trocar.privacy.exemplars import Exemplars
 from trocar.privacy.second_vote import ChangeDetector, unit, usual_views, with_vote
 
 CHANNELS = 960
@@ -48,6 +49,8 @@ eye = with_patch(skin(0), tissue(0), rows=20)
         pytest.param(with_patch(bag(0), tissue(0), rows=30), 1, 0.68, False, id="a bag"),
         pytest.param(with_patch(grey, (20, 230, 50)), 0, 0.4, False, id="dye on grey"),
         pytest.param(with_patch(bluish, (20, 230, 50)), 0, 0.4, False, id="dye on bluish grey"),
+        pytest.param(with_patch(eye[::-1], (0, 255, 0), rows=20), 0, 0.6, False, id="dye on pale tissue"),
+        pytest.param(with_patch(eye[::-1], (0, 255, 0), rows=20), 0, 0.4, True, id="a green lamp"),
         pytest.param(with_patch(room(0), (20, 230, 50)), 1, 0.4, True, id="green in a room"),
         pytest.param(with_patch(grey, (30, 150, 130)), 1, 0.4, True, id="a green drape"),
         pytest.param(grey, 1, 0.4, False, id="tissue before the dye"),
@@ -58,9 +61,9 @@ def test_the_two_votes_together(picture, flesh, familiar, is_hidden):
     assert Detector().looks_outside(voted(picture, flesh=flesh, familiar=familiar)) == [is_hidden]
 
 
-def test_no_lesson_shows_people():
+def test_no_exemplar_shows_people():
     cues = voted(blanket(0), flesh=-1)
-    assert Detector(Lessons([[0, *cues[0, PALETTE]]])).looks_outside(cues).all()
+    assert Detector(Exemplars([[0, *cues[0, PALETTE]]])).looks_outside(cues).all()
 
 
 def test_a_stray_picture_does_not_vouch_for_itself():
@@ -76,7 +79,7 @@ def test_the_network_sees_each_new_picture_and_no_repeat():
     pictures = [tissue(0), tissue(0), tissue(0)[::-1], room(0), room(0)]
     changes = ChangeDetector()
     assert [
-        changes.is_new(picture[:GLIMPSE_SIZE, :GLIMPSE_SIZE], cues)
+        changes.is_new(picture[:MINIATURE_SIZE, :MINIATURE_SIZE], cues)
         for picture, cues in zip(pictures, cues_of(*pictures), strict=True)
     ] == [True, False, True, True, False]
 
@@ -101,4 +104,28 @@ def test_a_real_theatre_under_warm_light_is_hidden(real_data, tmp_path):
     assert not Detector().looks_outside(cues_of(theatre[25:-25, 25:-25])).any()
     files.features_file(store.models.stock_encoder).unlink()
     files.cues_file.unlink()
-    np.testing.assert_allclose(evidence(store, files)["cues"], before, atol=1e-3)
+    np.testing.assert_allclose(evidence(store, files, is_final=True)["cues"], before, atol=1e-3)
+
+
+def test_a_trained_library_votes_on_first_need(real_data, tmp_path):
+    with av.open(real_data / "cholec80/videos/video03.mp4") as video:
+        frames = [f.to_ndarray(format="rgb24") for f in islice(video.decode(video=0), 250)]
+    frames[110] = (frames[245] * (1.25, 0.85, 0.7)).clip(0, 255).astype(np.uint8)
+    library = Library(tmp_path / "library")
+    paint = lambda time_s: frames[100 + int(time_s)][25:-25, 25:-25]  # noqa: E731
+    library.add(write_video(tmp_path / "case.mp4", paint, duration_s=30, fps=1))
+    store, case = library.store, library.case("case")
+    files = store.files(case)
+    files.features_file(store.models.stock_encoder).unlink()  # as training does
+    for is_shown in (
+        lambda: library.thumbnail("case", 10),
+        lambda: library.thumbnail("case", 10, safe=True),
+        lambda: not library.privacy("case").hides(10),
+    ):
+        files.cues_file.unlink()
+        survey(store, case)
+        assert library.thumbnail("case", 25)
+        assert privacy_of(store, case).is_provisional
+        assert not privacy_of(store, case).hides(10)
+        assert not is_shown()
+        assert not privacy_of(store, case).is_provisional

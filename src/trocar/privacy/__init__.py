@@ -1,1 +1,1 @@
-"""What must not be seen: views from outside the patient, and all but the scope's own view."""
+"""De-identification of pictures: out-of-body views, insets, burnt-in text and the surround."""

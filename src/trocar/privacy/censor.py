@@ -1,4 +1,4 @@
-"""Deciding, picture by picture, what a viewer or an export may show."""
+"""The censor, which decides picture by picture what a viewer or an export may show."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.privacy.boxes import Box
-from trocar.privacy.cues import GLIMPSE_SIZE, PALETTE, Cues, Gauge
+from trocar.privacy.cues import MINIATURE_SIZE, PALETTE, ColourMeter, Cues
 from trocar.privacy.detector import Detector
 from trocar.privacy.second_vote import ChangeDetector, Voter
 from trocar.privacy.stretches import says_inside
@@ -42,7 +42,7 @@ class Censor:
         self.margin_s = MARGIN_S if detector else 0.0
         cleared = Timeline(Span(s.start_s, s.end_s) for s in corrections if says_inside(s))
         self._known, self._cleared = _edges(known), _edges(cleared.joined())
-        self._detector, self._gauge_for = detector, lru_cache(1)(Gauge)
+        self._detector, self._meter_for = detector, lru_cache(1)(ColourMeter)
         self._suspects: deque[Span] = deque()
         self._previous: Cues | None = None
         self._voter, self._changes = voter, ChangeDetector()
@@ -51,10 +51,10 @@ class Censor:
         """`square` gives the picture area, squeezed to a square of the size asked for."""
         if not (detector := self._detector):
             return
-        glimpse = square(GLIMPSE_SIZE)
-        cues, before = self._gauge_for(self.view_at(start_s)).of(glimpse[None]), self._previous
+        miniature = square(MINIATURE_SIZE)
+        cues, before = self._meter_for(self.view_at(start_s)).of(miniature[None]), self._previous
         if self._voter:
-            if self._changes.is_new(glimpse, cues[0]):
+            if self._changes.is_new(miniature, cues[0]):
                 self._vector = self._voter.vector(square(FRAME_SIZE))
             cues = self._voter.vote(cues, self._vector)
         is_suspect = detector.looks_outside(cues)[0]

@@ -1,4 +1,4 @@
-"""The few numbers by which a picture is judged: its colours, and the second vote's findings.
+"""Cues: the numbers by which a picture is judged, from its colours and from the second vote.
 
 Inside the body nearly all is lit through haemoglobin, which absorbs green and blue alike, and is
 wet, veined and in focus. Drapes and room light are blue or green, skin and iodine are orange, and
@@ -15,18 +15,22 @@ from PIL import Image
 
 from trocar.privacy.view import View
 
-GLIMPSE_SIZE = 56  # a quarter of a stored frame, which JPEG decodes cheaply
+MINIATURE_SIZE = 56  # a quarter of a stored frame, which JPEG decodes cheaply
 
 Cues = NDArray[np.float32]
-"""A row a picture. Columns are shares of its lit pixels, but for LIT, a share of the view."""
-TISSUE, FAT, BLOOD, COOL, LIT = range(5)
-"""Blood-coloured with detail; yellow with detail; deep red; blue or green; not black or white."""
-DETAIL, GREY, PALE = range(5, 8)
-"""Not blurred; without colour; with no more than a cast."""
-GREEN, GLOW, NEON = range(8, 11)
-"""Of a pure green hue, unlike a drape's; that, and bright; that, and more vivid than cloth."""
-VOTED, FLESH, FAMILIAR = range(11, 14)
-"""1 if `second_vote` has filled in the other two, which it describes. Otherwise all are 0."""
+"""A row for each picture. A colour's column is its share of the picture's lit pixels."""
+TISSUE = 0  # blood-coloured, with fine detail
+FAT = 1  # yellow, with fine detail
+BLOOD = 2  # deep red and smooth
+COOL = 3  # blue or green
+LIT = 4  # neither black nor burnt out, as a share of the whole view
+DETAIL = 5  # not blurred
+GREY = 6  # without colour
+PALE = 7  # with no more than a cast
+GREEN = 8  # of a pure green hue, unlike a drape's
+GLOW = 9  # that, and bright
+NEON = 10  # that, and more vivid than cloth
+VOTED, FLESH, FAMILIAR = 11, 12, 13  # 1 and the two scores of `second_vote`; or else all 0
 PALETTE = slice(14, None)
 """A unit vector of the picture's colours, smooth and detailed apart, for comparing pictures."""
 
@@ -42,20 +46,20 @@ _BINS = 2 * _REDNESS_BINS * _YELLOWNESS_BINS
 _BATCH = 16
 
 
-class Gauge:
-    """Measures glimpses: RGB squares of `GLIMPSE_SIZE` that show a recording's picture area."""
+class ColourMeter:
+    """Measures the colour cues of miniatures: the picture area at `MINIATURE_SIZE`, in RGB."""
 
     def __init__(self, view: View) -> None:
-        within = view.mask(GLIMPSE_SIZE, GLIMPSE_SIZE)
+        within = view.mask(MINIATURE_SIZE, MINIATURE_SIZE)
         for lines in [within, within.T] * 2:  # the view's own edge is no detail
             lines[1:-1] &= lines[2:] & lines[:-2]
         self._within = within[1:-1, 1:-1].ravel()
 
     def of_jpegs(self, jpegs: Sequence[bytes]) -> Cues:
-        return np.concatenate([self.of(glimpses) for glimpses in glimpses_of(jpegs)])
+        return np.concatenate([self.of(miniatures) for miniatures in miniatures_of(jpegs)])
 
-    def of(self, glimpses: NDArray[np.uint8]) -> Cues:
-        count, planes = len(glimpses), np.moveaxis(glimpses, 3, 0)
+    def of(self, miniatures: NDArray[np.uint8]) -> Cues:
+        count, planes = len(miniatures), np.moveaxis(miniatures, 3, 0)
         grey = np.log(planes[0].astype(np.float32) + planes[1] + planes[2] + 3 * _NOISE_FLOOR)
         around = grey[:, 2:, 1:-1] + grey[:, :-2, 1:-1] + grey[:, 1:-1, 2:] + grey[:, 1:-1, :-2]
         has_detail = (np.abs(grey[:, 1:-1, 1:-1] - around / 4) > _DETAIL).reshape(count, -1)
@@ -87,10 +91,10 @@ class Gauge:
         return np.concatenate([shares, no_vote, palette], axis=1, dtype=np.float32)
 
 
-def glimpses_of(jpegs: Sequence[bytes]) -> Iterator[NDArray[np.uint8]]:
-    """Stored frames as glimpses, a batch at a time."""
+def miniatures_of(jpegs: Sequence[bytes]) -> Iterator[NDArray[np.uint8]]:
+    """Stored frames as miniatures, a batch at a time."""
     for first in range(0, len(jpegs), _BATCH):
-        yield np.array([_glimpse(jpeg) for jpeg in jpegs[first : first + _BATCH]])
+        yield np.array([_miniature(jpeg) for jpeg in jpegs[first : first + _BATCH]])
 
 
 def _palette(
@@ -104,7 +108,7 @@ def _palette(
     return np.asarray(np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)))
 
 
-def _glimpse(jpeg: bytes) -> NDArray[np.uint8]:
+def _miniature(jpeg: bytes) -> NDArray[np.uint8]:
     image = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
-    image.draft("RGB", (GLIMPSE_SIZE, GLIMPSE_SIZE))
+    image.draft("RGB", (MINIATURE_SIZE, MINIATURE_SIZE))
     return np.asarray(image)

@@ -1,4 +1,8 @@
-"""From the cues of pictures to the stretches that are outside the patient."""
+"""The out-of-body detector: rules that turn the cues of pictures into stretches to hide.
+
+Each picture has a colour score (the first vote), and FLESH and FAMILIAR (the second).
+`Detector._is_hidden` weighs them, and `Detector.stretches` spreads the result in time.
+"""
 
 from dataclasses import dataclass, field
 
@@ -22,64 +26,66 @@ from trocar.privacy.cues import (
     VOTED,
     Cues,
 )
-from trocar.privacy.lessons import Flags, Lessons
+from trocar.privacy.exemplars import Exemplars, Flags
 
 Times = NDArray[np.float64]
 
 _REACH_S = 4.5  # how far from an outside picture a doubtful one is hidden with it
 _MARGIN_S = 1.0
 _BLANK = 0.05  # of the view lit
-_SOME, _SURE = 0.15, 0.6  # evidence
+_WEAK_COLOUR, _FAIR_COLOUR, _SURE_COLOUR = 0.15, 0.3, 0.6  # colour scores
 _SHARP, _CRISP = 0.4, 0.55  # of the view with detail
 _WHITE = 0.25  # of the view without colour
 _TRACE = 0.05  # of the view with the colours of tissue
-# Levels of FLESH: people or a room; more like those than tissue; and three degrees of tissue.
-_PEOPLE, _NEUTRAL, FLESHY, _LIKELY, _TISSUE = -0.5, 0.1, 0.4, 0.7, 1.5
+# Levels of FLESH:
+_PEOPLE = -0.5  # below it are people, or a room
+_NEUTRAL = 0.1  # below it a picture is more like those than like tissue
+FLESHY, _LIKELY_FLESH, _SURE_FLESH = 0.4, 0.7, 1.5
 
 
-def evidence_of_inside(cues: Cues) -> Cues:
-    """By colour: about 0.7 for a usual view of an operation, and 0 or less for one of the room.
+def colour_score(cues: Cues) -> Cues:
+    """The first vote: about 0.7 for a usual view of an operation, and 0 or less for the room.
 
     Hair and iodine can pass for fat, and steel for the room, so those count half. Fluorescence
     has no natural colours, and counts as sure.
     """
     natural = cues[:, TISSUE] + cues[:, BLOOD] + (cues[:, FAT] - cues[:, COOL]) / 2
-    return np.asarray(np.where(_is_fluorescence(cues), np.maximum(natural, _SURE), natural))
+    return np.asarray(np.where(_is_fluorescence(cues), np.maximum(natural, _SURE_COLOUR), natural))
 
 
 def surely_inside(cues: Cues) -> Flags:
-    """The pictures of a case that surely show its operation.
+    """The pictures of a case that both votes are sure of.
 
-    Both votes are sure of them. Where colour is seldom sure, as of an eye under a microscope, the
-    second vote may choose alone, if it is sure of half of all that it takes for no room.
+    Where colour is seldom sure, as of an eye under a microscope, the second vote chooses alone,
+    provided that it is sure of half of the candidates.
     """
-    possible = (cues[:, FLESH] > _NEUTRAL) & (cues[:, LIT] > _BLANK) & ~_is_fluorescence(cues)
-    evidence, flesh = evidence_of_inside(cues), cues[:, FLESH]
-    is_pale_tissue = (evidence >= 2 * _SOME) & (flesh >= _TISSUE) & (cues[:, DETAIL] >= _CRISP)
-    by_both = possible & ((evidence >= _SURE) & (flesh >= FLESHY) | is_pale_tissue)
-    if by_both.sum() >= possible.sum() / 10:
+    colour, flesh = colour_score(cues), cues[:, FLESH]
+    candidates = (flesh > _NEUTRAL) & (cues[:, LIT] > _BLANK) & ~_is_fluorescence(cues)
+    is_red_tissue = (colour >= _SURE_COLOUR) & (flesh >= FLESHY)
+    is_pale_tissue = (colour >= _FAIR_COLOUR) & (flesh >= _SURE_FLESH) & (cues[:, DETAIL] >= _CRISP)
+    by_both = candidates & (is_red_tissue | is_pale_tissue)
+    if by_both.sum() >= candidates.sum() / 10:
         return by_both
-    by_one = possible & _could_be_tissue(cues) & (flesh >= _LIKELY)
-    return by_one if by_one.sum() >= possible.sum() / 2 else np.zeros_like(by_one)
+    by_second = candidates & _could_be_tissue(cues) & (flesh >= _LIKELY_FLESH)
+    return by_second if by_second.sum() >= candidates.sum() / 2 else np.zeros_like(by_second)
 
 
 def possibly_inside(cues: Cues) -> Flags:
     """The pictures in natural colours that both votes lean to show."""
-    passes = (evidence_of_inside(cues) >= _SOME) & (cues[:, FLESH] >= FLESHY)
+    passes = (colour_score(cues) >= _WEAK_COLOUR) & (cues[:, FLESH] >= FLESHY)
     return np.asarray(passes & ~_is_fluorescence(cues))
 
 
 def plainly_tissue(cues: Cues) -> Flags:
     """For a part of a picture, which has no neighbours and no usual view to be judged by."""
-    is_fleshy = (cues[:, VOTED] == 0) | (cues[:, FLESH] >= FLESHY)
-    evidence = evidence_of_inside(cues)
-    is_red = (evidence >= _SURE) & (cues[:, FLESH] > _PEOPLE)
-    return np.asarray((evidence >= 2 * _SOME) & is_fleshy | is_red)
+    colour, is_fleshy = colour_score(cues), (cues[:, VOTED] == 0) | (cues[:, FLESH] >= FLESHY)
+    is_red = (colour >= _SURE_COLOUR) & (cues[:, FLESH] > _PEOPLE)
+    return np.asarray(is_red | (is_fleshy & (colour >= _FAIR_COLOUR)))
 
 
 def plainly_room(cues: Cues) -> Flags:
     """For a part of a picture. Only the second vote can tell a room from an instrument."""
-    return np.asarray((cues[:, FLESH] < _PEOPLE) & (evidence_of_inside(cues) < _SURE))
+    return np.asarray((cues[:, FLESH] < _PEOPLE) & (colour_score(cues) < _SURE_COLOUR))
 
 
 def _could_be_tissue(cues: Cues) -> Flags:
@@ -88,45 +94,44 @@ def _could_be_tissue(cues: Cues) -> Flags:
 
 
 def _is_fluorescence(cues: Cues) -> Flags:
-    """A green glow among nothing but grey or tissue; or, before the dye comes, tissue in grey.
-
-    The plainer the dye, the less is asked of the second vote, to which it is a strange sight.
-    """
+    """Four sights of fluorescence imaging. The plainer the dye, the less FLESH is asked for."""
     flesh = np.where(cues[:, VOTED] > 0, cues[:, FLESH], _NEUTRAL)
-    dye_and_tissue = cues[:, [GREEN, TISSUE, FAT, BLOOD]].sum(axis=1)
-    is_vivid = (cues[:, NEON] > 0.01) & (dye_and_tissue + cues[:, PALE] > 0.6)
-    is_faint = (cues[:, GLOW] > 0.002) & (dye_and_tissue + cues[:, GREY] > 0.6)
-    is_faint &= cues[:, COOL] - cues[:, GREEN] < 0.2
-    is_grey = (cues[:, GREY] + cues[:, GREEN] > 0.97) & (cues[:, DETAIL] >= _SHARP / 2)
-    is_plain = is_vivid & (cues[:, GREEN] + cues[:, PALE] > 0.85)
-    is_dyed = is_plain & (flesh >= _PEOPLE) | (is_vivid | is_faint) & (flesh >= _NEUTRAL)
-    is_overlaid = (cues[:, NEON] > 0.02) & (cues[:, COOL] - cues[:, GREEN] < 0.12)
-    is_overlaid &= (cues[:, FAMILIAR] >= 0.5) & (cues[:, TISSUE] >= _TRACE) & (flesh >= _PEOPLE)
-    return np.asarray(is_dyed | is_overlaid | is_grey & (flesh > _NEUTRAL))
+    green, grey, pale, neon = (cues[:, each] for each in (GREEN, GREY, PALE, NEON))
+    dye_or_tissue = green + cues[:, [TISSUE, FAT, BLOOD]].sum(axis=1)
+    drapes = cues[:, COOL] - green
+    is_vivid = (neon > 0.01) & (dye_or_tissue + pale > 0.6)
+    is_faint = (cues[:, GLOW] > 0.002) & (dye_or_tissue + grey > 0.6) & (drapes < 0.2)
+    is_of_this_case = (cues[:, FAMILIAR] >= 0.5) & (cues[:, TISSUE] >= _TRACE)
+
+    on_grey = is_vivid & (green + pale > 0.85) & (flesh >= _PEOPLE)
+    on_white_light = (neon > 0.02) & (drapes < 0.12) & is_of_this_case & (flesh >= _PEOPLE)
+    among_tissue = (is_vivid | is_faint) & (flesh >= _NEUTRAL)
+    before_dye = (grey + green > 0.97) & (cues[:, DETAIL] >= _SHARP / 2) & (flesh > _NEUTRAL)
+    return np.asarray(on_grey | on_white_light | among_tissue | before_dye)
 
 
 @dataclass(frozen=True)
 class Detector:
-    """A picture is shown only on evidence of tissue: whatever is unfamiliar is hidden."""
+    """The rules, with their thresholds. A picture is shown only on evidence of tissue."""
 
-    lessons: Lessons = field(default_factory=Lessons)
-    outside_below: float = _SOME
-    doubtful_below: float = _SURE
+    exemplars: Exemplars = field(default_factory=Exemplars)
+    outside_below: float = _WEAK_COLOUR
+    doubtful_below: float = _SURE_COLOUR
     strange_below: float = 0.83
-    """FAMILIAR plus a quarter of the evidence: the weaker its colours, the more it must be."""
+    """The least FAMILIAR plus a quarter of the colour score: a pale picture must be familiar."""
     usual_from: float = 0.75
     """The FAMILIAR from which a sharp, fleshy picture is shown, however weak its colours."""
 
     def looks_outside(self, cues: Cues) -> Flags:
-        """Each picture judged alone."""
-        return self._below(self.outside_below, cues)
+        """Which pictures are outside, each judged alone."""
+        return self._is_hidden(cues, least_colour=self.outside_below)
 
     def looks_doubtful(self, cues: Cues) -> Flags:
         """Those with so little tissue that they are hidden if their neighbours give cause."""
-        return self._below(self.doubtful_below, cues)
+        return self._is_hidden(cues, least_colour=self.doubtful_below)
 
     def share_outside(self, cues: Cues, *, has_scope_mask: bool) -> float:
-        """Of the pictures that are not blank. It tells a bench or a room from an operation."""
+        """The share of lit pictures that look outside. It tells a bench from an operation."""
         cues = cues[cues[:, LIT] > _BLANK]
         if not has_scope_mask:  # then plain red is no sign of a lens against tissue
             cues[:, BLOOD] = 0
@@ -157,17 +162,21 @@ class Detector:
             stretches.append([start_s, end_s])
         return stretches
 
-    def _below(self, level: float, cues: Cues) -> Flags:
-        like_outside, like_inside = self.lessons.recall(cues)
-        evidence, flesh, familiar = evidence_of_inside(cues), cues[:, FLESH], cues[:, FAMILIAR]
+    def _is_hidden(self, cues: Cues, *, least_colour: float) -> Flags:
+        colour, flesh, familiar = colour_score(cues), cues[:, FLESH], cues[:, FAMILIAR]
+        # Three grounds for hiding.
+        lacks_colour = colour < least_colour
+        is_strange = (familiar > 0) & (familiar + colour / 4 < self.strange_below)
+        is_strange &= ~_is_fluorescence(cues)
+        is_room = (cues[:, VOTED] > 0) & (flesh < _NEUTRAL) & (colour < _SURE_COLOUR)
+        is_room &= familiar < self.usual_from
+        # Two for showing all the same: it is like the rest of its case, or like a corrected one.
         is_white = (cues[:, GREY] >= _WHITE) & (cues[:, DETAIL] >= _CRISP)  # a bag, or gauze
         is_usual = (familiar + is_white / 10 >= self.usual_from) & _could_be_tissue(cues)
-        is_strange = (familiar > 0) & (familiar + evidence / 4 < self.strange_below)
-        is_room = (cues[:, VOTED] > 0) & (flesh < _NEUTRAL) & (evidence < _SURE)
-        is_room &= familiar < self.usual_from
-        fails = (evidence < level) | is_strange & ~_is_fluorescence(cues) | is_room
-        # Lessons go by colour, so they do not overrule the sight of people.
-        return np.asarray(fails & ~is_usual & ~like_inside | like_outside | (flesh < _PEOPLE))
+        like_outside, like_inside = self.exemplars.matches(cues)
+        is_suspect = (lacks_colour | is_strange | is_room) & ~(is_usual | like_inside)
+        # Exemplars go by colour, so they do not overrule the sight of people.
+        return np.asarray(is_suspect | like_outside | (flesh < _PEOPLE))
 
 
 def _runs(flags: Flags) -> list[list[int]]:

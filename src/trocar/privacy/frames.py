@@ -1,4 +1,4 @@
-"""Masking a stored frame, which shows the picture area squeezed to a square."""
+"""Masks for a stored frame, which shows the picture area squeezed to a square."""
 
 import io
 import math

@@ -113,10 +113,10 @@ class ChangeDetector:
     def __init__(self) -> None:
         self._last: tuple[Vectors, Vectors] | None = None
 
-    def is_new(self, glimpse: NDArray[np.uint8], cues: Cues) -> bool:
+    def is_new(self, miniature: NDArray[np.uint8], cues: Cues) -> bool:
         """To be asked of each picture in order, with its row of cues."""
         # The middle only, since a scope's black surround is alike in all pictures.
-        shade = glimpse[8:-8:2, 8:-8:2, 1].astype(np.float32).ravel()
+        shade = miniature[8:-8:2, 8:-8:2, 1].astype(np.float32).ravel()
         layout, palette = unit(shade - shade.mean()), cues[PALETTE]
         if self._last is not None:
             pairs = zip((palette, layout), self._last, (_SAME_COLOURS, _SAME_LAYOUT), strict=True)

@@ -89,22 +89,21 @@ def say_endoscopic(store: Store, case: Case, said: bool | None) -> None:
     store.catalogue.execute("UPDATE cases SET is_endoscopic = ? WHERE id = ?", [said, case.id])
 
 
-def lessons(store: Store) -> NDArray[np.float32]:
-    """A row for each example."""
+def exemplars(store: Store) -> NDArray[np.float32]:
+    """A row for each exemplar."""
     rows = store.catalogue.query("SELECT examples FROM outside_lessons ORDER BY case_id")
     return _decoded(tuple(examples for (examples,) in rows))
 
 
-def replace_lessons(store: Store, examples: Mapping[int, Rows]) -> None:
-    """`examples` is by case id."""
+def replace_exemplars(store: Store, rows_by_case: Mapping[int, Rows]) -> None:
     with store.catalogue.writing() as db:
         db.execute("DELETE FROM outside_lessons")
         db.executemany(
             f"INSERT INTO outside_lessons (case_id, examples) SELECT id, ? {_IF_CASE_EXISTS}",
-            [(json.dumps(rows), case_id) for case_id, rows in examples.items()],
+            [(json.dumps(rows), case_id) for case_id, rows in rows_by_case.items()],
         )
 
 
 @lru_cache(maxsize=1)  # each seek of a viewer's, and each moment of a reel, asks for them
-def _decoded(lessons: tuple[str, ...]) -> NDArray[np.float32]:
-    return np.array([example for text in lessons for example in json.loads(text)], np.float32)
+def _decoded(texts: tuple[str, ...]) -> NDArray[np.float32]:
+    return np.array([example for text in texts for example in json.loads(text)], np.float32)

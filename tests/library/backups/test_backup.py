@@ -168,8 +168,8 @@ def test_corrections_teach_the_detector_again(library, make_library, tmp_path):
     library.backup(tmp_path / "saved")
     new = make_library(tmp_path / "new")
     new.restore(tmp_path / "saved")
-    assert len(lessons := outside.lessons(library.store))
-    assert np.array_equal(outside.lessons(new.store), lessons)
+    assert len(exemplars := outside.exemplars(library.store))
+    assert np.array_equal(outside.exemplars(new.store), exemplars)
 
 
 def test_a_backup_is_of_one_moment_while_others_write(library, videos, tmp_path):

@@ -7,7 +7,7 @@ from PIL import Image
 
 from trocar.library.privacy.out_of_body import evidence, voter_of
 from trocar.privacy.boxes import Box
-from trocar.privacy.cues import GLIMPSE_SIZE, Gauge
+from trocar.privacy.cues import MINIATURE_SIZE, ColourMeter
 from trocar.privacy.detector import plainly_room, plainly_tissue
 from trocar.privacy.insets import Content, find_insets
 from trocar.privacy.second_vote import with_vote
@@ -34,10 +34,10 @@ def insets_of(store: Store, case: Case) -> list[Box]:
 def _find(store: Store, case: Case) -> list[Box]:
     from trocar.video.frame import FRAME_SIZE  # here, since it loads the decoder
 
-    frames, voter, gauge = store.files(case).frames, voter_of(store, case), Gauge(WHOLE)
+    frames, voter, meter = store.files(case).frames, voter_of(store, case), ColourMeter(WHOLE)
 
     def content_of(parts: Sequence[Image.Image]) -> list[Content]:
-        cues = gauge.of(np.array([part.resize((GLIMPSE_SIZE,) * 2) for part in parts]))
+        cues = meter.of(np.array([part.resize((MINIATURE_SIZE,) * 2) for part in parts]))
         if voter:
             squares = (np.asarray(part.resize((FRAME_SIZE,) * 2)) for part in parts)
             cues = with_vote(cues, np.concatenate(list(map(voter.vector, squares))))

@@ -1,4 +1,4 @@
-"""Running the detector over a case's stored frames."""
+"""The out-of-body survey of a case: the detector, run over its stored frames."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
@@ -10,9 +10,9 @@ from trocar.encoder import Encoder, Features
 from trocar.encoder.saved import WEIGHTS_FILE
 from trocar.errors import LibraryError
 from trocar.privacy import second_vote
-from trocar.privacy.cues import Gauge
+from trocar.privacy.cues import ColourMeter
 from trocar.privacy.detector import FLESHY, Detector
-from trocar.privacy.lessons import Example, Lessons, examples_from
+from trocar.privacy.exemplars import Exemplar, Exemplars, exemplars_from
 from trocar.privacy.view import SURVEYED_FRAMES, WHOLE, View, find_view
 from trocar.progress import Progress
 from trocar.store import Case, CaseFiles, Store, outside
@@ -35,7 +35,7 @@ def measure(files: CaseFiles) -> Arrays:
         arrays = {
             "detector": np.array([DETECTOR_VERSION]),
             "outline": view.outline,
-            "cues": Gauge(view).of_jpegs(files.frames),
+            "cues": ColourMeter(view).of_jpegs(files.frames),
         }
         outside.write_cues(files, arrays)
     return arrays
@@ -108,7 +108,7 @@ def _features(files: CaseFiles, encoder: Encoder) -> Iterator[Features]:
 
 
 def detector_of(store: Store) -> Detector:
-    return Detector(Lessons(outside.lessons(store)))
+    return Detector(Exemplars(outside.exemplars(store)))
 
 
 def survey(store: Store, case: Case, *, is_final: bool = False) -> outside.Survey:
@@ -144,12 +144,12 @@ def learn_and_survey(
     store: Store, *, labels_by_case: Mapping[int, Timeline], progress: Progress
 ) -> list[str]:
     cases, before = list(store.cases), outside.surveys(store)
-    lessons = {
-        case.id: _examples(store, store.files(case), corrections)
+    exemplars = {
+        case.id: _exemplars(store, store.files(case), corrections)
         for case in cases
         if (corrections := labels_by_case.get(case.id))
     }
-    outside.replace_lessons(store, lessons)
+    outside.replace_exemplars(store, exemplars)
     detector, changed = detector_of(store), []
     for done, case in enumerate(cases):
         progress("Looking for out-of-body views", done, len(cases))
@@ -165,10 +165,10 @@ def learn_and_survey(
     return changed
 
 
-def _examples(store: Store, files: CaseFiles, corrections: Timeline) -> list[Example]:
+def _exemplars(store: Store, files: CaseFiles, corrections: Timeline) -> list[Exemplar]:
     cues = evidence(store, files, is_final=True)["cues"]
     untaught = Detector().looks_outside(cues)
-    return examples_from(cues, files.frames.times_s, corrections, looked_outside=untaught)
+    return exemplars_from(cues, files.frames.times_s, corrections, looked_outside=untaught)
 
 
 def _judge(store: Store, case: Case, detector: Detector) -> outside.Survey:

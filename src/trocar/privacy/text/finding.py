@@ -1,4 +1,4 @@
-"""Three ways to look for text: across a recording, closely at a stretch, and in a stored frame."""
+"""Text finding: a survey of a recording, a close look at a stretch, and a reading of one frame."""
 
 import io
 from collections.abc import Callable, Iterator
@@ -11,9 +11,9 @@ from PIL import Image
 
 from trocar.privacy.boxes import Box, Edges, joined
 from trocar.privacy.text.lines import find_lines
-from trocar.privacy.text.watching import REACH_S, is_small, watch, with_margin
+from trocar.privacy.text.tracking import REACH_S, is_small, track_lines, with_margin
 from trocar.video import Recording
-from trocar.video.looks import Look, holds_a_tick, looks_across, looks_through
+from trocar.video.full_frames import FullFrame, frames_across, frames_through, holds_a_tick
 
 _SURVEY_STEP_S, _FEWEST_SURVEYED = 6.0, 5
 # One picture in four is read whole. Large, faint letters are found only when shrunk.
@@ -32,14 +32,14 @@ def survey(recording: Recording, *, reached: Callable[[float], None]) -> list[Bo
     """
     times_s = []
 
-    def looks() -> Iterator[tuple[Look, float | None]]:
-        across = looks_across(recording, apart_s=_SURVEY_STEP_S, fewest=_FEWEST_SURVEYED)
-        for look, zoom in zip(across, cycle(_SURVEY_ZOOMS)):
-            reached(look.start_s)
-            times_s.append(look.start_s)
-            yield look, zoom
+    def frames() -> Iterator[tuple[FullFrame, float | None]]:
+        across = frames_across(recording, apart_s=_SURVEY_STEP_S, fewest=_FEWEST_SURVEYED)
+        for frame, zoom in zip(across, cycle(_SURVEY_ZOOMS)):
+            reached(frame.start_s)
+            times_s.append(frame.start_s)
+            yield frame, zoom
 
-    sightings = list(watch(looks()))
+    sightings = list(track_lines(frames()))
     steady = []
     # By place alone, since a clock looks different each time.
     for run in joined((replace(one, appearance=0) for one in sightings), gap_s=_LONGEST_UNSEEN_S):
@@ -53,12 +53,12 @@ def survey(recording: Recording, *, reached: Callable[[float], None]) -> list[Bo
 def look_closely(recording: Recording, first: int, stop: int) -> list[Box]:
     """Boxes for all text in the whole seconds from `first` up to `stop`.
 
-    The picture at each second is read whole, and four a second are watched for still strokes.
+    The picture at each second is read whole, and four a second are searched for still strokes.
     """
     start_s = max(first - _CLOSE_STEP_S, 0)
-    with closing(looks_through(recording, start_s, stop, step_s=_CLOSE_STEP_S)) as looks:
-        sightings = watch(
-            (look, 1 if _is_due(look, recording.duration_s) else None) for look in looks
+    with closing(frames_through(recording, start_s, stop, step_s=_CLOSE_STEP_S)) as frames:
+        sightings = track_lines(
+            (frame, 1 if _is_due(frame, recording.duration_s) else None) for frame in frames
         )
         return _within(recording, list(sightings))
 
@@ -79,9 +79,9 @@ def in_frame(jpeg: bytes, *, aspect: float) -> tuple[Edges, ...]:
     )
 
 
-def _is_due(look: Look, duration_s: float) -> bool:
+def _is_due(frame: FullFrame, duration_s: float) -> bool:
     """The last picture is too, since text may come after the last whole second."""
-    return holds_a_tick(look.start_s, look.end_s, step_s=1) or look.end_s >= duration_s
+    return holds_a_tick(frame.start_s, frame.end_s, step_s=1) or frame.end_s >= duration_s
 
 
 def _within(recording: Recording, boxes: list[Box]) -> list[Box]:

@@ -31,7 +31,7 @@ _LIKELY, _SURE = 0.7, 0.9  # the recogniser's confidence in a character
 _LEVEL, _TILTED = 0.05, 0.3  # the most slope in the mark of a caption, and of a short word
 _DULL = 40  # grey levels between the darkest and the brightest of a window
 
-Evidence = Literal["none", "weak", "strong"]
+Confidence = Literal["none", "weak", "strong"]
 
 _loading = threading.Lock()
 
@@ -59,8 +59,8 @@ def find_lines(image: Image.Image, *, scale: float, window: Rectangle | None = N
     """The text of an image, or of a window in it. The detector sees it enlarged by `scale`."""
     lines = []
     for mark in _marks(image, window or (0, 0, *image.size), scale=scale):
-        if (evidence := _evidence(mark, image, scale=scale)) != "none":
-            lines.append(Line(mark.rectangle, evidence == "strong", mark.slope < _LEVEL))
+        if (confidence := _confidence(mark, image, scale=scale)) != "none":
+            lines.append(Line(mark.rectangle, confidence == "strong", mark.slope < _LEVEL))
     return lines
 
 
@@ -93,19 +93,19 @@ def _marks(image: Image.Image, window: Rectangle, *, scale: float) -> Iterator[_
         )
 
 
-def _evidence(mark: _Mark, image: Image.Image, *, scale: float) -> Evidence:
+def _confidence(mark: _Mark, image: Image.Image, *, scale: float) -> Confidence:
     is_blob = mark.length < _SQUAT * mark.thickness and mark.thickness > _LINE_HEIGHT
     if mark.score < _FAINT or is_blob:
         return "none"
-    by_shape = _evidence_of_shape(mark)
+    by_shape = _confidence_by_shape(mark)
     if by_shape == "strong" and mark.thickness <= _THICK:
         return "strong"
-    sureness = max(map(_sureness, _ways_up(image.crop(mark.rectangle))), key=np.sum)
-    if (sureness >= _SURE).sum() >= 3:
+    characters = max(map(_character_scores, _ways_up(image.crop(mark.rectangle))), key=np.sum)
+    if (characters >= _SURE).sum() >= 3:
         return "strong"
-    if (sureness >= _LIKELY).sum() >= 2:
+    if (characters >= _LIKELY).sum() >= 2:
         return "weak"
-    if by_shape == "none" and not (mark.is_bar and mark.score >= _FIRM and len(sureness) >= 3):
+    if by_shape == "none" and not (mark.is_bar and mark.score >= _FIRM and len(characters) >= 3):
         return "none"
     if mark.thickness <= _THICK:
         return "weak"
@@ -114,10 +114,10 @@ def _evidence(mark: _Mark, image: Image.Image, *, scale: float) -> Evidence:
     around = grown(mark.rectangle, 2 * side, side, within=image.size[::-1])
     shrunk = _marks(image, around, scale=scale * _BEST_THICKNESS / mark.thickness)
     again = (one for one in shrunk if overlap(one.rectangle, mark.rectangle))
-    return "weak" if any(_evidence_of_shape(one) != "none" for one in again) else "none"
+    return "weak" if any(_confidence_by_shape(one) != "none" for one in again) else "none"
 
 
-def _evidence_of_shape(mark: _Mark) -> Evidence:
+def _confidence_by_shape(mark: _Mark) -> Confidence:
     """Less is asked of a thin, level mark, such as a short Arabic word: it costs little to hide."""
     slimness = mark.length / mark.thickness
     if mark.is_bar and slimness >= _SLIM and mark.score >= _FIRM:
@@ -131,7 +131,7 @@ def _ways_up(crop: Image.Image) -> Iterator[Image.Image]:
     return (crop.rotate(degrees, expand=True) for degrees in turns)
 
 
-def _sureness(line: Image.Image) -> NDArray[np.float32]:
+def _character_scores(line: Image.Image) -> NDArray[np.float32]:
     """The recogniser's confidence in each character. Which characters they are is not looked up."""
     width = int(np.clip(_LINE_HEIGHT * line.width / line.height, _STRIDE, _LONGEST_LINE))
     upright = line.resize((width, _LINE_HEIGHT), Image.Resampling.BILINEAR)

@@ -1,4 +1,4 @@
-"""From a run of pictures to the boxes that hide their text.
+"""Text tracking: from a run of pictures to the boxes that hide their text.
 
 Reading a whole picture is dear, so only some are. In all, small windows are read where strokes
 have newly come to stand still. That also finds text too small or faint for a whole reading.
@@ -18,7 +18,7 @@ from trocar.privacy.boxes import Box, Edges
 from trocar.privacy.text import strokes
 from trocar.privacy.text.lines import Line, find_lines
 from trocar.privacy.text.regions import Rectangle, cells, grown
-from trocar.video.looks import Look
+from trocar.video.full_frames import FullFrame
 
 REACH_S = 2.0
 """How long before and after it is seen a line is hidden."""
@@ -37,9 +37,9 @@ _MOST_THREADS = 4
 
 @dataclass(frozen=True)
 class _Picture:
-    look: Look
+    frame: FullFrame
     strokes: strokes.Strokes
-    step: int  # how many of the look's pixels make one of the strokes'
+    step: int  # how many of the frame's pixels make one of the strokes'
     reading: Future[list[Line]] | None
 
     def in_strokes(self, line: Rectangle) -> Rectangle:
@@ -63,12 +63,12 @@ def with_margin(line: Rectangle, *, width: int, height: int) -> Edges:
     return left / width, top / height, right / width, bottom / height
 
 
-def watch(looks: Iterable[tuple[Look, float | None]]) -> Iterator[Box]:
-    """A box for each sighting. A look comes with the zoom at which to read it whole, or None."""
+def track_lines(frames: Iterable[tuple[FullFrame, float | None]]) -> Iterator[Box]:
+    """A box for each sighting. A frame comes with the zoom at which to read it whole, or None."""
     examined: strokes.Strokes | None = None  # the strokes of each place when it was last read
     found: list[Rectangle] = []
     earlier: deque[_Picture] = deque(maxlen=_REMEMBERED)
-    for before, picture, after in _with_neighbours(_read_ahead(looks)):
+    for before, picture, after in _with_neighbours(_read_ahead(frames)):
         neighbours = [one for one in (after, before) if one]
         still = np.zeros_like(picture.strokes)
         for neighbour in neighbours:
@@ -87,7 +87,7 @@ def watch(looks: Iterable[tuple[Look, float | None]]) -> Iterator[Box]:
                     examined[cells(place)] = picture.strokes[cells(place)]
                 elif swept := _swept(line, picture, neighbours):
                     moving.append(swept)
-                elif line.is_sure or (_is_slow(picture) and is_small(line, picture.look.image)):
+                elif line.is_sure or (_is_slow(picture) and is_small(line, picture.frame.image)):
                     moving.append(place)
         standing += _read_windows(picture, still, examined)
         found += standing
@@ -95,24 +95,24 @@ def watch(looks: Iterable[tuple[Look, float | None]]) -> Iterator[Box]:
             since_s = _standing_since_s(place, picture, earlier)
             yield _box(place, picture, since_s, appearance=strokes.appearance_of(place, still))
         for place in moving:
-            yield _box(place, picture, picture.look.start_s, appearance=0)
+            yield _box(place, picture, picture.frame.start_s, appearance=0)
         earlier.appendleft(picture)
 
 
 def _box(place: Rectangle, picture: _Picture, since_s: float, *, appearance: int) -> Box:
     height, width = picture.strokes.shape
     edges = with_margin(place, width=width, height=height)
-    return Box(*edges, since_s - REACH_S, picture.look.end_s + REACH_S, "text", appearance)
+    return Box(*edges, since_s - REACH_S, picture.frame.end_s + REACH_S, "text", appearance)
 
 
 def _standing_since_s(place: Rectangle, picture: _Picture, earlier: Iterable[_Picture]) -> float:
     """A line that is hard to read may have stood there for a while before it was."""
-    own, since_s = picture.strokes[cells(place)], picture.look.start_s
+    own, since_s = picture.strokes[cells(place)], picture.frame.start_s
     for other in earlier:
         shared = strokes.standing(other.strokes[cells(place)], own)
         if not strokes.is_standing((0, 0, own.shape[1], own.shape[0]), own, shared):
             break
-        since_s = other.look.start_s
+        since_s = other.frame.start_s
     return since_s
 
 
@@ -123,7 +123,7 @@ def is_small(line: Line, image: Image.Image) -> bool:
 
 
 def _is_slow(picture: _Picture) -> bool:
-    return picture.look.end_s - picture.look.start_s > _MOTION_S / 2
+    return picture.frame.end_s - picture.frame.start_s > _MOTION_S / 2
 
 
 def _read_windows(
@@ -139,7 +139,7 @@ def _read_windows(
         window = grown(point, _WINDOW_WIDTH / 2, _WINDOW_HEIGHT / 2, within=new.shape)
         left, top, right, bottom = (edge * picture.step for edge in window)
         in_window = find_lines(
-            picture.look.image,
+            picture.frame.image,
             scale=_WINDOW_SCALE / picture.step,
             window=(left, top, right, bottom),
         )
@@ -163,10 +163,12 @@ def _swept(line: Line, picture: _Picture, neighbours: list[_Picture]) -> Rectang
     None if it lies in the scene, as lettering on an instrument does: then it has no even pace.
     """
     place, shape = picture.in_strokes(line.rectangle), picture.strokes.shape
-    near = [one for one in neighbours if abs(one.look.start_s - picture.look.start_s) <= _MOTION_S]
+    near = [
+        one for one in neighbours if abs(one.frame.start_s - picture.frame.start_s) <= _MOTION_S
+    ]
     paces, slack = [], 0.0
     for neighbour in near:
-        apart_s = neighbour.look.start_s - picture.look.start_s
+        apart_s = neighbour.frame.start_s - picture.frame.start_s
         if shift := strokes.shift_of(place, picture.strokes, neighbour.strokes):
             paces.append(np.divide(shift, apart_s))
             slack += 1 / abs(apart_s)  # shifts are whole pixels
@@ -184,16 +186,16 @@ def _swept(line: Line, picture: _Picture, neighbours: list[_Picture]) -> Rectang
     return grown(place, across, down, within=shape)
 
 
-def _read_ahead(looks: Iterable[tuple[Look, float | None]]) -> Iterator[_Picture]:
+def _read_ahead(frames: Iterable[tuple[FullFrame, float | None]]) -> Iterator[_Picture]:
     """Whole readings are started early, one a core."""
     threads = min(core_count(), _MOST_THREADS)
     waiting: deque[_Picture] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for look, zoom in looks:
-            step = 1 + (look.canvas.width > _STROKES_WIDTH)
-            reading = pool.submit(read_whole, look.image, zoom=zoom) if zoom else None
-            steps = strokes.strokes_of(look.canvas.split(look.planes), is_halved=step == 2)
-            waiting.append(_Picture(look, steps, step, reading))
+        for frame, zoom in frames:
+            step = 1 + (frame.canvas.width > _STROKES_WIDTH)
+            reading = pool.submit(read_whole, frame.image, zoom=zoom) if zoom else None
+            steps = strokes.strokes_of(frame.canvas.split(frame.planes), is_halved=step == 2)
+            waiting.append(_Picture(frame, steps, step, reading))
             while sum(one.reading is not None for one in waiting) > threads:
                 yield waiting.popleft()
         yield from waiting

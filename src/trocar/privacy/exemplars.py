@@ -1,4 +1,4 @@
-"""Learning from corrections: a picture very like one that a person corrected goes the same way."""
+"""Exemplars: pictures that a person corrected. A picture very like one goes the same way."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from trocar.privacy.stretches import INSIDE, OUTSIDE
 from trocar.timeline import Timeline
 
 Flags = NDArray[np.bool_]
-Example = Sequence[float]
+Exemplar = Sequence[float]
 """1 for outside or 0 for inside, and then a palette."""
 
 # Cosines of palettes. Showing takes the closer likeness.
@@ -20,24 +20,26 @@ _TOO_COOL_TO_SHOW = 0.25
 _TOO_COMMON = 0.1
 
 
-class Lessons:
-    def __init__(self, examples: ArrayLike = ()) -> None:
-        rows = np.array(examples, np.float32)
+class Exemplars:
+    """A nearest-neighbour classifier of palettes."""
+
+    def __init__(self, exemplars: ArrayLike = ()) -> None:
+        rows = np.array(exemplars, np.float32)
         self._palettes = [rows[rows[:, 0] == kind, 1:] if len(rows) else rows for kind in (1, 0)]
 
-    def recall(self, cues: Cues) -> tuple[Flags, Flags]:
+    def matches(self, cues: Cues) -> tuple[Flags, Flags]:
         """Which pictures are like one said to be outside, and which like one said to be inside.
 
-        No lesson shows the blue and green of a theatre: one careless mark must not open a library.
+        None shows the blue and green of a theatre, so one careless mark does not open a library.
         """
         outside, inside = (_likeness(cues, palettes) for palettes in self._palettes)
         like_inside = (inside >= _ALIKE_TO_SHOW) & (cues[:, COOL] < _TOO_COOL_TO_SHOW)
         return (outside >= _ALIKE_TO_HIDE) & (outside >= inside), like_inside & (inside > outside)
 
 
-def examples_from(
+def exemplars_from(
     cues: Cues, times_s: NDArray[np.float64], corrections: Timeline, *, looked_outside: Flags
-) -> list[Example]:
+) -> list[Exemplar]:
     """The frames of one case on which a person overruled the untaught detector."""
     said_outside, said_inside = (
         corrections.sample(times_s, labels=[s for s in corrections.labels if s.casefold() == label])

@@ -20,7 +20,7 @@ _ROUNDING_S = 1e-3
 
 
 @dataclass(frozen=True)
-class Look:
+class FullFrame:
     """A whole picture, which is on screen from `start_s` to `end_s`."""
 
     start_s: float
@@ -33,24 +33,24 @@ class Look:
         return Image.fromarray(self.canvas.pixels(self.planes, width=self.canvas.width))
 
 
-def looks_through(
+def frames_through(
     recording: Recording, start_s: float, end_s: float, *, step_s: float
-) -> Generator[Look, None, None]:
+) -> Generator[FullFrame, None, None]:
     """Each picture that is on screen at a multiple of `step_s` in a stretch, once."""
     framer, end_s = _Framer(recording), min(end_s, recording.duration_s)
     held: tuple[float, av.VideoFrame] | None = None
     with closing(recording.pictures(start_s, end_s)) as pictures:
         for time_s, picture in pictures:
             if held and holds_a_tick(held[0], time_s, step_s=step_s):
-                yield framer.look(held[0], time_s, held[1])
+                yield framer.frame(held[0], time_s, held[1])
             held = time_s, picture
     if held:
-        yield framer.look(held[0], end_s, held[1])
+        yield framer.frame(held[0], end_s, held[1])
 
 
-def looks_across(
+def frames_across(
     recording: Recording, *, apart_s: float, fewest: int
-) -> Generator[Look, None, None]:
+) -> Generator[FullFrame, None, None]:
     """Keyframes, since they decode alone; or `fewest` other pictures, if keyframes are too rare."""
     parts = list(recording.timed_parts())
     times_s = np.concatenate([start_s + part.times_s for start_s, part in parts])
@@ -61,7 +61,7 @@ def looks_across(
     framer, period_s = _Framer(recording), 1 / recording.frame_rate
     for wanted_s in chosen_s.tolist():
         for time_s, picture in list(recording.pictures(wanted_s, wanted_s + _ROUNDING_S))[:1]:
-            yield framer.look(time_s, time_s + period_s, picture)
+            yield framer.frame(time_s, time_s + period_s, picture)
 
 
 def holds_a_tick(start_s: float, end_s: float, *, step_s: float) -> bool:
@@ -75,5 +75,5 @@ class _Framer:
         self._canvas = Canvas.fitting(width, height, most_pixels=_MOST_PIXELS)
         self._placement = Placement(self._canvas, width=width, height=height, area=PictureArea())
 
-    def look(self, start_s: float, end_s: float, picture: av.VideoFrame) -> Look:
-        return Look(start_s, end_s, self._canvas, self._placement.place(picture))
+    def frame(self, start_s: float, end_s: float, picture: av.VideoFrame) -> FullFrame:
+        return FullFrame(start_s, end_s, self._canvas, self._placement.place(picture))
