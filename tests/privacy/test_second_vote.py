@@ -49,7 +49,9 @@ eye = with_patch(skin(0), tissue(0), rows=20)
         pytest.param(with_patch(bag(0), tissue(0), rows=30), 1, 0.68, False, id="a bag"),
         pytest.param(with_patch(grey, (20, 230, 50)), 0, 0.4, False, id="dye on grey"),
         pytest.param(with_patch(bluish, (20, 230, 50)), 0, 0.4, False, id="dye on bluish grey"),
-        pytest.param(with_patch(eye[::-1], (0, 255, 0), rows=20), 0, 0.6, False, id="dye on pale tissue"),
+        pytest.param(
+            with_patch(eye[::-1], (0, 255, 0), rows=20), 0, 0.6, False, id="dye on pale tissue"
+        ),
         pytest.param(with_patch(eye[::-1], (0, 255, 0), rows=20), 0, 0.4, True, id="a green lamp"),
         pytest.param(with_patch(room(0), (20, 230, 50)), 1, 0.4, True, id="green in a room"),
         pytest.param(with_patch(grey, (30, 150, 130)), 1, 0.4, True, id="a green drape"),
@@ -120,6 +122,10 @@ def test_a_trained_library_votes_on_first_need(real_data, tmp_path):
     for is_shown in (
         lambda: library.thumbnail("case", 10),
         lambda: library.thumbnail("case", 10, safe=True),
+        lambda: any(
+            hit.start_s < 11 and hit.end_s > 10
+            for hit in library.search("case", start=10, end=11, same_case=True, top=1)
+        ),
         lambda: not library.privacy("case").hides(10),
     ):
         files.cues_file.unlink()

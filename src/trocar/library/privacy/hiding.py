@@ -117,15 +117,14 @@ def final_privacy_of(store: Store, case: Case) -> Privacy:
     return found
 
 
-def recheck(store: Store, case: Case, times_s: Iterable[float]) -> bool:
-    """Give a few moments of a provisionally judged case the second vote, before they are offered.
+def recheck(store: Store, case: Case, time_s: float) -> bool:
+    """Give one moment of a provisionally judged case the second vote, before it is offered.
 
-    If it doubts any, the whole case is judged by both votes, and the answer is True.
+    If the vote doubts it, the whole case is judged by both votes, and the answer is True.
     """
     if not privacy_of(store, case).is_provisional:
         return False
-    indexes = sorted(set(map(store.files(case).frames.nearest, times_s)))
-    if is_doubted := out_of_body.vote_doubts(store, case, indexes):
+    if is_doubted := out_of_body.vote_doubts(store, case, time_s):
         final_privacy_of(store, case)
     return is_doubted
 

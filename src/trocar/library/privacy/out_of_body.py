@@ -1,6 +1,6 @@
 """The out-of-body survey of a case: the detector, run over its stored frames."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -68,12 +68,12 @@ def _can_wait(files: CaseFiles, arrays: Arrays, encoder: Encoder) -> bool:
     return bool(Detector().looks_outside(arrays["cues"]).mean() <= _MUCH)
 
 
-def vote_doubts(store: Store, case: Case, indexes: Sequence[int]) -> bool:
-    """Whether the second vote is unsure that some stored frames show tissue."""
+def vote_doubts(store: Store, case: Case, time_s: float) -> bool:
+    """Whether the second vote is unsure that the stored frame nearest a time shows tissue."""
     if not (encoder := _voting_encoder(store)):
         return False
     frames = store.files(case).frames
-    features = np.array([encoder.encode_one(frames[index]) for index in indexes])
+    features = encoder.encode_one(frames[frames.nearest(time_s)])[None]
     return bool((second_vote.flesh_of(second_vote.pooled(features)) < FLESHY).any())
 
 

@@ -14,7 +14,7 @@ def thumbnail(store: Store, case: str, time_s: float, *, safe: bool = False) -> 
         from trocar.library.privacy.masking import safe_frame  # here, since it loads the decoder
 
         return safe_frame(store, found, time_s)
-    recheck(store, found, [time_s])
+    recheck(store, found, time_s)
     frames = store.files(found).frames
     nearest = frames.nearest(time_s)
     is_hidden = privacy_of(store, found).hides(float(frames.times_s[nearest]))

@@ -12,6 +12,7 @@ from trocar.index.scope import Stretches
 from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.cohorts.aliases import alias_of
 from trocar.library.phases import phases_of
+from trocar.library.privacy.hiding import recheck
 from trocar.library.search.query import Query, Time, make_query, moment_query
 from trocar.library.search.scope import Scopes
 from trocar.library.search.source import own_footage
@@ -102,6 +103,8 @@ def search(
             first=source,
         )
         hits = _hits(store, snapshot, matches)
+        if any(recheck(store, store.cases[h.case], (h.start_s + h.end_s) / 2) for h in hits):
+            return attempt(snapshot)  # more of a case is hidden now
         if source:  # its likeness is on another scale, and scores must not rise down the list
             hits[0] = replace(hits[0], score=1.0, same_footage=True)
         if sheet is not None:

@@ -22,9 +22,10 @@ from trocar.privacy.text.regions import Rectangle, cells, grown, overlap, region
 
 _STRIDE = 32  # the detector takes sides that are multiples of this
 _LINE_HEIGHT, _LONGEST_LINE = 48, 960  # pixels, as the recogniser takes a line
-_MARKED, _FAINT, _FAIR, _FIRM, _SOLID = 0.25, 0.4, 0.74, 0.8, 0.91  # the detector's scores
+# The detector's scores:
+_MARKED, _FAINT, _FAIR, _FIRM, _CLEAR, _SOLID = 0.25, 0.4, 0.74, 0.8, 0.87, 0.91
 _SLIM, _WORD, _SQUAT = 3.5, 2.4, 1.3  # a mark's length over its thickness
-_THINNEST, _THIN, _THICK = 3, 16, 26  # a mark's thickness, in the detector's pixels
+_THINNEST, _THIN, _THICK = 3, 18, 26  # a mark's thickness, in the detector's pixels
 _BEST_THICKNESS = 10  # at which the detector tells letters from tissue best
 _UNSHRINKING = 1.6  # the detector was taught to mark only the core of a line
 _LIKELY, _SURE = 0.7, 0.9  # the recogniser's confidence in a character
@@ -118,12 +119,15 @@ def _confidence(mark: _Mark, image: Image.Image, *, scale: float) -> Confidence:
 
 
 def _confidence_by_shape(mark: _Mark) -> Confidence:
-    """Less is asked of a thin, level mark, such as a short Arabic word: it costs little to hide."""
     slimness = mark.length / mark.thickness
-    if mark.is_bar and slimness >= _SLIM and mark.score >= _FIRM:
+    if not mark.is_bar or slimness < _WORD:
+        return "none"
+    if slimness >= _SLIM and mark.score >= _FIRM:
         return "strong" if mark.score >= _SOLID else "weak"
-    is_word = mark.is_bar and slimness >= _WORD and mark.thickness <= _THIN
-    return "weak" if is_word and mark.slope < _TILTED and mark.score >= _FAIR else "none"
+    # A short word, as in Arabic. Less is asked of a thin one, which costs little to hide.
+    is_thin_word = mark.thickness <= _THIN and mark.slope < _TILTED and mark.score >= _FAIR
+    is_level_word = mark.slope < _LEVEL and mark.score >= _CLEAR
+    return "weak" if is_thin_word or is_level_word else "none"
 
 
 def _ways_up(crop: Image.Image) -> Iterator[Image.Image]:
