@@ -24,7 +24,7 @@ from trocar.library.clips import clipping
 from trocar.library.cohorts import comparing, reporting
 from trocar.library.intake import adding, splitting
 from trocar.library.modelling import evaluating, managing, training
-from trocar.library.privacy import covering, hiding, thumbnails
+from trocar.library.privacy import case_boxes, hiding, thumbnails
 from trocar.library.search import searching
 from trocar.progress import Progress, silent
 from trocar.store import Store
@@ -150,9 +150,9 @@ class Library:
     learn_outside = _verb(hiding.learn_outside)
     set_endoscopic = _verb(hiding.set_endoscopic)
     thumbnail = _verb(thumbnails.thumbnail)
-    boxes = _verb(covering.boxes)
-    draw_box = _verb(covering.draw_box)
-    set_box = _verb(covering.set_box)
+    boxes = _verb(case_boxes.boxes)
+    draw_box = _verb(case_boxes.draw_box)
+    set_box = _verb(case_boxes.set_box)
     clip = _verb(clipping.clip)
     reel = _verb(clipping.reel)
     clip_collection = _verb(clipping.clip_collection)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from trocar.errors import InputError
 from trocar.library.privacy.burnt_in_text import CaseText
-from trocar.library.privacy.covering import boxes_in_force
+from trocar.library.privacy.case_boxes import boxes_in_force
 from trocar.library.privacy.hiding import Privacy, WithheldError, final_privacy_of
 from trocar.library.privacy.out_of_body import detector_of, views_of, voter_of
 from trocar.privacy.boxes import Box

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from trocar.library.privacy.burnt_in_text import CaseText
-from trocar.library.privacy.covering import ListedBox
+from trocar.library.privacy.case_boxes import ListedBox
 from trocar.web.dependencies import Owner, PathCase
 from trocar.web.schemas import Body
 
