@@ -24,7 +24,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.indexing_footage import footage
 from benchmarks.web_crowd import Client, run_crowd
 from trocar import Library, Span, Timeline
-from trocar.library.cohorts.aliases import alias_of
+from trocar.library.aliases import alias_of
 from trocar.library.privacy.out_of_body import survey
 from trocar.workflows import CHOLEC80_PHASES
 

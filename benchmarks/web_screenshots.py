@@ -11,7 +11,7 @@ from PIL import Image
 
 from benchmarks.web import browser_page, served
 from trocar import Library
-from trocar.library.cohorts.aliases import alias_of
+from trocar.library.aliases import alias_of
 
 
 def main(folder: Path, output: Path) -> None:

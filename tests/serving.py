@@ -16,7 +16,7 @@ from PIL import Image
 from tests.footage import counter_clip
 from tests.theatre import NAME, operation_clip
 from trocar import Library, Span, Timeline
-from trocar.library.cohorts.aliases import alias_of
+from trocar.library.aliases import alias_of
 from trocar.web.address import Address
 from trocar.web.server import Server, open_server
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from tests.serving import RICHARD, client_of, serving
 from tests.theatre import operation_clip
-from trocar.library.cohorts.aliases import alias_of
+from trocar.library.aliases import alias_of
 from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.privacy.text import finding
 

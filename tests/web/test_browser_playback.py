@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.deliveries import write_dicom, write_frames, write_parts
 from tests.footage import counter, counter_clip, read_counter
 from tests.serving import on_screen, serving
-from trocar.library.cohorts.aliases import alias_of
+from trocar.library.aliases import alias_of
 
 FORMATS = {
     "h264.mp4": {},

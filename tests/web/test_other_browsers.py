@@ -19,7 +19,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 from tests.footage import counter_clip, read_counter
 from tests.serving import serving
 from trocar import Span, Timeline
-from trocar.library.cohorts.aliases import alias_of
+from trocar.library.aliases import alias_of
 
 MINI_BROWSER = "*/webkit2gtk-*/MiniBrowser"
 FIREFOX_OFFLINE = {

@@ -9,7 +9,7 @@ from tests.footage import scenes_clip
 from tests.serving import client_of, finished, serving
 from tests.systems import posix_only
 from trocar import Library
-from trocar.library.cohorts.aliases import alias_of
+from trocar.library.aliases import alias_of
 from trocar.permissions import make_private
 
 

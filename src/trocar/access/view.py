@@ -14,11 +14,11 @@ from trocar.access.visible import CaseFilter, PublicError, VisibleCase, VisibleC
 from trocar.cohort import Cohort, InStep
 from trocar.errors import InputError, UsageError
 from trocar.library.annotation.editing import EditState
-from trocar.library.cohorts.colours import colour_order
-from trocar.library.cohorts.timelines import TimedCase, Timelines
+from trocar.library.colours import colour_order
 from trocar.library.phases import phases_of
 from trocar.library.privacy.hiding import OUTSIDE_TRACK, Privacy, privacy_by_case_id, privacy_of
 from trocar.library.search.searching import Hit
+from trocar.library.timelines import CaseTimeline, Timelines
 from trocar.library.verbs import Library
 from trocar.privacy.stretches import without
 from trocar.store import Case, fields, labels
@@ -107,7 +107,7 @@ class LibraryView:
         # Read before the labels, so that a change in between makes an edit stale, not wrong.
         edit_state = self._library.edit_state(case) if self.is_owner else None
         marks, privacy = labels.open_marks(store, case).get(case.id, ()), privacy_of(store, case)
-        timed = TimedCase(case, fields.of_case(store, case), *phases_of(store, case), marks)
+        timed = CaseTimeline(case, fields.of_case(store, case), *phases_of(store, case), marks)
         return OpenCase(
             visible=VisibleCase(timed, privacy.is_withheld, is_identified=self.is_owner),
             privacy=privacy,

@@ -7,9 +7,9 @@ from typing import Any
 
 from trocar.errors import UsageError
 from trocar.labels.names import name_key
-from trocar.library.annotation.reviewing import Labelling, labelling_of
-from trocar.library.cohorts.aliases import neutral_fields
-from trocar.library.cohorts.timelines import TimedCase
+from trocar.library.aliases import neutral_fields
+from trocar.library.annotation.reviewing import LabelStatus, label_status
+from trocar.library.timelines import CaseTimeline
 
 MOST_FILTERS = 20
 _MOST_CHOICES = 60
@@ -32,14 +32,14 @@ def no_case(alias: str) -> NotFoundError:
 class CaseFilter:
     text: str = ""  # words that the name and fields must hold
     fields: Sequence[str] = ()  # each `name=value`
-    labelling: Labelling | None = None
+    labelling: LabelStatus | None = None
 
 
 @dataclass(frozen=True)
 class VisibleCase:
     """A case as one role sees it. Answers take its name and fields from here, and only here."""
 
-    timed: TimedCase
+    timed: CaseTimeline
     is_withheld: bool
     is_identified: bool  # its real name and all its fields may be seen
 
@@ -60,8 +60,8 @@ class VisibleCase:
         return round(width / (case.height * (area["bottom"] - area["top"])), 3)
 
     @cached_property
-    def labelling(self) -> Labelling:
-        return labelling_of(self.timed)
+    def labelling(self) -> LabelStatus:
+        return label_status(self.timed)
 
     @cached_property
     def phases(self) -> tuple[str, ...]:

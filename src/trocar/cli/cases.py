@@ -175,7 +175,7 @@ def remove(
     library: LibraryOption = None,
 ) -> None:
     """Erase a case from the library. Its recording goes only if it was uploaded."""
-    from trocar.library.listing import LabelledCaseError
+    from trocar.library.removing import LabelledCaseError
 
     opened = open_library(library)
     recordings = opened.recordings(case)

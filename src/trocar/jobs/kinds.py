@@ -12,7 +12,7 @@ from trocar.clock import format_time
 from trocar.errors import InputError, UsageError, reworded
 from trocar.files import erase
 from trocar.jobs.reporter import Reporter
-from trocar.library.intake.batch import Outcome
+from trocar.library.intake.planning import Outcome
 from trocar.library.verbs import Library
 from trocar.store import Case
 from trocar.store.uploads import UPLOADS

@@ -17,7 +17,7 @@ from typing import Any, Literal
 from trocar.errors import UsageError
 from trocar.files import erase
 from trocar.jobs.kinds import Export, JobSpec
-from trocar.library.listing import REMOVALS
+from trocar.library.removing import REMOVALS
 from trocar.library.verbs import Library
 from trocar.store.cases import printable
 

@@ -12,12 +12,16 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 import platformdirs
 
-from trocar.library import checking, listing
-from trocar.library import demo as demos
-from trocar.library import live as live_use
-from trocar.library import phases as case_phases
-from trocar.library.annotation import editing, exporting, importing, labelling, reviewing, teaching
-from trocar.library.annotation import fields as case_fields
+from trocar.library import aliases, checking, demo_cases, listing, live, phases, removing, timelines
+from trocar.library.annotation import (
+    case_fields,
+    editing,
+    exporting,
+    importing,
+    labelling,
+    reviewing,
+    teaching,
+)
 from trocar.library.arguments import PathLike
 from trocar.library.backups import restoring, saving
 from trocar.library.clips import clipping
@@ -72,7 +76,7 @@ class Library:
 
         For the default library, which is for real cases, that is a `demo` folder beside it.
         """
-        folder = demos.demo(self.store, progress=progress)
+        folder = demo_cases.demo(self.store, progress=progress)
         return self if folder == self.path else type(self)(folder)
 
     # The library and its cases
@@ -83,7 +87,7 @@ class Library:
     cases = _verb(listing.cases)
     case = _verb(listing.case)
     recordings = _verb(listing.recordings)
-    remove = _verb(listing.remove)
+    remove = _verb(removing.remove)
     check = _verb(checking.check)
     backup = _verb(saving.backup)
     restore = _verb(restoring.restore)
@@ -131,12 +135,12 @@ class Library:
     resample = _verb(managing.resample)
     evaluate_phases = _verb(evaluating.evaluate_phases)
     evaluate_search = _verb(evaluating.evaluate_search)
-    phases = _verb(case_phases.phases)
-    live = _verb(live_use.live)
+    phases = _verb(phases.phases)
+    live = _verb(live.live)
 
     # Comparing cases
-    timelines = _verb(comparing.timelines)
-    aliases = _verb(comparing.aliases)
+    timelines = _verb(timelines.timelines)
+    aliases = _verb(aliases.aliases)
     cohort = _verb(comparing.cohort)
     compare = _verb(comparing.compare)
     in_step = _verb(comparing.in_step)

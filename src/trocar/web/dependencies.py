@@ -14,7 +14,7 @@ from trocar.access.visible import CaseFilter
 from trocar.cores import core_count
 from trocar.jobs.queue import JobQueue
 from trocar.jobs.surveyor import Surveyor
-from trocar.library.annotation.reviewing import Labelling
+from trocar.library.annotation.reviewing import LabelStatus
 from trocar.library.verbs import Library
 from trocar.store import Case
 from trocar.store.served_files import ServedFiles
@@ -78,7 +78,7 @@ def _case(anyone: Anyone, case_id: str) -> Case:
 async def _case_filter(
     text: Annotated[str, Query(max_length=200, description="Words in the name or fields.")] = "",
     field: Annotated[tuple[str, ...], Query(description="`name=value`")] = (),
-    labelling: Labelling | None = None,
+    labelling: LabelStatus | None = None,
 ) -> CaseFilter:
     return CaseFilter(text=text, fields=field, labelling=labelling)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trocar.errors import UsageError, code_of
-from trocar.library.cohorts.aliases import alias_of
+from trocar.library.aliases import alias_of
 from trocar.library.verbs import Library
 from trocar.store.cases import printable
 from trocar.store.served_files import file_name

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from trocar.access.view import Moment
 from trocar.access.visible import VisibleCase
-from trocar.library.annotation.reviewing import Labelling
+from trocar.library.annotation.reviewing import LabelStatus
 from trocar.store.notes import Note
 from trocar.timeline import Timeline
 
@@ -64,7 +64,7 @@ class CaseSummary:
     aspect: float  # of its pictures, which are stored square
     fields: dict[str, str]
     phases: list[SpanOut]
-    labelling: Labelling
+    labelling: LabelStatus
     is_withheld: bool
 
     @classmethod

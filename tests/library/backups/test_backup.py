@@ -15,7 +15,7 @@ from tests.theatre import bag, operation_clip
 from trocar import InputError, Library, Span, Timeline, UsageError
 from trocar.library.backups.contents import contents_of
 from trocar.library.backups.file import read_contents
-from trocar.library.cohorts.colours import colour_order, settle_colours
+from trocar.library.colours import colour_order, settle_colours
 from trocar.permissions import is_private
 from trocar.store import outside
 

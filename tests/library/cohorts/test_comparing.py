@@ -5,8 +5,8 @@ import pytest
 from tests.cohort.steps import enter, timeline
 from trocar import Library, UsageError
 from trocar.cli.advice import advised
-from trocar.library.cohorts.aliases import alias_of
-from trocar.library.cohorts.colours import settle_colours
+from trocar.library.aliases import alias_of
+from trocar.library.colours import settle_colours
 from trocar.palette import colour_of
 
 

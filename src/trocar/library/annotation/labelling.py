@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from trocar.errors import UsageError
 from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, track_name
-from trocar.library.cohorts.colours import hand_on_colour
+from trocar.library.colours import hand_on_colour
 from trocar.privacy.stretches import INSIDE
 from trocar.store import Case, Store
 from trocar.store import labels as stored

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from trocar.clock import format_time
-from trocar.library.cohorts.comparing import timelines
-from trocar.library.cohorts.timelines import TimedCase
 from trocar.library.privacy.hiding import privacy_by_case_id
+from trocar.library.timelines import CaseTimeline, timelines
 from trocar.privacy.stretches import without
 from trocar.store import Case, Store, labels
 from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline
@@ -16,11 +15,11 @@ _JOINED_GAP_S = 8
 # People leave the ends of a recording unlabelled on purpose.
 _DONE_SHARE = 0.85
 
-Labelling = Literal["person", "partly", "accepted", "predicted", "none"]
+LabelStatus = Literal["person", "partly", "accepted", "predicted", "none"]
 
 
 @dataclass(frozen=True, slots=True)
-class Waiting:
+class ReviewItem:
     case: str
     need: float  # the share of the case whose phases are expected to be wrong or missing
     reason: str
@@ -43,25 +42,25 @@ def doubts(store: Store, case: str | Case) -> Timeline:
     return without(joined, labels.truth(store, found, track=PHASE_TRACK).get(PHASE_TRACK, ()))
 
 
-def review_queue(store: Store) -> list[Waiting]:
+def review_queue(store: Store) -> list[ReviewItem]:
     """The cases that wait for a person, the neediest first."""
     if not store.exists:
         return []
     cases, privacy = timelines(store).cases, privacy_by_case_id(store)
     queue = []
     for one in cases:
-        if labelling_of(one) not in _DONE:
+        if label_status(one) not in _DONE:
             queue.append(_waiting(one))
         elif one.case.id in privacy and privacy[one.case.id].is_withheld:
             reason = "It looks like no view from inside a patient. Say whether it is endoscopic."
-            queue.append(Waiting(one.case.name, 0.0, reason, 0.0))
+            queue.append(ReviewItem(one.case.name, 0.0, reason, 0.0))
     return sorted(queue, key=lambda waiting: -waiting.need)
 
 
 _DONE = ("person", "accepted")
 
 
-def labelling_of(one: TimedCase) -> Labelling:
+def label_status(one: CaseTimeline) -> LabelStatus:
     saved = one.labelled
     if any(mark.time_s >= saved.end_s for mark in one.marks):
         return "partly"
@@ -72,14 +71,14 @@ def labelling_of(one: TimedCase) -> Labelling:
     return "person" if all(span.source == "person" for span in saved) else "accepted"
 
 
-def _waiting(one: TimedCase) -> Waiting:
+def _waiting(one: CaseTimeline) -> ReviewItem:
     name, duration_s = one.case.name, one.case.duration_s
     guessed = set(one.timeline) - set(one.labelled)
     wrong_s = {span: span.duration_s * (1 - (span.confidence or 0)) for span in guessed}
     if not wrong_s:
         need = 1 - sum(span.duration_s for span in one.labelled) / duration_s
         reason = f"{need:.0%} of it is not labelled." if one.labelled else "It has no phases yet."
-        return Waiting(name, need, reason, min(one.labelled.end_s, duration_s))
+        return ReviewItem(name, need, reason, min(one.labelled.end_s, duration_s))
     worst = max(wrong_s, key=lambda span: (wrong_s[span], -span.start_s))
     need = sum(wrong_s.values()) / duration_s
     reason = (
@@ -88,4 +87,4 @@ def _waiting(one: TimedCase) -> Waiting:
         if need >= 0.005
         else "The model is sure of it, but nobody has checked."
     )
-    return Waiting(name, need, reason, worst.start_s)
+    return ReviewItem(name, need, reason, worst.start_s)

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, FailFast, Field, TypeAdapter, ValidationError
 
 from trocar.library.arguments import FASTEST_RATE_HZ, SLOWEST_RATE_HZ
-from trocar.library.cohorts.colours import colour_order
+from trocar.library.colours import colour_order
 from trocar.library.intake.relinking import hashes_of
 from trocar.library.privacy.hiding import library_is_endoscopic
 from trocar.store import (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from trocar.labels.names import name_key
 from trocar.library.backups.contents import Contents, SavedCase
-from trocar.library.cohorts.colours import settle_colours
+from trocar.library.colours import settle_colours
 from trocar.library.intake.planning import has_files_name
 from trocar.library.intake.relinking import hashes_of
 from trocar.library.privacy.hiding import library_is_endoscopic

@@ -79,11 +79,10 @@ def reel(
             )
         if file == Path(output) and case.name.casefold() in file.stem.casefold():
             notes.append(f"the file's name gives away that of the case {case.name}")
-    spans, pauses = without_long_pauses(spans, store.cached(OpenedRecordings).recording)
+    recording_of = store.cached(OpenedRecordings).recording
+    spans, pauses = without_long_pauses(spans, recording_of)
     for case, span in spans:  # the excerpts would do it, but with no word of their progress
-        text = CaseText(
-            store, case, recording=partial(store.cached(OpenedRecordings).recording, case)
-        )
+        text = CaseText(store, case, recording=partial(recording_of, case))
         text.look_closely(span.start_s, span.end_s, progress=progress)
     clip = export(spans, file, excerpt_of=partial(_excerpt, store, safe=True), progress=progress)
     return replace(clip, notes=(*notes, *pauses, *clip.notes))
@@ -116,7 +115,8 @@ def piece(
         raise UsageError(f"a piece lasts {LONGEST_PIECE_S} s at most, not {span.duration_s:g}")
     # What is hidden may have changed with any change to the catalogue.
     kind = found.id, safe, store.catalogue.revision if safe else None
-    conversion = store.cached(PausedConversions).take(kind, span.start_s) or Conversion(
+    paused = store.cached(PausedConversions)
+    conversion = paused.take(kind, span.start_s) or Conversion(
         _excerpt(store, found, Span(span.start_s, found.duration_s), safe=safe)
     )
     try:
@@ -124,9 +124,7 @@ def piece(
     except BaseException:
         conversion.close()
         raise
-    store.cached(PausedConversions).keep(
-        kind, conversion, is_finished=span.end_s >= found.duration_s
-    )
+    paused.keep(kind, conversion, is_finished=span.end_s >= found.duration_s)
     return piece
 
 

@@ -11,8 +11,9 @@ from trocar.errors import UsageError
 from trocar.labels.names import checked_name
 from trocar.labels.sheets import csv_text
 from trocar.library.arguments import PathLike, one_or_many
-from trocar.library.cohorts.colours import colour_order
-from trocar.library.cohorts.comparing import _cohort, _timed, selected, timelines
+from trocar.library.cohorts.selection import cohort_of, select, timeline_of
+from trocar.library.colours import colour_order
+from trocar.library.timelines import timelines
 from trocar.outputs import check_output, opens_with, writing_output
 from trocar.store import Store
 
@@ -38,10 +39,10 @@ def report(
             raise UsageError(f"a report is a file ending in .html or .csv, not {target}")
         check_output(target, kind="report", is_earlier=opens_with(mark))
     every = timelines(store)
-    chosen = selected(store, every, within=within, fields=fields, case_ids=case_ids)
+    chosen = select(store, every, within=within, fields=fields, case_ids=case_ids)
     if not chosen:
         raise UsageError("no case matches", code="no_case_matches")
-    cohort = _cohort(store, every, chosen, aliased=True)
+    cohort = cohort_of(every, tuple(one.case.id for one in chosen), aliased=True)
     if not cohort.cases:
         raise UsageError("none of these cases has phases yet", code="no_phase_model")
     notes = list(cohort.notes)
@@ -50,7 +51,7 @@ def report(
     if any(DRAWN_FIELD.items() <= one.fields.items() for one in chosen):
         notes.insert(0, "This report includes drawn operations, which are not real.")
     names = dict.fromkeys(one_or_many(cases))
-    singled_out = [_timed(store, every, name, aliased=False) for name in names]
+    singled_out = [timeline_of(store, every, name, aliased=False) for name in names]
     report = Report(
         checked_name(title, of="report"),
         made_on=date.today(),

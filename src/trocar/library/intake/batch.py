@@ -12,8 +12,7 @@ from trocar.errors import InputError, Message
 from trocar.library.deriving import Indexed, apply_models, explaining_full_disk, index_recording
 from trocar.library.intake.grouping import CaseRequest, Grouping
 from trocar.library.intake.joining import PartSpotter, take_over
-from trocar.library.intake.planning import Outcome as Outcome
-from trocar.library.intake.planning import Plan, plan_case
+from trocar.library.intake.planning import Outcome, Plan, plan_case
 from trocar.library.intake.relinking import (
     ChangedFile,
     changed_and_moved,

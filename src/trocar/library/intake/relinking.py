@@ -7,6 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trocar import video
 from trocar.errors import InputError, LibraryError
 from trocar.store import Case, Source, Store
 
@@ -58,10 +59,8 @@ def _identify(store: Store, source: Source, olds: Sequence[Source]) -> Iterator[
 
 def open_part(path: Path) -> "Part | None":
     """A video file, unless it cannot be read."""
-    from trocar.video import Recording
-
     try:
-        return Recording(path).parts[0] if path.is_file() else None
+        return video.Recording(path).parts[0] if path.is_file() else None
     except InputError:
         return None
 
@@ -104,11 +103,11 @@ def save_hashes(store: Store, case: Case, durations_s: Sequence[float]) -> None:
 
 def _part_durations_s(store: Store, case: Case) -> list[float]:
     """As they were when the case was indexed, which can be told if at most one has changed."""
-    from trocar.video import Recording
-
     if len(sources := store.cases.sources(case)) == 1:
         return [case.duration_s]
-    durations_s = Recording([one.path for one in sources], fps=case.frame_rate).part_durations_s
+    durations_s = video.Recording(
+        [one.path for one in sources], fps=case.frame_rate
+    ).part_durations_s
     if abs(gained_s := sum(durations_s) - case.duration_s) > _SAME_LENGTH_S:
         changed = [place for place, one in enumerate(sources) if not one.is_in_place()]
         if len(changed) != 1:

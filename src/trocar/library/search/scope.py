@@ -6,8 +6,8 @@ from trocar.errors import LibraryError, UsageError
 from trocar.index.scope import Scope, Stretches
 from trocar.labels.names import name_key
 from trocar.library.arguments import name_pattern
-from trocar.library.cohorts.timelines import KeptTimelines, Timelines
 from trocar.library.privacy.hiding import privacy_by_case_id
+from trocar.library.timelines import TimelineCache, Timelines
 from trocar.store import Store, fields, labels
 from trocar.store.index import Snapshot
 from trocar.store.per_case import PerCase
@@ -75,7 +75,7 @@ class Scopes:
         return self._keep(("label", name_key(name)), (timelines, tracks), find)
 
     def _sound_timelines(self) -> Timelines:
-        if damaged := (timelines := self._store.cached(KeptTimelines).now()).damaged:
+        if damaged := (timelines := self._store.cached(TimelineCache).now()).damaged:
             name = damaged[0].case.name
             raise LibraryError(f"the phases of {name} are damaged", code="results_damaged")
         return timelines

@@ -9,8 +9,8 @@ from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
 from trocar.index.ranking import Match, rank, refined
 from trocar.index.scope import Stretches
+from trocar.library.aliases import alias_of
 from trocar.library.arguments import PathLike, one_or_many
-from trocar.library.cohorts.aliases import alias_of
 from trocar.library.phases import phases_of
 from trocar.library.privacy.hiding import recheck
 from trocar.library.search.query import Query, Time, make_query, moment_query

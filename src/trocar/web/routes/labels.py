@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from trocar.library.annotation.editing import Edit
-from trocar.library.cohorts.colours import settle_colours
+from trocar.library.colours import settle_colours
 from trocar.timeline import PHASE_TRACK
 from trocar.web.dependencies import Owner, PathCase
 from trocar.web.label_files import MOST_FILES, ImportedLabels, import_files, unpacked

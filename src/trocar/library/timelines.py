@@ -7,7 +7,7 @@ from functools import cached_property
 
 from trocar.cohort import CaseFigures
 from trocar.errors import LibraryError
-from trocar.library.cohorts.aliases import alias_of
+from trocar.library.aliases import alias_of
 from trocar.library.phases import CasePhases, predicted_phases
 from trocar.metrics.protocols import first_starts_s, order_of_starts
 from trocar.store import Case, Store, fields, labels
@@ -20,7 +20,7 @@ _NO_PHASES = Timeline()
 
 
 @dataclass(frozen=True)
-class TimedCase:
+class CaseTimeline:
     case: Case
     fields: Mapping[str, str]
     labelled: Timeline  # accepted predictions included
@@ -53,9 +53,9 @@ class TimedCase:
 
 
 class Timelines:
-    """A library at one moment."""
+    """The timelines of all cases, as they were at one moment."""
 
-    def __init__(self, by_id: Mapping[int, TimedCase], *, has_model: bool) -> None:
+    def __init__(self, by_id: Mapping[int, CaseTimeline], *, has_model: bool) -> None:
         self.by_id = by_id
         self.cases = tuple(sorted(by_id.values(), key=lambda one: one.case.name.lower()))
         self.damaged = [one for one in self.cases if one.predicted is None] if has_model else []
@@ -67,12 +67,12 @@ class Timelines:
         return order_of_starts(starts_s) if any(starts_s) else ()
 
     @cached_property
-    def by_alias(self) -> dict[str, TimedCase]:
+    def by_alias(self) -> dict[str, CaseTimeline]:
         return {one.alias: one for one in self.cases}
 
 
-class KeptTimelines:
-    """Gives the same `Timelines` until a case changes, and then reads only that case."""
+class TimelineCache:
+    """A cache that gives the same `Timelines` until a case changes, then reads only that case."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -87,25 +87,30 @@ class KeptTimelines:
             model = models.get("phases")
             # Mending a case's results changes nothing in the catalogue, so those are tried again.
             self._mendings += any(_predict(store, one.case, models) for one in self._latest.damaged)
-            by_id = _timed.get(store, key=(model and model.id, self._mendings))
+            by_id = _per_case.get(store, key=(model and model.id, self._mendings))
             if by_id is not self._latest.by_id:
                 self._latest = Timelines(by_id, has_model=model is not None)
             return self._latest
 
 
-def _read_case(store: Store, case: Case) -> TimedCase:
+def timelines(store: Store) -> Timelines:
+    """Every case with its alias, fields and phases. The same object until something changes."""
+    return store.cached(TimelineCache).now()
+
+
+def _read_case(store: Store, case: Case) -> CaseTimeline:
     labelled = labels.current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, _NO_PHASES)
     predicted = _predict(store, case, store.models.active())
     marks = labels.open_marks(store, case).get(case.id, ())
-    return TimedCase(case, fields.of_case(store, case), labelled, predicted, marks)
+    return CaseTimeline(case, fields.of_case(store, case), labelled, predicted, marks)
 
 
-def _read_all(store: Store) -> dict[int, TimedCase]:
+def _read_all(store: Store) -> dict[int, CaseTimeline]:
     models, all_fields = store.models.active(), fields.of_all(store)
     all_labels = labels.current_of_all(store, track=PHASE_TRACK)
     all_marks = labels.open_marks(store)
     return {
-        case.id: TimedCase(
+        case.id: CaseTimeline(
             case,
             all_fields.get(case.id, {}),
             all_labels.get(case.id, {}).get(PHASE_TRACK, _NO_PHASES),
@@ -124,4 +129,4 @@ def _predict(store: Store, case: Case, models: ActiveModels) -> Timeline | None:
         return None
 
 
-_timed = PerCase(of_case=_read_case, of_all=_read_all)
+_per_case = PerCase(of_case=_read_case, of_all=_read_all)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from trocar.errors import UsageError
-from trocar.store import Case
+from trocar.store import Case, Store
 
 # Any other field may hold a name, a date or a record number.
 NEUTRAL_FIELDS = ("procedure", "approach", "difficulty", "footage")
@@ -13,6 +13,13 @@ NEUTRAL_FIELDS = ("procedure", "approach", "difficulty", "footage")
 _LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _MISREAD = str.maketrans("OIL", "011", " -")
 _Found = TypeVar("_Found")
+
+
+def aliases(store: Store, *aliases: str) -> dict[str, str]:
+    """By alias, the name of the case: for the aliases given, or else for every case."""
+    cases = {alias_of(case): case for case in store.cases}
+    found = [look_up(cases, alias) for alias in aliases] or cases.values()
+    return {alias_of(case): case.name for case in found}
 
 
 def alias_of(case: Case) -> str:
