@@ -15,12 +15,23 @@ from trocar.video import PictureArea
 _BLUR = 1  # pixels by which shrinking and JPEG spread a letter
 
 
-def masked_frame(jpeg: bytes, *, view: View, covered: Iterable[Edges], aspect: float) -> bytes:
-    """Black around the view, in the `covered` rectangles, and over any text read in it now."""
+def masked_frame(
+    jpeg: bytes,
+    *,
+    view: View,
+    covered: Iterable[Edges],
+    aspect: float,
+    beside: Iterable[bytes] = (),
+) -> bytes:
+    """Black around the view, in the `covered` rectangles, and over any text read in it now.
+
+    The text of the frames `beside` it counts too, since a caption that fades leaves a trace.
+    """
     image, saved = Image.open(io.BytesIO(jpeg)), io.BytesIO()
-    shown = view.mask(*image.size) & ~mask_of(
-        [*covered, *in_frame(jpeg, aspect=aspect)], *image.size, margin=_BLUR
-    )
+    hidden = [*covered, *in_frame(jpeg, aspect=aspect)]
+    for other in beside:
+        hidden += in_frame(other, aspect=aspect, is_glance=True)
+    shown = view.mask(*image.size) & ~mask_of(hidden, *image.size, margin=_BLUR)
     Image.fromarray(np.asarray(image) * shown[..., None]).save(saved, "JPEG", quality=85)
     return saved.getvalue()
 

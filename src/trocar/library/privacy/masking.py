@@ -63,6 +63,7 @@ def safe_frame(store: Store, case: Case, time_s: float) -> bytes | None:
         return None
     return masked_frame(
         frames[nearest],
+        beside=[frames[at] for at in (nearest - 1, nearest + 1) if 0 <= at < len(frames)],
         view=censor.view_at(taken_s),
         covered=[within_area(box.edges, area) for box in censor.boxes_during(*instant)],
         aspect=case.width * (area.right - area.left) / (case.height * (area.bottom - area.top)),

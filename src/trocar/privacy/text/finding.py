@@ -21,7 +21,7 @@ _SURVEY_ZOOMS = (1, None, None, None, 0.5, None, None, None)
 _LONGEST_UNSEEN_S = 120.0
 _STEADY = 3  # sightings
 _CLOSE_STEP_S = 0.25
-_FRAME_SCALE = 1.3
+_FRAME_SCALE, _GLANCE_SCALE = 1.3, 0.75
 
 
 def survey(recording: Recording, *, reached: Callable[[float], None]) -> list[Box] | None:
@@ -64,18 +64,21 @@ def look_closely(recording: Recording, first: int, stop: int) -> list[Box]:
 
 
 @lru_cache(maxsize=1024)
-def in_frame(jpeg: bytes, *, aspect: float) -> tuple[Edges, ...]:
-    """The text in a stored frame, which is a picture of the shape `aspect` squeezed to a square."""
+def in_frame(jpeg: bytes, *, aspect: float, is_glance: bool = False) -> tuple[Edges, ...]:
+    """The text in a stored frame, which is a picture of the shape `aspect` squeezed to a square.
+
+    A glance is cheaper, and finds only large, sure lines.
+    """
     square = Image.open(io.BytesIO(jpeg))
     stretch = min(max(aspect, 1 / aspect), 2.5)
     width, height = square.size
     size = (round(width * stretch), height) if aspect >= 1 else (width, round(height * stretch))
     image = square.resize(size, Image.Resampling.BICUBIC)
-    lines = find_lines(image, scale=_FRAME_SCALE)
+    lines = find_lines(image, scale=_GLANCE_SCALE if is_glance else _FRAME_SCALE)
     return tuple(
         with_margin(line.rectangle, width=image.width, height=image.height)
         for line in lines
-        if line.is_sure or is_small(line, image)
+        if line.is_sure or (is_small(line, image) and not is_glance)
     )
 
 
