@@ -10,17 +10,13 @@ from trocar.encoder import Encoder
 from trocar.encoder.saved import WEIGHTS_FILE
 from trocar.errors import InputError, LibraryError, Message
 from trocar.files import atomically, erase
-from trocar.library.deriving import (
-    complete,
-    encode_frames,
-    explaining_full_disk,
-    missing_recording,
-)
+from trocar.library.deriving import complete, encode_frames, explaining_full_disk
 from trocar.library.intake.batch import catch_up
 from trocar.library.intake.relinking import hashes_of
 from trocar.library.modelling.stand_ins import has_stand_ins, note_stand_ins
 from trocar.library.privacy import out_of_body
 from trocar.library.privacy.burnt_in_text import CaseText
+from trocar.library.recordings import missing_recording
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.arrays import arrays_are_sound

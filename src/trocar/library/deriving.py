@@ -4,20 +4,18 @@ import errno
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from trocar import video
 from trocar.encoder import GRID, Encoder
-from trocar.errors import InputError, LibraryError, Message, reworded
+from trocar.errors import InputError, LibraryError
 from trocar.library.privacy import out_of_body
+from trocar.library.recordings import open_recording
 from trocar.store import Case, CaseFiles, Footage, Source, Store
 from trocar.store.sources import fingerprint_of_parts
 from trocar.tasks.registry import TASKS
-from trocar.training import Arrays, Model
-
-if TYPE_CHECKING:
-    from trocar.video import Frame, Recording
+from trocar.training import Model
 
 Reached = Callable[[float], None]  # told the share of one case that is done
 
@@ -33,21 +31,6 @@ def unwatched(share: float) -> None:
     pass
 
 
-def open_recording(store: Store, case: Case) -> "Recording":
-    """A case's recording, provided that it is still the one that was indexed."""
-    sources = store.cases.sources(case)
-    if missing := missing_recording(sources):
-        raise InputError(reworded(missing, f"{case.name}: {missing}"))
-    return _open(sources, fps=case.frame_rate, shortcut=store.files(case).shortcut())
-
-
-def missing_recording(sources: Sequence[Source]) -> str | None:
-    for source in sources:
-        if not source.is_in_place():
-            return Message(f"the recording is no longer at {source.path}", code="recording_moved")
-    return None
-
-
 def index_recording(
     store: Store,
     sources: Sequence[Source],
@@ -58,7 +41,7 @@ def index_recording(
     reached: Reached = unwatched,
 ) -> Indexed:
     """Write all the files of a new case. The catalogue is left to the caller."""
-    recording = _open(sources, fps=fps)
+    recording = video.Recording([source.path for source in sources], fps=fps)
     fingerprint = fingerprint_of_parts([source.fingerprint for source in sources])
     files = store.files_at(fingerprint, rate_hz=rate_hz)
     _sample(recording, files, rate_hz=rate_hz, encoder=models[0].encoder, reached=reached)
@@ -124,7 +107,7 @@ def encode_frames(files: CaseFiles, encoder: Encoder, reached: Reached = unwatch
 
 
 def store_frames(
-    frames: "Iterable[Frame]",
+    frames: Iterable[video.Frame],
     files: CaseFiles,
     *,
     encoder: Encoder,
@@ -156,16 +139,13 @@ def explaining_full_disk(store_name: object) -> Iterator[None]:
         ) from error
 
 
-def _open(
-    sources: Sequence[Source], *, fps: float | None, shortcut: Arrays | None = None
-) -> "Recording":
-    from trocar.video import Recording
-
-    return Recording([source.path for source in sources], fps=fps, shortcut=shortcut)
-
-
 def _sample(
-    recording: "Recording", files: CaseFiles, *, rate_hz: float, encoder: Encoder, reached: Reached
+    recording: "video.Recording",
+    files: CaseFiles,
+    *,
+    rate_hz: float,
+    encoder: Encoder,
+    reached: Reached,
 ) -> None:
     with closing(recording.sample(rate_hz)) as frames:
         store_frames(

@@ -5,12 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from trocar.errors import LibraryError, UsageError
-from trocar.library.deriving import (
-    encode_frames,
-    explaining_full_disk,
-    open_recording,
-    store_frames,
-)
+from trocar.library.deriving import encode_frames, explaining_full_disk, store_frames
+from trocar.library.recordings import open_recording
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.labels import current

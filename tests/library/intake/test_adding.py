@@ -8,8 +8,8 @@ from tests.footage import scenes_clip
 from tests.snapshots import snapshot
 from tests.systems import WINDOWS, posix_only
 from trocar import InputError, Library, LibraryError, UsageError
-from trocar.library.deriving import open_recording
 from trocar.library.intake import batch
+from trocar.library.recordings import open_recording
 from trocar.permissions import is_private
 from trocar.video import Recording
 

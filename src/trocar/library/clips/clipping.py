@@ -10,10 +10,10 @@ from trocar.errors import InputError, UsageError, reworded
 from trocar.labels.names import name_key
 from trocar.library.arguments import PathLike
 from trocar.library.clips.kept_open import OpenedRecordings, PausedConversions
-from trocar.library.deriving import missing_recording
 from trocar.library.phases import phases
 from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.library.privacy.hiding import span_of
+from trocar.library.recordings import missing_recording
 from trocar.progress import Progress, silent
 from trocar.store import Case, Source, Store, collections
 from trocar.timeline import Span

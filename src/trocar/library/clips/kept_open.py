@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from trocar.library.deriving import missing_recording, open_recording
+from trocar.library.recordings import missing_recording, open_recording
 from trocar.store import Case, Store
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from trocar.errors import InputError, Message, reworded
-from trocar.library.deriving import missing_recording
 from trocar.library.intake.grouping import MOST_PARTS, CaseRequest
 from trocar.library.intake.relinking import ChangedFile, changed_in_place, relink
+from trocar.library.recordings import missing_recording
 from trocar.store import Case, Source, Store
 from trocar.store.cases import printable
 from trocar.store.sources import fingerprint_of_parts

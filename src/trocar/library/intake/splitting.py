@@ -5,10 +5,11 @@ from contextlib import ExitStack
 from functools import partial
 
 from trocar.errors import LibraryError, UsageError
-from trocar.library.deriving import Indexed, explaining_full_disk, index_recording, open_recording
+from trocar.library.deriving import Indexed, explaining_full_disk, index_recording
 from trocar.library.intake.batch import catch_up
 from trocar.library.intake.relinking import save_hashes
 from trocar.library.privacy import out_of_body
+from trocar.library.recordings import open_recording
 from trocar.progress import Progress, silent
 from trocar.store import Case, Source, Store, former_cases
 from trocar.store.former_cases import FormerCase

@@ -8,11 +8,12 @@ from typing import Any
 from trocar.errors import InputError, Message, UsageError
 from trocar.files import scratch_folder
 from trocar.library.arguments import PathLike, checked_rate
-from trocar.library.deriving import explaining_full_disk, missing_recording, try_out
+from trocar.library.deriving import explaining_full_disk, try_out
 from trocar.library.intake.batch import catch_up
 from trocar.library.modelling.stand_ins import note_stand_ins, write_stand_ins
 from trocar.library.modelling.switching import switch
 from trocar.library.privacy.hiding import learn_outside
+from trocar.library.recordings import missing_recording
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
 from trocar.store import Store

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trocar.errors import InputError
-from trocar.library.deriving import open_recording
+from trocar.library.recordings import open_recording
 from trocar.privacy.boxes import Box, joined
 from trocar.privacy.text import METHOD
 from trocar.progress import Progress, silent

@@ -12,7 +12,7 @@ from trocar.index.ranking import Match
 from trocar.index.scope import Scope
 from trocar.index.sources import find_source
 from trocar.index.steps import Vectors, unit
-from trocar.library.deriving import open_recording
+from trocar.library.recordings import open_recording
 from trocar.library.search.query import Query
 from trocar.store import Case, Store
 from trocar.store.index import Snapshot
