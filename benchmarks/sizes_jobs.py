@@ -77,6 +77,7 @@ WRITING = [
     Job("List, draw and take away boxes", "outside boxes video01 ; outside cover video01 --box 0,0,0.5,0.25 --end 10 ; outside uncover video01 97f0d372", "boxes('video01'), draw_box('video01', (0, 0, 0.5, 0.25), end=10), set_box('video01', '97f0d372', hides=False)", f'GET {CASE}/boxes ; POST {CASE}/boxes {{{{"left": 0, "top": 0, "right": 0.5, "bottom": 0.25, "end_s": 10}}}} ; PATCH {CASE}/boxes/97f0d372 {{{{"hides": false}}}}'),
     Job("Learn from those corrections", "outside learn", "learn_outside()", "POST /api/jobs/outside"),
     Job("Say what is endoscopic", "outside not-endoscopic video05", "set_endoscopic(False, cases=['video05'])", f'PUT {CASE}/endoscopic {{{{"is_endoscopic": false}}}} ; PUT /api/sharing {{{{"is_endoscopic": true}}}}'),
+    Job("Upload 32 s, and erase it", route="POST /api/uploads?name=spare.mp4&beside=2000-01-01 @{recording} ; DELETE /api/uploads?path=2000-01-01/spare.mp4"),
     Job("Add 32 s", "add {recording}", "add('{recording}')", 'POST /api/uploads?name=new.mp4 @{recording} ; POST /api/jobs/add {{"places": [{answer}]}}'),
     Job("Search after an add", "", "search('video02', start=60, end=80)", f'POST /api/search {{{{"moment": {MOMENT}}}}}'),
     Job("Remove a case", "remove --yes {last}", "remove('{last}', with_labels=True)", "DELETE /api/cases/{two}?with_labels=true"),

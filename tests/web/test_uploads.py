@@ -44,17 +44,34 @@ def test_uploads_move_with_the_library_and_come_back_from_a_backup(library, make
 
 
 @posix_only("links for ordinary users")
-def test_a_spare_upload_goes_in_time_and_a_users_file_never(library, tmp_path):
-    fresh, old = (upload(library, scenes_clip(tmp_path / f"{n}.mp4", [n])) for n in range(2))
+def test_an_upload_with_no_case_goes_only_when_asked_and_a_users_file_never(library, tmp_path):
+    used, spare = (upload(library, scenes_clip(tmp_path / f"{n}.mp4", [n])) for n in range(2))
     own = scenes_clip(library.path / "recordings" / "mine" / "own.mp4", [2])
-    (link := fresh.with_name("link.mp4")).symlink_to(scenes_clip(tmp_path / "linked.mp4", [3]))
-    library.add(own, link)
+    (link := used.with_name("link.mp4")).symlink_to(scenes_clip(tmp_path / "linked.mp4", [3]))
+    for path in spare, own, link:
+        os.utime(path, (1, 1))
+    library.add(used, own, link)
     for name in "own", "link":
         library.remove(name)
-    for path in old, own, link:
-        os.utime(path, (1, 1))
-    assert [finding.mended for finding in library.check()] == [True]
-    assert [path.exists() for path in (fresh, old, own, link)] == [True, False, True, True]
+    assert library.check() == []
+    files = spare, used, own, link, library.path / "catalogue.sqlite"
+    with serving(library) as server, client_of(server.owner_url) as owner:
+        paths = [os.path.relpath(file, library.path / "recordings") for file in files]
+        answers = [owner.delete("/api/uploads", params={"path": path}) for path in [*paths, "\0/"]]
+    assert [answer.status_code for answer in answers] == [204, 400, 400, 400, 400, 400]
+    assert [file.exists() for file in files] == [False, True, True, True, True]
+
+
+def test_the_dialog_erases_an_earlier_upload(library, page, tmp_path):
+    spare = upload(library, scenes_clip(tmp_path / "spare.mp4", [0]))
+    with serving(library) as server:
+        page.goto(server.owner_url)
+        page.get_by_role("button", name="Add recordings").first.click()
+        for label in "Open Earlier uploads", f"Open {spare.parent.name}", "Erase spare.mp4":
+            page.get_by_label(label).click()
+        with page.expect_response("**/api/folders*"):
+            page.get_by_role("button", name="Erase", exact=True).click()
+    assert not spare.exists()
 
 
 def test_a_case_removed_elsewhere_leaves_no_trace_on_a_running_server(library, tmp_path):

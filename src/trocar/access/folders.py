@@ -25,6 +25,7 @@ class Entry:
     name: str
     place: Place
     size_bytes: int | None  # None for a folder
+    is_upload: bool
 
 
 class OfferedFolders:
@@ -94,4 +95,5 @@ class OfferedFolders:
     def _entry(self, path: Path, number: int) -> Entry:
         place = Place(number, path.relative_to(self._folders[number]).as_posix())
         name = "Earlier uploads" if path == self._uploads else printable(path.name)
-        return Entry(name, place, path.stat().st_size if path.is_file() else None)
+        size_bytes = path.stat().st_size if path.is_file() else None
+        return Entry(name, place, size_bytes, is_upload=path.parent.parent == self._uploads)

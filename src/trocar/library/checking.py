@@ -22,7 +22,7 @@ from trocar.store import Case, Store
 from trocar.store.arrays import arrays_are_sound
 from trocar.store.index import save_shards
 from trocar.store.scratch import erase_abandoned, erase_orphaned, scratch
-from trocar.store.spare_uploads import KEPT_DAYS, erase_spare
+from trocar.store.spare_uploads import erase_removed
 from trocar.training import Model
 
 
@@ -69,8 +69,8 @@ def _clear_leftovers(store: Store) -> Iterator[Finding]:
     erase_orphaned(store.folder, store.cases.fingerprints())
     if erase_abandoned(store.folder):
         yield Finding("a server or a backup that was killed had left files behind", True)
-    if spare := erase_spare(store):
-        yield Finding(f"{len(spare)} uploads had no case, and are kept for {KEPT_DAYS} days", True)
+    if erase_removed(store):
+        yield Finding("a removal that was killed had left an upload behind", True)
 
 
 def _check_models(store: Store) -> Iterator[Finding]:

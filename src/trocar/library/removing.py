@@ -9,7 +9,7 @@ from trocar.store import Case, Source, Store, boxes, notes
 from trocar.store.index import save_shards
 from trocar.store.labels import is_labelled
 from trocar.store.scratch import erase_abandoned, erase_orphaned
-from trocar.store.spare_uploads import condemn, erase_spare
+from trocar.store.spare_uploads import condemn, erase_removed
 
 REMOVALS = "removals"  # a setting that counts them, so that a running server can notice one
 
@@ -62,7 +62,7 @@ def _erase_traces(store: Store, sources: Sequence[Source]) -> None:
         store.erase_leftovers,
         lambda: erase_orphaned(store.folder, store.cases.fingerprints()),
         lambda: erase_abandoned(store.folder),
-        lambda: erase_spare(store, copies_of=copies),
+        lambda: erase_removed(store, copies_of=copies),
         shards,
         training_notes,
         store.catalogue.compact,

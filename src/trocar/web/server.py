@@ -21,7 +21,6 @@ from trocar.jobs.queue import JobQueue
 from trocar.jobs.surveyor import Surveyor
 from trocar.library.verbs import Library
 from trocar.store.served_files import ServedFiles
-from trocar.store.spare_uploads import erase_spare
 from trocar.web.address import Address
 from trocar.web.app import create_app
 from trocar.web.dependencies import OwnerServices
@@ -56,7 +55,6 @@ class Server:
 
         library = self._services.library
         with suppress(TrocarError):
-            erase_spare(library.store)
             for one in self._services.view.cases().all[:1]:
                 library.search(one.timed.case.name, start=0, top=1)
         gc.freeze()  # or each full collection walks every case, and holds up a request by 0.2 s

@@ -3,7 +3,6 @@
 import os
 import re
 import sqlite3
-import time
 from pathlib import Path
 
 _UPLOAD = re.compile(r"[/\\]recordings[/\\](\d{4}-\d\d-\d\d(?:-\d+)?)[/\\]([^/\\]+)$")
@@ -38,5 +37,3 @@ def upgrade(db: sqlite3.Connection) -> None:
             if (library / inside).is_file() and (library / inside).stat().st_size == size:
                 statement = "UPDATE recordings SET path = ? WHERE rowid = ?"
                 db.execute(statement, [os.fsencode(inside), row_id])
-    if rows:  # Uploads with no case were kept for ever until now, so their time starts here.
-        db.execute("INSERT INTO settings (name, value) VALUES ('uploads_since', ?)", [time.time()])

@@ -81,9 +81,14 @@ def _keep(owner: Owner, file: Path, beside: str | None) -> Place:
         Recording(file)
     except InputError as error:
         raise InputError(str(error).replace(str(file), file.name)) from error
-    if owner.library.exists:
-        erase_spare(owner.library.store)
     return owner.folders.place_of(owner.files.keep(file, beside=beside))
+
+
+@for_owner.delete("/uploads", status_code=204)
+def erase_upload(owner: Owner, path: str) -> None:
+    """Erase an upload that is no case's recording. `path` is that of its place."""
+    store = owner.library.store
+    erase_spare(store, store.cases.uploads.folder / path)
 
 
 @for_owner.get("/jobs")

@@ -102,6 +102,18 @@ export function showAdding(dropped = []) {
     for (const [key, tick] of ticks) tick.checked = keys.has(key);
   }
 
+  function askToErase(entry, trail) {
+    openForm(`Erase ${entry.name}?`, h("p", "This upload may be the only copy of the recording."), {
+      action: "Erase",
+      look: "danger",
+      onsubmit: async () => {
+        await api("uploads", { method: "DELETE", query: { path: entry.place.path } });
+        choose(entry, false);
+        await browse(trail.slice(0, 1)); // its folder goes with the last file
+      },
+    });
+  }
+
   async function browse(trail) {
     const { entries } = await api("folders", { query: trail.at(-1)?.place });
     ticks.clear();
@@ -129,6 +141,8 @@ export function showAdding(dropped = []) {
             isFolder
               ? iconButton("frameOn", `Open ${entry.name}`, () => browse([...trail, entry]))
               : h("span.muted", size(entry.size_bytes)),
+            entry.is_upload &&
+              iconButton("trash", `Erase ${entry.name}`, () => askToErase(entry, trail)),
           );
         }),
       ),
