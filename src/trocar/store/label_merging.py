@@ -29,13 +29,15 @@ def joined_history(histories: Iterable[tuple[Sequence[Revision], Retiming]]) -> 
                 for at_s, label in revision.marks
                 if retiming.holds(at_s)
             )
+            judged = retiming.timeline(revision.judged)
             if earlier := before.get(key):
                 revision = replace(revision, track=earlier.track, annotator=earlier.annotator)
                 timeline = Timeline([*earlier.timeline, *timeline])
                 marks = tuple(sorted([*earlier.marks, *marks]))
+                judged = Timeline([*earlier.judged, *judged])
             if revision.is_reference:
                 references.setdefault(key[0], key)
-            joined.append(replace(revision, timeline=timeline, marks=marks))
+            joined.append(replace(revision, timeline=timeline, marks=marks, judged=judged))
     return _renumbered(joined, references=set(references.values()))
 
 
@@ -71,7 +73,7 @@ def add_history(store: Store, case: Case, revisions: Sequence[Revision]) -> list
         return [
             one
             for one in settled
-            if one.track != OUTSIDE_TRACK and one.timeline != theirs[_set_key(one)].timeline
+            if one.track != OUTSIDE_TRACK and one.content != theirs[_set_key(one)].content
         ]
 
 

@@ -24,17 +24,19 @@ from trocar.store.revisions import (
     decode_spans,
     encode_spans,
 )
-from trocar.store.spelling import spelled, spelled_marks
+from trocar.store.spelling import spelled, spelled_judged, spelled_marks
 from trocar.store.store import Store
 from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.training.judged import judged_whole
 
 _TEXT_AND_NUMBERS = ("number", "track", "annotator", "saved_at", "origin", "action", "file")
-_IN_FORCE = """
-    SELECT r.*, s.is_reference FROM label_sets s
+_DURATION = "(SELECT duration_s FROM cases WHERE id = r.case_id) AS duration_s"
+_IN_FORCE = f"""
+    SELECT r.*, {_DURATION}, s.is_reference FROM label_sets s
     JOIN label_revisions r ON r.case_id = s.case_id AND r.number = s.revision
 """
-_EVERY = """
-    SELECT r.*, coalesce(s.is_reference, 0) AS is_reference FROM label_revisions r
+_EVERY = f"""
+    SELECT r.*, {_DURATION}, coalesce(s.is_reference, 0) AS is_reference FROM label_revisions r
     LEFT JOIN label_sets s ON r.case_id = s.case_id AND r.number = s.revision
     WHERE r.case_id = ?
 """
@@ -73,6 +75,12 @@ def truth_of_all(store: Store, *, track: str | None = None) -> dict[int, dict[st
     return {case_id: made for case_id, tracks in everything if (made := _made_by_people(tracks))}
 
 
+def presence_sets(store: Store, case: Case | None = None) -> dict[int, list[Revision]]:
+    """By case id, the references that say anything, on the tracks whose labels may overlap."""
+    query = f"{_IN_FORCE} WHERE is_reference AND (spans != '[]' OR judged != '[]')"
+    return _by_case(store, f"{query} AND s.track NOT IN (?, '{OUTSIDE_TRACK}')", PHASE_TRACK, case)
+
+
 def open_marks(store: Store, case: Case | None = None) -> dict[int, tuple[OpenMark, ...]]:
     """By case id, the reference's phases that have no end yet: of one case, or of all."""
     query = f"{_IN_FORCE} WHERE is_reference AND s.track = ? AND marks != '[]'"
@@ -83,7 +91,7 @@ def open_marks(store: Store, case: Case | None = None) -> dict[int, tuple[OpenMa
 def is_labelled(store: Store, case: Case) -> bool:
     """Whether any set, reference or not, holds a label or a mark that a person made."""
     return any(
-        one.marks or any(span.source == "person" for span in one.timeline)
+        one.marks or one.judged or any(span.source == "person" for span in one.timeline)
         for one in sets(store, case)
     )
 
@@ -148,6 +156,7 @@ def write(
     timeline: Timeline,
     *,
     marks: Sequence[OpenMark] = (),
+    judged: Timeline | None = None,
     annotator: str | None = None,
     action: Action = "edited",
     origin: str | None = None,
@@ -160,6 +169,7 @@ def write(
 
     Labels take the spelling that the library already has. An unchanged timeline adds no revision.
     What a person hid stays in the set unless `may_end_hides`, which is for shows, resets and undo.
+    Without `judged`, the timeline is taken for the whole track.
     """
     with store.catalogue.writing():
         before = find(store, case, track, annotator)
@@ -169,10 +179,15 @@ def write(
         track = reference.track if reference else track_name(track)
         if respell:
             timeline, marks = spelled(store, timeline), spelled_marks(store, marks)
+            judged = judged and spelled_judged(store, judged)
+        if judged is None:
+            judged = judged_whole(track, timeline, duration_s=case.duration_s)
+            if before and timeline and before.timeline == timeline:
+                judged = before.judged  # an export that comes back judges nothing more
         if before and track == OUTSIDE_TRACK and not may_end_hides:
             timeline = keeping_hides(timeline, of=before.timeline)
         _check(case, track, timeline)
-        if before and (before.timeline, before.marks) == (timeline, tuple(marks)):
+        if before and before.content == (timeline, tuple(marks), judged):
             return before
         revision = Revision(
             number=last_number(store, case) + 1,
@@ -186,6 +201,7 @@ def write(
             action=action,
             file=tidy(file),
             with_previous=with_previous,
+            judged=judged,
         )
         _append(store, case, revision)
         return revision
@@ -206,7 +222,10 @@ def replace_history(store: Store, case: Case, revisions: Iterable[Revision]) -> 
         # Spelled first, or an old revision's spelling would undo a later renaming.
         respelled = [
             replace(
-                one, timeline=spelled(store, one.timeline), marks=spelled_marks(store, one.marks)
+                one,
+                timeline=spelled(store, one.timeline),
+                marks=spelled_marks(store, one.marks),
+                judged=spelled_judged(store, one.judged),
             )
             for one in revisions
         ]
@@ -238,12 +257,14 @@ def _append(store: Store, case: Case, revision: Revision) -> None:
     with store.catalogue.writing() as db:
         db.execute(
             "INSERT INTO label_revisions (case_id, track, annotator, number, saved_at, origin, "
-            "spans, marks, action, file, with_previous) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "spans, marks, action, file, with_previous, judged) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 *owner,
                 *(revision.number, revision.saved_at, revision.origin),
                 *(json.dumps(encode_spans(revision.timeline)), json.dumps(revision.marks)),
                 *(revision.action, revision.file, revision.with_previous),
+                json.dumps(encode_spans(revision.judged)),
             ],
         )
         db.execute(
@@ -275,7 +296,8 @@ def _revision(row: sqlite3.Row) -> Revision:
     saved = {name: row[name] for name in _TEXT_AND_NUMBERS}
     saved |= {name: bool(row[name]) for name in ("is_reference", "with_previous")}
     saved |= {"timeline": json.loads(row["spans"]), "marks": json.loads(row["marks"])}
-    return Revision.decoded(saved)
+    saved["judged"] = row["judged"] and json.loads(row["judged"])
+    return Revision.decoded(saved, duration_s=row["duration_s"])
 
 
 def _made_by_people(tracks: dict[str, Timeline]) -> dict[str, Timeline]:

@@ -1,15 +1,18 @@
 """A revision: one state of one person's labels on one track."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 from trocar.store.migrations import m003_columns_for_meanings as format_1
 from trocar.timeline import Span, Timeline
+from trocar.training.judged import EVERY, judged_whole
 
 Action = Literal[
     "edited", "accepted", "undone", "redone", "imported", "restored", "renamed", "cleared", "drawn"
 ]
+
+_LONGER_THAN_ANY_CASE_S = 1e9
 
 
 class OpenMark(NamedTuple):
@@ -32,15 +35,26 @@ class Revision:
     action: Action = "edited"
     file: str = ""  # the name of the file that was imported
     with_previous: bool = False  # made by the same act as the revision before it
+    judged: Timeline = field(default_factory=Timeline)
+    """Where labels may overlap: the stretches in which each is absent, unless a span says not."""
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The distinct labels of its spans and marks."""
-        return tuple(dict.fromkeys([*self.timeline.labels, *(mark.label for mark in self.marks)]))
+        """The distinct labels of its spans and marks, and those that it has judged absent."""
+        labels = [*self.timeline.labels, *(mark.label for mark in self.marks), *self.judged.labels]
+        return tuple(label for label in dict.fromkeys(labels) if label != EVERY)
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """All that it says of the case."""
+        return self.timeline, self.marks, self.judged
 
     @classmethod
-    def decoded(cls, saved: Mapping[str, Any]) -> Self:
-        """From its fields as JSON holds them, in the catalogue or in a backup of any format."""
+    def decoded(cls, saved: Mapping[str, Any], *, duration_s: float | None = None) -> Self:
+        """From its fields as JSON holds them, in the catalogue or in a backup of any format.
+
+        One from before `judged` was kept is a whole track.
+        """
         found = dict(saved)
         if "action" not in found:
             found["action"], found["file"] = format_1.action_and_file(found["origin"])
@@ -48,6 +62,11 @@ class Revision:
             found["timeline"], found["marks"] = parted
         found["timeline"] = decode_spans(found["timeline"])
         found["marks"] = tuple(OpenMark(*mark) for mark in found["marks"])
+        if found.get("judged") is None:
+            limit_s = duration_s or _LONGER_THAN_ANY_CASE_S
+            found["judged"] = judged_whole(found["track"], found["timeline"], duration_s=limit_s)
+        else:
+            found["judged"] = decode_spans(found["judged"])
         return cls(**found)
 
 

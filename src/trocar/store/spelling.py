@@ -7,6 +7,7 @@ from trocar.labels.names import checked_name, name_key
 from trocar.store.revisions import OpenMark
 from trocar.store.store import Store
 from trocar.timeline import Timeline
+from trocar.training.judged import EVERY, of_label
 
 
 def spelled(store: Store, timeline: Timeline) -> Timeline:
@@ -17,6 +18,11 @@ def spelled(store: Store, timeline: Timeline) -> Timeline:
     if set(by_key.values()) == set(timeline.labels):
         return timeline
     return Timeline(replace(span, label=by_key[name_key(span.label)]) for span in timeline)
+
+
+def spelled_judged(store: Store, judged: Timeline) -> Timeline:
+    named = spelled(store, Timeline(span for span in judged if span.label != EVERY))
+    return Timeline([*of_label(judged, EVERY), *named])
 
 
 def spelled_marks(store: Store, marks: Iterable[OpenMark]) -> tuple[OpenMark, ...]:

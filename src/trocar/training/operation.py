@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from trocar.encoder import Encoder, FeatureRows
 from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.training.judged import judged_whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,15 @@ class Operation:
     features: Callable[[Encoder], FeatureRows]  # encodes on the first call, and keeps the result
     tracks: Mapping[str, Timeline] = field(default_factory=dict)  # only what a person labelled
     fields: Mapping[str, str] = field(default_factory=dict)
+    judged: Mapping[str, Timeline] = field(default_factory=dict)  # by track; else it is whole
 
     @property
     def phases(self) -> Timeline:
         return self.tracks.get(PHASE_TRACK, Timeline())
+
+    def judgement(self, track: str) -> tuple[Timeline, Timeline]:
+        """Where a track's labels are present, and where they have been judged."""
+        present = self.tracks.get(track, Timeline())
+        if track in self.judged:
+            return present, self.judged[track]
+        return present, judged_whole(track, present, duration_s=self.duration_s)

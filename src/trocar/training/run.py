@@ -31,8 +31,8 @@ class Run:
     def checkpoint(self, method: object, operations: Sequence[Operation]) -> Path:
         """A checkpoint's path: a hash of the method (any JSON), the seed, frames and labels."""
         labels = sorted(
-            (operation.key, sorted((name, repr(spans)) for name, spans in operation.tracks.items()))
-            for operation in operations
+            (op.key, sorted(map(repr, [*op.tracks.items(), *op.judged.items()])))
+            for op in operations
         )
         work = json.dumps(
             [method, [self.stock.id, self.rate_hz, self.seed], labels], sort_keys=True

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.errors import Message, UsageError
-from trocar.timeline import Timeline
+from trocar.training.judged import listed_labels, presence_at
 from trocar.training.operation import Operation
 
 TOOL_TRACK = "tools"
@@ -46,20 +46,16 @@ def labels_to_learn(operations: Iterable[Operation]) -> list[str]:
 
 
 def tool_names(operations: Iterable[Operation]) -> list[str]:
+    """The tools of whole tracks. One that was only painted here and there has no negatives."""
     return sorted(
-        {name for op in operations for name in op.tracks.get(TOOL_TRACK, Timeline()).labels}
+        {name for op in operations for name in listed_labels(op.judgement(TOOL_TRACK)[1])}
     )
 
 
 def tool_presence(operation: Operation, tools: Sequence[str]) -> NDArray[np.float32]:
-    """Shaped (frame, tool): 1 or 0, and NaN outside the stretch in which tools were labelled."""
-    times_s, track = operation.times_s, operation.tracks.get(TOOL_TRACK)
-    presence = np.full((len(times_s), len(tools)), np.nan, dtype=np.float32)
-    if track:
-        covered = slice(*times_s.searchsorted((track.spans[0].start_s, track.end_s)))
-        for index, tool in enumerate(tools):
-            presence[covered, index] = track.sample(times_s[covered], labels=[tool]) == 0
-    return presence
+    """Shaped (frame, tool): 1 or 0, and NaN where a tool has not been judged."""
+    judgement = operation.judgement(TOOL_TRACK)
+    return presence_at(operation.times_s, *judgement, labels=tools, listed=tools)
 
 
 def progress_in_span(classes: NDArray[np.int64]) -> NDArray[np.float64]:

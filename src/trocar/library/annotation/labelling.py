@@ -80,6 +80,7 @@ def restore_labels(
             old.timeline,
             annotator=old.annotator,
             marks=old.marks,
+            judged=old.judged,
             action="restored",
             origin=f"restored revision {old.number}",
         )
@@ -141,12 +142,14 @@ def _rename_in(store: Store, case: Case, old: set[tuple[str, str]], new: str) ->
     for one in stored.sets(store, case):
         if names := [name for name in one.labels if (one.track, name) in old]:
             spans = (replace(s, label=new) if s.label in names else s for s in one.timeline)
+            judged = (replace(s, label=new) if s.label in names else s for s in one.judged)
             stored.write(
                 store,
                 case,
                 one.track,
                 Timeline(dict.fromkeys(spans)),
                 marks=[OpenMark(m.time_s, new) if m.label in names else m for m in one.marks],
+                judged=Timeline(judged).joined(touching=False),
                 annotator=one.annotator,
                 action="renamed",
                 origin=f"renamed {', '.join(names)} to {new}",

@@ -8,13 +8,13 @@ from trocar.errors import LibraryError
 from trocar.library.deriving import encode_frames
 from trocar.store import Case, Store
 from trocar.store.fields import of_all
-from trocar.store.labels import truth
+from trocar.store.labels import presence_sets, truth
 from trocar.training import Operation
 
 
 def operations(store: Store, cases: Iterable[Case]) -> list[Operation]:
     """The demo's drawn cases are left out as soon as a real one has phase labels."""
-    fields = of_all(store)
+    fields, sets = of_all(store), presence_sets(store)
     found = [
         Operation(
             name=case.name,
@@ -25,6 +25,7 @@ def operations(store: Store, cases: Iterable[Case]) -> list[Operation]:
             features=partial(_features, store, case),
             tracks=truth(store, case),
             fields=fields.get(case.id, {}),
+            judged={one.track: one.judged for one in sets.get(case.id, ())},
         )
         for case in cases
     ]
