@@ -6,9 +6,12 @@ import re
 from functools import cache
 from pathlib import Path
 from string import Formatter
+from types import SimpleNamespace
+
+import pytest
 
 import trocar
-from trocar.cli.advice import ADVICE
+from trocar.cli.advice import ADVICE, quoted
 from trocar.cli.terminal import as_text
 from trocar.errors import UsageError, reworded
 
@@ -60,3 +63,17 @@ def test_a_code_outlasts_another_process_and_another_wording():
     assert as_text(reworded(error, f"a.csv: {error}")) == (
         "a.csv: replaced; `trocar labels restore 'Doe $x' --revision 3` brings them back"
     )
+
+
+@pytest.mark.parametrize(
+    ("platform", "word", "typed"),
+    [
+        ("linux", "/home/a b", "'/home/a b'"),
+        ("win32", r"C:\Users\Jörg\demo", r"C:\Users\Jörg\demo"),
+        ("win32", r"C:\Users\R & O'Neil", r""" "C:\Users\R & O'Neil" """.strip()),
+        ("win32", "O'Neil $x", "'O''Neil $x'"),
+    ],
+)
+def test_a_word_is_quoted_for_the_shells_of_the_system(platform, word, typed, monkeypatch):
+    monkeypatch.setattr("trocar.cli.advice.sys", SimpleNamespace(platform=platform))
+    assert quoted(word) == typed

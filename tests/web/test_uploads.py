@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 
 from tests.footage import scenes_clip
 from tests.serving import client_of, finished, serving
@@ -90,9 +91,13 @@ def test_a_case_removed_elsewhere_leaves_no_trace_on_a_running_server(library, t
         run("add", places=places[:1])
         urls = export("Zyxwv"), export("other")
         assert "Zyxwv" in owner.get("/api/jobs").text
-        Library(library.path).remove("Zyxwv")
+        with ExitStack() as held:  # as by downloads that are under way
+            exports = library.path.glob("outbox/*/*/*.mp4")
+            downloads = [held.enter_context(file.open("rb")) for file in exports]
+            Library(library.path).remove("Zyxwv")
+            assert sorted(bool(file.read()) for file in downloads) == [False, True]
         assert not holds(library, "Zyxwv")
-        assert len(list(library.path.glob("outbox/*/*/*.mp4"))) == 1
+        assert sum(bool(f.stat().st_size) for f in library.path.glob("outbox/*/*/*.mp4")) == 1
         assert [owner.get(url).status_code for url in urls] == [404, 200]
         assert "Zyxwv" not in owner.get("/api/jobs").text
 

@@ -1,6 +1,8 @@
 """The command line's advice: for each code of a message, the command or flag that helps."""
 
+import re
 import shlex
+import sys
 
 from trocar.errors import Message
 
@@ -82,5 +84,16 @@ def advised(text: str) -> str:
     """A message with the advice for its code, if it has any."""
     if not (isinstance(text, Message) and text.code in ADVICE):
         return text
-    values = {name: shlex.quote(str(value)) for name, value in text.values.items()}
+    values = {name: quoted(value) for name, value in text.values.items()}
     return f"{text.removesuffix('.')}; {ADVICE[text.code].format(**values)}"
+
+
+def quoted(value: object) -> str:
+    """A value as one word of a command, to be pasted into this system's shell."""
+    word = str(value)
+    if sys.platform != "win32":
+        return shlex.quote(word)
+    if re.fullmatch(r"[\w\\/:.-]+", word):
+        return word
+    # Command Prompt knows only double quotes. In them PowerShell would expand these.
+    return "'" + word.replace("'", "''") + "'" if re.search('[$`"]', word) else f'"{word}"'

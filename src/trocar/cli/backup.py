@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from trocar.cli.cases import tell_notes
 from trocar.cli.options import ClusterOption, JsonOption, LibraryOption, open_library
-from trocar.cli.terminal import as_text, print_json, showing_progress, tell
+from trocar.cli.terminal import as_text, print_json, showing_progress, tell, tell_notes
 
 app = typer.Typer()
 

@@ -14,7 +14,7 @@ from trocar.cli.options import (
     open_library,
     parse_pairs,
 )
-from trocar.cli.score import print_confusion, print_operations, print_scores
+from trocar.cli.score_tables import print_confusion, print_operations, print_scores
 from trocar.cli.terminal import as_text, print_json, print_table, showing_progress
 
 if TYPE_CHECKING:

@@ -6,10 +6,14 @@ import time
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from trocar.cli.advice import advised
 from trocar.clock import format_time
 from trocar.progress import Progress
+
+if TYPE_CHECKING:
+    from trocar.library.intake.planning import Outcome
 
 _LOG_EVERY_S = 10
 
@@ -20,6 +24,11 @@ def print_json(result: object) -> None:
 
 def tell(message: str) -> None:
     print(as_text(message), file=sys.stderr, flush=True)
+
+
+def tell_notes(outcome: "Outcome") -> None:
+    for note in outcome.notes:
+        tell(note)
 
 
 def as_text(value: object) -> str:

@@ -10,6 +10,8 @@ from trocar.training.arrays import Times
 BLOCK_STEPS = 8
 WIDTHS = (1, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 45, 64, 128, 256)  # in blocks
 FIXED_POINT = 32767  # int16 is finer than float16 between -1 and 1, and quicker to convert
+# The stored names of the sketches' arrays. They have nothing to do with a file's fingerprint.
+SKETCHES, SKETCH_CENTRE, SKETCH_BITS = "fingerprints", "fingerprint_centre", "fingerprint_bits"
 
 
 def pack_descriptors(descriptors: Vectors) -> Arrays:
@@ -34,12 +36,12 @@ def pack_descriptors(descriptors: Vectors) -> Arrays:
 
 
 def pack_sketches(sketches: Vectors, times_s: Times) -> Arrays:
-    """The frames' sketches, which `sources` matches. The files call them "fingerprints"."""
+    """The frames' sketches, which `sources` matches."""
     centre = sketches.mean(axis=0)
     return {
-        "fingerprints": _fixed(sketches),
-        "fingerprint_centre": centre,
-        "fingerprint_bits": to_bits(sketches, centre),
+        SKETCHES: _fixed(sketches),
+        SKETCH_CENTRE: centre,
+        SKETCH_BITS: to_bits(sketches, centre),
         "times_s": np.asarray(times_s, np.float64),
     }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trocar.index.codes import FIXED_POINT, to_bits
+from trocar.index.codes import FIXED_POINT, SKETCH_BITS, SKETCH_CENTRE, SKETCHES, to_bits
 from trocar.index.shard import Described
 from trocar.index.sketch import SKETCH_SIZE
 from trocar.index.steps import Vectors, nearest, unit
@@ -61,7 +61,7 @@ def _distance(case: Described, probes: Vectors) -> float:
     Around the case's mean, the share of differing bits gives the angle between a probe and a frame.
     The law of cosines then gives their squared distance.
     """
-    centre, bits = case.read("fingerprint_centre"), case.read("fingerprint_bits")
+    centre, bits = case.read(SKETCH_CENTRE), case.read(SKETCH_BITS)
     differing = np.bitwise_count(bits ^ to_bits(probes, centre).T[:, :, None])
     angles = differing.sum(axis=1, dtype=np.uint16).min(axis=1) * (np.pi / SKETCH_SIZE)
     reach = np.linalg.norm(probes - centre, axis=1)
@@ -72,7 +72,7 @@ def _distance(case: Described, probes: Vectors) -> float:
 def _align(case: Described, sketches: Vectors, times_s: Times) -> SourceMatch:
     """The start times in a case at which the query's frames match best."""
     case_times_s = case.read("times_s")
-    frames: Vectors = case.read("fingerprints").astype(np.float32) / np.float32(FIXED_POINT)
+    frames: Vectors = case.read(SKETCHES).astype(np.float32) / np.float32(FIXED_POINT)
     similarity = sketches @ frames.T
     # A picture from between two frames is like their mean. The nearer of the two gets the credit.
     between = sketches @ unit(frames[:-1] + frames[1:]).T

@@ -15,11 +15,11 @@ from subprocess import PIPE
 from typing import Any, Literal
 
 from trocar.errors import UsageError
-from trocar.files import erase
 from trocar.jobs.kinds import Export, JobSpec
 from trocar.library.removing import REMOVALS
 from trocar.library.verbs import Library
 from trocar.store.cases import printable
+from trocar.store.scratch import erase_export
 
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
 
@@ -130,7 +130,7 @@ class JobQueue:
         self.cancel(job)
         del self._jobs[job.id]
         if isinstance(spec := self._specs.pop(job.id), Export) and job.is_finished:
-            erase(Path(spec.folder))
+            erase_export(Path(spec.folder))
 
     def _run(self, job: Job, spec: JobSpec) -> None:
         request = {"library": str(self._library.path), "kind": spec.kind, "spec": asdict(spec)}
@@ -148,7 +148,7 @@ class JobQueue:
             self._workers.pop(job.id, None)
             job.error, job.state = ending.get("error"), ending["state"]
             if job.id not in self._jobs and isinstance(spec, Export):  # forgotten as it ran
-                erase(Path(spec.folder))
+                erase_export(Path(spec.folder))
 
 
 def _start_worker(request: str) -> "subprocess.Popen[str]":

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -66,4 +67,17 @@ def erase_orphaned(library_folder: Path, case_ids: Collection[int]) -> None:
     for note in list(library_folder.glob(f"{_OUTBOX}/*/*/{_CASES}")):
         with suppress(FileNotFoundError, ValueError):  # its server is at it too
             if any(case_id not in case_ids for case_id in json.loads(note.read_bytes())):
-                erase(note.parent)
+                erase_export(note.parent)
+
+
+def erase_export(folder: Path) -> None:
+    """Erase an export's folder at once, though a browser may be downloading from it.
+
+    Windows cannot delete an open file, but can empty it. That also ends the download on any
+    system. An empty file that stays goes with the scratch folder around it.
+    """
+    for file in list(folder.glob("*")):
+        if file.name != _CASES and file.is_file():
+            with suppress(FileNotFoundError):
+                os.truncate(file, 0)
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,10 +1,10 @@
 """Thumbnails: stored frames, for the owner or for a viewer."""
 
 from trocar.library.privacy.hiding import privacy_of, recheck
-from trocar.store import Store
+from trocar.store import Case, Store
 
 
-def thumbnail(store: Store, case: str, time_s: float, *, safe: bool = False) -> bytes | None:
+def thumbnail(store: Store, case: str | Case, time_s: float, *, safe: bool = False) -> bytes | None:
     """The stored JPEG nearest a time, or None where that is hidden.
 
     A `safe` one, for a viewer, hides all that an export would.
