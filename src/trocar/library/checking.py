@@ -10,7 +10,8 @@ from trocar.encoder import Encoder
 from trocar.encoder.saved import WEIGHTS_FILE
 from trocar.errors import InputError, LibraryError, Message
 from trocar.files import atomically, erase
-from trocar.library.deriving import complete, encode_frames, explaining_full_disk
+from trocar.library import recognising
+from trocar.library.deriving import apply_waiting, complete, encode_frames, explaining_full_disk
 from trocar.library.intake.batch import catch_up
 from trocar.library.intake.relinking import hashes_of
 from trocar.library.modelling.stand_ins import has_stand_ins, note_stand_ins
@@ -19,6 +20,7 @@ from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.library.recordings import missing_recording
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
+from trocar.store.active_models import for_every_case
 from trocar.store.arrays import arrays_are_sound
 from trocar.store.index import save_shards
 from trocar.store.scratch import erase_abandoned, erase_orphaned, scratch
@@ -56,12 +58,24 @@ def check(store: Store, *, progress: Progress = silent) -> list[Finding]:
             with store.case_lock(listed.fingerprint):
                 if case := store.cases.with_id(listed.id):
                     try:
-                        findings += _check_case(store, case, models)
+                        findings += _check_case(store, case, _needed(store, case, models))
                     except LibraryError as error:  # it needs an encoder that is damaged
                         findings.append(Finding(str(error), False, case.name))
         with suppress(LibraryError):  # the model for search is damaged, which has been told
+            apply_waiting(store, progress=progress)
             save_shards(store, afresh=True)  # as quick as verifying them
     return findings
+
+
+def _needed(store: Store, case: Case, usable: Sequence[Model]) -> list[Model]:
+    """The models whose results a case has, or should have."""
+    present = [model for model in usable if store.files(case).results_file(model).exists()]
+    try:
+        active = store.models.active()
+    except LibraryError:  # the model for search is damaged
+        return present
+    needed = for_every_case(active.every) if case.id in active.waiting else active.needed_by(case)
+    return list(dict.fromkeys([*needed, *present]))
 
 
 def _clear_leftovers(store: Store) -> Iterator[Finding]:
@@ -129,6 +143,7 @@ def _check_case(store: Store, case: Case, models: Sequence[Model]) -> Iterator[F
                 erase(files.results_file(model))
     try:
         complete(store, case, models)
+        recognising.record(store, [case], store.models.usable())
         # A case that was never surveyed for text is left until it is needed.
         if (text := CaseText(store, case)).file.exists() and not text.is_surveyed:
             problems.append("its record of burnt-in text is damaged")

@@ -10,9 +10,12 @@ import numpy as np
 from trocar import video
 from trocar.encoder import GRID, Encoder
 from trocar.errors import InputError, LibraryError
+from trocar.library import recognising
 from trocar.library.privacy import out_of_body
 from trocar.library.recordings import open_recording
+from trocar.progress import Progress, silent
 from trocar.store import Case, CaseFiles, Footage, Source, Store
+from trocar.store.active_models import for_every_case
 from trocar.store.sources import fingerprint_of_parts
 from trocar.tasks.registry import TASKS
 from trocar.training import Model
@@ -58,7 +61,8 @@ def index_recording(
         picture_area=asdict(recording.picture_area),
         damage=recording.damage,
     )
-    apply_models(store, footage, models)
+    apply_models(store, footage, for_every_case(models))
+    apply_models(store, footage, recognising.likeliest(store, footage, models))
     out_of_body.evidence(store, files)
     return Indexed(footage, recording.part_durations_s, recording.notes)
 
@@ -71,6 +75,7 @@ def complete(
         recording = open_recording(store, case)
         _sample(recording, files, rate_hz=case.rate_hz, encoder=models[0].encoder, reached=reached)
     apply_models(store, case, models, reached)
+    recognising.prepare(store, case)
     out_of_body.evidence(store, files)
 
 
@@ -86,11 +91,28 @@ def apply_models(
             files.write_results(model, results)
 
 
+def apply_waiting(store: Store, *, only: Case | None = None, progress: Progress = silent) -> None:
+    """Give their phases to the cases that have been named or labelled as another procedure."""
+    models = store.models.active()
+    waiting = sorted(models.waiting & {only.id} if only else models.waiting)
+    for done, case_id in enumerate(waiting):
+        if listed := store.cases.with_id(case_id):
+            with explaining_full_disk(store.folder), store.case_lock(listed.fingerprint):
+
+                def reached(share: float, done: int = done) -> None:
+                    progress("Finding the phases", done + share, len(waiting))
+
+                if case := store.cases.with_id(case_id):
+                    apply_models(store, case, models.needed_by(case), reached)
+                    recognising.record(store, [case], models.every)
+
+
 def try_out(model: Model) -> None:
     """Apply a model to a made-up case, which raises if the model is broken."""
     times_s = np.arange(8) / model.rate_hz
     features = np.ones((len(times_s), GRID, GRID, model.encoder.channels), np.float16)
     TASKS[model.task].apply(model, features, times_s, len(times_s) / model.rate_hz)
+    recognising.try_out(model)
 
 
 def encode_frames(files: CaseFiles, encoder: Encoder, reached: Reached = unwatched) -> None:

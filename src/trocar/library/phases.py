@@ -5,12 +5,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from trocar.errors import LibraryError, UsageError
-from trocar.library.deriving import encode_frames, explaining_full_disk, store_frames
+from trocar.library.deriving import apply_waiting, encode_frames, explaining_full_disk, store_frames
 from trocar.library.recordings import open_recording
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
+from trocar.store.active_models import ActiveModels
 from trocar.store.labels import current
-from trocar.store.models import ActiveModels
 from trocar.tasks.phases import recognise_online, to_timeline
 from trocar.timeline import PHASE_TRACK, Timeline
 from trocar.training import Model
@@ -50,18 +50,21 @@ def phases(
 ) -> Timeline:
     """A person's labels where there are any, else the model's; `predicted` gives only those.
 
+    A case of a procedure that was never taught gets none from a model.
     `online` gives what the causal model knew at each moment. For that the recording is read
     as `live` reads it, since the stored frames were chosen and cropped with hindsight.
     """
     found = store.cases[case]
+    apply_waiting(store, only=found, progress=progress)
+    if (model := store.models.active().model_for(found, "phases")) is None:
+        saved = Timeline() if online or predicted else phases_of(store, found).saved
+        if not saved:
+            phase_models(store)  # raises if the lack of any model is why
+        return saved
     if online:
         with explaining_full_disk(store.folder):
-            return _online_phases(store, found, progress)
-    if predicted:
-        return predicted_phases(store, found, phase_model(store))
-    if not (timeline := phases_of(store, found).merged()):
-        phase_model(store)  # raises if the lack of a model is why
-    return timeline
+            return _online_phases(store, found, model, progress)
+    return predicted_phases(store, found, model) if predicted else phases_of(store, found).merged()
 
 
 def phases_of(store: Store, case: Case, models: ActiveModels | None = None) -> CasePhases:
@@ -71,14 +74,28 @@ def phases_of(store: Store, case: Case, models: ActiveModels | None = None) -> C
     return CasePhases(saved, predicted_phases(store, case, model) if model else Timeline())
 
 
-def phase_model(store: Store) -> Model:
-    """The active phase model, or an error that says why there is none."""
-    if (model := store.models.active().get("phases")) is None:
-        for entry in store.models.entries():
-            if entry.active and entry.task == "phases":
-                folder = store.models.load(entry.id).encoder.folder  # raises if it is damaged
-                raise LibraryError(f"the encoder in {folder} is damaged", code="encoder_damaged")
-        raise UsageError("there is no phase model yet", code="no_phase_model")
+def phase_models(store: Store) -> list[Model]:
+    """The phase model of each taught procedure, or an error that says why there is none."""
+    if models := store.models.active().of_task("phases"):
+        return models
+    for entry in store.models.entries():
+        if entry.active and entry.task == "phases":
+            folder = store.models.load(entry.id).encoder.folder  # raises if it is damaged
+            raise LibraryError(f"the encoder in {folder} is damaged", code="encoder_damaged")
+    raise UsageError("there is no phase model yet", code="no_phase_model")
+
+
+def phase_model(store: Store, procedure: str | None = None) -> Model:
+    """A procedure's phase model. With only one taught procedure, that need not be named."""
+    models, active = phase_models(store), store.models.active()
+    if procedure is None and len(models) == 1:
+        return models[0]
+    if procedure is None:
+        listed = ", ".join(one.name for one in active.procedures.all if one.model_id)
+        raise UsageError(f"name one of the procedures: {listed}", code="which_procedure")
+    found = active.procedures.named(procedure)
+    if (model := active.with_id(found.model_id)) is None:
+        raise UsageError(f"{found.name} has no phase model yet", code="no_phase_model")
     return model
 
 
@@ -86,10 +103,10 @@ def predicted_phases(store: Store, case: Case, model: Model) -> Timeline:
     return to_timeline(model, store.files(case).results(model), case.duration_s)
 
 
-def _online_phases(store: Store, case: Case, progress: Progress) -> Timeline:
+def _online_phases(store: Store, case: Case, model: Model, progress: Progress) -> Timeline:
     from trocar.video import replay
 
-    model, files = phase_model(store), store.online_files(case)
+    files = store.online_files(case)
     with store.case_lock(case.fingerprint):
         if not files.has_frames():
             recording = open_recording(store, case)

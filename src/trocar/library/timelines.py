@@ -1,9 +1,11 @@
 """Every case's phase timeline at once, kept from one call to the next."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from trocar.cohort import CaseFigures
 from trocar.errors import LibraryError
@@ -11,8 +13,9 @@ from trocar.library.aliases import alias_of
 from trocar.library.phases import CasePhases, predicted_phases
 from trocar.metrics.protocols import first_starts_s, order_of_starts
 from trocar.store import Case, Store, fields, labels
-from trocar.store.models import ActiveModels
+from trocar.store.active_models import ActiveModels
 from trocar.store.per_case import PerCase
+from trocar.store.procedures import CaseProcedure, Procedures
 from trocar.store.revisions import OpenMark
 from trocar.timeline import PHASE_TRACK, Timeline
 
@@ -24,8 +27,10 @@ class CaseTimeline:
     case: Case
     fields: Mapping[str, str]
     labelled: Timeline  # accepted predictions included
-    predicted: Timeline | None  # None with no model, or if the case's results are damaged
+    predicted: Timeline | None  # None with no model for it, or if its results are damaged
     marks: tuple[OpenMark, ...] = ()  # phases with no end yet, which count in no figure
+    procedure: CaseProcedure | None = None
+    is_damaged: bool = False
 
     @cached_property
     def alias(self) -> str:
@@ -55,16 +60,29 @@ class CaseTimeline:
 class Timelines:
     """The timelines of all cases, as they were at one moment."""
 
-    def __init__(self, by_id: Mapping[int, CaseTimeline], *, has_model: bool) -> None:
+    def __init__(self, by_id: Mapping[int, CaseTimeline]) -> None:
         self.by_id = by_id
         self.cases = tuple(sorted(by_id.values(), key=lambda one: one.case.name.lower()))
-        self.damaged = [one for one in self.cases if one.predicted is None] if has_model else []
+        self.damaged = [one for one in self.cases if one.is_damaged]
 
     @cached_property
     def phases(self) -> tuple[str, ...]:
-        """The library's phases in their usual order."""
-        starts_s = [one.starts_s for one in self.cases]
-        return order_of_starts(starts_s) if any(starts_s) else ()
+        """The library's phases: those of each procedure in turn."""
+        return tuple(dict.fromkeys(chain(*self._phases_by_procedure.values())))
+
+    def phases_of(self, procedure: str) -> tuple[str, ...]:
+        """A procedure's phases in their usual order."""
+        return self._phases_by_procedure.get(procedure, ())
+
+    @cached_property
+    def _phases_by_procedure(self) -> dict[str, tuple[str, ...]]:
+        """The procedure with the most cases comes first."""
+        starts_s = defaultdict(list)
+        for one in self.cases:
+            if one.starts_s:
+                starts_s[one.procedure.name if one.procedure else ""].append(one.starts_s)
+        by_size = sorted(starts_s, key=lambda name: -len(starts_s[name]))
+        return {name: order_of_starts(starts_s[name]) for name in by_size}
 
     @cached_property
     def by_alias(self) -> dict[str, CaseTimeline]:
@@ -76,20 +94,27 @@ class TimelineCache:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._latest = Timelines({}, has_model=False)
-        self._mendings = 0
+        self._latest = Timelines({})
+        self._procedures: Procedures | None = None
+        self._rereadings = 0
         self._reading = threading.Lock()
 
     def now(self) -> Timelines:
         store = self._store
         with self._reading:
             models = store.models.active()
-            model = models.get("phases")
             # Mending a case's results changes nothing in the catalogue, so those are tried again.
-            self._mendings += any(_predict(store, one.case, models) for one in self._latest.damaged)
-            by_id = _per_case.get(store, key=(model and model.id, self._mendings))
+            self._rereadings += any(_read_case(store, d.case) != d for d in self._latest.damaged)
+            serving = {one.name: one.model_id for one in models.procedures.all if one.model_id}
+            by_id = _per_case.get(store, key=(serving, self._rereadings))
+            # Naming or labelling one case can change the procedure of others.
+            if (procedures := models.procedures) is not self._procedures:
+                self._procedures = procedures
+                if any(one.procedure != procedures.of(key) for key, one in by_id.items()):
+                    self._rereadings += 1
+                    by_id = _per_case.get(store, key=(serving, self._rereadings))
             if by_id is not self._latest.by_id:
-                self._latest = Timelines(by_id, has_model=model is not None)
+                self._latest = Timelines(by_id)
             return self._latest
 
 
@@ -100,9 +125,12 @@ def timelines(store: Store) -> Timelines:
 
 def _read_case(store: Store, case: Case) -> CaseTimeline:
     labelled = labels.current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, _NO_PHASES)
-    predicted = _predict(store, case, store.models.active())
     marks = labels.open_marks(store, case).get(case.id, ())
-    return CaseTimeline(case, fields.of_case(store, case), labelled, predicted, marks)
+    return _predicted(
+        store,
+        store.models.active(),
+        CaseTimeline(case, fields.of_case(store, case), labelled, None, marks),
+    )
 
 
 def _read_all(store: Store) -> dict[int, CaseTimeline]:
@@ -110,23 +138,29 @@ def _read_all(store: Store) -> dict[int, CaseTimeline]:
     all_labels = labels.current_of_all(store, track=PHASE_TRACK)
     all_marks = labels.open_marks(store)
     return {
-        case.id: CaseTimeline(
-            case,
-            all_fields.get(case.id, {}),
-            all_labels.get(case.id, {}).get(PHASE_TRACK, _NO_PHASES),
-            _predict(store, case, models),
-            all_marks.get(case.id, ()),
+        case.id: _predicted(
+            store,
+            models,
+            CaseTimeline(
+                case,
+                all_fields.get(case.id, {}),
+                all_labels.get(case.id, {}).get(PHASE_TRACK, _NO_PHASES),
+                None,
+                all_marks.get(case.id, ()),
+            ),
         )
         for case in store.cases
     }
 
 
-def _predict(store: Store, case: Case, models: ActiveModels) -> Timeline | None:
-    model = models.model_for(case, "phases")
+def _predicted(store: Store, models: ActiveModels, one: CaseTimeline) -> CaseTimeline:
+    """With its procedure, and what that procedure's model makes of it."""
+    case, model = one.case, models.model_for(one.case, "phases")
+    one = replace(one, procedure=models.procedures.of(case.id))
     try:
-        return predicted_phases(store, case, model) if model else None
+        return replace(one, predicted=predicted_phases(store, case, model)) if model else one
     except LibraryError:
-        return None
+        return replace(one, is_damaged=True)
 
 
 _per_case = PerCase(of_case=_read_case, of_all=_read_all)

@@ -78,6 +78,10 @@ class CaseFiles:
     def features_are_sound(self, encoder: Encoder) -> bool:
         return _is_sealed(self.features_file(encoder))
 
+    def sample_file(self, encoder: Encoder) -> Path:
+        """The features of a few frames, by which the case's procedure is recognised."""
+        return self.folder / f"sample-{encoder.id}.safetensors"
+
     def results_file(self, model: Model) -> Path:
         return self.folder / f"results-{model.id}.safetensors"
 
@@ -100,6 +104,7 @@ class CaseFiles:
         """Erase all but the frames and what these encoders and models made of them."""
         kept = {self._pictures, self._frame_index, self._shortcut, self.cues_file}
         kept.update(self.folder.glob("text-*.safetensors"))
+        kept.update(self.folder.glob("sample-*.safetensors"))
         kept.update(map(self.features_file, encoders), map(self.results_file, models))
         for path in set(self.folder.glob("*")) - kept:
             erase(path)

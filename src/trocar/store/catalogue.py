@@ -74,6 +74,11 @@ class Catalogue:
             db.execute("RELEASE part")
 
     @property
+    def is_writing(self) -> bool:
+        """Whether this thread is in a transaction, which may yet be rolled back."""
+        return self._connection().in_transaction
+
+    @property
     def revision(self) -> int:
         """Differs after any change, by any thread or process."""
         # SQLite counts the commits of other connections, so this one is never written through.

@@ -3,18 +3,22 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from trocar.encoder import Encoder
 from trocar.encoder.saved import GRAPH_FILE
 from trocar.errors import LibraryError
 from trocar.files import atomically, erase
-from trocar.store.cases import Case
+from trocar.labels.names import name_key
+from trocar.store.active_models import PROCEDURE_TASK, ActiveModels
 from trocar.store.catalogue import Catalogue
+from trocar.store.procedures import Procedures, Taught, free_name
 from trocar.training import Model, TunedEncoder, TunedEncoders
 
 MANIFEST = "manifest.json"
@@ -32,14 +36,7 @@ class ModelEntry:
     origin: Origin
     saved_at: str
     active: bool
-
-
-class ActiveModels(dict[str, Model]):
-    """The active models at one moment, by task."""
-
-    def model_for(self, case: Case, task: str) -> Model | None:
-        """The model whose results a case has for a task. So far, every case has the same one."""
-        return self.get(task)
+    procedure: str | None = field(default=None, kw_only=True)  # a phase model's, when it was saved
 
 
 class Models:
@@ -53,25 +50,48 @@ class Models:
         self._models: dict[str, tuple[object, Model | None]] = {}
         self._graphs: dict[str, tuple[object, bool]] = {}
         self._encoders: dict[str, Encoder] = {}
+        self._procedures: tuple[object, Procedures] | None = None
 
     def entries(self) -> list[ModelEntry]:
-        query = "SELECT number, id, task, origin, saved_at, active FROM models ORDER BY number"
-        rows = self._catalogue.query(query)
-        return [replace(ModelEntry(*row), active=bool(row["active"])) for row in rows]
+        query = "SELECT number, id, task, origin, saved_at, active, procedure FROM models"
+        rows = self._catalogue.query(f"{query} ORDER BY number")
+        return [replace(ModelEntry(**row), active=bool(row["active"])) for row in rows]
 
     def active(self) -> ActiveModels:
-        """The model that serves each task. There is always one for search, or this raises.
+        """The models in use. There is always one for search, or this raises.
 
-        Any other task whose model is damaged has none, so that the library works on without it.
+        Any other model that is damaged is left out, so that the library works on without it.
         """
-        serving = {entry.task: entry.id for entry in self.entries() if entry.active}
-        search = self.load(serving["search"])
-        models = {task: self.sound(model_id) for task, model_id in serving.items()}
-        return ActiveModels(
-            (task, model)
-            for task, model in models.items()
-            if model and (model.encoder is search.encoder or self._runs(model.encoder))
+        return self.with_new([])
+
+    def with_new(self, new: Sequence[Model]) -> ActiveModels:
+        """The models that would be in use, were these saved ones activated."""
+        entries = {entry.id: entry for entry in reversed(self.entries())}
+        replaced = {model.task for model in new} - {PROCEDURE_TASK}
+        old = [one for one in entries.values() if one.active and one.task not in replaced]
+        search = next((model for model in new if model.task == "search"), None) or self.load(
+            next(one.id for one in old if one.task == "search")
         )
+        models = [
+            model
+            for model_id in dict.fromkeys([one.id for one in new] + [one.id for one in old])
+            if (model := self.sound(model_id))
+            and (model.encoder is search.encoder or self._runs(model.encoder))
+        ]
+        taught = [_taught(one, entries[one.id]) for one in models if one.task == PROCEDURE_TASK]
+        if new:
+            serving = {one.model_id for one in self._procedures_with(taught).all}
+            taught = [one for one in taught if one.model_id in serving]
+            models = [one for one in models if one.task != PROCEDURE_TASK or one.id in serving]
+        return ActiveModels(models, self._catalogue, partial(self._procedures_with, taught))
+
+    def _procedures_with(self, taught: Sequence[Taught]) -> Procedures:
+        key = self._catalogue.changed_since(None)[0], list(taught)
+        if (kept := self._procedures) is None or kept[0] != key:
+            kept = key, Procedures.read(self._catalogue, taught)
+            if not self._catalogue.is_writing:
+                self._procedures = kept
+        return kept[1]
 
     def usable(self) -> list[Model]:
         """The active models that can be run as they are."""
@@ -120,14 +140,16 @@ class Models:
     def encoders(self) -> dict[str, Encoder]:
         """The undamaged encoders that a model or the next training needs, by id."""
         models = filter(None, (self.sound(entry.id) for entry in self.entries()))
-        users: list[Model | TunedEncoder] = [*models, *(self.tuned_encoders or ())]
+        users: list[Model | TunedEncoder] = [*models, *chain(*self.tunings())]
         found = {user.encoder.id: user.encoder for user in users}
         with suppress(LibraryError):
             found[self.stock_encoder.id] = self.stock_encoder
         return found
 
-    def save(self, model: Model, *, origin: Origin) -> Model:
-        """Keep a model and its encoder, not yet active."""
+    def save(self, model: Model, *, origin: Origin, procedure: str | None = None) -> Model:
+        """Keep a model and its encoder, not yet active. A phase model knows its own `procedure`."""
+        if model.task == PROCEDURE_TASK and procedure is None:
+            procedure = self._name_for(model)
         self._save_encoder(model.encoder)
         self._models_folder.mkdir(exist_ok=True)
         folder = self._models_folder / model.id
@@ -140,17 +162,39 @@ class Models:
                 (draft / name).write_bytes(data)
         with self._catalogue.writing() as db:
             db.execute(
-                "INSERT INTO models (id, task, origin) SELECT :id, :task, :origin"
+                "INSERT INTO models (id, task, origin, procedure)"
+                " SELECT :id, :task, :origin, :procedure"
                 " WHERE NOT EXISTS (SELECT 1 FROM models WHERE id = :id)",
-                {"id": model.id, "task": model.task, "origin": origin},
+                {"id": model.id, "task": model.task, "origin": origin, "procedure": procedure},
             )
         return self.load(model.id)
 
-    def activate(self, models: Iterable[Model]) -> None:
+    def _name_for(self, model: Model) -> str:
+        """Another library's "Procedure 1" is not this one's."""
+        if "procedure" not in model.about:
+            return ""
+        if model.procedure.is_named:
+            return model.procedure.name
+        taken = [entry.procedure or "" for entry in self.entries()]
+        with suppress(LibraryError):
+            taken += [one.name for one in self.active().procedures.all]
+        return free_name(taken)
+
+    def activate(self, models: Sequence[Model]) -> None:
+        """Put saved models in use, in place of those of the same task and procedure."""
         with self._catalogue.writing() as db:
-            for model in models:
-                db.execute("UPDATE models SET active = 0 WHERE task = ?", [model.task])
-                db.execute("UPDATE models SET active = 1 WHERE id = ?", [model.id])
+            entries, in_use = self.entries(), {model.id for model in self.with_new(models).every}
+            new = [entry for entry in entries if entry.id in {model.id for model in models}]
+            usable = {model.id for model in self.usable()}
+            for entry in entries:  # a damaged one stays until another takes its place
+                if entry.active and entry.id not in usable:
+                    places = (one.procedure for one in new if one.task == entry.task)
+                    if not any(not entry.procedure or entry.procedure == one for one in places):
+                        in_use.add(entry.id)
+            db.executemany(
+                "UPDATE models SET active = ? WHERE id = ?",
+                [(entry.id in in_use, entry.id) for entry in entries],
+            )
 
     def delete(self, entry: ModelEntry) -> None:
         with self._catalogue.writing() as db:
@@ -189,21 +233,35 @@ class Models:
 
     @property
     def tuned_encoders(self) -> TunedEncoders | None:
-        """The result of the last tuning, without any damaged encoder. Quick refits reuse it."""
+        """The last tuning of the encoder that search reads. Quick refits reuse it."""
+        return self._tuning(self._catalogue.setting("tuned_encoders", {}))
+
+    def tunings(self) -> list[TunedEncoders]:
+        """`tuned_encoders`, then the last tuning for each other procedure."""
+        others = map(self._tuning, self._catalogue.setting("other_tunings", []))
+        return [tuning for tuning in (self.tuned_encoders, *others) if tuning]
+
+    def keep_tunings(self, shared: TunedEncoders | None, others: Iterable[TunedEncoders]) -> None:
+        first, rest = self._kept(shared or ()), list(map(self._kept, others))
+        with self._catalogue.writing():
+            self._catalogue.set_setting("tuned_encoders", first)
+            self._catalogue.set_setting("other_tunings", rest)
+
+    def _tuning(self, kept: dict[str, Any]) -> TunedEncoders | None:
+        """Without any damaged encoder."""
         tuned = {}
-        for key, (encoder_id, seen) in self._catalogue.setting("tuned_encoders", {}).items():
+        for key, (encoder_id, seen) in kept.items():
             with suppress(LibraryError):
                 tuned[key] = TunedEncoder(self.encoder(encoder_id), frozenset(seen))
         final = tuned.pop("final", None)
         return TunedEncoders(final, tuple(tuned[key] for key in sorted(tuned))) if final else None
 
-    def keep_tuned_encoders(self, encoders: Iterable[TunedEncoder]) -> None:
-        """Save the result of tuning: the final encoder, then the held-out ones."""
+    def _kept(self, encoders: Iterable[TunedEncoder]) -> dict[str, Any]:
         kept = {}
         for number, tuned in enumerate(encoders):
             self._save_encoder(tuned.encoder)
             kept[f"held-out {number}" if number else "final"] = tuned.encoder.id, sorted(tuned.seen)
-        self._catalogue.set_setting("tuned_encoders", kept)
+        return kept
 
     def erase_unused(self) -> None:
         """Erase the folders of deleted models, and the encoders that nothing needs."""
@@ -212,6 +270,16 @@ class Models:
         used.add(self._encoders_folder / self._catalogue.setting("stock_encoder"))
         for folder in {*self._models_folder.iterdir(), *self._encoders_folder.iterdir()} - used:
             erase(folder)
+
+
+def _taught(model: Model, entry: ModelEntry) -> Taught:
+    return Taught(
+        model.id,
+        entry.procedure or "",
+        frozenset(map(name_key, model.metadata.labels)),
+        is_named=model.procedure.is_named if "procedure" in model.about else bool(entry.procedure),
+        is_of_one_procedure="procedure" in model.about,
+    )
 
 
 def _state_of(folder: Path) -> object:

@@ -17,6 +17,7 @@ from trocar.store.label_merging import add_history, joined_history
 from trocar.store.retiming import Retiming
 from trocar.store.revisions import Revision
 from trocar.store.store import Store
+from trocar.training import TunedEncoders
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +61,7 @@ def _own_history(history: Sequence[Revision], references: dict[str, str]) -> lis
     latest: dict[tuple[str, str], Revision] = {}
     for one in history:
         before = latest.get((one.track, one.annotator))
-        if (one.timeline, one.marks) != (before.timeline, before.marks) if before else one.labels:
+        if one.content != before.content if before else one.labels:
             latest[one.track, one.annotator] = one
             kept.append(one)
     joined = {(one.track, one.annotator) for one in history if one.is_reference}
@@ -180,10 +181,14 @@ def _former_cases(store: Store, transfer: Transfer) -> None:
 def _training_record(store: Store, transfer: Transfer) -> None:
     """An encoder that was tuned on a part has seen the operation, so must not be scored on it."""
     before, new = {case.fingerprint for case, _ in transfer.sources}, {transfer.into.fingerprint}
-    if tuned := store.models.tuned_encoders:
-        store.models.keep_tuned_encoders(
-            replace(one, seen=one.seen | new) if one.seen & before else one for one in tuned
-        )
+
+    def marked(tuning: TunedEncoders) -> TunedEncoders:
+        final, *rest = (replace(e, seen=e.seen | new) if e.seen & before else e for e in tuning)
+        return TunedEncoders(final, tuple(rest))
+
+    if tunings := list(map(marked, store.models.tunings())):
+        shared = tunings.pop(0) if store.models.tuned_encoders else None
+        store.models.keep_tunings(shared, tunings)
 
 
 _KINDS: Sequence[Callable[[Store, Transfer], None]] = (

@@ -24,6 +24,14 @@ class Metadata:
     notes: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class ProcedureName:
+    """What a phase model's procedure was called when it was trained."""
+
+    name: str = ""
+    is_named: bool = False  # by a person
+
+
 AnyMetadata = TypeVar("AnyMetadata", bound=Metadata)
 
 
@@ -51,6 +59,10 @@ class Model:
     @cached_property
     def metadata(self) -> Metadata:
         return self.read(Metadata)
+
+    @cached_property
+    def procedure(self) -> ProcedureName:
+        return cast(ProcedureName, _from_json(ProcedureName, self.about.get("procedure", {})))
 
     @cached_property
     def step_s(self) -> float:

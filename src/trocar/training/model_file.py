@@ -14,7 +14,7 @@ from trocar.encoder import Encoder
 from trocar.encoder.saved import PREPROCESSING, WEIGHTS_FILE
 from trocar.errors import InputError, require_known_format
 from trocar.outputs import check_output, is_zip_with, writing_output
-from trocar.training.model import Metadata, Model
+from trocar.training.model import Metadata, Model, ProcedureName
 
 FORMAT_VERSION = 1
 LARGEST_BYTES = 2 << 30
@@ -72,6 +72,7 @@ def read_model(
             require_known_format(file, "model file", stored["format"], newest=FORMAT_VERSION)
             manifest = TypeAdapter(_Manifest).validate_python(stored)
             TypeAdapter(Metadata).validate_python(manifest.about)
+            TypeAdapter(ProcedureName).validate_python(manifest.about.get("procedure", {}))
             if manifest.preprocessing != PREPROCESSING:
                 raise ValueError("another version of Trocar wrote it")
             if manifest.task not in tasks:
@@ -87,7 +88,7 @@ def read_model(
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(
-            f"{file}: not a usable Trocar model: {fault['loc'][0]}: {fault['msg']}"
+            f"{file}: not a usable Trocar model: {(*fault['loc'], 'about')[0]}: {fault['msg']}"
         ) from error
     except (*archives.DAMAGE, SafetensorError, AttributeError) as error:
         raise InputError(f"{file}: not a usable Trocar model: {error}") from error

@@ -7,7 +7,8 @@ from trocar.errors import UsageError
 from trocar.labels import LabelSet, writing
 from trocar.labels.names import name_key, track_key
 from trocar.library.arguments import PathLike, one_or_many
-from trocar.library.phases import phase_model, predicted_phases
+from trocar.library.deriving import apply_waiting
+from trocar.library.phases import phase_models, phases_of
 from trocar.store import Case, Store
 from trocar.store import labels as stored
 from trocar.timeline import PHASE_TRACK
@@ -89,11 +90,17 @@ def _to_export(
             raise UsageError(
                 "predictions are phases, and nobody's", code="predictions_have_no_track"
             )
-        model = phase_model(store)
-        return [
-            LabelSet(case.name, PHASE_TRACK, "", predicted_phases(store, case, model))
+        phase_models(store)  # raises if there is none
+        apply_waiting(store)
+        models = store.models.active()
+        sets = [
+            LabelSet(case.name, PHASE_TRACK, "", timeline)
             for case in _named_or_all(store, cases)
+            if (timeline := phases_of(store, case, models).predicted)
         ]
+        if not sets:
+            raise UsageError("none of these cases is of a taught procedure", code="not_taught")
+        return sets
     single = format in writing.ONE_SET_A_FILE
     sets = label_sets(
         store,

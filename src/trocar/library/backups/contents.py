@@ -28,6 +28,7 @@ from trocar.store import (
 from trocar.store.boxes import SaidBox
 from trocar.store.former_cases import FormerCase
 from trocar.store.migrations import m003_columns_for_meanings as format_1
+from trocar.store.migrations.m009_procedures import procedure_of_models
 from trocar.store.models import ModelEntry
 from trocar.store.revisions import Revision, encode_spans
 from trocar.timeline import Timeline
@@ -43,6 +44,7 @@ _SPANS = TypeAdapter(Annotated[list[tuple[_Seconds, _Seconds, str, float | None,
 
 def _revision(saved: Any) -> Revision:
     spans = _SPANS.validate_python(saved["timeline"])
+    _SPANS.validate_python(saved.get("judged", []))
     return Revision.decoded(saved | {"timeline": spans})
 
 
@@ -174,6 +176,12 @@ def upgraded(saved: dict[str, Any]) -> dict[str, Any]:
     """
     for case in saved["cases"]:
         case["is_endoscopic"] = format_1.endoscopic_of(case["fields"].get("endoscopic", ""))
+    named = [
+        case["fields"]["procedure"] for case in saved["cases"] if "procedure" in case["fields"]
+    ]
+    for model in saved["models"]:
+        if model["task"] == "phases":
+            model["procedure"] = procedure_of_models(named)
     return saved
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from trocar.errors import InputError, LibraryError, Message
 from trocar.library.arguments import PathLike, absolute_paths
-from trocar.library.deriving import explaining_full_disk
+from trocar.library.deriving import apply_waiting, explaining_full_disk
 from trocar.library.intake.adding import init
 from trocar.library.intake.batch import catch_up, index_requests
 from trocar.library.intake.grouping import CaseRequest
@@ -95,6 +95,7 @@ def restore(
     notes += restore_work(store, contents, matches)
     if can_index:
         learn_outside(store, progress=progress)
+        apply_waiting(store, progress=progress)
 
     restored = {one.case.id for one in matches}
     matched = {one.saved.fingerprint for one in matches}
@@ -140,6 +141,7 @@ def _restore_models(
             )
         )
     origins = {entry.id: entry.origin for entry in contents.models}
+    procedures = {entry.id: entry.procedure for entry in contents.models}
     if contents.stock_model and not models.can_index():
         origins = {contents.stock_model: "stock", **origins}
     usable = [model.id for model in models.usable()]
@@ -153,7 +155,7 @@ def _restore_models(
                 saved_model(file, model_id, library_folder=store.folder, known=known) as model,
                 store.models_lock(),
             ):
-                models.save(model, origin=origin)
+                models.save(model, origin=origin, procedure=procedures.get(model_id))
         except InputError as error:
             yield f"the backup's model {model_id} is left out: {error}"
     try:
@@ -161,7 +163,7 @@ def _restore_models(
         yield from _use_models(store, contents, cluster=cluster, progress=progress)
         if is_mended:  # cases that came while it was damaged lack its results
             with store.models_lock():
-                switch_to(store, {}, cluster=cluster, progress=progress)
+                switch_to(store, [], cluster=cluster, progress=progress)
     except LibraryError as error:
         yield f"the backup's models are not in use: {error}"
 
@@ -170,22 +172,24 @@ def _use_models(
     store: Store, contents: "Contents", *, cluster: str | None, progress: Progress
 ) -> Iterator[str]:
     models = store.models
-    serving = {e.task: e for e in models.entries() if e.active and models.sound(e.id)}
-    wanted = {e.task: e.id for e in contents.models if e.active and models.sound(e.id)}
-    if "search" not in serving and "search" not in wanted:
+    serving = [e for e in models.entries() if e.active and models.sound(e.id)]
+    wanted = [models.load(e.id) for e in contents.models if e.active and models.sound(e.id)]
+    if "search" not in {one.task for one in serving} | {one.task for one in wanted}:
         untrained = stock_model(models.stock_encoder, store.rate_hz)
-        wanted["search"] = models.save(untrained, origin="stock").id
+        wanted.append(models.save(untrained, origin="stock"))
         yield "the model for search was damaged, so the untrained one is in use"
-    for task in sorted(wanted, key=lambda task: task != "search"):  # the others need it sound
-        if (own := serving.get(task)) is None or own.origin == "stock":
-            use_model(store, wanted[task], cluster=cluster, progress=progress)
-        elif own.id != wanted[task]:
-            yield (
-                Message(
-                    f"the library keeps its own model for {task}",
-                    code="own_model_kept",
-                    model=wanted[task],
-                )
+    own = {entry.id for entry in serving if entry.origin != "stock"}
+    for model in sorted(wanted, key=lambda one: one.task != "search"):  # the others need it sound
+        if model.id in own:
+            continue
+        usable = {one.id for one in models.usable()}
+        if (own & usable) <= {one.id for one in models.with_new([model]).every}:
+            use_model(store, model.id, cluster=cluster, progress=progress)
+        else:
+            yield Message(
+                f"the library keeps its own model for {model.task}",
+                code="own_model_kept",
+                model=model.id,
             )
 
 

@@ -9,7 +9,14 @@ from pathlib import Path
 
 from trocar.clock import format_time
 from trocar.errors import InputError, Message
-from trocar.library.deriving import Indexed, apply_models, explaining_full_disk, index_recording
+from trocar.library import recognising
+from trocar.library.deriving import (
+    Indexed,
+    apply_models,
+    apply_waiting,
+    explaining_full_disk,
+    index_recording,
+)
 from trocar.library.intake.grouping import CaseRequest, Grouping
 from trocar.library.intake.joining import PartSpotter, take_over
 from trocar.library.intake.planning import Outcome, Plan, plan_case
@@ -24,6 +31,7 @@ from trocar.library.privacy.hiding import privacy_of
 from trocar.library.workers import POLL_S, Workers, WorkItem, open_workers
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
+from trocar.store.active_models import for_every_case
 from trocar.store.index import save_shards
 from trocar.store.store import try_to_take
 
@@ -48,6 +56,8 @@ def index_requests(
                 outcomes.append(outcome)
                 if on_outcome:
                     on_outcome(outcome)
+        if any(outcome.status in ("added", "joined") for outcome in outcomes):
+            apply_waiting(store, progress=progress)
     finally:
         store.erase_leftovers()
         save_shards(store)
@@ -120,7 +130,7 @@ class _Batch:
             self._workers.start(
                 WorkItem(plan.sources, self._sizes[request], held.pop_all()),
                 partial(index_recording, rate_hz=store.rate_hz, fps=plan.fps),
-                models=store.models.active().values(),
+                models=store.models.active().every,
             )
         return None
 
@@ -156,8 +166,8 @@ class _Batch:
             with store.catalogue.writing():
                 if footage.rate_hz != store.rate_hz or not plan.still_holds(store):
                     return None
-                models = store.models.active().values()
-                if all(files.results_file(model).exists() for model in models):
+                models = store.models.active().every
+                if all(files.results_file(model).exists() for model in for_every_case(models)):
                     # It is named last, since a case that it replaces may have the name.
                     case = store.cases.insert(footage.fingerprint, footage, plan.sources)
                     save_hashes(store, case, lengths_s)
@@ -166,8 +176,9 @@ class _Batch:
                     name = store.cases.free_name(*_names_for(plan))
                     case = store.cases.rename(case, name)
                     out_of_body.survey(store, case)
+                    recognising.record(store, [case], models)
                     break
-            apply_models(store, footage, models)  # a new model took over meanwhile
+            apply_models(store, footage, for_every_case(models))  # a new model took over meanwhile
         path = plan.request.paths[0]
         notes += self._notes_on(plan, case)
         if name != plan.name:

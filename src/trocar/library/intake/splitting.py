@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from functools import partial
 
 from trocar.errors import LibraryError, UsageError
-from trocar.library.deriving import Indexed, explaining_full_disk, index_recording
+from trocar.library import recognising
+from trocar.library.deriving import Indexed, apply_waiting, explaining_full_disk, index_recording
 from trocar.library.intake.batch import catch_up
 from trocar.library.intake.relinking import save_hashes
 from trocar.library.privacy import out_of_body
@@ -40,7 +41,7 @@ def split(store: Store, case: str | Case, *, progress: Progress = silent) -> lis
                 raise LibraryError(f"{joined.name} has just been changed; try again")
             old_s = open_recording(store, joined).part_durations_s
             pieces, indexed = _pieces(store, joined), []
-            models, fps = list(store.models.active().values()), joined.frame_rate
+            models, fps = store.models.active().every, joined.frame_rate
             index = partial(index_recording, rate_hz=joined.rate_hz, fps=fps, models=models)
             for done, (parts, _) in enumerate(pieces):
                 fingerprint = fingerprint_of_parts([part.fingerprint for part in parts])
@@ -51,7 +52,9 @@ def split(store: Store, case: str | Case, *, progress: Progress = silent) -> lis
                     progress("Indexing", done + share, len(pieces))
 
                 indexed.append(index(store, parts, reached=reached))
-            return _enter(store, joined, pieces, indexed, old_s=old_s)
+            names = _enter(store, joined, pieces, indexed, old_s=old_s)
+        apply_waiting(store, progress=progress)
+        return names
     finally:
         store.erase_leftovers()
         save_shards(store)
@@ -89,6 +92,7 @@ def _enter(
             retiming = Retiming.between(old_s, one.part_durations_s, places)
             transfers.append(Transfer(case, [(joined, retiming)], is_split=True, former=former))
         transfer_work(store, transfers)
+        recognising.record(store, [one.into for one in transfers], store.models.active().every)
         former_cases.note_split(store, order)
         names = {}
         for transfer in sorted(transfers, key=lambda transfer: transfer.former is None):

@@ -1,11 +1,12 @@
 """Listing, switching, exporting and importing models, and changing the library's rate."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from trocar.errors import InputError, Message, UsageError
+from trocar.errors import InputError, LibraryError, Message, UsageError
 from trocar.files import scratch_folder
 from trocar.library.arguments import PathLike, checked_rate
 from trocar.library.deriving import explaining_full_disk, try_out
@@ -46,7 +47,7 @@ def use_model(
     """Switch to a model, named by its number or id, once every case has its results."""
     with store.models_lock():
         chosen = store.models.load(_entry(store, model).id)
-        switch_to(store, {chosen.task: chosen}, cluster=cluster, progress=progress)
+        switch_to(store, [chosen], cluster=cluster, progress=progress)
     return _summary(store, _entry(store, chosen.id))
 
 
@@ -78,7 +79,7 @@ def import_model(
             )
         with store.models_lock(), explaining_full_disk(store.folder):
             saved = store.models.save(model, origin="imported")
-            switch_to(store, {saved.task: saved}, cluster=cluster, progress=progress)
+            switch_to(store, [saved], cluster=cluster, progress=progress)
     return _summary(store, _entry(store, saved.id))
 
 
@@ -110,10 +111,10 @@ def resample(
                 write_stand_ins(store, case, rate_hz=rate_hz)
                 away.append(case.name)
             note_stand_ins(store, replace(case, rate_hz=rate_hz), is_away)
-        new: dict[str, Model] = {}
+        new = []
         if (search := store.models.active()["search"]).recipe == "stock":
             at_new_rate = stock_model(search.encoder, rate_hz)
-            new["search"] = store.models.save(at_new_rate, origin="stock")
+            new.append(store.models.save(at_new_rate, origin="stock"))
         switch_to(store, new, rate_hz=rate_hz, cluster=cluster, progress=progress)
         learn_outside(store, progress=progress)
     return away
@@ -121,7 +122,7 @@ def resample(
 
 def switch_to(
     store: Store,
-    new: Mapping[str, Model],
+    new: Sequence[Model],
     *,
     rate_hz: float | None = None,
     cluster: str | None,
@@ -132,15 +133,26 @@ def switch_to(
 
 
 def _entry(store: Store, name: str | int) -> ModelEntry:
-    for entry in store.models.entries():
-        if str(name) in (str(entry.number), entry.id) or (entry.active and name == entry.task):
-            return entry
-    raise UsageError(f"there is no model {name!r}", code="no_such_model")
+    entries = store.models.entries()
+    found = [entry for entry in entries if str(name) in (str(entry.number), entry.id)]
+    found = found or [entry for entry in entries if entry.active and name == entry.task]
+    if len(found) > 1:
+        listed = ", ".join(f"{one.number} ({_summary(store, one).procedure})" for one in found)
+        raise UsageError(f"each procedure has its own model for {name}; choose from {listed}")
+    if not found:
+        raise UsageError(f"there is no model {name!r}", code="no_such_model")
+    return found[0]
 
 
 def _summary(store: Store, entry: ModelEntry) -> ModelSummary:
     if (model := store.models.sound(entry.id)) is None:
         return ModelSummary(**asdict(entry), recipe="damaged")
+    if entry.active and entry.procedure is not None:
+        with suppress(LibraryError):  # the model for search is damaged
+            served = (
+                one for one in store.models.active().procedures.all if one.model_id == entry.id
+            )
+            entry = replace(entry, procedure=next((one.name for one in served), entry.procedure))
     notes = list(model.metadata.notes)
     if entry.origin != "stock" and model.rate_hz != store.rate_hz:
         notes.append(

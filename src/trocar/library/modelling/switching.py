@@ -1,45 +1,50 @@
 """Switching a library to new models, or to a new rate, atomically."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
 from trocar.encoder import Encoder
+from trocar.library import recognising
 from trocar.library.deriving import complete
 from trocar.library.workers import Workers, WorkItem
 from trocar.progress import Progress
 from trocar.store import Case, Store, outside
+from trocar.store.active_models import for_every_case
 from trocar.store.index import save_shards
 from trocar.training import Model
 
 
 def switch(
-    store: Store, new: Mapping[str, Model], *, rate_hz: float, workers: Workers, progress: Progress
+    store: Store, new: Sequence[Model], *, rate_hz: float, workers: Workers, progress: Progress
 ) -> None:
     """Compute every case's results for these saved models, then activate them.
 
     The caller holds the models' lock. The old models stay active until the end, so a killed switch
     changes nothing, and the next one reuses its work.
     """
-    serving = {entry.task: entry.id for entry in store.models.entries() if entry.active}
-    retiring = [model for model in map(store.models.sound, serving.values()) if model]
-    kept = [model for model in store.models.usable() if model.task not in new]
-    if "search" not in new:
-        store.models.load(serving["search"])  # raises if it is damaged
-    models = [*new.values(), *kept]
+    serving = [entry.id for entry in store.models.entries() if entry.active]
+    retiring = [model for model in map(store.models.sound, serving) if model]
+    models = store.models.with_new(new).every
     done: set[int] = set()
     while True:
         with store.catalogue.writing():
             # More than one round only when cases are added meanwhile.
             cases = [replace(case, rate_hz=rate_hz) for case in store.cases if case.id not in done]
             if not cases:
-                store.models.activate(models)
+                store.models.activate(new)
                 if rate_hz != store.rate_hz:
                     outside.forget_surveys(store)
                 store.catalogue.set_setting("rate_hz", rate_hz)
                 break
-        _complete_all(store, cases, models, workers, progress)
+        _complete_all(store, cases, lambda case: for_every_case(models), workers, progress)
+        recognising.record(store, cases, models)
+        # Only now is each case's procedure known, and so the one other encoder that it needs.
+        coming = store.models.with_new(new)
+        if waiting := [case for case in cases if case.id in coming.waiting]:
+            _complete_all(store, waiting, coming.needed_by, workers, progress)
+            recognising.record(store, waiting, models)
         done.update(case.id for case in cases)
     save_shards(store)
     # The old results stay until the next switch, for searches that are under way.
@@ -50,9 +55,9 @@ def tidy(
     store: Store, *, also_models: Sequence[Model] = (), also_encoders: Sequence[Encoder] = ()
 ) -> None:
     """Erase the derived files that nothing reads any more. Needs the models' lock."""
-    active = list(store.models.active().values())
+    active = store.models.active().every
     encoders = [*also_encoders, *(model.encoder for model in active)]
-    encoders += [tuned.encoder for tuned in store.models.tuned_encoders or ()]  # for refits
+    encoders += [tuned.encoder for tuning in store.models.tunings() for tuned in tuning]
     for case in store.cases:
         with store.case_lock(case.fingerprint):
             store.files(case).keep_only(encoders=encoders, models=[*active, *also_models])
@@ -61,7 +66,11 @@ def tidy(
 
 
 def _complete_all(
-    store: Store, cases: Sequence[Case], models: list[Model], workers: Workers, progress: Progress
+    store: Store,
+    cases: Sequence[Case],
+    models_for: Callable[[Case], list[Model]],
+    workers: Workers,
+    progress: Progress,
 ) -> None:
     stage = "Applying" if cases[0].rate_hz == store.rate_hz else "Resampling"
     waiting, done_s, total_s = deque(cases), 0.0, sum(case.duration_s for case in cases)
@@ -72,7 +81,9 @@ def _complete_all(
                 held.enter_context(store.case_lock(case.fingerprint))
                 if store.cases.with_id(case.id):
                     workers.start(
-                        WorkItem(case, case.duration_s, held.pop_all()), complete, models=models
+                        WorkItem(case, case.duration_s, held.pop_all()),
+                        complete,
+                        models=models_for(case),
                     )
         if job := workers.finished():
             with job.held:

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -12,16 +12,18 @@ from trocar.encoder.runtime import has_gpu
 from trocar.errors import Message, UsageError
 from trocar.library.arguments import one_or_many
 from trocar.library.deriving import explaining_full_disk
+from trocar.library.modelling.courses import Course, courses_of
+from trocar.library.modelling.fitting import Fitting
 from trocar.library.modelling.managing import ModelSummary, models, switch_to
 from trocar.library.modelling.operations import operations
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
+from trocar.store.active_models import PROCEDURE_TASK
 from trocar.store.labels import truth_of_all
 from trocar.tasks.registry import TASKS
-from trocar.tasks.search import stock_model
 from trocar.tasks.trainer import Trainer
 from trocar.timeline import PHASE_TRACK
-from trocar.training import Model, Operation, Run, TunedEncoder, TunedEncoders
+from trocar.training import Model, Operation, Run
 from trocar.training.limits import ENOUGH_FRAMES, require_within_limits
 
 _UNLABELLED_CASES = 40  # enough to learn what footage looks like, however large the library
@@ -40,6 +42,7 @@ def train(
     store: Store,
     task: str | None = None,
     *,
+    procedure: str | None = None,
     recipe: str = "default",
     exclude: Iterable[str] = (),
     settings: Mapping[str, str] | None = None,
@@ -51,11 +54,16 @@ def train(
 ) -> list[Trained]:
     """Train the model for "phases", for "search", or both, and switch the library to it.
 
+    Each procedure gets a phase model of its own; with `procedure`, only that one is trained.
     Nothing is learnt from the cases in `exclude`. A `quick` refit keeps the encoder as it is.
     After a kill, the same call carries on. A Dask `cluster` applies the result.
     """
     if task is not None and task not in TASKS:
         raise UsageError(f"cannot train {task!r}; choose {' or '.join(TASKS)}")
+    if procedure is not None:
+        if task not in (None, PROCEDURE_TASK):
+            raise UsageError(f"the model for {task} serves every procedure, so takes none")
+        task = PROCEDURE_TASK
     if task is None and (settings or recipe == "hybrid"):
         raise UsageError(f"that recipe or setting belongs to one model: name {' or '.join(TASKS)}")
     if quick and recipe != "default":
@@ -67,44 +75,34 @@ def train(
         examples = _examples(store, excluded=excluded, seed=seed)
         names = [task] if task else _trainable(examples, on_note)
         trainers = {name: Trainer(TASKS[name], recipe, settings) for name in names}
+        courses = courses_of(store, examples, only=procedure, on_note=on_note)
         labelled = [example for example in examples if example.phases]
         if recipe == "default":
             require_within_limits(labelled)  # now, before PyTorch and an encoder are loaded
-        if labelled and not quick and (warning := _encoding_warning(store)):
+        leads = names != [PROCEDURE_TASK] or any(course.is_leading for course in courses)
+        if labelled and leads and not quick and (warning := _encoding_warning(store)):
             on_note(warning)
 
         run = Run(store.training_folder, store.models.stock_encoder, store.rate_hz, seed, progress)
-        encoders = earlier = store.models.tuned_encoders or TunedEncoders(TunedEncoder(run.stock))
-        new: dict[str, Model] = {}
-
-        def fit(name: str, trainer: Trainer, *, tune_final: bool) -> None:
-            nonlocal encoders
-            if not quick:
-                encoders = trainer.tune(examples, encoders, run, final=tune_final)
-            new[name] = (trainer.refit if quick else trainer.train)(examples, encoders, run)
-
+        fitting = Fitting(store, run, examples, courses, quick=quick)
         for name, trainer in trainers.items():
-            fit(name, trainer, tune_final=True)
+            fitting.fit(name, trainer, tune_final=True)
         # The other tasks move to the new encoder too, so that each frame is encoded only once.
-        if recipe == "default" and (encoder := new[names[0]].encoder).id != run.stock.id:
-            for model in _left_behind(store, encoder, retrained=names):
-                if model.recipe == "stock":
-                    new[model.task] = stock_model(encoder, run.rate_hz)
-                else:
-                    fit(model.task, Trainer.like(TASKS[model.task], model), tune_final=False)
+        encoder = fitting.shared_encoder
+        if recipe == "default" and encoder and encoder.id != run.stock.id:
+            for model in _left_behind(store, encoder, retrained=names, courses=courses):
+                fitting.follow(model, encoder)
 
-        previous = {model.task: model for model in models(store) if model.active}
-        saved = {each: _save(store, model) for each, model in new.items()}
-        if encoders is not earlier:
-            store.models.keep_tuned_encoders(encoders)
+        before = {model.id: model for model in models(store) if model.active}
+        saved = fitting.save()
         switch_to(store, saved, cluster=cluster, progress=progress)
-        run.clear(keep=[tuned.encoder for tuned in encoders])
-        active = {model.task: model for model in models(store) if model.active}
-    return [Trained(active[each], previous.get(each)) for each in new]
+        run.clear(keep=[tuned.encoder for tuning in store.models.tunings() for tuned in tuning])
+        after = {model.id: model for model in models(store)}
+    return [Trained(after[new.id], before.get(fitting.replaced[new.id])) for new in saved]
 
 
 def _require_refittable(store: Store, excluded: list[Case]) -> None:
-    tuned = store.models.tuned_encoders or ()
+    tuned = [each for tuning in store.models.tunings() for each in tuning]
     for case in excluded:
         if any(case.fingerprint in each.seen for each in tuned):
             raise UsageError(
@@ -150,17 +148,17 @@ def _trainable(examples: list[Operation], on_note: Callable[[str], None]) -> lis
     return names
 
 
-def _left_behind(store: Store, encoder: Encoder, *, retrained: list[str]) -> Iterator[Model]:
+def _left_behind(
+    store: Store, encoder: Encoder, *, retrained: list[str], courses: Sequence[Course]
+) -> Iterator[Model]:
     """The other tasks' own default or stock models that read another encoder."""
+    leading = {course.model.id for course in courses if course.is_leading and course.model}
     for entry in store.models.entries():
-        if entry.active and entry.task not in retrained and entry.origin != "imported":
+        follows = entry.task != PROCEDURE_TASK or entry.id in leading
+        if entry.active and follows and entry.task not in retrained and entry.origin != "imported":
             model = store.models.load(entry.id)
             if model.encoder.id != encoder.id and model.recipe in ("default", "stock"):
                 yield model
-
-
-def _save(store: Store, model: Model) -> Model:
-    return store.models.save(model, origin="stock" if model.recipe == "stock" else "trained")
 
 
 def _encoding_warning(store: Store) -> str | None:

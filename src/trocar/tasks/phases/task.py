@@ -39,7 +39,7 @@ class PhaseTask(Task["PhasePredictor"]):
 PHASES = PhaseTask()
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=8)
 def predictor(model: Model) -> "PhasePredictor":
     return PHASES.recipe(model.recipe).load(model)
 
