@@ -1,12 +1,13 @@
 """The cases that a role may see, under the names and fields that it may see."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from trocar.errors import UsageError
-from trocar.labels.names import name_key
+from trocar.labels.field_values import Column, matching, natural_key, parse_filter
 from trocar.library.aliases import neutral_fields
 from trocar.library.annotation.reviewing import LabelStatus, label_status
 from trocar.library.timelines import CaseTimeline
@@ -28,10 +29,19 @@ def no_case(alias: str) -> NotFoundError:
     return NotFoundError(f"there is no case {alias!r}; it may have been removed")
 
 
+@contextmanager
+def told_to_anyone() -> Iterator[None]:
+    """Around work on nothing but what the role may see, whose errors it may therefore read."""
+    try:
+        yield
+    except UsageError as error:
+        raise PublicError(str(error)) from error
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CaseFilter:
     text: str = ""  # words that the name and fields must hold
-    fields: Sequence[str] = ()  # each `name=value`
+    fields: Sequence[str] = ()  # each `name=value`; a name given twice means either value
     labelling: LabelStatus | None = None
 
 
@@ -102,11 +112,20 @@ class VisibleCases:
     def phases(self) -> set[str]:
         return set().union(*{one.phases for one in self.all})
 
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return {name: Column(name, values) for name, values in self.field_values.items()}
+
     def choices(self, field: str) -> list[str]:
         """The values to filter by: none if there are too many, or all cases have the same."""
         values = self.field_values[field]
         differ = len(values) > 1 or any(field not in one.fields for one in self.all)
-        return sorted(values, key=_value_order) if differ and len(values) <= _MOST_CHOICES else []
+        if not differ or len(values) > _MOST_CHOICES:
+            return []
+        try:
+            return sorted(values, key=self.columns[field].sort_key)
+        except UsageError:  # an ambiguous date, of which a filter or a sort will tell
+            return sorted(values, key=natural_key)
 
     def matching(self, wanted: CaseFilter) -> list[VisibleCase]:
         if len(wanted.fields) > MOST_FILTERS:
@@ -114,10 +133,12 @@ class VisibleCases:
         cases = self.all
         for word in wanted.text.casefold().split():
             cases = [one for one in cases if word in one.words]
-        for name, _, value in (pair.partition("=") for pair in wanted.fields):
-            known = self.field_values.get(name, ())
-            values = {each for each in known if name_key(each) == name_key(value)}
-            cases = [one for one in cases if one.fields.get(name) in values]
+        with told_to_anyone():
+            if fields := parse_filter(wanted.fields):
+                if fields.keys() - self.field_values.keys():
+                    return []
+                fitting = matching({key: one.fields for key, one in self.by_id.items()}, fields)
+                cases = [one for one in cases if one.timed.case.id in fitting]
         if wanted.labelling:
             cases = [one for one in cases if one.labelling == wanted.labelling]
         return cases
@@ -127,7 +148,7 @@ class VisibleCases:
         return [one.timed.case.id for one in self.matching(wanted)]
 
 
-def sort_key(sort: str, *, is_owner: bool) -> Callable[[VisibleCase], Any]:
+def sort_key(sort: str, cases: VisibleCases, *, is_owner: bool) -> Callable[[VisibleCase], Any]:
     if sort == "name":
         return lambda one: one.name.casefold()
     if sort == "duration":
@@ -136,17 +157,12 @@ def sort_key(sort: str, *, is_owner: bool) -> Callable[[VisibleCase], Any]:
     if sort == "added" and is_owner:
         return lambda one: one.timed.case.id
     if (name := sort.removeprefix("field:")) != sort:
-        return lambda one: _value_order(one.fields.get(name))
+        column = cases.columns.get(name) or Column(name, ())
+        with told_to_anyone():
+            keys = {value: column.sort_key(value) for value in (*column.values, None)}
+        return lambda one: keys[one.fields.get(name)]
     raise PublicError(f"cannot sort by {sort!r}; choose name, duration or field:NAME")
 
 
 def _field_rank(name: str) -> tuple[int, str]:
     return (*_LEADING_FIELDS, name).index(name), name
-
-
-def _value_order(value: str | None) -> tuple[int, float, str]:
-    """Numbers by size, then text, then the cases that lack the field."""
-    if value is None:
-        return 2, 0.0, ""
-    is_number = value.replace(".", "", 1).isdecimal()
-    return (0, float(value), "") if is_number else (1, 0.0, value.casefold())

@@ -13,10 +13,16 @@ import typer
 from trocar.cli.options import (
     CaseArgument,
     ClusterOption,
+    FieldOption,
     JsonOption,
     LibraryOption,
+    PhaseOption,
+    Repeated,
+    WithinOption,
+    cases_to_change,
     expand_wildcards,
     open_library,
+    parse_fields,
 )
 from trocar.cli.terminal import as_text, print_json, print_table, showing_progress, tell
 from trocar.clock import format_time
@@ -123,10 +129,21 @@ def _as_json(outcome: "Outcome") -> dict[str, object]:
 
 
 @app.command()
-def cases(as_json: JsonOption = False, library: LibraryOption = None) -> None:
+def cases(
+    within: WithinOption = None,
+    field: FieldOption = None,
+    phase: PhaseOption = None,
+    sort: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="Order them by a field, such as date.")
+    ] = None,
+    as_json: JsonOption = False,
+    library: LibraryOption = None,
+) -> None:
     """List the cases."""
     opened = open_library(library)
-    listed = opened.cases()
+    listed = opened.cases(
+        within=within or (), fields=parse_fields(field), phases=phase or (), sort=sort
+    )
     if as_json:
         shown = ("duration_s", "width", "height", "frame_rate", "codec", "damage")
         rows = [
@@ -151,7 +168,9 @@ def cases(as_json: JsonOption = False, library: LibraryOption = None) -> None:
             ],
             right=["Length", "Parts"],
         )
-    if not listed:
+    if not listed and opened.cases():
+        tell("No case fits these filters.")
+    elif not listed:
         tell(f"There are no cases in {opened.path}; `trocar add FOLDER` indexes recordings.")
 
 
@@ -168,24 +187,40 @@ def split(case: CaseArgument, as_json: JsonOption = False, library: LibraryOptio
 
 @app.command()
 def remove(
-    case: CaseArgument,
+    names: Annotated[Repeated, typer.Argument(metavar="[CASE]...")] = None,
+    within: WithinOption = None,
+    field: FieldOption = None,
+    phase: PhaseOption = None,
     yes: Annotated[
-        bool, typer.Option("--yes", "-y", help="Erase its labels without asking.")
+        bool, typer.Option("--yes", "-y", help="Erase them and their labels without asking.")
     ] = False,
     library: LibraryOption = None,
 ) -> None:
-    """Erase a case from the library. Its recording goes only if it was uploaded."""
-    from trocar.library.removing import LabelledCaseError
+    """Erase cases from the library. A recording goes only if it was uploaded."""
+    from trocar.cohort.summary import count_of_cases
+    from trocar.labels.names import some_of
+    from trocar.library.removing import holds_work
 
     opened = open_library(library)
-    recordings = opened.recordings(case)
-    try:
-        opened.remove(case, with_labels=yes)
-    except LabelledCaseError as error:
-        typer.confirm(f"{error}. Remove it (as --yes does)?", abort=True, err=True)
-        opened.remove(case, with_labels=True)
-    left = ", ".join(str(path) for path in recordings if path.exists())
-    print(as_text(f"Removed. Its recording is left as it is: {left}" if left else "Removed."))
+    chosen = cases_to_change(opened, names or [], within=within, field=field, phase=phase)
+    recordings = [path for case in chosen for path in opened.recordings(case)]
+    worked_on = {case.id for case in chosen if holds_work(opened.store, case)}
+    question = ""
+    if within or field or phase or (worked_on and len(chosen) > 1):
+        for case in chosen:
+            tell(case.name + "  (with a person's labels or notes)" * (case.id in worked_on))
+        question = f"Remove {count_of_cases(len(chosen))}"
+    elif worked_on:
+        question = f"{chosen[0].name} has a person's labels or notes, which would go with it. "
+        question += "Remove it"
+    if question and not yes:
+        typer.confirm(as_text(f"{question} (as --yes does)?"), abort=True, err=True)
+    opened.remove(chosen, with_labels=yes or bool(worked_on))
+    left = some_of([str(path) for path in recordings if path.exists()])
+    done, kept = "Removed.", "Its recording is left as it is"
+    if len(chosen) > 1:
+        done, kept = f"Removed {len(chosen):,} cases.", "Their recordings are left as they are"
+    print(as_text(f"{done} {kept}: {left}" if left else done))
 
 
 @app.command()

@@ -12,6 +12,7 @@ from trocar.errors import UsageError
 
 if TYPE_CHECKING:
     from trocar.library.verbs import Library
+    from trocar.store import Case
 
 LibraryOption = Annotated[
     Path | None,
@@ -31,7 +32,14 @@ WithinOption = Annotated[
     Repeated, typer.Option(metavar="GLOB", help="Only these cases. Repeatable.")
 ]
 FieldOption = Annotated[
-    Repeated, typer.Option(metavar="KEY=VALUE", help="Only cases with it. Repeatable.")
+    Repeated,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="Only cases with it, or in a range such as date=2024-01..2024-06. Repeatable.",
+    ),
+]
+PhaseOption = Annotated[
+    Repeated, typer.Option(metavar="NAME", help="Only cases with this phase. Repeatable.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RecipeOption = Annotated[str, typer.Option(help="default, paper, or for phases also hybrid.")]
@@ -63,6 +71,28 @@ def expand_wildcards(paths: list[Path]) -> list[Path]:
         matches = glob.glob(str(path).replace("[", "[[]"), recursive=True)  # noqa: PTH207
         expanded += [Path(match) for match in sorted(matches)] or [path]
     return expanded
+
+
+def parse_fields(pairs: Repeated) -> dict[str, list[str]]:
+    """`--field` arguments as a filter."""
+    from trocar.labels.field_values import parse_filter
+
+    return parse_filter(pairs)
+
+
+def cases_to_change(
+    library: "Library", names: list[str], *, within: Repeated, field: Repeated, phase: Repeated
+) -> list["Case"]:
+    """The cases named, or those that the filters choose; given both, those that are both."""
+    named = {case.id: case for case in map(library.case, names)}
+    if not (within or field or phase):
+        if not named:
+            raise UsageError("name a case, or choose some with --within, --field or --phase")
+        return list(named.values())
+    chosen = library.cases(within=within or (), fields=parse_fields(field), phases=phase or ())
+    if not (chosen := [case for case in chosen if not named or case.id in named]):
+        raise UsageError("no case matches", code="no_case_matches")
+    return chosen
 
 
 def parse_pairs(pairs: list[str] | None) -> dict[str, str]:

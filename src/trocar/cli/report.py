@@ -12,7 +12,7 @@ from trocar.cli.options import (
     Repeated,
     WithinOption,
     open_library,
-    parse_pairs,
+    parse_fields,
 )
 from trocar.cli.terminal import as_text, print_json, print_table, tell
 from trocar.clock import format_time
@@ -45,7 +45,7 @@ def report(
     """Write phase durations and unusual cases as HTML and CSV, under aliases."""
     files = output or ([] if as_json else _DEFAULT_FILES)
     made = open_library(library).report(
-        *files, within=within or (), fields=parse_pairs(field), cases=case or (), title=title
+        *files, within=within or (), fields=parse_fields(field), cases=case or (), title=title
     )
     if as_json:
         print_json(made.to_dict())

@@ -13,7 +13,7 @@ from trocar.cli.options import (
     Repeated,
     WithinOption,
     open_library,
-    parse_pairs,
+    parse_fields,
 )
 from trocar.cli.terminal import print_json, print_table, tell
 from trocar.clock import format_time
@@ -71,7 +71,7 @@ def search(
         per_case=per_case,
         phases=phase or (),
         labels=label or (),
-        fields=parse_pairs(field),
+        fields=parse_fields(field),
         right=[_parse_moment(moment) for moment in right or ()],
         wrong=[_parse_moment(moment) for moment in wrong or ()],
         sheet=sheet,

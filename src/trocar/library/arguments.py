@@ -7,6 +7,7 @@ from fnmatch import translate
 from pathlib import Path
 
 from trocar.errors import UsageError
+from trocar.store import Case, Store
 from trocar.store.cases import printable
 
 SLOWEST_RATE_HZ, FASTEST_RATE_HZ = 0.05, 60.0
@@ -17,6 +18,12 @@ PathLike = str | os.PathLike[str]
 def one_or_many(names: Iterable[str]) -> list[str]:
     """A lone name is that name, not its letters."""
     return [names] if isinstance(names, str) else list(names)
+
+
+def named_cases(store: Store, cases: str | Case | Iterable[str | Case]) -> list[Case]:
+    """One case or several, each once."""
+    found = (store.cases[one] for one in ([cases] if isinstance(cases, str | Case) else cases))
+    return list({case.id: case for case in found}.values())
 
 
 def absolute_paths(paths: Iterable[PathLike | Iterable[PathLike]]) -> list[Path]:

@@ -1,10 +1,11 @@
 """Removing a case, and erasing every trace of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from trocar.errors import LibraryError, UsageError
 from trocar.files import erase
+from trocar.library.arguments import named_cases
 from trocar.store import Case, Source, Store, boxes, notes
 from trocar.store.index import save_shards
 from trocar.store.labels import is_labelled
@@ -18,28 +19,56 @@ class LabelledCaseError(UsageError):
     """Removing the case would erase a person's work."""
 
 
-def remove(store: Store, case: str | Case, *, with_labels: bool = False) -> None:
-    """Erase a case's frames, vectors and labels. Its recording goes only if it was uploaded.
+def remove(
+    store: Store, case: str | Case | Iterable[str | Case], *, with_labels: bool = False
+) -> None:
+    """Erase the frames, vectors and labels of a case, or of each in a list.
 
-    A case that a person has labelled goes only if `with_labels` is set.
+    A recording goes only if it was uploaded. If a person has labelled any of the cases, none goes
+    unless `with_labels` is set.
     """
-    found = store.cases[case]
-    with store.case_lock(found.fingerprint), store.catalogue.writing():
-        work = notes.find(store, case=found) or boxes.of_case(store, found)
-        if not with_labels and (work or is_labelled(store, found)):
-            raise LabelledCaseError(
-                f"{found.name} has a person's labels or notes, which would go with it"
-            )
-        sources = store.cases.sources(found)
-        store.cases.delete(found)
+    cases = named_cases(store, case)
+    for one in () if with_labels else cases:
+        _refuse_if_worked_on(store, one)
+    sources: list[Source] = []
+    removed = 0
+    try:
+        for one in cases:
+            sources += _strike(store, one, with_labels=with_labels)
+            removed += 1
+    finally:
+        if removed:
+            _erase_traces(store, sources)
+
+
+def holds_work(store: Store, case: Case) -> bool:
+    """Whether a person's labels, notes or boxes would go with the case."""
+    work = notes.find(store, case=case) or boxes.of_case(store, case)
+    return bool(work) or is_labelled(store, case)
+
+
+def _refuse_if_worked_on(store: Store, case: Case) -> None:
+    if holds_work(store, case):
+        raise LabelledCaseError(
+            f"{case.name} has a person's labels or notes, which would go with it"
+        )
+
+
+def _strike(store: Store, case: Case, *, with_labels: bool) -> Sequence[Source]:
+    """Take a case out of the catalogue, and give its sources."""
+    with store.case_lock(case.fingerprint), store.catalogue.writing():
+        if not with_labels:
+            _refuse_if_worked_on(store, case)
+        sources = store.cases.sources(case)
+        store.cases.delete(case)
         store.catalogue.set_setting(REMOVALS, store.catalogue.setting(REMOVALS, 0) + 1)
         for path in (one.path for one in sources if store.cases.uploads.own(one.path)):
             condemn(path)
-    _erase_traces(store, sources)
+    return sources
 
 
 def _erase_traces(store: Store, sources: Sequence[Source]) -> None:
-    """Of a case that has left the catalogue. A step that fails holds up no other."""
+    """Of cases that have left the catalogue. A step that fails holds up no other."""
 
     def recordings() -> None:
         for path in (one.path for one in sources if not store.cases.seen_at(one.path)):

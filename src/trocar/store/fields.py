@@ -24,20 +24,6 @@ def of_all(store: Store) -> dict[int, dict[str, str]]:
     return found
 
 
-def matching(store: Store, wanted: Mapping[str, str]) -> set[int]:
-    """The ids of the cases with all these values, whatever their letter case and spacing."""
-    case_ids = {row["id"] for row in store.catalogue.query("SELECT id FROM cases")}
-    for name, value in wanted.items():
-        query = "SELECT case_id, value FROM case_fields WHERE name = ?"
-        rows = store.catalogue.query(query, [field_name(name)])
-        if not rows:
-            known = store.catalogue.query("SELECT DISTINCT name FROM case_fields ORDER BY name")
-            listed = ", ".join(row["name"] for row in known) or "none yet"
-            raise UsageError(f"no case has a field {name!r}; the fields are: {listed}")
-        case_ids &= {row["case_id"] for row in rows if name_key(row["value"]) == name_key(value)}
-    return case_ids
-
-
 def write(store: Store, case: Case, fields: Mapping[str, str]) -> None:
     """Set these fields and keep the others. An empty value takes its field away."""
     write_all(store, [(case, fields)])

@@ -1,12 +1,11 @@
 """Notes pinned to moments of cases."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import filterfalse
 
 from trocar.errors import UsageError
 from trocar.labels.names import tidy
+from trocar.labels.words import plain_text
 from trocar.store.cases import Case
 from trocar.store.store import Store
 
@@ -25,8 +24,8 @@ class Note:
 def find(store: Store, *, case: Case | None = None, words: str = "") -> list[Note]:
     """The notes that hold all the words, whatever their letter case and accents."""
     notes = _where(store, "case_id = ?", case.id) if case else _where(store, "1")
-    wanted = _plain(words).split()
-    return [note for note in notes if all(word in _plain(note.text) for word in wanted)]
+    wanted = plain_text(words).split()
+    return [note for note in notes if all(word in plain_text(note.text) for word in wanted)]
 
 
 def with_id(store: Store, note_id: int) -> Note:
@@ -75,8 +74,3 @@ def _checked(typed: str) -> str:
     if not 0 < len(text := tidy(typed)) <= MAX_NOTE_LETTERS:
         raise UsageError(f"a note has from 1 to {MAX_NOTE_LETTERS} letters, not {len(text)}")
     return text
-
-
-def _plain(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return letters if letters.isascii() else "".join(filterfalse(unicodedata.combining, letters))

@@ -4,7 +4,6 @@ import pytest
 
 from tests.labelled import catalogue, saved, workbook
 from trocar.errors import InputError, UsageError
-from trocar.store import fields
 
 
 def test_fields_come_from_a_theatres_list(library, tmp_path):
@@ -23,11 +22,11 @@ def test_fields_come_from_a_theatres_list(library, tmp_path):
         "001": {"surgeon": "Ab C", "date": "2026-03-04", "asa": "2"},
         "op2": {"surgeon": "Ab C"},
     }
-    assert fields.matching(library.store, {"Surgeon": "AB C"}) == {first.id, second.id}
+    assert library.cases(fields={"Surgeon": "AB C"}) == [first, second]
     library.set_fields("001", {"surgeon": ""})
-    assert fields.matching(library.store, {"surgeon": "Ab C"}) == {second.id}
+    assert library.cases(fields={"surgeon": "Ab C"}) == [second]
     with pytest.raises(UsageError, match="the fields are: asa, date, surgeon"):
-        fields.matching(library.store, {"site": "x"})
+        library.cases(fields={"site": "x"})
 
 
 def test_a_table_that_contradicts_itself_changes_nothing(library, tmp_path):

@@ -1,6 +1,6 @@
 """Free fields of cases, for filters and for splits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from trocar.labels import field_table
 from trocar.labels.annotation import at, mistake
 from trocar.labels.names import name_key
 from trocar.labels.pairing import Pairing, UnpairedError
-from trocar.library.arguments import PathLike
+from trocar.library.arguments import PathLike, named_cases
 from trocar.store import Case, Store
 from trocar.store import fields as stored
 
@@ -26,10 +26,12 @@ def fields(store: Store) -> dict[str, dict[str, str]]:
     return {case.name: by_id.get(case.id, {}) for case in store.cases}
 
 
-def set_fields(store: Store, case: str | Case, fields: Mapping[str, str | float | None]) -> None:
-    """Set these fields and keep the others. An empty value takes its field away."""
+def set_fields(
+    store: Store, case: str | Case | Iterable[str | Case], fields: Mapping[str, str | float | None]
+) -> None:
+    """Set these fields of a case, or of each in a list. An empty value takes its field away."""
     as_text = {name: "" if value is None else str(value) for name, value in fields.items()}
-    stored.write(store, store.cases[case], as_text)
+    stored.write_all(store, [(one, as_text) for one in named_cases(store, case)])
 
 
 def import_fields(store: Store, path: PathLike) -> FieldsReport:

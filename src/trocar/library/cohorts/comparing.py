@@ -3,11 +3,12 @@
 With `aliased`, cases are asked for, filtered, ordered and answered by alias, and never by name.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from trocar.cohort import Cohort, InStep, Standing
 from trocar.cohort import in_step as align_by_phase
 from trocar.library.cohorts.selection import cohort_of, select, timeline_of
+from trocar.library.filters import FieldFilter
 from trocar.library.timelines import timelines
 from trocar.store import Store
 
@@ -16,7 +17,7 @@ def cohort(
     store: Store,
     *,
     within: str | Sequence[str] = (),
-    fields: Mapping[str, str] | None = None,
+    fields: FieldFilter | None = None,
     case_ids: Collection[int] | None = None,
     aliased: bool = False,
 ) -> Cohort:
@@ -31,7 +32,7 @@ def compare(
     case: str,
     *,
     within: str | Sequence[str] = (),
-    fields: Mapping[str, str] | None = None,
+    fields: FieldFilter | None = None,
     case_ids: Collection[int] | None = None,
     aliased: bool = False,
 ) -> Standing:

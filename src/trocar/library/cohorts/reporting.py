@@ -1,6 +1,6 @@
 """A cohort's figures, to hand to others."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -13,6 +13,7 @@ from trocar.labels.sheets import csv_text
 from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.cohorts.selection import cohort_of, select, timeline_of
 from trocar.library.colours import colour_order
+from trocar.library.filters import FieldFilter
 from trocar.library.timelines import timelines
 from trocar.outputs import check_output, opens_with, writing_output
 from trocar.store import Store
@@ -24,7 +25,7 @@ def report(
     store: Store,
     *targets: PathLike,
     within: str | Sequence[str] = (),
-    fields: Mapping[str, str] | None = None,
+    fields: FieldFilter | None = None,
     case_ids: Collection[int] | None = None,
     cases: str | Iterable[str] = (),
     title: str = "Phase report",

@@ -1,6 +1,6 @@
 """Choosing the cases of a cohort, and summarising them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -8,10 +8,9 @@ from trocar.cohort import Cohort, summarise
 from trocar.cohort.summary import count_of_cases
 from trocar.errors import Message, UsageError
 from trocar.library.aliases import look_up
-from trocar.library.arguments import name_pattern, one_or_many
+from trocar.library.filters import FieldFilter, chosen_ids
 from trocar.library.timelines import CaseTimeline, Timelines
 from trocar.store import Store
-from trocar.store import fields as stored_fields
 
 
 def timeline_of(store: Store, timelines: Timelines, case: str, *, aliased: bool) -> CaseTimeline:
@@ -42,17 +41,10 @@ def select(
     store: Store,
     timelines: Timelines,
     *,
-    within: str | Sequence[str],
-    fields: Mapping[str, str] | None,
+    within: Iterable[str],
+    fields: FieldFilter | None,
     case_ids: Collection[int] | None,
     aliased: bool = False,
 ) -> list[CaseTimeline]:
-    wanted = set(timelines.by_id if case_ids is None else case_ids)
-    if fields:
-        wanted &= stored_fields.matching(store, fields)
-    pattern = name_pattern(one_or_many(within) or ["*"])
-    return [
-        one
-        for one in timelines.cases
-        if one.case.id in wanted and pattern.match(one.alias if aliased else one.case.name)
-    ]
+    wanted = chosen_ids(store, within=within, fields=fields, case_ids=case_ids, aliased=aliased)
+    return [one for one in timelines.cases if one.case.id in wanted]

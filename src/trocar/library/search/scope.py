@@ -1,14 +1,14 @@
 """A search's filters, turned into the cases and stretches in which hits may lie."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from trocar.errors import LibraryError, UsageError
 from trocar.index.scope import Scope, Stretches
 from trocar.labels.names import name_key
-from trocar.library.arguments import name_pattern
+from trocar.library.filters import FieldFilter, chosen_ids, spellings_of
 from trocar.library.privacy.hiding import privacy_by_case_id
 from trocar.library.timelines import TimelineCache, Timelines
-from trocar.store import Store, fields, labels
+from trocar.store import Store, labels
 from trocar.store.index import Snapshot
 from trocar.store.per_case import PerCase
 from trocar.timeline import Timeline
@@ -29,17 +29,18 @@ class Scopes:
         *,
         within: Sequence[str],
         only: Collection[int] | None,
-        case_fields: Mapping[str, str],
+        case_fields: FieldFilter,
         phases: Sequence[str],
         labelled: Sequence[str],
         left_out: int | None,
         barred: Stretches,
     ) -> Scope:
-        case_ids = _within(snapshot, within) if within else set(snapshot.cases)
-        if only is not None:
-            case_ids &= set(only)
-        if case_fields:
-            case_ids &= fields.matching(self._store, case_fields)
+        if within and not chosen_ids(self._store, within=within):
+            listed = " or ".join(map(repr, within))
+            raise UsageError(f"no case matches {listed}", code="no_such_case")
+        case_ids = set(snapshot.cases)
+        if within or case_fields or only is not None:
+            case_ids &= chosen_ids(self._store, within=within, fields=case_fields, case_ids=only)
         wanted = [self._labelled(label) for label in labelled]
         if phases:
             wanted.append(Stretches.union(map(self._in_phase, phases)))
@@ -85,10 +86,7 @@ class Scopes:
         names = {span.label for _, span in spans}
         if model := self._store.models.active().get("phases"):
             names.update(model.metadata.labels)
-        spellings = {label for label in names if name_key(label) == name_key(name)}
-        if not spellings:
-            listed = ", ".join(sorted(names)) or "none yet"
-            raise UsageError(f"there is no {kind} {name!r}; the library has: {listed}")
+        spellings = spellings_of([name], among=names, kind=kind)
         return Stretches.of(
             (case_id, span.start_s, span.end_s)
             for case_id, span in spans
@@ -102,12 +100,3 @@ class Scopes:
         if kept is None or (kept[0] is not source and kept[0] != source):
             kept = self._kept[key] = source, find()
         return kept[1]
-
-
-def _within(snapshot: Snapshot, globs: Sequence[str]) -> set[int]:
-    pattern = name_pattern(globs)
-    found = {case.id for case in snapshot.cases.values() if pattern.match(case.case.name)}
-    if not found:
-        listed = " or ".join(map(repr, globs))
-        raise UsageError(f"no case matches {listed}", code="no_such_case")
-    return found

@@ -1,6 +1,6 @@
 """Finding moments like a given one."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from trocar.index.ranking import Match, rank, refined
 from trocar.index.scope import Stretches
 from trocar.library.aliases import alias_of
 from trocar.library.arguments import PathLike, one_or_many
+from trocar.library.filters import FieldFilter
 from trocar.library.phases import phases_of
 from trocar.library.privacy.hiding import recheck
 from trocar.library.search.query import Query, Time, make_query, moment_query
@@ -51,14 +52,14 @@ def search(
     per_case: int | None = None,
     phases: Iterable[str] = (),
     labels: Iterable[str] = (),
-    fields: Mapping[str, str] | None = None,
+    fields: FieldFilter | None = None,
     right: Sequence[Moment] = (),
     wrong: Sequence[Moment] = (),
     sheet: PathLike | None = None,
 ) -> list[Hit]:
     """Distinct moments like a moment of a case, a clip file or a still, the best first.
 
-    A hit's case matches a glob of `within`, is one of `case_ids` and has all the `fields`. Its
+    A hit's case matches a glob of `within`, is one of `case_ids` and fits the `fields`. Its
     middle lies in one of the `phases`, and under each of the `labels`. Moments marked `right`
     draw the search towards them; those marked `wrong` push it away and are left out. `sheet`
     names a picture to draw of the query and its hits, masked as an export is.

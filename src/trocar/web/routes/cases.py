@@ -114,8 +114,9 @@ def cases(
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int | None, Query(ge=0)] = None,
 ) -> CasePage:
-    key = sort_key(sort, is_owner=anyone.view.is_owner)
-    found = sorted(anyone.view.cases().matching(wanted), key=key, reverse=descending)
+    every = anyone.view.cases()
+    key = sort_key(sort, every, is_owner=anyone.view.is_owner)
+    found = sorted(every.matching(wanted), key=key, reverse=descending)
     return CasePage([CaseSummary.of(one) for one in found[offset:][:limit]], total=len(found))
 
 
