@@ -1,7 +1,9 @@
 """`phases` and `live`."""
 
+import sys
+from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,8 +13,13 @@ from trocar.cli.options import (
     LibraryOption,
     open_library,
 )
-from trocar.cli.terminal import print_json, print_table, showing_progress, tell
+from trocar.cli.terminal import as_text, print_json, print_table, showing_progress, tell
 from trocar.clock import format_time
+
+if TYPE_CHECKING:
+    from trocar.library.live import LiveEvent
+
+_REPEAT_EVERY_S = 30
 
 app = typer.Typer()
 
@@ -68,10 +75,35 @@ def live(
     realtime: Annotated[
         bool, typer.Option("--realtime", help="Play a file at its own speed, as a camera would.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="One JSON line an event, even on a terminal.")
+    ] = False,
     library: LibraryOption = None,
 ) -> None:
-    """Follow an operation as it happens, printing one JSON line an event."""
+    """Follow an operation: its phase and the time left. A pipe gets one JSON line an event."""
     opened = open_library(library)
-    for event in opened.live(source, alert=alert or [], realtime=realtime or None, on_note=tell):
-        print_json(asdict(event))
+    events = opened.live(source, alert=alert or [], realtime=realtime or None, on_note=tell)
+    if as_json or not sys.stdout.isatty():
+        for event in events:
+            print_json(asdict(event))
+    else:
+        print_live(events)
+
+
+def print_live(events: Iterable["LiveEvent"]) -> None:
+    """A line for each alert and each change of phase, and now and then in between."""
+    last = None
+    for event in events:
+        when, label = f"{format_time(event.time_s):>8}", as_text(event.label or "Unknown")
+        if event.event == "alert":
+            print(f"{when}  Alert: {label} has begun", flush=True)
+        elif not last or event.label != last.label or event.time_s >= last.time_s + _REPEAT_EVERY_S:
+            print(f"{when}  {label}  {_time_left(event)}", flush=True)
+            last = event
+
+
+def _time_left(event: "LiveEvent") -> str:
+    times_s = (event.remaining_s, event.remaining_low_s, event.remaining_high_s)
+    if not (known := [format_time(each) for each in times_s if each is not None]):
+        return "time left unknown"
+    return "about {} left ({} to {})".format(*known)

@@ -12,8 +12,10 @@ import numpy as np
 from trocar.errors import UsageError
 from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.phases import phase_model
+from trocar.library.time_remaining import estimator_for
 from trocar.store import Store
 from trocar.tasks.phases import Stream
+from trocar.tasks.phases.remaining.inference import Countdown, Estimator
 from trocar.training import Model
 
 
@@ -26,6 +28,10 @@ class LiveEvent:
     label: str
     confidence: float
     latency_ms: float  # from the arrival of the frame's bytes
+    # The time left, and an 80% interval for it. All three are None where it is unknown.
+    remaining_s: float | None = None
+    remaining_low_s: float | None = None
+    remaining_high_s: float | None = None
 
 
 def live(
@@ -50,11 +56,13 @@ def live(
                 f"{name!r} is not a phase; the model knows {', '.join(known.values())}"
             )
         watched.add(known[name.casefold()])
-    return _events(model, os.fspath(source), store.rate_hz, watched, realtime, on_note)
+    estimator = estimator_for(store, model)
+    return _events(model, estimator, os.fspath(source), store.rate_hz, watched, realtime, on_note)
 
 
 def _events(
     model: Model,
+    estimator: Estimator | None,
     source: str,
     rate_hz: float,
     watched: set[str],
@@ -67,13 +75,17 @@ def _events(
     blank = Frame.from_pixels(0, np.zeros((FRAME_SIZE, FRAME_SIZE, 3), np.uint8))
     encode(blank.jpeg)  # loads the network before a frame has to wait for it
     stream, previous = Stream(model), None
+    countdown = Countdown(estimator, model.metadata.labels) if estimator else None
     with closing(follow(source, rate_hz, realtime=realtime, notify=on_note)) as frames:
         for frame in frames:
             label, confidence = stream.step(encode(frame.jpeg), frame.time_s)
+            remaining = countdown.step(label, frame.time_s) if countdown else None
+            left_s = [round(each, 1) for each in remaining or ()]
             latency_ms = round(1000 * (time.perf_counter() - frame.arrived_s), 1)
-            yield (
-                event := LiveEvent("phase", frame.time_s, label, round(confidence, 3), latency_ms)
+            event = LiveEvent(
+                "phase", frame.time_s, label, round(confidence, 3), latency_ms, *left_s
             )
+            yield event
             if label != previous and label in watched:
                 yield replace(event, event="alert")
             previous = label

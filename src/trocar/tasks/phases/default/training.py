@@ -26,6 +26,8 @@ from trocar.tasks.phases.default.model_selection import (
     select,
 )
 from trocar.tasks.phases.default.projection import fit_projection, project
+from trocar.tasks.phases.remaining import inference as remaining
+from trocar.tasks.phases.remaining.training import Course, fit_estimator
 from trocar.timeline import Timeline
 from trocar.training import Arrays, Model, Operation, Run, TunedEncoders
 from trocar.training.arrays import starts_between
@@ -67,6 +69,10 @@ def train(
         files[f"{mode}.safetensors"] = safetensors.numpy.save(weights)
         if classifiers.network:
             files[f"{mode}.onnx"] = classifiers.network.exported()
+
+    recognised = _timelines(tested, selections["online"], labels, mode="online")
+    courses = [Course(op.phases, op.duration_s, recognised.get(op)) for op in operations]
+    files[remaining.FILE] = remaining.pack(fit_estimator(courses, labels))
 
     notes = rate_notes(operations, run.rate_hz)
     if not (estimate := _estimate(tested, selections, labels)):
@@ -159,6 +165,21 @@ class _Fitter:
                 yield from ((examples, unseen[first::count]) for first in range(count))
 
 
+def _timelines(
+    tested: Sequence[Operation], selection: Selection, labels: Sequence[str], *, mode: str
+) -> dict[Operation, Timeline]:
+    """The cross-validated predictions. A lone held-out operation has none."""
+    return {
+        op: Timeline.from_samples(
+            starts_between(op.times_s) if mode == "offline" else op.times_s,
+            classes,
+            labels=labels,
+            end_s=op.duration_s,
+        )
+        for op, classes in zip(tested, selection.predictions, strict=False)
+    }
+
+
 def _estimate(
     tested: Sequence[Operation], selections: Mapping[str, Selection], labels: Sequence[str]
 ) -> dict[str, float] | None:
@@ -167,15 +188,7 @@ def _estimate(
         return None
     estimate: dict[str, float] = {}
     for mode, selection in selections.items():
-        predicted = [
-            Timeline.from_samples(
-                starts_between(op.times_s) if mode == "offline" else op.times_s,
-                classes,
-                labels=labels,
-                end_s=op.duration_s,
-            )
-            for op, classes in zip(tested, selection.predictions, strict=True)
-        ]
+        predicted = list(_timelines(tested, selection, labels, mode=mode).values())
         scores = score_phases([operation.phases for operation in tested], predicted)
         prefix = "" if mode == "offline" else "online "
         estimate[f"{prefix}accuracy"] = round(scores.accuracy, 1)

@@ -1,0 +1,1 @@
+"""Time remaining: how long an operation has yet to run, from the phases recognised so far."""
