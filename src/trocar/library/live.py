@@ -12,10 +12,13 @@ import numpy as np
 from trocar.errors import UsageError
 from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.phases import phase_model
-from trocar.library.time_remaining import estimator_for
 from trocar.store import Store
+from trocar.store.fields import of_all
+from trocar.store.labels import truth_of_all
 from trocar.tasks.phases import Stream
-from trocar.tasks.phases.remaining.inference import Countdown, Estimator
+from trocar.tasks.phases.remaining.inference import FILE, Countdown, Estimator, unpack
+from trocar.tasks.phases.remaining.training import Course, fit_estimator
+from trocar.timeline import PHASE_TRACK
 from trocar.training import Model
 
 
@@ -56,8 +59,25 @@ def live(
                 f"{name!r} is not a phase; the model knows {', '.join(known.values())}"
             )
         watched.add(known[name.casefold()])
-    estimator = estimator_for(store, model)
+    estimator = _estimator(store, model)
     return _events(model, estimator, os.fspath(source), store.rate_hz, watched, realtime, on_note)
+
+
+def _estimator(store: Store, model: Model) -> Estimator | None:
+    """The model's own. If its recipe or version learnt none, one from the library's labels."""
+    if FILE in model.files:
+        return unpack(model.files[FILE])
+    labelled, fields = truth_of_all(store, track=PHASE_TRACK), of_all(store)
+    active = store.models.active()
+    courses = [
+        Course(labelled[case.id][PHASE_TRACK], case.duration_s)
+        for case in store.cases
+        if case.id in labelled
+        and fields.get(case.id, {}).get("footage") != "drawn"
+        and (own := active.model_for(case, "phases"))
+        and own.id == model.id
+    ]
+    return fit_estimator(courses, model.metadata.labels)
 
 
 def _events(
