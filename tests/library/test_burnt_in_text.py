@@ -200,6 +200,26 @@ def test_a_case_is_surveyed_once_and_not_by_add_and_no_word_is_kept(library, tmp
     assert not [f for f in library.path.rglob("*") if f.is_file() and b"Jane" in f.read_bytes()]
 
 
+def test_a_recording_saved_anew_with_a_caption_is_looked_at_again(library, tmp_path):
+    def save(*captions):  # without loss, so that a caption changes no other picture
+        with av.open(file := tmp_path / "case.mkv", "w") as container:
+            stream = container.add_stream("ffv1", rate=10, width=SIZE[0], height=SIZE[1])
+            stream.gop_size = 12
+            for number in range(30):
+                frame = av.VideoFrame.from_ndarray(captioned(*captions)(number / 10), "rgb24")
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode())
+        return [one.status for one in library.add(file)]
+
+    caption = ("Roe 19540211", (120, 130), 22, 1.3, 2.3)  # between the keyframes that are stored
+    assert save() == ["added"]
+    assert len(shown_times(library.piece("case", 0, 3), place_of(*caption))) == 30
+    assert save(caption) == ["relinked"]
+    assert not [
+        t for t in shown_times(library.piece("case", 0, 3), place_of(*caption)) if 1.2 < t < 2.3
+    ]
+
+
 def test_a_damaged_survey_is_made_again(lettered):
     file = CaseText(lettered.store, lettered.case("Doe")).file
     file.write_bytes(damaged := file.read_bytes()[:-40] + bytes(40))

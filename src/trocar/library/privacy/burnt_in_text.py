@@ -14,6 +14,7 @@ from trocar.privacy.text import METHOD
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store, found_text
 from trocar.store.found_text import FoundText
+from trocar.store.sources import fingerprint_of_parts
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -35,7 +36,11 @@ class CaseText:
         """`recording` gives the case's recording, if the caller may have it open already."""
         self._store, self._case = store, case
         self._open = recording or (lambda: open_recording(store, case))
-        self.file = found_text.file_of(store.files(case), method=METHOD)
+        # A recording that was saved anew may have gained a caption, so it is looked at afresh.
+        files, saves = store.files(case), [one.rewritten for one in store.cases.sources(case)]
+        save = f"-{fingerprint_of_parts([one or '' for one in saves])}" if any(saves) else ""
+        self._as_indexed = found_text.file_of(files, method=METHOD)
+        self.file = found_text.file_of(files, method=METHOD + save)
         self._found = found_text.read(self.file)
 
     @property
@@ -92,6 +97,8 @@ class CaseText:
         )
         if boxes is None:
             raise InputError(f"{case.name} is too damaged to be looked at for text")
+        if earlier := found_text.read(self._as_indexed):  # the stored frames still have that text
+            boxes = joined(boxes + earlier.boxes)
         found = FoundText(boxes, np.zeros(math.ceil(case.duration_s), bool))
         found_text.write(self.file, found)
         return found
