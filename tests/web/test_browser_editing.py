@@ -49,8 +49,10 @@ def test_a_failed_mark_is_shown_and_the_next_one_waits_for_it(ward, page, answer
     while not held:
         page.wait_for_timeout(20)
     held[0].fulfill(status=507, json={"detail": "the disk is full"})
-    expect(page.locator(".toast.error")).to_contain_text("the disk is full")
-    page.get_by_role("dialog", name="not saved").get_by_role("button", name=answer).click()
+    dialog = page.get_by_role("dialog", name="not saved")
+    expect(dialog).to_contain_text("the disk is full")
+    expect(dialog.get_by_role("button", name="Try again")).to_be_focused()
+    dialog.get_by_role("button", name=answer).click()
     if answer == "Cancel":
         expect(page.locator(".transport")).to_contain_text("0:06.00")
     expect(rows).to_have_count(len(phases) + 1)

@@ -135,7 +135,13 @@ def test_the_dialog_joins_what_it_shows_in_its_order_and_the_page_undoes_it(
         assert "422" in page.faults.pop()
         shown = page.get_by_label("Chosen recordings").locator(".clipped")
         expect(shown).to_have_text(["1.mp4", "2.mp4", "10.mp4"])
-        page.get_by_label("Leave out 1.mp4").click()
+        chapters = ["GH010155.MP4", "GH020155.MP4", "GH010156.MP4"]  # a GoPro's, in their order
+        with page.expect_file_chooser() as choosing:
+            page.get_by_role("button", name="Choose files").click()
+        choosing.value.set_files([shutil.copy(junk, tmp_path / name) for name in sorted(chapters)])
+        expect(shown).to_have_text(["1.mp4", "2.mp4", "10.mp4", *chapters])
+        for name in "1.mp4", *chapters:
+            page.get_by_label(f"Leave out {name}").click()
         page.get_by_label("Move 10.mp4 earlier").click()
         expect(shown).to_have_text(["10.mp4", "2.mp4"])
         page.get_by_role("button", name="Add", exact=True).click()

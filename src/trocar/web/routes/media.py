@@ -40,9 +40,11 @@ def picture(
 ) -> Response:
     """A small JPEG of the moment, black where it is hidden; with no time, one for the case."""
     case = anyone.view.case(case_id)
-    is_ready = anyone.is_ready(case, hurry=False)
-    jpeg = anyone.view.picture(case, t) if is_ready else _black("Being prepared")
-    return Response(jpeg or _black(), media_type="image/jpeg")
+    if anyone.is_ready(case, hurry=False):
+        jpeg = anyone.view.picture(case, t) or _black()
+    else:
+        jpeg = _black("Being prepared", round(anyone.view.cases()[case_id].aspect, 1))
+    return Response(jpeg, media_type="image/jpeg")
 
 
 @for_anyone.get("/playback")
@@ -87,9 +89,11 @@ def _piece_count(case: Case) -> int:
 
 
 @cache
-def _black(words: str = "") -> bytes:
-    """A black JPEG, with some words on it if any."""
-    image, jpeg = Image.new("RGB", (224, 224) if words else (16, 16)), io.BytesIO()
-    ImageDraw.Draw(image).text((112, 112), words, "silver", ImageFont.load_default(18), "mm")
+def _black(words: str = "", aspect: float = 1) -> bytes:
+    """A black JPEG, with any words on it. The page stretches it to the case's `aspect`."""
+    size = (max(round(224 * aspect), 16), 224) if words else (16, 16)
+    image, jpeg = Image.new("RGB", size), io.BytesIO()
+    font = ImageFont.load_default(20)
+    ImageDraw.Draw(image).text((image.width / 2, image.height / 2), words, "silver", font, "mm")
     image.save(jpeg, "JPEG")
     return jpeg.getvalue()

@@ -19,6 +19,10 @@ import { library } from "../parts/library.js";
 const UNREADABLE = 422;
 const MOST_ENTRIES = 2000;
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+// A GoPro puts the chapter before the recording's number: GH020155 comes before GH010156.
+const GOPRO = /(?:G[HXLSP](\d\d)|GOPR)(\d{4})(?!\d)/i;
+const sortName = ({ name }) =>
+  name.replace(GOPRO, (_, chapter, recording) => `GOPR${recording}-${chapter ?? "00"}`);
 const keyOf = (place) => JSON.stringify(place);
 
 export function showAdding(dropped = []) {
@@ -54,7 +58,7 @@ export function showAdding(dropped = []) {
   let isSending = false;
 
   function take(files) {
-    const sorted = [...files].sort((a, b) => byName(a.name, b.name));
+    const sorted = [...files].sort((a, b) => byName(sortName(a), sortName(b)));
     items.push(...sorted.map((file) => ({ name: file.name, bytes: file.size, file })));
     showChosen();
   }

@@ -13,13 +13,18 @@ const SERVER_FAULT = 500;
 /** Whether a failure lies with the server or the network, and not with the edit. */
 const mayPass = ({ status }) => !status || status >= SERVER_FAULT;
 
-function askToTryAgain() {
+function askToTryAgain(cause) {
   return new Promise((resolve) => {
     const dialog = openForm(
       "Your edit was not saved",
-      h("p", "If you cancel, the edits that you made after it are dropped too."),
+      [
+        h("p.problem", cause),
+        h("p", "If you cancel, the edits that you made after it are dropped too."),
+      ],
       { action: "Try again", onsubmit: () => resolve(true) },
     );
+    // Whoever is labelling may press Space next, which must not drop their work.
+    dialog.querySelector("button.primary").focus();
     dialog.addEventListener("close", () => resolve(false));
   });
 }
@@ -127,8 +132,8 @@ export class OpenCase extends Watched {
       } catch (error) {
         if (!mayPass(error)) throw error;
         this.player.video.pause();
-        toast(error.message, { isError: true });
-        if (this.signal.aborted || !(await askToTryAgain())) throw error;
+        if (this.signal.aborted) toast(error.message, { isError: true });
+        if (this.signal.aborted || !(await askToTryAgain(error.message))) throw error;
       }
     }
   }
