@@ -1,6 +1,5 @@
 """`init`, `demo`, `add`, `cases`, `split`, `remove` and `check`."""
 
-import shlex
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from trocar.cli.advice import quoted
 from trocar.cli.options import (
     CaseArgument,
     ClusterOption,
@@ -24,7 +24,7 @@ from trocar.cli.options import (
     open_library,
     parse_fields,
 )
-from trocar.cli.terminal import as_text, print_json, print_table, showing_progress, tell
+from trocar.cli.terminal import as_text, print_json, print_table, showing_progress, tell, tell_notes
 from trocar.clock import format_time
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def demo(as_json: JsonOption = False, library: LibraryOption = None) -> None:
         print_json({"library": str(drawn.path), "cases": names})
     else:
         print(as_text(f"{len(names)} drawn operations are in {drawn.path}. To open them:"))
-        print(as_text(f"  trocar serve --library {shlex.quote(str(drawn.path))}"))
+        print(as_text(f"  trocar serve --library {quoted(drawn.path)}"))
 
 
 @app.command()
@@ -109,11 +109,6 @@ def add(
     else:
         print(", ".join(f"{count} {status}" for status, count in sorted(counts.items())))
     raise typer.Exit(1 if counts["failed"] else 0)
-
-
-def tell_notes(outcome: "Outcome") -> None:
-    for note in outcome.notes:
-        tell(note)
 
 
 def _print_arrival(outcome: "Outcome", *, as_json: bool) -> None:

@@ -44,9 +44,16 @@ class Query:
 
 
 def make_query(
-    store: Store, snapshot: Snapshot, source: PathLike, *, start: Time | None, end: Time | None
+    store: Store,
+    snapshot: Snapshot,
+    source: Case | PathLike,
+    *,
+    start: Time | None,
+    end: Time | None,
 ) -> Query:
     """A name is a case's if the library has it, and otherwise a file's."""
+    if isinstance(source, Case):
+        return moment_query(store, snapshot, store.cases[source], start=start, end=end)
     name = os.fspath(source)
     if case := isinstance(source, str) and store.cases.named(name):
         return moment_query(store, snapshot, case, start=start, end=end)

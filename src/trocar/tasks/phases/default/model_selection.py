@@ -2,6 +2,10 @@
 
 Every point of a grid of weights is scored on every held-out operation. With so few operations the
 best point is mostly lucky, so the result is an average of those that score about as well.
+
+`select` is the way in. The classifiers are described in `classifiers.py`, the weights in
+`fusion.py`, and the HMM in `decoder.py`. Its states are *stages*: each phase has an early and a
+late one.
 """
 
 import math
@@ -17,15 +21,18 @@ from trocar.timeline import UNLABELLED
 from trocar.training.arrays import Doubles, Floats, Integers, Times
 
 # The grid. Each axis starts with the value that assumes least about a new operation.
+# A mix weighs the (plain, centred, context) classifiers.
 _PLAIN, _CENTRED = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
 _WITH_CONTEXT = [(0.0, 0.5, 0.5), (0.0, 0.0, 1.0)]
 _EVIDENCE_SCALES = (2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03)
 _PSEUDOCOUNTS = (0.1, 1e-6, 1e-11)
 
 _NEGLIGIBLE_BRIER = 0.01
-_TOLERANCE_FLOOR = 0.8  # times best score / operations: a few may have a small variance by chance
+# Among few operations a standard error may be small by chance, so the tolerance is widened by
+# this times the best score, over the number of operations.
+_TOLERANCE_FLOOR = 0.8
 _FRAMES_A_SHORT_PHASE = 6  # how many independent frames the shortest phase is assumed to be worth
-_PRIOR_CALIBRATION = np.array([-3.0, 3.0, 2.5])
+_PRIOR_CALIBRATION = np.array([-3.0, 3.0, 2.5])  # of `confidence`, before any data is seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +64,7 @@ def select(
     held_out: Sequence[HeldOut], *, period_s: float, online: bool, context: bool
 ) -> Selection:
     """Grid search. `context` says whether there is a context classifier to give weight to."""
-    mixes = [_PLAIN, _CENTRED] + _WITH_CONTEXT * context
+    mixes = [_PLAIN, _CENTRED, *(_WITH_CONTEXT if context else [])]
     batches = [  # the candidates of one pseudocount share an HMM, and are decoded together
         [FusionWeights(mix, scale, pseudocount) for mix, scale in product(mixes, _EVIDENCE_SCALES)]
         for pseudocount in _PSEUDOCOUNTS
@@ -99,7 +106,7 @@ def _average_of_best(
     standard_error = excess.std(0) / np.sqrt(len(scores))
     tolerance = standard_error + _TOLERANCE_FLOOR * means.min() / len(scores)
     nearness = np.exp(-np.square(excess.mean(0) / tolerance))
-    points = [
+    points = [  # the scale and the pseudocount span decades, so they are averaged in logs
         [*one.classifiers, np.log(one.evidence_scale), np.log(one.transition_pseudocount)]
         for one in grid
     ]
