@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,3 +106,26 @@ def trocar(capsys, monkeypatch, tmp_path):
         return Ran(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def _trained(make_library, tmp_path_factory):
+    from tests.operations import operation
+
+    folder = tmp_path_factory.mktemp("trained")
+    library = make_library(folder / "library")
+    for seed, name in enumerate(["patient-one", "patient-two", "patient-three", "unlabelled"]):
+        truth = operation(folder / f"{name}.mp4", seed=seed)
+        library.add(folder / f"{name}.mp4")
+        if name != "unlabelled":
+            library.set_labels(name, truth)
+    library.train()
+    return library
+
+
+@pytest.fixture
+def trained(_trained, tmp_path):
+    """A copy of a library trained on three drawn operations. It has a fourth, `unlabelled`."""
+    from trocar import Library
+
+    return Library(shutil.copytree(_trained.path, tmp_path / "library"))
