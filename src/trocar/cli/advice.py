@@ -51,8 +51,10 @@ ADVICE = {
     "no_such_case": "`trocar cases` lists them",
     "no_such_labels": "`trocar labels list` shows all",
     "no_such_model": "`trocar models` lists them",
+    "no_such_procedure": "`trocar procedures` lists them",
     "no_such_revision": "`trocar labels history` lists them",
     "no_such_track": "choose one with --track",
+    "not_taught": "`trocar procedures` lists the unrecognised ones",
     "one_annotator": "`trocar labels list` shows who has",
     "other_unit": "use --unit if they are frames or ms",
     "own_model_kept": "`trocar models use {model}` switches to the backup's",
@@ -75,6 +77,7 @@ ADVICE = {
     "unit_assumed": "say so with --unit",
     "unknown_cases": "add those, or leave them out with --skip-unknown",
     "unknown_encoder": "a weights file goes after --weights",
+    "which_procedure": "give --procedure",
     "withheld": "say so with `trocar outside not-endoscopic`",
     "would_show_hidden": "name another --track, or show each stretch with `trocar outside show`",
 }

@@ -40,6 +40,9 @@ _MODES = {
 
 @tasks.command()
 def phases(
+    procedure: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of several labelled ones.")
+    ] = None,
     recipe: RecipeOption = "default",
     settings: SettingsOption = None,
     by: Annotated[
@@ -62,6 +65,7 @@ def phases(
     """Score phase recognition on labelled cases that training has not seen."""
     with showing_progress() as progress:
         evaluation = open_library(library).evaluate_phases(
+            procedure=procedure,
             recipe=recipe,
             settings=parse_pairs(settings),
             by=by,

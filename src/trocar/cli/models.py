@@ -39,6 +39,9 @@ def train(
     task: Annotated[
         str | None, typer.Argument(metavar="[phases|search]", help="Both, if neither is named.")
     ] = None,
+    procedure: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only its phases. Default: each procedure's.")
+    ] = None,
     recipe: RecipeOption = "default",
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="CASE", help="Learn nothing from it. Repeatable.")
@@ -56,6 +59,7 @@ def train(
     with showing_progress() as progress:
         results = open_library(library).train(
             task,
+            procedure=procedure,
             recipe=recipe,
             exclude=exclude or [],
             settings=parse_pairs(settings),
@@ -111,7 +115,7 @@ def list_models(as_json: JsonOption = False, library: LibraryOption = None) -> N
             (
                 "*" if model.active else "",
                 model.number,
-                model.task,
+                _serves(model),
                 model.recipe,
                 model.origin,
                 model.saved_at,
@@ -163,11 +167,15 @@ def remove(model: ModelArgument, library: LibraryOption = None) -> None:
 
 def _announce(model: "ModelSummary", *, quietly: bool = False) -> None:
     if not quietly:
-        print(as_text(f"Model {model.number} ({model.recipe}) now serves {model.task}."))
+        print(as_text(f"Model {model.number} ({model.recipe}) now serves {_serves(model)}."))
         if model.estimate:
             print(as_text(f"  held out: {_estimate(model)}"))
     for note in model.notes:
         tell(note)
+
+
+def _serves(model: "ModelSummary") -> str:
+    return f"{model.task} of {model.procedure}" if model.procedure else model.task
 
 
 def _estimate(model: "ModelSummary") -> str:

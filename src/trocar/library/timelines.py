@@ -76,13 +76,12 @@ class Timelines:
 
     @cached_property
     def _phases_by_procedure(self) -> dict[str, tuple[str, ...]]:
-        """The procedure with the most cases comes first."""
+        """The procedure that was labelled first comes first, so a new one moves no colour."""
         starts_s = defaultdict(list)
-        for one in self.cases:
+        for one in sorted(self.cases, key=lambda one: (not one.labelled, one.case.id)):
             if one.starts_s:
                 starts_s[one.procedure.name if one.procedure else ""].append(one.starts_s)
-        by_size = sorted(starts_s, key=lambda name: -len(starts_s[name]))
-        return {name: order_of_starts(starts_s[name]) for name in by_size}
+        return {name: order_of_starts(own) for name, own in starts_s.items()}
 
     @cached_property
     def by_alias(self) -> dict[str, CaseTimeline]:

@@ -66,9 +66,12 @@ class CaseSummary:
     phases: list[SpanOut]
     labelling: LabelStatus
     is_withheld: bool
+    procedure: str | None
+    is_procedure_guessed: bool
 
     @classmethod
     def of(cls, case: VisibleCase, phases: list[SpanOut] | None = None, **more: Any) -> Self:
+        procedure = case.timed.procedure
         return cls(
             id=case.timed.alias,
             case=case.name,
@@ -78,6 +81,8 @@ class CaseSummary:
             phases=phases or spans_out(case.timed.timeline, saved=case.timed.labelled),
             labelling=case.labelling,
             is_withheld=case.is_withheld,
+            procedure=procedure.name if procedure else None,
+            is_procedure_guessed=bool(procedure and procedure.is_guess),
             **more,
         )
 

@@ -42,11 +42,14 @@ def doubts(store: Store, case: str | Case) -> Timeline:
     return without(joined, labels.truth(store, found, track=PHASE_TRACK).get(PHASE_TRACK, ()))
 
 
-def review_queue(store: Store) -> list[ReviewItem]:
-    """The cases that wait for a person, the neediest first."""
+def review_queue(store: Store, *, procedure: str | None = None) -> list[ReviewItem]:
+    """The cases that wait for a person, the neediest first: of one `procedure`, or of all."""
     if not store.exists:
         return []
     cases, privacy = timelines(store).cases, privacy_by_case_id(store)
+    if procedure is not None:
+        own = store.models.active().procedures.named(procedure).case_ids
+        cases = tuple(one for one in cases if one.case.id in own)
     queue = []
     for one in cases:
         if label_status(one) not in _DONE:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from trocar.errors import UsageError
 from trocar.files import scratch_folder
-from trocar.library.arguments import one_or_many
+from trocar.library.arguments import name_pattern, one_or_many
 from trocar.library.deriving import explaining_full_disk
+from trocar.library.modelling.courses import courses_of, named_progress
 from trocar.library.modelling.operations import operations
 from trocar.library.modelling.switching import tidy
 from trocar.progress import Progress, silent
@@ -31,6 +32,7 @@ MOST_SPLITS = 100
 def evaluate_phases(
     store: Store,
     *,
+    procedure: str | None = None,
     recipe: str = "default",
     settings: Mapping[str, str] | None = None,
     by: str = "operation",
@@ -45,17 +47,19 @@ def evaluate_phases(
 
     More of those than `folds` share folds. Names or globs in `test` (and `train`) fix one
     split instead. Every fold trains from the start; the library's models stay as they are.
+    Of several labelled procedures, name one, unless `test` does so by its cases.
     """
     from trocar.metrics import score_phases
     from trocar.tasks.phases.evaluation import Evaluation, predict
 
     trainer, predictions = Trainer(PHASES, recipe, settings), []
     with _labelled_operations(store) as labelled:
+        labelled = _of_one_procedure(store, labelled, procedure, test=test)
         # A misspelt protocol is refused now, rather than after the training.
         score_phases(labelled[0].phases, labelled[0].phases, protocol=protocol)
         fixed = _fixed(labelled, by=by, test=test, train=train)
         for fold in fixed or cross_validation(labelled, by=_field(by), folds=folds):
-            its = _named(progress, f"Without {fold.name}")
+            its = named_progress(progress, f"Without {fold.name}")
             with _trained(store, trainer, fold, seed=seed, progress=its) as model:
                 for done, operation in enumerate(fold.test):
                     its("Testing", done, len(fold.test))
@@ -107,10 +111,27 @@ def evaluate_search(
         stock = [score(untrained, fold.test, progress=scoring) for fold in folds]
         scores = []
         for number, fold in enumerate(folds, 1):
-            its = _named(progress, f"Split {number} of {len(folds)}")
+            its = named_progress(progress, f"Split {number} of {len(folds)}")
             with _trained(store, trainer, fold, seed=seed, progress=its) as model:
                 scores.append(score(model, fold.test, progress=partial(its, "Testing")))
     return Evaluation(recipe, [[op.name for op in fold.test] for fold in folds], scores, stock)
+
+
+def _of_one_procedure(
+    store: Store, labelled: list[Operation], procedure: str | None, *, test: Sequence[str]
+) -> list[Operation]:
+    courses = courses_of(store, labelled, only=procedure)
+    if len(courses) > 1 and test:
+        pattern = name_pattern(one_or_many(test))
+        courses = [
+            c for c in courses if any(pattern.match(op.name) for op in c.operations)
+        ] or courses
+    if len(courses) > 1:
+        listed = ", ".join(course.procedure.name for course in courses)
+        raise UsageError(f"name one of the procedures: {listed}", code="which_procedure")
+    if not courses[0].operations:
+        raise UsageError(f"no case of {procedure} has phase labels", code="needs_labels")
+    return list(courses[0].operations)
 
 
 def _fixed(
@@ -153,7 +174,3 @@ def _trained(
         yield (model := trainer.fit(fold.train, run))
     published = [encoder for encoder in (stock, model.encoder) if encoder.folder.is_dir()]
     tidy(store, also_encoders=published)
-
-
-def _named(progress: Progress, name: str) -> Progress:
-    return lambda stage, done, total: progress(f"{name}: {stage}", done, total)

@@ -145,9 +145,9 @@ def remove_case(owner: Owner, case: PathCase, with_labels: bool = False) -> None
 
 
 @for_owner.get("/queue")
-def queue(owner: Owner) -> ReviewQueue:
+def queue(owner: Owner, procedure: str | None = None) -> ReviewQueue:
     """The cases that most need a person's look."""
-    waiting, cases = owner.library.review_queue(), owner.view.cases()
+    waiting, cases = owner.library.review_queue(procedure=procedure), owner.view.cases()
     neediest = [
         QueuedCase(CaseSummary.of(one), each.reason, each.look_at_s)
         for each in waiting[:_MOST_QUEUED]

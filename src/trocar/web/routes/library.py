@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 from trocar.access.roles import Role
+from trocar.access.visible import VisibleCases
 from trocar.library.annotation.reviewing import DOUBTFUL_BELOW
 from trocar.library.privacy.hiding import library_is_endoscopic
 from trocar.palette import colour_of
@@ -26,6 +27,13 @@ class Phase:
 
 
 @dataclass(frozen=True, slots=True)
+class ProcedurePhases:
+    name: str
+    phases: list[str]  # in the order of their number keys
+    is_taught: bool
+
+
+@dataclass(frozen=True, slots=True)
 class FieldChoices:
     name: str
     values: list[str]  # none if there are too many, or all cases have the same
@@ -38,6 +46,7 @@ class Overview:
     rate_hz: float
     is_drawn: bool
     phases: list[Phase]
+    procedures: list[ProcedurePhases]
     suggested_phases: list[str]
     fields: list[FieldChoices]
     doubtful_below: float = DOUBTFUL_BELOW
@@ -55,6 +64,7 @@ class Sharing:
 class ModelOut:
     number: int
     task: str
+    procedure: str | None  # of a phase model
     origin: str
     active: bool
     scores: dict[str, float]  # in percent, on operations that training held out
@@ -75,16 +85,32 @@ async def page() -> FileResponse:
 def overview(anyone: Anyone) -> Overview:
     """The caller's role, the phases with their colours, and the fields to filter by."""
     view, cases = anyone.view, anyone.view.cases()
+    places = view.colour_places(cases)
     return Overview(
         role=view.role,
         case_count=len(cases.all),
         rate_hz=view.rate_hz,
         is_drawn=any("drawn" in value for value in cases.field_values.get("footage", ())),
-        phases=[Phase(label, colour_of(at)) for label, at in view.colour_places(cases).items()],
+        phases=[Phase(label, colour_of(at)) for label, at in places.items()],
+        procedures=_procedures(cases, order=list(places)),
         suggested_phases=[label for label in CHOLEC80_PHASES if label not in cases.phases],
         fields=[FieldChoices(name, cases.choices(name)) for name in cases.field_values],
         upload_limit_bytes=anyone.upload_limit_bytes,
     )
+
+
+def _procedures(cases: VisibleCases, *, order: list[str]) -> list[ProcedurePhases]:
+    phases: dict[str, set[str]] = {}
+    taught = set()
+    for one in cases.all:
+        if procedure := one.timed.procedure:
+            phases.setdefault(procedure.name, set()).update(one.phases)
+            if one.timed.predicted:
+                taught.add(procedure.name)
+    return [
+        ProcedurePhases(name, [label for label in order if label in own], name in taught)
+        for name, own in sorted(phases.items())
+    ]
 
 
 @for_owner.get("/sharing")
@@ -104,6 +130,7 @@ def models(owner: Owner) -> ModelList:
         ModelOut(
             number=model.number,
             task=model.task,
+            procedure=model.procedure,
             origin=model.origin,
             active=model.active,
             scores={k: v for k, v in (model.estimate or {}).items() if isinstance(v, float)},

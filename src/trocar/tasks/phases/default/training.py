@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import compress
 
 import numpy as np
 import safetensors.numpy
 
 from trocar.encoder import Encoder
-from trocar.metrics import score_phases
 from trocar.tasks.phases.default.classifier_training import Classifiers, fit_classifiers
 from trocar.tasks.phases.default.classifiers import TimeScales
 from trocar.tasks.phases.default.decoder import TransitionCounts
+from trocar.tasks.phases.default.estimate import are_whole, weighted_scores
 from trocar.tasks.phases.default.examples import Example
 from trocar.tasks.phases.default.inference import (
     COUNTS_FILE,
@@ -48,6 +49,11 @@ def train(
     labels, operations = labels_to_learn(operations), list(filter(labels_with_frames, operations))
     fitter = _Fitter(operations, labels, settings, run)
     tested, held_out = fitter.cross_validate(encoders)
+    # Clips and stray corrections are learnt from, but say little of how an operation will score.
+    whole = set(compress(operations, are_whole([operation.phases for operation in operations])))
+    if sum(counted := [operation in whole for operation in tested]) > 1:
+        tested = list(compress(tested, counted))
+        held_out = {mode: list(compress(each, counted)) for mode, each in held_out.items()}
     counts = TransitionCounts.counted((operation.phases for operation in operations), labels=labels)
     projection, examples = fitter.examples(encoders.final.encoder, operations)
     files = {
@@ -75,7 +81,9 @@ def train(
     files[remaining.FILE] = remaining.pack(fit_estimator(courses, labels))
 
     notes = rate_notes(operations, run.rate_hz)
-    if not (estimate := _estimate(tested, selections, labels)):
+    if not (
+        estimate := _estimate(tested, selections, labels) if whole.issuperset(tested) else None
+    ):
         uncalibrated = "" if len(tested) > 1 else ", and the confidences are not calibrated"
         notes.append(
             f"An estimate of accuracy needs {_FEWEST_FOR_ESTIMATE} labelled operations to hold "
@@ -189,8 +197,7 @@ def _estimate(
     estimate: dict[str, float] = {}
     for mode, selection in selections.items():
         predicted = list(_timelines(tested, selection, labels, mode=mode).values())
-        scores = score_phases([operation.phases for operation in tested], predicted)
+        scores = weighted_scores([operation.phases for operation in tested], predicted)
         prefix = "" if mode == "offline" else "online "
-        estimate[f"{prefix}accuracy"] = round(scores.accuracy, 1)
-        estimate[f"{prefix}jaccard"] = round(scores.jaccard, 1)
+        estimate |= {f"{prefix}{name}": score for name, score in scores.items()}
     return estimate | {"operations": len(tested)}
