@@ -38,6 +38,8 @@ READING = [
     Job("Search for a whole case", "search video01", "search('video01')"),
     Job("Search by a clip", "search {clip}", "search('{clip}')", "POST /api/search/file?name=a.mp4 @{clip}"),
     Job("Search by a still", "search {still}", "search('{still}')", "POST /api/search/file?name=a.jpg @{still}"),
+    Job("Find by name", "find clipping", "find('clipping')", "GET /api/find?name=clipping&limit=48"),
+    Job("A learning curve", "report --json --by surgeon --against number", "cohort(by='surgeon', against='number')", "GET /api/compare?by=surgeon&against=number"),
     Job("List labels", "labels list", "label_sets(), label_names()"),
     Job("Export labels", "labels export -o {out}/all.csv", "export_labels('{out}/all.csv'), encode_labels()", "GET /api/labels"),
     Job("Export predictions", "labels export --predicted -o {out}/predicted.csv", "export_labels('{out}/predicted.csv', predicted=True)"),

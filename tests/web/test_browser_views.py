@@ -17,6 +17,8 @@ def every_view(ward):
         "library": ".case-card",
         f"case/{jane}": ".span-list li",
         f"search?case={jane}&start=8&end=12": ".moment",
+        "search?name=o": ".moment",
+        "compare?by=procedure": ".spreads",
         "collections": ".case-card",
         "collections/2": ".moment",
         "notes": ".case-row",

@@ -28,6 +28,14 @@ def everything_asked(ward, client):
         "/api/cases": [{}, {"sort": "field:surgeon"}, {"sort": "added"}, {"labelling": "person"}],
         "/api/notes": [{}, {"words": "ring"}],
         "/api/collections": [{}],
+        "/api/find": [
+            *({"name": name} for name in ("o", "cough", "ring", "practis", "nothing", " ")),
+            *({"name": "o", key: "?=?"} for key in ("field", "phase")),
+        ],
+        "/api/compare": [
+            *({"by": name} for name in ("surgeon", "id", "procedure", "?")),
+            *({"against": name} for name in ("number", "id", "?")),
+        ],
     }
     answers = {("GET", p): [client.get(p, params=one) for one in each] for p, each in asked.items()}
 
@@ -95,6 +103,21 @@ def test_filters_cannot_be_used_to_guess_what_is_private(ward):
         assert not ward.viewer.get("/api/compare", params=guess).json()["cases"]
     assert not ward.viewer.get("/api/notes?words=doe").json()["total"]
     assert ward.viewer.get(f"/api/cases/{JANE}").status_code == 404
+
+
+def test_a_viewer_finds_only_phases_tools_and_shared_notes_and_nothing_hidden(ward):
+    def found(client, name):
+        hits = client.get("/api/find", params={"name": name}).json()["hits"]
+        return [(hit["case_id"], hit["start_s"], hit["end_s"]) for hit in hits]
+
+    for private in ("coughs", "ring", "practises", "again"):
+        assert found(ward.owner, private)
+        assert not found(ward.viewer, private)
+    assert found(ward.viewer, "critical") == [(ward.alias(JANE), 9, 19)]
+    assert len(opening := found(ward.viewer, "open")) > 1
+    assert opening == sorted(opening)
+    assert not [1 for case, start, end in opening if case == ward.alias(JANE) and start < 6 < end]
+    assert ward.viewer.get("/api/compare?against=number").status_code == 400
 
 
 def test_a_viewer_gets_what_was_shared(ward):

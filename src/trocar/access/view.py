@@ -5,18 +5,30 @@ stays unseen until it is let in here.
 """
 
 import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby
+from operator import attrgetter
 from pathlib import Path
 
 from trocar.access.roles import Role
-from trocar.access.visible import CaseFilter, PublicError, VisibleCase, VisibleCases, no_case
+from trocar.access.visible import (
+    CaseFilter,
+    PublicError,
+    VisibleCase,
+    VisibleCases,
+    no_case,
+    told_to_anyone,
+)
 from trocar.cohort import Cohort, InStep
 from trocar.errors import InputError, UsageError
 from trocar.library.annotation.editing import EditState
 from trocar.library.colours import colour_order
+from trocar.library.filters import spellings_of
+from trocar.library.mentions import Mention
 from trocar.library.phases import phases_of
 from trocar.library.privacy.hiding import OUTSIDE_TRACK, Privacy, privacy_by_case_id, privacy_of
+from trocar.library.search.by_name import Audience
 from trocar.library.search.searching import Hit
 from trocar.library.timelines import CaseTimeline, Timelines
 from trocar.library.verbs import Library
@@ -150,15 +162,47 @@ class LibraryView:
     def collections(self) -> list[Collection]:
         return [one for one in self._library.collections() if self.is_owner or one.shared]
 
-    def cohort(self, cases: VisibleCases, wanted: CaseFilter) -> Cohort:
-        return self._library.cohort(case_ids=cases.ids(wanted), aliased=True)
+    def cohort(
+        self,
+        cases: VisibleCases,
+        wanted: CaseFilter,
+        *,
+        like: str | None = None,
+        by: str | None = None,
+        against: str | None = None,
+    ) -> Cohort:
+        """A case's number or date would tell a viewer when it was, so only the owner plots."""
+        if not self.is_owner and against:
+            raise PublicError("only the library's owner can plot cases against a date or number")
+        if not self.is_owner and by and by not in cases.field_values:
+            raise PublicError(f"there is no field {by!r} to group by")
+        ids = cases.ids(wanted)
+        return self._library.cohort(case_ids=ids, like=like, by=by, against=against, aliased=True)
+
+    def find(
+        self, name: str, cases: VisibleCases, wanted: CaseFilter, *, on_note: Callable[[str], None]
+    ) -> list[Mention]:
+        """In the order of the names that the role sees."""
+        if not cases.all:
+            return []
+        audience = None if self.is_owner else Audience(cases.by_id, (PHASE_TRACK, *_VIEWERS_TRACKS))
+        ids = cases.ids(replace(wanted, phases=()))
+        with told_to_anyone():
+            phases = spellings_of(wanted.phases, among=cases.phases, kind="phase")
+            hits = self._library.find(
+                name, case_ids=ids, phases=phases, audience=audience, on_note=on_note
+            )
+        by_case = {case: list(its) for case, its in groupby(hits, key=attrgetter("case"))}
+        return list(chain.from_iterable(by_case.get(one.timed.case.name, ()) for one in cases.all))
 
     def in_step(self, first: str, second: str) -> InStep:
         cases = self.cases()
         first, second = cases[first].timed.alias, cases[second].timed.alias
         return self._library.in_step(first, second, aliased=True)
 
-    def search(self, query: Moment | Path, options: SearchOptions) -> list[tuple[VisibleCase, Hit]]:
+    def search(
+        self, query: Moment | Path, options: SearchOptions, *, on_note: Callable[[str], None]
+    ) -> list[tuple[VisibleCase, Hit]]:
         """Moments like one of a case, or like a clip or a still."""
         cases = self.cases()
         source, start, end = (query, None, None) if isinstance(query, Path) else self.resolve(query)
@@ -178,6 +222,7 @@ class LibraryView:
                 phases=set(options.phases),
                 right=list(map(self.resolve, options.right)),
                 wrong=list(map(self.resolve, options.wrong)),
+                on_note=on_note,
             )
         except (InputError, UsageError) as error:
             if not isinstance(query, Path) or not str(error).startswith(str(query)):

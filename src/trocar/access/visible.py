@@ -10,7 +10,9 @@ from trocar.errors import UsageError
 from trocar.labels.field_values import Column, matching, natural_key, parse_filter
 from trocar.library.aliases import neutral_fields
 from trocar.library.annotation.reviewing import LabelStatus, label_status
+from trocar.library.filters import spellings_of
 from trocar.library.timelines import CaseTimeline
+from trocar.store.procedures import PROCEDURE_FIELD
 
 MOST_FILTERS = 20
 _MOST_CHOICES = 60
@@ -42,6 +44,7 @@ def told_to_anyone() -> Iterator[None]:
 class CaseFilter:
     text: str = ""  # words that the name and fields must hold
     fields: Sequence[str] = ()  # each `name=value`; a name given twice means either value
+    phases: Sequence[str] = ()  # any of which a case must have
     labelling: LabelStatus | None = None
 
 
@@ -101,10 +104,23 @@ class VisibleCases:
         return {one.timed.case.name: one for one in self.all}
 
     @cached_property
+    def _fields_by_id(self) -> dict[int, Mapping[str, str]]:
+        """With the procedures that Trocar recognised, unless all are one that has no name."""
+        found = {key: its.name for key, one in self.by_id.items() if (its := one.timed.procedure)}
+        if len(set(found.values())) < 2 and not any(
+            PROCEDURE_FIELD in one.fields for one in self.all
+        ):
+            found = {}
+        return {
+            key: {PROCEDURE_FIELD: found[key], **one.fields} if key in found else one.fields
+            for key, one in self.by_id.items()
+        }
+
+    @cached_property
     def field_values(self) -> dict[str, set[str]]:
         values: dict[str, set[str]] = {}
-        for one in self.all:
-            for name, value in one.fields.items():
+        for fields in self._fields_by_id.values():
+            for name, value in fields.items():
                 values.setdefault(name, set()).add(value)
         return {name: values[name] for name in sorted(values, key=_field_rank)}
 
@@ -119,7 +135,7 @@ class VisibleCases:
     def choices(self, field: str) -> list[str]:
         """The values to filter by: none if there are too many, or all cases have the same."""
         values = self.field_values[field]
-        differ = len(values) > 1 or any(field not in one.fields for one in self.all)
+        differ = len(values) > 1 or any(field not in its for its in self._fields_by_id.values())
         if not differ or len(values) > _MOST_CHOICES:
             return []
         try:
@@ -137,8 +153,10 @@ class VisibleCases:
             if fields := parse_filter(wanted.fields):
                 if fields.keys() - self.field_values.keys():
                     return []
-                fitting = matching({key: one.fields for key, one in self.by_id.items()}, fields)
+                fitting = matching(self._fields_by_id, fields)
                 cases = [one for one in cases if one.timed.case.id in fitting]
+            if phases := spellings_of(wanted.phases, among=self.phases, kind="phase"):
+                cases = [one for one in cases if not phases.isdisjoint(one.phases)]
         if wanted.labelling:
             cases = [one for one in cases if one.labelling == wanted.labelling]
         return cases

@@ -1,7 +1,8 @@
 """`trocar report` and `trocar aliases`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +10,7 @@ from trocar.cli.options import (
     FieldOption,
     JsonOption,
     LibraryOption,
+    PhaseOption,
     Repeated,
     WithinOption,
     open_library,
@@ -16,6 +18,9 @@ from trocar.cli.options import (
 )
 from trocar.cli.terminal import as_text, print_json, print_table, tell
 from trocar.clock import format_time
+
+if TYPE_CHECKING:
+    from trocar.cohort import Spread
 
 app = typer.Typer()
 
@@ -35,6 +40,14 @@ def report(
     ] = None,
     within: WithinOption = None,
     field: FieldOption = None,
+    phase: PhaseOption = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="Group by it. Its values are printed.")
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="date|number", help="Plot against dates, or the case number."),
+    ] = None,
     case: Annotated[
         Repeated, typer.Option(metavar="NAME", help="Set a case against the rest. Repeatable.")
     ] = None,
@@ -42,35 +55,53 @@ def report(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Write phase durations and unusual cases as HTML and CSV, under aliases."""
+    """Write phase and tool durations, trends and unusual cases as HTML and CSV, under aliases."""
     files = output or ([] if as_json else _DEFAULT_FILES)
     made = open_library(library).report(
-        *files, within=within or (), fields=parse_fields(field), cases=case or (), title=title
+        *files,
+        within=within or (),
+        fields=parse_fields(field),
+        phases=phase or (),
+        by=by,
+        against=against,
+        cases=case or (),
+        title=title,
     )
     if as_json:
         print_json(made.to_dict())
     else:
-        from trocar.cohort.report import WHOLE
-        from trocar.cohort.summary import percent
-
-        header = ["Phase", "Cases", "Shortest", "Median", "Longest", "By model"]
-        rows = [
-            [
-                spread.phase or WHOLE,
-                spread.cases,
-                *map(format_time, (spread.shortest_s, spread.median_s, spread.longest_s)),
-                percent(spread.model_share) if spread.phase else "",
-            ]
-            for spread in (*made.cohort.phases, made.cohort.length)
-            if spread
-        ]
-        print_table(header, rows, right=header[1:])
+        cohort = made.cohort
+        _print_spreads(
+            "Phase", [(one.phase, one) for one in (*cohort.phases, cohort.length) if one]
+        )
+        _print_spreads("Tool", [(one.phase, one) for one in cohort.tools])
+        if cohort.trends and cohort.trends.by:
+            groups = [(one.name or "Not given", one.length) for one in cohort.trends.groups]
+            _print_spreads(f"Whole recording, by {cohort.trends.by}", groups)
         for note in made.cohort.notes:
             print(as_text(note))
         if made.findings_by_case:
             print(f"Unusual cases: {len(made.findings_by_case):,}")
     if files:
         tell(f"Wrote {' and '.join(map(str, files))}")
+
+
+def _print_spreads(title: str, spreads: Sequence[tuple[str | None, "Spread"]]) -> None:
+    from trocar.cohort.report import WHOLE
+    from trocar.cohort.summary import percent
+
+    header = [title, "Cases", "Shortest", "Median", "Longest", "By model"]
+    rows = [
+        [
+            name or WHOLE,
+            spread.cases,
+            *map(format_time, (spread.shortest_s, spread.median_s, spread.longest_s)),
+            percent(spread.model_share) if spread.phase else "",
+        ]
+        for name, spread in spreads
+    ]
+    if rows:
+        print_table(header, rows, right=header[1:])
 
 
 @app.command()

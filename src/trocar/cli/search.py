@@ -61,6 +61,7 @@ def search(
     library: LibraryOption = None,
 ) -> None:
     """Find moments like a moment of a case, a clip or a still."""
+    notes: list[str] = []
     hits = open_library(library).search(
         query,
         start=start,
@@ -75,6 +76,7 @@ def search(
         right=[_parse_moment(moment) for moment in right or ()],
         wrong=[_parse_moment(moment) for moment in wrong or ()],
         sheet=sheet,
+        on_note=notes.append,
     )
     if as_json:
         print_json({"hits": [asdict(hit) for hit in hits]})
@@ -92,7 +94,9 @@ def search(
         shown = {name: cells for name, cells in columns.items() if any(cells)}
         rows = zip(*shown.values(), strict=True)
         print_table(list(shown), rows, right=["#", "Start", "End", "Score"])
-    if not hits:
+    for note in notes:
+        tell(note)
+    if not (hits or notes):
         tell(
             "No hits. Left out are the query's own case (see --same-case), what the filters "
             "exclude, and views outside the body (see `trocar outside`)."

@@ -1,11 +1,12 @@
 """Phase durations of one case, and their quartiles over many."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
+from trocar.privacy.stretches import joined_by_source
 from trocar.timeline import Timeline
 
 # A model's return to a phase for less of the case than this is taken for flicker.
@@ -20,6 +21,8 @@ class CaseFigures:
     model_s: dict[str, float]  # the part of each that a model marked
     order: tuple[str, ...]
     longest_gap_s: float
+    tools_s: dict[str, float] = field(default_factory=dict)  # how long each tool is in view
+    tools_model_s: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, case: str, timeline: Timeline, *, duration_s: float) -> Self:
@@ -41,6 +44,14 @@ class CaseFigures:
                 order.append(span.label)
         longest_gap_s = max(longest_gap_s, duration_s - reached_s)
         return cls(case, duration_s, phases_s, model_s, tuple(order), longest_gap_s)
+
+    def with_tools(self, tools: Timeline) -> Self:
+        timed = self.of(self.case, joined_by_source(tools), duration_s=self.duration_s)
+        return replace(self, tools_s=timed.phases_s, tools_model_s=timed.model_s)
+
+    def of_tools(self) -> Self:
+        """The same case with its tools in the place of its phases, to be counted as those are."""
+        return replace(self, phases_s=self.tools_s, model_s=self.tools_model_s)
 
     def seconds(self, phase: str | None) -> float | None:
         """The length of a phase, if the case has it; with None, of the whole recording."""
@@ -73,6 +84,18 @@ class Spread:
         shortest, lower, median, upper, longest = np.percentile(seconds, range(0, 101, 25)).tolist()
         share = 0.0 if phase is None else model_share_of(having, phase)
         return cls(phase, len(having), shortest, lower, median, upper, longest, share)
+
+
+def spreads_of(cases: Sequence[CaseFigures], order: Iterable[str] = ()) -> tuple[Spread, ...]:
+    """One for each phase that the cases have: those of `order` first."""
+    phases = dict.fromkeys([*order, *(phase for case in cases for phase in case.phases_s)])
+    return tuple(spread for phase in phases if (spread := Spread.of(cases, phase)))
+
+
+def tool_spreads_of(cases: Sequence[CaseFigures]) -> tuple[Spread, ...]:
+    """One for each tool, by name. Its `phase` is the tool's name."""
+    having = [case.of_tools() for case in cases if case.tools_s]
+    return spreads_of(having, sorted({tool for case in having for tool in case.phases_s}))
 
 
 def model_share_of(cases: Sequence[CaseFigures], phase: str | None = None) -> float:

@@ -11,6 +11,8 @@ from trocar.cohort.in_step import in_step
 from trocar.cohort.markup import Content, tag
 from trocar.cohort.report import GENERATOR, WHOLE, Report
 from trocar.cohort.summary import Place, Standing, count_of_cases, percent
+from trocar.cohort.trend_chart import trend_chart
+from trocar.cohort.trends import CASE_NUMBER, Trends
 from trocar.cohort.unusual import FEWEST_TO_JUDGE, Outlier
 from trocar.palette import colour_of
 
@@ -39,7 +41,11 @@ class _Body:
         self._report, self._cohort = report, report.cohort
         self._colours = {phase: colour_of(at) for at, phase in enumerate(report.colour_order)}
         shown = [*self._cohort.cases, *(standing.case for standing in report.standings)]
-        seconds = [s for case in shown for s in (case.duration_s, *case.phases_s.values())]
+        seconds = [
+            s
+            for case in shown
+            for s in (case.duration_s, *case.phases_s.values(), *case.tools_s.values())
+        ]
         self._scale = charts.Scale(min(seconds), max(seconds))
         self._dots = self._cohort.cases if len(self._cohort.cases) <= _MOST_DOTS else ()
 
@@ -50,6 +56,12 @@ class _Body:
         if self._cohort.notes:
             yield tag("ul", *(tag("li", note) for note in self._cohort.notes), class_="notes")
         yield tag("section", *self._durations())
+        if self._cohort.tools:
+            yield tag("section", *self._tools())
+        if (trends := self._cohort.trends) and trends.by:
+            yield tag("section", *self._groups(trends))
+        if trends and trends.against:
+            yield tag("section", *self._trends(trends))
         for standing in report.standings:
             yield tag("section", *self._standing(standing))
         if len(report.standings) == 2:
@@ -69,7 +81,7 @@ class _Body:
         spreads = [spread for spread in (*self._cohort.phases, self._cohort.length) if spread]
         yield _table(
             ["Phase", "Cases", "Median", "Middle half", "By model", charts.axis(self._scale)],
-            map(self._spread_row, spreads),
+            (self._spread_row(spread, self._dots) for spread in spreads),
         )
         yield _aside(
             "A phase's repeats are summed, and cases that lack it are not counted. The box holds "
@@ -79,7 +91,47 @@ class _Body:
             * bool(self._dots)
         )
 
-    def _spread_row(self, spread: Spread) -> list[Content]:
+    def _tools(self) -> Iterator[Element]:
+        dots = [case.of_tools() for case in self._dots]
+        yield tag("h2", "Tool time")
+        yield _table(
+            ["Tool", "Cases", "Median", "Middle half", "By model", charts.axis(self._scale)],
+            (self._spread_row(spread, dots) for spread in self._cohort.tools),
+        )
+
+    def _groups(self, trends: Trends) -> Iterator[Element]:
+        yield tag("h2", f"By {trends.by}")
+        header: list[Content] = ["Cases", "Median", "Middle half", "By model"]
+        for kind, name in self._measures():
+            rows = (
+                [tag("bdi", group.name or "Not given"), *self._spread_row(spread, ())[1:]]
+                for group in trends.groups
+                for spread in (group.tools if kind == "tool" else (group.length, *group.phases))
+                if spread.phase == name
+            )
+            yield _table([tag("b", self._phase(name)), *header, charts.axis(self._scale)], rows)
+
+    def _trends(self, trends: Trends) -> Iterator[Element]:
+        colours = {group.name: colour_of(at) for at, group in enumerate(trends.groups)}
+        axis = "case number" if trends.against == CASE_NUMBER else trends.against
+        yield tag("h2", f"Against {axis}")
+        if trends.by:
+            key = (_named(name or "Not given", colour) for name, colour in colours.items())
+            yield tag("p", *key, class_="key")
+        figures = (
+            tag("figure", tag("p", tag("bdi", name or WHOLE)), chart)
+            for kind, name in self._measures()
+            if (chart := trend_chart(trends, kind, name, colours=colours)) is not None
+        )
+        yield tag("div", *figures, class_="trends")
+        yield _aside(" ".join(["A dot is a case, and a line is a running median.", *trends.notes]))
+
+    def _measures(self) -> list[tuple[str, str | None]]:
+        """The kind and name of each duration. The whole recording is the phase with no name."""
+        phases = [("phase", spread.phase) for spread in self._cohort.phases]
+        return [("phase", None), *phases, *(("tool", one.phase) for one in self._cohort.tools)]
+
+    def _spread_row(self, spread: Spread, dots: Sequence[CaseFigures]) -> list[Content]:
         colour = self._colours.get(spread.phase or "", _GREY)
         return [
             self._phase(spread.phase),
@@ -89,7 +141,7 @@ class _Body:
                 map(format_time, (spread.lower_quartile_s, spread.upper_quartile_s))
             ),
             spread.phase and percent(spread.model_share),
-            charts.box_plot(spread, self._scale, colour=colour, dots=self._dots),
+            charts.box_plot(spread, self._scale, colour=colour, dots=dots),
         ]
 
     def _standing(self, standing: Standing) -> Iterator[Element]:
@@ -156,8 +208,11 @@ class _Body:
             yield tag("div", tag("code", case.case), length, picture, findings, class_="case")
 
     def _phase(self, phase: str | None) -> Element:
-        colour = self._colours.get(phase or "", _GREY)
-        return tag("span", charts.swatch(colour), tag("bdi", phase or WHOLE), class_="phase")
+        return _named(phase or WHOLE, self._colours.get(phase or "", _GREY))
+
+
+def _named(name: str, colour: str) -> Element:
+    return tag("span", charts.swatch(colour), tag("bdi", name), class_="phase")
 
 
 def _table(header: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Element:

@@ -1,11 +1,12 @@
 """A cohort report as data, for the HTML page, CSV and JSON."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cached_property
 
+from trocar.cohort.durations import CaseFigures, Spread
 from trocar.cohort.summary import Cohort, Standing
 from trocar.cohort.unusual import Outlier
 from trocar.timeline import Timeline
@@ -43,18 +44,45 @@ class Report:
         }
 
     def rows(self) -> Iterator[list[object]]:
-        """A header, then each case's phases with the cohort's figures beside them."""
-        yield [*CASE_COLUMNS, *(f"cohort_{name}" for name in ("cases", *_OF_THE_COHORT))]
-        spreads = {
-            spread.phase: [spread.cases, *(round(getattr(spread, of), 2) for of in _OF_THE_COHORT)]
-            for spread in (self.cohort.length, *self.cohort.phases)
-            if spread
-        }
+        """A header, then each case's phases and tools with the cohort's figures beside them."""
+        of_trends = self._trend_cells()
+        header = [*CASE_COLUMNS, *(f"cohort_{name}" for name in ("cases", *_OF_THE_COHORT))]
+        yield [*header, "kind", *next(iter(of_trends.values()), {})]
+        phases = _cells_of([self.cohort.length, *self.cohort.phases])
+        tools = _cells_of(self.cohort.tools)
         for case in self.cohort.cases:
             findings = self.findings_by_case.get(case.case, [])
-            for phase, of_the_cohort in spreads.items():
-                seconds = case.seconds(phase)
+            more = of_trends.get(case.case, {}).values()
+            for phase, of_the_cohort in phases.items():
                 unusual = " ".join(found.text for found in findings if found.phase == phase)
-                if seconds or unusual:
-                    figures = [seconds and round(seconds, 2), round(case.model_share(phase), 3)]
-                    yield [case.case, phase or WHOLE, *figures, unusual, *of_the_cohort]
+                if case.seconds(phase) or unusual:
+                    kind = "phase" if phase else "recording"
+                    yield [*_figures(case, phase), unusual, *of_the_cohort, kind, *more]
+            for tool, of_the_cohort in tools.items():
+                if tool in case.tools_s:
+                    yield [*_figures(case.of_tools(), tool), "", *of_the_cohort, "tool", *more]
+
+    def _trend_cells(self) -> dict[str, dict[str, object]]:
+        """By case, its group and its place, as far as those were asked for."""
+        cells: dict[str, dict[str, object]] = defaultdict(dict)
+        if trends := self.cohort.trends:
+            for point in trends.points:
+                if trends.by:
+                    cells[point.case]["group"] = point.group
+                if trends.against:
+                    at = None if point.at is None else f"{point.at:.15g}"
+                    cells[point.case]["at"] = point.date or at
+        return cells
+
+
+def _cells_of(spreads: Iterable[Spread | None]) -> dict[str | None, list[float]]:
+    return {
+        spread.phase: [spread.cases, *(round(getattr(spread, of), 2) for of in _OF_THE_COHORT)]
+        for spread in spreads
+        if spread
+    }
+
+
+def _figures(case: CaseFigures, phase: str | None) -> list[object]:
+    seconds, share = case.seconds(phase), round(case.model_share(phase), 3)
+    return [case.case, phase or WHOLE, seconds and round(seconds, 2), share]

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
-from trocar.cohort.durations import CaseFigures, Spread, model_share_of
+from trocar.cohort.durations import CaseFigures, Spread, model_share_of, spreads_of, tool_spreads_of
+from trocar.cohort.trends import Trends
 from trocar.cohort.unusual import FEWEST_TO_JUDGE, Norms, Outlier
 
 # A gap that takes this much more of a case than is usual means that its labels are unfinished.
@@ -41,6 +42,8 @@ class Cohort:
     findings: tuple[Outlier, ...]
     model_share: float  # of all marked time
     notes: tuple[str, ...]  # what a reader must know to trust the figures, as sentences
+    tools: tuple[Spread, ...] = ()
+    trends: Trends | None = None  # if a grouping or an axis was asked for
 
     def standing(self, case: CaseFigures) -> Standing:
         """The case may be one of the cohort or not. It is never counted among the others."""
@@ -67,14 +70,14 @@ def summarise(cases: Iterable[CaseFigures], *, phase_order: Sequence[str] = ()) 
     without = tuple(case.case for case in cases if not case.phases_s)
     partly = tuple(case.case for case in marked if _is_unfinished(case, usual_gap_share))
     counted = tuple(case for case in marked if not _is_unfinished(case, usual_gap_share))
-    phases = dict.fromkeys([*phase_order, *(phase for case in counted for phase in case.phases_s)])
     norms = Norms(counted) if len(counted) >= FEWEST_TO_JUDGE else None
     return Cohort(
         cases=counted,
         without_phases=without,
         partly_labelled=partly,
         length=Spread.of(counted, None),
-        phases=tuple(spread for phase in phases if (spread := Spread.of(counted, phase))),
+        phases=spreads_of(counted, phase_order),
+        tools=tool_spreads_of(counted),
         findings=tuple(found for case in counted if norms for found in norms.findings(case)),
         model_share=model_share_of(counted),
         notes=tuple(_notes(counted, without=len(without), partly=len(partly))),
@@ -123,6 +126,8 @@ def _notes(counted: Sequence[CaseFigures], *, without: int, partly: int) -> Iter
         )
     if _usual_gap_share(counted) > _UNFINISHED_SHARE:
         yield "Most of these cases have a long stretch with no phase, which counts towards none."
+    if 0 < (with_tools := sum(bool(case.tools_s) for case in counted)) < len(counted):
+        yield f"Tool time rests on the {count_of_cases(with_tools)} with tools marked."
     if without:
         yield f"Left out: {count_of_cases(without)} with no phases yet."
     if partly:

@@ -43,7 +43,7 @@ class Column:
         """Dates or numbers in their order, then text, then the cases that lack the field."""
         if value is None:
             return 2, 0, []
-        if (place := self._places.get(value)) is not None:
+        if (place := self.places.get(value)) is not None:
             return 0, place[0], natural_key(value)
         return 1, 0, natural_key(value)
 
@@ -65,7 +65,7 @@ class Column:
             least, most = self._place(wanted)
         else:
             return same
-        return {value for value, at in self._places.items() if least <= at[0] and at[1] <= most}
+        return {value for value, at in self.places.items() if least <= at[0] and at[1] <= most}
 
     @cached_property
     def _orders(self) -> set[str]:
@@ -89,7 +89,7 @@ class Column:
         return meant
 
     @cached_property
-    def _places(self) -> dict[str, tuple[float, float]]:
+    def places(self) -> dict[str, tuple[float, float]]:
         """Where each date or number begins and ends, on one scale."""
         if self.holds_dates:
             return {value: _days(period) for value, period in self.dates.items()}
@@ -100,7 +100,7 @@ class Column:
             if found := readings(text, bare_numbers=True):
                 return _days(self._settled(text, found))
             raise UsageError(f"{text!r} is no date; write one as 2024-03-25, 2024-03 or 2024")
-        if not self._places:
+        if not self.places:
             raise UsageError(f"a range needs dates or numbers, and the {self.name} holds neither")
         if not _NUMBER.fullmatch(text):
             raise UsageError(f"the {self.name} holds numbers, and {text!r} is not one")

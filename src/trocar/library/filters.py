@@ -1,6 +1,6 @@
 """The filters by which every verb chooses cases."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from trocar.errors import UsageError
 from trocar.labels.field_values import FieldFilter as FieldFilter
@@ -8,10 +8,11 @@ from trocar.labels.field_values import matching
 from trocar.labels.names import name_key
 from trocar.library.aliases import alias_of
 from trocar.library.arguments import name_pattern, one_or_many
-from trocar.library.timelines import timelines
+from trocar.library.timelines import CaseTimeline, timelines
 from trocar.store import Case, Store
 from trocar.store import fields as stored_fields
 from trocar.store.per_case import PerCase
+from trocar.store.procedures import PROCEDURE_FIELD, CaseProcedure
 
 _cases = PerCase(
     of_case=lambda store, case: case, of_all=lambda store: {case.id: case for case in store.cases}
@@ -39,7 +40,7 @@ def chosen_ids(
         named = alias_of if aliased else _name
         found = {case_id for case_id in found if pattern.match(named(cases[case_id]))}
     if fields:
-        found &= matching(_fields.get(store), fields)
+        found &= matching(_with_procedures(store), fields)
     if names := one_or_many(phases):
         found &= _with_any_phase(store, names)
     return found
@@ -54,6 +55,24 @@ def spellings_of(names: Iterable[str], *, among: Collection[str], kind: str) -> 
             raise UsageError(f"there is no {kind} {name!r}; the library has: {listed}")
         found |= same
     return found
+
+
+def known_fields(case: CaseTimeline) -> Mapping[str, str]:
+    """A case's fields, with the procedure that Trocar recognised where nobody has named one."""
+    return _with_procedure(case.fields, case.procedure)
+
+
+def _with_procedure(
+    fields: Mapping[str, str], procedure: CaseProcedure | None
+) -> Mapping[str, str]:
+    return {PROCEDURE_FIELD: procedure.name, **fields} if procedure else fields
+
+
+def _with_procedures(store: Store) -> dict[int, Mapping[str, str]]:
+    fields, procedures = _fields.get(store), store.models.active().procedures
+    return {
+        key: _with_procedure(fields.get(key, {}), procedures.of(key)) for key in _cases.get(store)
+    }
 
 
 def _with_any_phase(store: Store, names: list[str]) -> set[int]:

@@ -29,7 +29,7 @@ from trocar.library.cohorts import comparing, reporting
 from trocar.library.intake import adding, splitting
 from trocar.library.modelling import evaluating, managing, training
 from trocar.library.privacy import case_boxes, hiding, thumbnails
-from trocar.library.search import searching
+from trocar.library.search import by_name, searching
 from trocar.progress import Progress, silent
 from trocar.store import Store
 
@@ -94,6 +94,7 @@ class Library:
 
     # Search
     search = _verb(searching.search)
+    find = _verb(by_name.find)
 
     # Labels, fields, notes and collections
     import_labels = _verb(importing.import_labels)

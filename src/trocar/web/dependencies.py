@@ -77,10 +77,11 @@ def _case(anyone: Anyone, case_id: str) -> Case:
 
 async def _case_filter(
     text: Annotated[str, Query(max_length=200, description="Words in the name or fields.")] = "",
-    field: Annotated[tuple[str, ...], Query(description="`name=value`")] = (),
+    field: Annotated[tuple[str, ...], Query(description="`name=value` or `name=low..high`")] = (),
+    phase: Annotated[tuple[str, ...], Query(description="Any of these phases.")] = (),
     labelling: LabelStatus | None = None,
 ) -> CaseFilter:
-    return CaseFilter(text=text, fields=field, labelling=labelling)
+    return CaseFilter(text=text, fields=field, phases=phase, labelling=labelling)
 
 
 PathCase = Annotated[Case, Depends(_case)]  # the case whose alias is in the path

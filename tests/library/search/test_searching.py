@@ -118,6 +118,12 @@ def test_cases_are_filtered(three, filters, cases):
     assert {hit.case for hit in three.search(**SCENE_2, **filters)} == cases
 
 
+def test_a_label_that_a_case_was_never_judged_for_is_told_of(three, trocar):
+    ran = trocar("search", "b", "--label", "hook", "--within", "a", "--library", three.path)
+    assert ran.err.startswith("1 of 1 case was never judged for Hook")
+    assert "No hits" not in ran.err
+
+
 def test_phases_are_alternatives_and_labels_must_all_hold(three):
     assert {hit.phase for hit in three.search(**SCENE_2, phases=["p0", "P2"])} == {"P0", "P2"}
     (hit,) = three.search(**SCENE_2, labels=["hook", "P0"])

@@ -6,6 +6,7 @@ Both hold free text, so read-only viewers see only those that are marked as shar
 from collections.abc import Iterable, Sequence
 
 from trocar.clock import parse_time
+from trocar.library.mentions import Mention
 from trocar.library.search.searching import Hit, Moment
 from trocar.store import Case, Store
 from trocar.store import collections as stored_collections
@@ -46,9 +47,9 @@ def collection(store: Store, collection: str | int) -> Collection:
     return stored_collections.get(store, collection)
 
 
-def collect(store: Store, collection: str, *, moments: Iterable[Moment]) -> Collection:
+def collect(store: Store, collection: str, *, moments: Iterable[Moment | Mention]) -> Collection:
     """Add hits, or (case, start, end) triples, to a collection, making it if it is new."""
-    triples = [(m.case, m.start_s, m.end_s) if isinstance(m, Hit) else m for m in moments]
+    triples = [(m.case, m.start_s, m.end_s) if isinstance(m, Hit | Mention) else m for m in moments]
     found = [(store.cases[case], parse_time(a), parse_time(b)) for case, a, b in triples]
     return stored_collections.extend(store, collection, found)
 

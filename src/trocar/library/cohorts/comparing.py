@@ -7,8 +7,9 @@ from collections.abc import Collection, Sequence
 
 from trocar.cohort import Cohort, InStep, Standing
 from trocar.cohort import in_step as align_by_phase
-from trocar.library.cohorts.selection import cohort_of, select, timeline_of
+from trocar.library.cohorts.selection import select, summarised, timeline_of
 from trocar.library.filters import FieldFilter
+from trocar.library.mentions import mentions
 from trocar.library.timelines import timelines
 from trocar.store import Store
 
@@ -18,13 +19,31 @@ def cohort(
     *,
     within: str | Sequence[str] = (),
     fields: FieldFilter | None = None,
+    phases: str | Sequence[str] = (),
     case_ids: Collection[int] | None = None,
+    like: str | None = None,
+    by: str | None = None,
+    against: str | None = None,
     aliased: bool = False,
 ) -> Cohort:
-    """Phase durations and unusual cases, among those that match any glob and every field."""
-    every = timelines(store)
-    chosen = select(store, every, within=within, fields=fields, case_ids=case_ids, aliased=aliased)
-    return cohort_of(every, tuple(one.case.id for one in chosen), aliased=aliased)
+    """Phase and tool durations and unusual cases, among the cases that pass the filters.
+
+    They are of one procedure: that of the case `like`, or else the commonest. `by` groups them by a
+    field, and `against` places them along a field such as `date`, or their case `number`.
+    """
+    index = mentions(store)
+    every = index.timelines
+    chosen = select(
+        store,
+        every,
+        within=within,
+        fields=fields,
+        phases=phases,
+        case_ids=case_ids,
+        aliased=aliased,
+    )
+    model = None if like is None else timeline_of(store, every, like, aliased=aliased)
+    return summarised(index, chosen, like=model, by=by, against=against, aliased=aliased)
 
 
 def compare(
@@ -33,12 +52,21 @@ def compare(
     *,
     within: str | Sequence[str] = (),
     fields: FieldFilter | None = None,
+    phases: str | Sequence[str] = (),
     case_ids: Collection[int] | None = None,
     aliased: bool = False,
 ) -> Standing:
-    """A case against a cohort, to which it need not belong."""
+    """A case against a cohort of its procedure, to which it need not belong."""
     figures = timeline_of(store, timelines(store), case, aliased=aliased).figures(aliased=aliased)
-    others = cohort(store, within=within, fields=fields, case_ids=case_ids, aliased=aliased)
+    others = cohort(
+        store,
+        within=within,
+        fields=fields,
+        phases=phases,
+        case_ids=case_ids,
+        like=case,
+        aliased=aliased,
+    )
     return others.standing(figures)
 
 

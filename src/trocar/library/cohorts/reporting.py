@@ -11,10 +11,10 @@ from trocar.errors import UsageError
 from trocar.labels.names import checked_name
 from trocar.labels.sheets import csv_text
 from trocar.library.arguments import PathLike, one_or_many
-from trocar.library.cohorts.selection import cohort_of, select, timeline_of
+from trocar.library.cohorts.selection import select, summarised, timeline_of
 from trocar.library.colours import colour_order
 from trocar.library.filters import FieldFilter
-from trocar.library.timelines import timelines
+from trocar.library.mentions import mentions
 from trocar.outputs import check_output, opens_with, writing_output
 from trocar.store import Store
 
@@ -26,24 +26,32 @@ def report(
     *targets: PathLike,
     within: str | Sequence[str] = (),
     fields: FieldFilter | None = None,
+    phases: str | Sequence[str] = (),
     case_ids: Collection[int] | None = None,
+    by: str | None = None,
+    against: str | None = None,
     cases: str | Iterable[str] = (),
     title: str = "Phase report",
 ) -> Report:
     """The figures of `cohort` under aliases, written to each .html or .csv file named.
 
     Each of `cases` is set against the cohort, and two are also set side by side. Neither
-    the filters nor any field is printed, since they may name people.
+    the filters nor any field is printed, since they may name people: only the values of
+    the fields that `by` and `against` ask for.
     """
     for target in map(Path, targets):
         if (mark := _MARKS.get(target.suffix.lower())) is None or target.is_dir():
             raise UsageError(f"a report is a file ending in .html or .csv, not {target}")
         check_output(target, kind="report", is_earlier=opens_with(mark))
-    every = timelines(store)
-    chosen = select(store, every, within=within, fields=fields, case_ids=case_ids)
+    index = mentions(store)
+    every = index.timelines
+    chosen = select(store, every, within=within, fields=fields, phases=phases, case_ids=case_ids)
     if not chosen:
         raise UsageError("no case matches", code="no_case_matches")
-    cohort = cohort_of(every, tuple(one.case.id for one in chosen), aliased=True)
+    names = dict.fromkeys(one_or_many(cases))
+    singled_out = [timeline_of(store, every, name, aliased=False) for name in names]
+    like = next(iter(singled_out), None)
+    cohort = summarised(index, chosen, like=like, by=by, against=against, aliased=True)
     if not cohort.cases:
         raise UsageError("none of these cases has phases yet", code="no_phase_model")
     notes = list(cohort.notes)
@@ -51,8 +59,6 @@ def report(
         notes.insert(0, f"A filter chose {len(chosen):,} of {len(every.cases):,} cases.")
     if any(DRAWN_FIELD.items() <= one.fields.items() for one in chosen):
         notes.insert(0, "This report includes drawn operations, which are not real.")
-    names = dict.fromkeys(one_or_many(cases))
-    singled_out = [timeline_of(store, every, name, aliased=False) for name in names]
     report = Report(
         checked_name(title, of="report"),
         made_on=date.today(),
@@ -69,10 +75,15 @@ def report(
 
 
 def encode_report(
-    store: Store, *, format: str = "html", case_ids: Collection[int] | None = None
+    store: Store,
+    *,
+    format: str = "html",
+    case_ids: Collection[int] | None = None,
+    by: str | None = None,
+    against: str | None = None,
 ) -> bytes:
     """What `report` would write to a file."""
-    return _encoded(report(store, case_ids=case_ids), format)
+    return _encoded(report(store, case_ids=case_ids, by=by, against=against), format)
 
 
 def _encoded(report: Report, format: str) -> bytes:

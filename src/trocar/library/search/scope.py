@@ -1,19 +1,17 @@
 """A search's filters, turned into the cases and stretches in which hits may lie."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from trocar.errors import LibraryError, UsageError
 from trocar.index.scope import Scope, Stretches
 from trocar.labels.names import name_key
 from trocar.library.filters import FieldFilter, chosen_ids, spellings_of
+from trocar.library.mentions import Mentions, Name, mentions
 from trocar.library.privacy.hiding import privacy_by_case_id
 from trocar.library.timelines import TimelineCache, Timelines
-from trocar.store import Store, labels
+from trocar.store import Store
 from trocar.store.index import Snapshot
-from trocar.store.per_case import PerCase
-from trocar.timeline import Timeline
-
-_tracks = PerCase(of_case=labels.current, of_all=labels.current_of_all)
+from trocar.timeline import PHASE_TRACK
 
 
 class Scopes:
@@ -59,39 +57,29 @@ class Scopes:
 
     def _in_phase(self, name: str) -> Stretches:
         timelines = self._sound_timelines()
-        phases = ((one.case.id, one.timeline) for one in timelines.cases)
-        return self._keep(
-            ("phase", name_key(name)), timelines, lambda: self._named(name, phases, kind="phase")
-        )
+        return self._keep(("phase", name_key(name)), timelines, lambda: _in_phase(name, timelines))
 
     def _labelled(self, name: str) -> Stretches:
-        """Where a label holds on any track, the model's phases included."""
-        timelines, tracks = self._sound_timelines(), _tracks.get(self._store)
+        """Where a label holds on any track, by a person's word or a model's."""
+        self._sound_timelines()
+        index = mentions(self._store)
 
         def find() -> Stretches:
-            every = [(one.case.id, one.timeline) for one in timelines.cases]
-            every += [(case_id, each) for case_id, own in tracks.items() for each in own.values()]
-            return self._named(name, every, kind="label")
+            names = _names_of(name, index)
+            return Stretches.of(
+                (case_id, span.start_s, span.end_s)
+                for case_id, case in index.by_id.items()
+                for one in names
+                for span in case.spans.get(one, ())
+            )
 
-        return self._keep(("label", name_key(name)), (timelines, tracks), find)
+        return self._keep(("label", name_key(name)), index, find)
 
     def _sound_timelines(self) -> Timelines:
         if damaged := (timelines := self._store.cached(TimelineCache).now()).damaged:
             name = damaged[0].case.name
             raise LibraryError(f"the phases of {name} are damaged", code="results_damaged")
         return timelines
-
-    def _named(self, name: str, among: Iterable[tuple[int, Timeline]], *, kind: str) -> Stretches:
-        spans = [(case_id, span) for case_id, timeline in among for span in timeline]
-        names = {span.label for _, span in spans}
-        if model := self._store.models.active().get("phases"):
-            names.update(model.metadata.labels)
-        spellings = spellings_of([name], among=names, kind=kind)
-        return Stretches.of(
-            (case_id, span.start_s, span.end_s)
-            for case_id, span in spans
-            if span.label in spellings
-        )
 
     def _keep(
         self, key: tuple[str, str], source: object, find: Callable[[], Stretches]
@@ -100,3 +88,31 @@ class Scopes:
         if kept is None or (kept[0] is not source and kept[0] != source):
             kept = self._kept[key] = source, find()
         return kept[1]
+
+
+def unjudged_notes(
+    store: Store, case_ids: Collection[int], *, phases: Sequence[str], labelled: Sequence[str]
+) -> list[str]:
+    """Of the labels that a search is narrowed to, those that some cases were never judged for."""
+    if not (phases or labelled):
+        return []
+    index = mentions(store)
+    names = {name for label in labelled for name in _names_of(label, index)}
+    spelled = spellings_of(phases, among=index.timelines.phases, kind="phase")
+    return index.unjudged_notes(names | {(PHASE_TRACK, one) for one in spelled}, case_ids)
+
+
+def _in_phase(name: str, timelines: Timelines) -> Stretches:
+    spellings = spellings_of([name], among=timelines.phases, kind="phase")
+    return Stretches.of(
+        (one.case.id, span.start_s, span.end_s)
+        for one in timelines.cases
+        for span in one.timeline
+        if span.label in spellings
+    )
+
+
+def _names_of(label: str, index: Mentions) -> set[Name]:
+    known = index.names(index.by_id)
+    spellings = spellings_of([label], among={its for _, its in known}, kind="label")
+    return {name for name in known if name[1] in spellings}

@@ -15,7 +15,7 @@ from trocar.library.filters import FieldFilter
 from trocar.library.phases import phases_of
 from trocar.library.privacy.hiding import recheck
 from trocar.library.search.query import Query, Time, make_query, moment_query
-from trocar.library.search.scope import Scopes
+from trocar.library.search.scope import Scopes, unjudged_notes
 from trocar.library.search.source import own_footage
 from trocar.store import Case, Store
 from trocar.store.index import Index, Snapshot
@@ -56,13 +56,15 @@ def search(
     right: Sequence[Moment] = (),
     wrong: Sequence[Moment] = (),
     sheet: PathLike | None = None,
+    on_note: Callable[[str], None] = lambda note: None,
 ) -> list[Hit]:
     """Distinct moments like a moment of a case, a clip file or a still, the best first.
 
     A hit's case matches a glob of `within`, is one of `case_ids` and fits the `fields`. Its
     middle lies in one of the `phases`, and under each of the `labels`. Moments marked `right`
     draw the search towards them; those marked `wrong` push it away and are left out. `sheet`
-    names a picture to draw of the query and its hits, masked as an export is.
+    names a picture to draw of the query and its hits, masked as an export is. `on_note` is told of
+    cases that were never judged for a phase or a label that was asked for.
     """
     _check_count("top", top)
     _check_count("per_case", top if per_case is None else per_case)
@@ -108,6 +110,8 @@ def search(
             return attempt(snapshot)  # more of a case is hidden now
         if source:  # its likeness is on another scale, and scores must not rise down the list
             hits[0] = replace(hits[0], score=1.0, same_footage=True)
+        for note in unjudged_notes(store, scope.case_ids or (), phases=phases, labelled=labels):
+            on_note(note)
         if sheet is not None:
             _draw(store, Path(sheet), asked, hits)
         return hits

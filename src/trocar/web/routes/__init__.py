@@ -1,8 +1,21 @@
 """The routes, a module a topic. A route's router says which roles have it."""
 
-from trocar.web.routes import boxes, cases, compare, jobs, labels, library, media, search, teaching
+from trocar.web.routes import (
+    boxes,
+    cases,
+    compare,
+    find,
+    jobs,
+    labels,
+    library,
+    media,
+    search,
+    teaching,
+)
 
-_FOR_ANYONE = [topic.for_anyone for topic in (library, cases, media, search, teaching, compare)]
+_FOR_ANYONE = [
+    topic.for_anyone for topic in (library, cases, media, search, find, teaching, compare)
+]
 _FOR_OWNER = [
     topic.for_owner for topic in (library, cases, media, labels, boxes, teaching, compare, jobs)
 ]

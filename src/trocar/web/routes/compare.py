@@ -1,16 +1,21 @@
 """Routes that compare cases: a cohort's figures, two cases in step, and the report."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
 from trocar.cohort import InStep, Spread, Standing
+from trocar.cohort.trends import Trends
+from trocar.palette import colour_of
 from trocar.web.dependencies import Anyone, Filter, Owner
 from trocar.web.schemas import CaseSummary, download
 
 _MOST_COMPARED = 100
 _MOST_FINDINGS = 50
+
+By = Annotated[str | None, Query(description="A field to group the cases by.")]
+Against = Annotated[str | None, Query(description="`date`, `number`, or a field to plot against.")]
 
 for_anyone, for_owner = APIRouter(prefix="/api"), APIRouter(prefix="/api")
 
@@ -33,20 +38,35 @@ class Comparison:
     notes: list[str] = field(default_factory=list)
     chosen: CaseSummary | None = None
     standing: Standing | None = None
+    procedure: str | None = None  # that the figures are of
+    tools: list[Spread] = field(default_factory=list)
+    trends: Trends | None = None
+    names: dict[str, str] = field(default_factory=dict)  # of the trends' cases, by id
+    colours: list[str] = field(default_factory=list)  # of the trends' groups
 
 
 @for_anyone.get("/compare")
-def compare(anyone: Anyone, wanted: Filter, case: str | None = None) -> Comparison:
-    """Phase durations and unusual cases in a cohort, and where the case with this id stands."""
+def compare(
+    anyone: Anyone, wanted: Filter, case: str | None = None, by: By = None, against: Against = None
+) -> Comparison:
+    """Durations, trends and unusual cases in a cohort, and where the case with this id stands."""
     cases = anyone.view.cases()
     chosen = None if case is None else cases[case]
     if not cases.all:
         return Comparison()
-    cohort = anyone.view.cohort(cases, wanted)
+    cohort = anyone.view.cohort(cases, wanted, like=case, by=by, against=against)
+    points = cohort.trends.points if cohort.trends else ()
     counted = [cases[figures.case] for figures in cohort.cases]
     longest = sorted(counted, key=lambda one: -one.timed.case.duration_s)[:_MOST_COMPARED]
     return Comparison(
         length=cohort.length,
+        procedure=next((its.name for one in counted if (its := one.timed.procedure)), None),
+        tools=list(cohort.tools),
+        trends=cohort.trends,
+        colours=[
+            colour_of(at) for at, _ in enumerate(cohort.trends.groups if cohort.trends else ())
+        ],
+        names={point.case: cases[point.case].name for point in points},
         phases=list(cohort.phases),
         cases=[CaseSummary.of(one) for one in longest],
         findings=[
@@ -67,7 +87,15 @@ def in_step(anyone: Anyone, first: str, second: str) -> InStep:
 
 
 @for_owner.get("/report", response_class=Response)
-def report(owner: Owner, wanted: Filter, format: Literal["html", "csv"] = "html") -> Response:
+def report(
+    owner: Owner,
+    wanted: Filter,
+    format: Literal["html", "csv"] = "html",
+    by: By = None,
+    against: Against = None,
+) -> Response:
     """The report on the cases that match."""
-    content = owner.library.encode_report(format=format, case_ids=owner.view.cases().ids(wanted))
+    content = owner.library.encode_report(
+        format=format, case_ids=owner.view.cases().ids(wanted), by=by, against=against
+    )
     return download(content, name=f"report.{format}")

@@ -37,6 +37,7 @@ class ProcedurePhases:
 class FieldChoices:
     name: str
     values: list[str]  # none if there are too many, or all cases have the same
+    holds_dates: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,7 +95,10 @@ def overview(anyone: Anyone) -> Overview:
         phases=[Phase(label, colour_of(at)) for label, at in places.items()],
         procedures=_procedures(cases, order=list(places)),
         suggested_phases=[label for label in CHOLEC80_PHASES if label not in cases.phases],
-        fields=[FieldChoices(name, cases.choices(name)) for name in cases.field_values],
+        fields=[
+            FieldChoices(name, cases.choices(name), cases.columns[name].holds_dates)
+            for name in cases.field_values
+        ],
         upload_limit_bytes=anyone.upload_limit_bytes,
     )
 

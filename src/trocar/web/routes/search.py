@@ -33,6 +33,7 @@ class HitOut(MomentOut):
 class Found:
     hits: list[HitOut]
     query: MomentOut | None  # None for a file
+    notes: list[str]  # such as that some cases were never judged for a phase
 
 
 @for_anyone.post("")
@@ -58,10 +59,11 @@ async def search_by_file(
 
 
 def _found(view: LibraryView, query: Moment | Path, options: SearchOptions) -> Found:
+    notes: list[str] = []
     hits = [
         HitOut.of(case, hit.start_s, hit.end_s, score=hit.score, same_footage=hit.same_footage)
-        for case, hit in view.search(query, options)
+        for case, hit in view.search(query, options, on_note=notes.append)
     ]
     if isinstance(query, Path):
-        return Found(hits, None)
-    return Found(hits, MomentOut.of(view.cases()[query.case_id], query.start_s, query.end_s))
+        return Found(hits, None, notes)
+    return Found(hits, MomentOut.of(view.cases()[query.case_id], query.start_s, query.end_s), notes)

@@ -1,7 +1,7 @@
 // Phase durations across a cohort, a case against it, and the cases that stand out.
 
 import { api, apiUrl, linkTo, remember } from "../parts/api.js";
-import { button, fill, h, icon, latestOnly, searchBox } from "../parts/dom.js";
+import { button, fill, h, icon, latestOnly, searchBox, select } from "../parts/dom.js";
 import { clock, count, tickStep } from "../parts/format.js";
 import {
   colourOf,
@@ -9,9 +9,10 @@ import {
   isOwner,
   labellingSelect,
   legend,
+  library,
   ribbon,
-  swatch,
 } from "../parts/library.js";
+import { trendChart } from "./trend_chart.js";
 
 export async function showCompare(root, { params, signal }) {
   const filter = {
@@ -19,13 +20,22 @@ export async function showCompare(root, { params, signal }) {
     labelling: params.get("labelling"),
     field: params.getAll("field"),
     case: params.get("case"),
+    by: params.get("by"),
+    against: params.get("against"),
+    measure: params.get("measure"),
   };
   const body = h("div.stack");
   const total = h("span.muted");
   const reports = h("div.row");
   const load = latestOnly(signal, async (signal) => {
-    const figures = await api("compare", { query: filter, signal });
-    total.textContent = count(figures.length?.cases ?? 0, "case");
+    const figures = await api("compare", { query: filter, signal }).catch((error) => {
+      if (error.status !== 400) throw error;
+      return { problem: error.message, notes: [] };
+    });
+    const isMixed = library.fields.some(({ name, values }) => name === "procedure" && values[1]);
+    total.textContent = [count(figures.length?.cases ?? 0, "case"), isMixed && figures.procedure]
+      .filter(Boolean)
+      .join(" of ");
     fill(
       reports,
       isOwner() &&
@@ -44,13 +54,14 @@ export async function showCompare(root, { params, signal }) {
       body,
       figures.length
         ? [
+            figures.trends && trend(figures, filter, change),
             durations(figures, change),
             h("div.columns", caseList(figures, change), unusual(figures, filter)),
           ]
         : h(
             "div.empty",
             h("h2", "Nothing to compare yet"),
-            h("p", "No case here has phases. Label some, or train a model to."),
+            h("p", figures.problem ?? "No case here has phases. Label some, or train a model to."),
             figures.notes.map((note) => h("p.muted", note)),
           ),
     );
@@ -69,42 +80,100 @@ export async function showCompare(root, { params, signal }) {
       searchBox("Find cases", filter.text, (text) => change({ text })),
       fieldFilters(filter.field, change),
       labellingSelect(filter.labelling, (labelling) => change({ labelling })),
+      h("span.grow"),
+      trendControls(filter, change),
     ),
     body,
   );
   await load();
 }
 
-function durations({ length, phases, chosen, standing, notes }, change) {
+function trendControls(filter, change) {
+  const names = library.fields.map(({ name }) => name);
+  const groupings = [["", "No groups"], ...names.map((name) => [name, `By ${name}`])];
+  const axes = [
+    ["", "No plot"],
+    ["number", "Against case number"],
+    ...library.fields.flatMap((one) => (one.holds_dates ? [[one.name, `Against ${one.name}`]] : [])),
+  ];
+  const by = select("Group by", groupings, filter.by, (by) => change({ by }));
+  const against = select("Plot against", axes, filter.against, (against) => change({ against }));
+  function showLearningCurve() {
+    by.value = ["trainee", "surgeon", "operator"].find((name) => names.includes(name)) ?? by.value;
+    against.value = "number";
+    return change({ by: by.value, against: against.value });
+  }
+  return h(
+    "div.row",
+    names.length > 0 && by,
+    isOwner() && [against, button("Learning curve", showLearningCurve)],
+  );
+}
+
+/** One duration, for each group and for each case along the axis. */
+function trend({ trends, phases, tools, names, colours }, filter, change) {
+  const measures = [
+    ["", "Whole recording"],
+    ...phases.map(({ phase }) => [`phases:${phase}`, phase]),
+    ...tools.map(({ phase }) => [`tools:${phase}`, `Tool: ${phase}`]),
+  ];
+  const [measure, title] = measures.find(([each]) => each === filter.measure) ?? measures[0];
+  const [, kind, name] = measure.match(/^(\w+):(.*)$/) ?? [];
+  const colourOfGroup = new Map(trends.groups.map((group, at) => [group.name, colours[at]]));
+  const dots = trends.points
+    .map((point) => ({
+      ...point,
+      id: point.case,
+      name: names[point.case],
+      seconds: kind ? point[`${kind}_s`][name] : point.duration_s,
+      colour: colourOfGroup.get(point.group),
+    }))
+    .filter(({ at, seconds }) => at != null && seconds > 0);
+  const spreads = trends.groups.map((group) => ({
+    ...(kind ? group[kind].find(({ phase }) => phase === name) : group.length),
+    phase: group.name ?? "Not given",
+    colour: colourOfGroup.get(group.name),
+  }));
+  const axisName = trends.against === "number" ? "case number" : trends.against;
+  const heading = [title, trends.by && `by ${trends.by}`, axisName && `against ${axisName}`]
+    .filter(Boolean)
+    .join(", ");
+  return h(
+    "section.card.stack",
+    h(
+      "div.row",
+      h("h2.grow", heading),
+      select("Duration", measures, measure, (measure) => change({ measure })),
+    ),
+    dots.length > 0 && trendChart(dots, heading),
+    trends.by && h("div.scrolls", h("table.spreads", spreadHead(), spreadRows(spreads))),
+    trends.against &&
+      h("p.muted", "A dot is a case, and a line is a running median. ", trends.notes.join(" ")),
+  );
+}
+
+function spreadHead(...more) {
+  const cells = [h("td", "Median"), h("td.extra", "Middle half"), h("td.extra", "Cases")];
+  return h("thead", h("tr", h("th"), h("td"), cells, more));
+}
+
+/** Rows that share one axis. */
+function spreadRows(spreads, placeOf = () => null) {
+  const longest = (spread) => Math.max(spread.longest_s ?? 0, placeOf(spread.phase)?.seconds ?? 0);
+  const scale_s = 1.02 * Math.max(1, ...spreads.map(longest));
+  return h(
+    "tbody",
+    spreads.map((spread) => spreadRow(spread, placeOf(spread.phase), scale_s)),
+    h("tr", h("th"), h("td.plot", axis(scale_s))),
+  );
+}
+
+function durations({ length, phases, tools, chosen, standing, notes }, change) {
   const places = standing ? [standing.length, ...standing.phases] : [];
   const placeOf = (phase) => places.find((place) => place.phase === phase);
   const only = places.filter(
     ({ phase }) => phase && !phases.some((spread) => spread.phase === phase),
   );
-  const head = h(
-    "tr",
-    h("th"),
-    h("td"),
-    h("td", "Median"),
-    h("td.extra", "Middle half"),
-    h("td.extra", "Cases"),
-    standing && [h("td", "This case"), h("td", "Longer than")],
-  );
-  const group = (spreads) => {
-    const scale_s =
-      1.02 *
-      Math.max(
-        ...spreads.flatMap((spread) => [
-          spread.longest_s ?? 0,
-          placeOf(spread.phase)?.seconds ?? 0,
-        ]),
-      );
-    return h(
-      "tbody",
-      spreads.map((spread) => spreadRow(spread, placeOf(spread.phase), scale_s)),
-      h("tr", h("th"), h("td.plot", axis(scale_s))),
-    );
-  };
   return h(
     "section.card.stack",
     h(
@@ -121,7 +190,16 @@ function durations({ length, phases, chosen, standing, notes }, change) {
     ),
     h(
       "div.scrolls",
-      h("table.spreads", h("thead", head), group([...phases, ...only]), group([length])),
+      h(
+        "table.spreads",
+        spreadHead(standing && [h("td", "This case"), h("td", "Longer than")]),
+        spreadRows([...phases, ...only], placeOf),
+        tools.length > 0 && [
+          h("tbody", h("tr", h("th", h("h2", "Tool time")))),
+          spreadRows(tools.map((spread) => ({ ...spread, colour: "var(--track)" }))),
+        ],
+        spreadRows([length], placeOf),
+      ),
     ),
     standing?.findings.map((finding) => h("p.callout", finding.text)),
     h(
@@ -138,15 +216,17 @@ function spreadRow(spread, place, scale_s) {
     h(`span.${look}`, { style: { left: at(from_s), width: at(to_s - from_s) } });
   const { phase, cases, shortest_s, lower_quartile_s, median_s, upper_quartile_s, longest_s } =
     spread;
+  const colour = spread.colour ?? colourOf(phase);
+  const mark = phase && h("span.swatch", { style: { background: colour } });
   return h(
     "tr",
-    h("th", h("span.row", phase && swatch(phase), phase ?? "Whole recording")),
+    h("th", h("span.row", mark, phase ?? "Whole recording")),
     h(
       "td.plot",
       h(
         "div.box-plot",
         {
-          style: { "--colour": colourOf(phase) },
+          style: { "--colour": colour },
           title: cases && `${clock(shortest_s)} to ${clock(longest_s)}`,
         },
         cases && [

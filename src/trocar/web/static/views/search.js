@@ -19,6 +19,7 @@ import { fieldFilters, isOwner, library } from "../parts/library.js";
 import { MomentPane, markPlaying, momentCard } from "../parts/moments.js";
 import { bare } from "../parts/spans.js";
 import { askCollection } from "./collections.js";
+import { showFind } from "./find.js";
 
 const PAGE = 24;
 const MOST_HITS = 240;
@@ -39,7 +40,7 @@ export async function showSearch(root, { params, signal }) {
     start_s: Number(params.get("start")),
     end_s: Number(params.get("end")),
   };
-  if (!file && !asked) return fill(root, invitation());
+  if (!file && !asked) return showFind(root, { params, signal }, invitation());
 
   const filter = {
     field: params.getAll("field"),
@@ -102,7 +103,9 @@ export async function showSearch(root, { params, signal }) {
       !hits.length &&
         h(
           answer.problem ? "p.problem" : "p.muted",
-          answer.problem ?? "Nothing was found. Loosen the filters, or add more recordings.",
+          answer.problem ??
+            (answer.notes.join(" ") ||
+              "Nothing was found. Loosen the filters, or add more recordings."),
         ),
     );
     markPlaying(grid, grid.children[placeOfPlaying()]);
@@ -238,7 +241,7 @@ export async function showSearch(root, { params, signal }) {
 function invitation() {
   return h(
     "div.empty",
-    h("h1", "Search by example"),
+    h("h1", "Type a name above, or search by example"),
     h(
       "p",
       "Open a case and press ",
