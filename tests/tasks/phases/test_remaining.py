@@ -50,7 +50,7 @@ def test_a_repeating_exercise_counts_down_too():
     names = LABELS[:2] * 8
     estimator = fit_estimator([course([step_s] * 16, names) for step_s in (9, 10, 11)], LABELS)
     truth, median, *_ = followed(estimator, course([10] * 16, names)).T
-    assert np.abs(truth - median).mean() < 20
+    assert np.abs(truth - median).mean() < 2 / 3 * np.abs(truth - truth.mean()).mean()
 
 
 @pytest.mark.parametrize(

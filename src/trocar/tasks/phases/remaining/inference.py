@@ -1,7 +1,7 @@
 """The estimator of time remaining. It reads the present phase and the time spent in each so far.
 
-A survival model gives what is left of each phase that may still come. Its errors on held-out
-operations give a correction of their sum, and the interval.
+A survival model gives what is left of each phase that may still come, at the pace shown so far. Its
+errors on held-out operations give a correction of their sum, and the interval.
 """
 
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from trocar.training.arrays import Doubles, Integers
 FILE = "remaining.safetensors"  # among a phase model's files
 
 _UNIT = 0.05  # of the usual operation: shorter times are not told apart on the log scale
+_PACE_PRIOR = 3  # how many finished phases it takes to trust the pace halfway
 _LONGEST = 3  # times the longest operation learnt from; past that, nothing is known
 
 
@@ -41,8 +42,19 @@ class Survival:
 
     def left_s(self, phases: Integers, spent_s: Doubles) -> Doubles:
         """The sum of the phases' median residual lives, for each row of `spent_s`."""
-        total = (1 + 2 * (spent_s / self.median_s) ** self.shape) ** (1 / self.shape)
-        return np.asarray((self.ahead[phases] * (total * self.median_s - spent_s)).sum(1))
+        usual_s = self.median_s
+        expected_s = spent_s + self._residual_s(phases, spent_s, usual_s)
+        # A phase says more of the pace the more of it is over, and the longer it usually is.
+        # One that has barely been seen was probably skipped, or recognised by mistake.
+        over = spent_s / (expected_s + 1e-9) * spent_s / (spent_s + usual_s / 10)
+        weights = over * np.sqrt(usual_s / usual_s.mean())
+        slowness = self.to_log(expected_s) - self.to_log(usual_s)
+        pace = np.exp((weights * slowness).sum(1) / (weights.sum(1) + _PACE_PRIOR))
+        return np.asarray(self._residual_s(phases, spent_s, np.outer(pace, usual_s)).sum(1))
+
+    def _residual_s(self, phases: Integers, spent_s: Doubles, median_s: Doubles) -> Doubles:
+        total_s = median_s * (1 + 2 * (spent_s / median_s) ** self.shape) ** (1 / self.shape)
+        return np.asarray(self.ahead[phases] * (total_s - spent_s))
 
     def to_log(self, times_s: Doubles) -> Doubles:
         return np.log1p(times_s / self.unit_s)

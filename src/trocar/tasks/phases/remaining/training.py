@@ -18,6 +18,8 @@ _LEAST_PHASES = 0.8  # of the usual ones, in a whole operation
 _MOMENTS = 100  # taken from each operation, so that a long one counts no more than a short one
 _FOLDS = 10
 _COVERAGE = 0.8
+# An archive's operations come from a few surgeons, and say less of the next than their number does.
+_MOST_DEGREES = 6
 # Priors on the log scale, as a standard deviation and how many operations it is worth.
 _DURATION_SD, _DURATION_PRIOR = 0.6, 4
 _ERROR_SD, _ERROR_PRIOR = 0.4, 1
@@ -145,7 +147,8 @@ def _half_width(operations: Sequence[_Operation], phase_count: int) -> Doubles:
             counts += moments > 0
     pooled = (sum(every_square) + _ERROR_PRIOR * _ERROR_SD**2) / (len(operations) + _ERROR_PRIOR)
     sd = np.sqrt((squares + _POOLING * pooled) / (counts + _POOLING))
-    return np.asarray(sd * _student_quantile((1 + _COVERAGE) / 2, len(operations) + _ERROR_PRIOR))
+    degrees = min(len(operations) + _ERROR_PRIOR, _MOST_DEGREES)
+    return np.asarray(sd * _student_quantile((1 + _COVERAGE) / 2, degrees))
 
 
 def _student_quantile(share: float, degrees: float) -> float:
