@@ -56,7 +56,7 @@ class Server:
         library = self._services.library
         with suppress(TrocarError):
             for one in self._services.view.cases().all[:1]:
-                library.search(one.timed.case.name, start=0, top=1)
+                library.search(one.timed.case, start=0, top=1)
         gc.freeze()  # or each full collection walks every case, and holds up a request by 0.2 s
 
     def stop(self) -> None:

@@ -36,12 +36,12 @@ class Hit:
     same_footage: bool = False  # it looks like the very footage of the query
 
 
-Moment = Hit | tuple[str, Time, Time]  # a case, a start and an end
+Moment = Hit | tuple[str | Case, Time, Time]  # a case, a start and an end
 
 
 def search(
     store: Store,
-    query: PathLike,
+    query: Case | PathLike,
     *,
     start: Time | None = None,
     end: Time | None = None,
