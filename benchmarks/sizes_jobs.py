@@ -53,6 +53,8 @@ READING = [
     Job("Report", "report -o {out}/report.html", "report('{out}/report.html'), encode_report()", "GET /api/report"),
     Job("Review queue", "", "review_queue()", "GET /api/queue"),
     Job("What is hidden", "outside list", "privacy_of_all(), privacy('video01')", "GET /api/sharing"),
+    Job("List procedures", "procedures", "procedures(), unrecognised()", "GET /api/procedures"),
+    Job("A case's procedure", "", "procedure('video01')"),
     Job("List models", "models list", "models()", "GET /api/models"),
     Job("Export a model", "models export 2 -o {out}/m.trocar", "export_model(2, '{out}/m.trocar')"),
     Job("Back up", "backup {out}/work.zip", "backup('{out}/work.zip')"),
@@ -93,6 +95,7 @@ LONG = [
     Job("Export and import it", "models export 2 -o {out}/m.trocar ; models import {out}/m.trocar", "import_model", long_up_to=ANY_SIZE),
     Job("Back up, and restore in place", "backup {out}/work.zip ; restore {out}/work.zip", "restore", long_up_to=ANY_SIZE),
     Job("Join two recordings, and undo it", "clip video01 --start 700 --end 720 -o {out}/p1.mp4 ; clip video01 --start 720 --end 740 -o {out}/p2.mp4 ; add --case joined {out}/p1.mp4 {out}/p2.mp4 ; split joined", "split", "POST /api/jobs/split", ANY_SIZE),
+    Job("Name a case's procedure", "fields set video01 procedure=Cholecystectomy", "name_procedure", "POST /api/jobs/procedure", ANY_SIZE),
     Job("Quick refit", "train phases --quick", long_up_to=80),
     # With the seed of the first training, the encoder and its features would be there already.
     Job("Train both models", "train --seed 1", "train", "POST /api/jobs/train", 80),

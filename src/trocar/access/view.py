@@ -119,7 +119,8 @@ class LibraryView:
         # Read before the labels, so that a change in between makes an edit stale, not wrong.
         edit_state = self._library.edit_state(case) if self.is_owner else None
         marks, privacy = labels.open_marks(store, case).get(case.id, ()), privacy_of(store, case)
-        timed = CaseTimeline(case, fields.of_case(store, case), *phases_of(store, case), marks)
+        phases, procedure = phases_of(store, case), self._library.procedure(case)
+        timed = CaseTimeline(case, fields.of_case(store, case), *phases, marks, procedure)
         return OpenCase(
             visible=VisibleCase(timed, privacy.is_withheld, is_identified=self.is_owner),
             privacy=privacy,

@@ -41,9 +41,27 @@ def phases(
     with showing_progress() as progress:
         timeline = opened.phases(case, online=online, predicted=predicted, progress=progress)
     found = opened.case(case)
+    procedure = opened.procedure(found)
     if as_json:
-        print_json({"case": found.name, "spans": [asdict(span) for span in timeline]})
+        print_json(
+            {
+                "case": found.name,
+                "procedure": procedure and procedure.name,
+                "is_procedure_guessed": bool(procedure and procedure.is_guess),
+                "spans": [asdict(span) for span in timeline],
+            }
+        )
         return
+    if not timeline:
+        why = (
+            f"{procedure.name} has not been taught"
+            if procedure
+            else "it looks like no taught procedure"
+        )
+        print(as_text(f"{found.name} has no phases: {why}. See `trocar procedures`."))
+        return
+    if procedure and len(opened.store.models.active().procedures.all) > 1:
+        print(as_text(procedure.name + " (Trocar's guess)" * procedure.is_guess))
 
     from trocar.cli.ribbon import print_ribbons
 
@@ -69,6 +87,9 @@ def live(
     source: Annotated[
         str, typer.Argument(metavar="SOURCE", help="A capture device, stream address or file.")
     ],
+    procedure: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: recognised from the pictures.")
+    ] = None,
     alert: Annotated[
         list[str] | None, typer.Option(metavar="PHASE", help="Alert on entering it. Repeatable.")
     ] = None,
@@ -82,7 +103,9 @@ def live(
 ) -> None:
     """Follow an operation: its phase and the time left. A pipe gets one JSON line an event."""
     opened = open_library(library)
-    events = opened.live(source, alert=alert or [], realtime=realtime or None, on_note=tell)
+    events = opened.live(
+        source, procedure=procedure, alert=alert or [], realtime=realtime or None, on_note=tell
+    )
     if as_json or not sys.stdout.isatty():
         for event in events:
             print_json(asdict(event))

@@ -98,12 +98,32 @@ class Split(JobSpec):
 class Train(JobSpec):
     kind = "train"
     quick: bool = False
+    procedure: str | None = None
 
     def title(self, library: Library) -> str:
-        return "Training"
+        return f"Training {self.procedure}" if self.procedure else "Training"
 
     def run(self, library: Library, reporter: Reporter) -> None:
-        library.train(quick=self.quick, progress=reporter.progress, on_note=reporter.note)
+        library.train(
+            procedure=self.procedure,
+            quick=self.quick,
+            progress=reporter.progress,
+            on_note=reporter.note,
+        )
+
+
+@dataclass(frozen=True)
+class NameProcedure(JobSpec):
+    kind = "procedure"
+    case_ids: list[int]
+    name: str
+
+    def title(self, library: Library) -> str:
+        return "Naming the procedure" if self.case_ids else "Finding phases"
+
+    def run(self, library: Library, reporter: Reporter) -> None:
+        names = [_case(library, case_id).name for case_id in self.case_ids]
+        library.name_procedure(names, self.name, progress=reporter.progress)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,17 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 import platformdirs
 
-from trocar.library import aliases, checking, demo_cases, listing, live, phases, removing, timelines
+from trocar.library import (
+    aliases,
+    checking,
+    demo_cases,
+    listing,
+    live,
+    phases,
+    procedures,
+    removing,
+    timelines,
+)
 from trocar.library.annotation import (
     case_fields,
     editing,
@@ -138,6 +148,12 @@ class Library:
     evaluate_search = _verb(evaluating.evaluate_search)
     phases = _verb(phases.phases)
     live = _verb(live.live)
+
+    # Procedures
+    procedure = _verb(procedures.procedure)
+    unrecognised = _verb(procedures.unrecognised)
+    name_procedure = _verb(procedures.name_procedure)
+    procedures = _verb(procedures.procedures)
 
     # Comparing cases
     timelines = _verb(timelines.timelines)

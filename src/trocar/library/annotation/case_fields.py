@@ -10,8 +10,10 @@ from trocar.labels.annotation import at, mistake
 from trocar.labels.names import name_key
 from trocar.labels.pairing import Pairing, UnpairedError
 from trocar.library.arguments import PathLike, named_cases
+from trocar.library.deriving import apply_waiting
 from trocar.store import Case, Store
 from trocar.store import fields as stored
+from trocar.store.procedures import PROCEDURE_FIELD
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ def set_fields(
     """Set these fields of a case, or of each in a list. An empty value takes its field away."""
     as_text = {name: "" if value is None else str(value) for name, value in fields.items()}
     stored.write_all(store, [(one, as_text) for one in named_cases(store, case)])
+    _follow_procedures(store, as_text)
 
 
 def import_fields(store: Store, path: PathLike) -> FieldsReport:
@@ -62,4 +65,11 @@ def import_fields(store: Store, path: PathLike) -> FieldsReport:
     if rows and not given:
         raise mistake(path, rows[0].place, f"no case fits {rows[0].case!r}, or any other row")
     stored.write_all(store, ((cases[case], fields) for case, fields in given.items()))
+    _follow_procedures(store, {name for fields in given.values() for name in fields})
     return FieldsReport(list(given), unpaired)
+
+
+def _follow_procedures(store: Store, changed: Iterable[str]) -> None:
+    """A case that is named as another procedure gets that one's phases."""
+    if PROCEDURE_FIELD in map(stored.field_name, changed) and store.models.can_index():
+        apply_waiting(store)

@@ -9,6 +9,7 @@ from trocar.web.routes import (
     labels,
     library,
     media,
+    procedures,
     search,
     teaching,
 )
@@ -17,6 +18,7 @@ _FOR_ANYONE = [
     topic.for_anyone for topic in (library, cases, media, search, find, teaching, compare)
 ]
 _FOR_OWNER = [
-    topic.for_owner for topic in (library, cases, media, labels, boxes, teaching, compare, jobs)
+    topic.for_owner
+    for topic in (library, cases, media, labels, boxes, teaching, compare, procedures, jobs)
 ]
 ROUTERS = {"viewer": _FOR_ANYONE, "owner": _FOR_ANYONE + _FOR_OWNER}

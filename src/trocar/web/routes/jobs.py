@@ -36,6 +36,7 @@ class SplitBody(Body):
 
 class TrainBody(Body):
     quick: bool = False
+    procedure: str | None = Field(None, max_length=2000, description="Trains only its phases.")
 
 
 class SwitchBody(Body):
@@ -110,7 +111,7 @@ def split(owner: Owner, body: SplitBody) -> Job:
 
 @for_owner.post("/jobs/train", status_code=202)
 def train(owner: Owner, body: TrainBody) -> Job:
-    return owner.jobs.start(kinds.Train(body.quick))
+    return owner.jobs.start(kinds.Train(body.quick, body.procedure))
 
 
 @for_owner.post("/jobs/switch", status_code=202)

@@ -4,6 +4,7 @@ import { askText, button, fill, h, iconButton, toast } from "../parts/dom.js";
 import { clock, percent, rounded } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { isOwner, library, swatch } from "../parts/library.js";
+import { askProcedure, phasesFor, procedures } from "../parts/procedures.js";
 import { middleOf, nearestEdge } from "../parts/spans.js";
 import { sourceOf } from "../parts/timeline.js";
 import { PHASE_TRACK } from "../parts/timeline_drawing.js";
@@ -36,6 +37,7 @@ export function phasesPanel(open, signal) {
   });
   return h(
     "section.panel.phases-panel",
+    procedureRow(open),
     isOwner() && tools(open, signal),
     hint,
     list,
@@ -46,6 +48,27 @@ export function phasesPanel(open, signal) {
       h("li", h("span.sample.doubtful"), "Doubtful"),
     ),
   );
+}
+
+/** Hidden while the library is all of one procedure, and so is this case. */
+function procedureRow(open) {
+  const row = h("div.row.procedure");
+  open.on("case", () => {
+    const { id, procedure, is_procedure_guessed } = open.case;
+    const isUnknown = !procedure && procedures().some(({ is_taught }) => is_taught);
+    row.hidden = !isUnknown && procedures().length < 2;
+    fill(
+      row,
+      h(procedure ? "strong.clipped" : "span.muted", procedure ?? "Procedure not recognised"),
+      is_procedure_guessed && h("span.chip", { title: "No person has named it" }, "Trocar's guess"),
+      h("span.grow"),
+      isOwner() &&
+        button(procedure ? "Change" : "Name it", () => askProcedure([id], procedure ?? ""), {
+          look: "quiet",
+        }),
+    );
+  });
+  return row;
 }
 
 function spanRow(open, span) {
@@ -75,6 +98,7 @@ function spanRow(open, span) {
 function tools(open, signal) {
   // Numbers keep their meaning while the case is open, even if the library's order shifts.
   const labels = [];
+  let procedure = open.case.procedure;
   const palette = h("div.palette");
   const now = () => rounded(open.player.time_s);
   const isAtMark = () => now() < open.running?.end_s;
@@ -138,7 +162,12 @@ function tools(open, signal) {
 
   open.on("case", () => {
     // A phase that has only been begun is not yet one of the library's.
-    const named = new Set([...library.phases, ...open.case.phases].map((phase) => phase.label));
+    const named = new Set([...phasesFor(open.case), ...open.case.phases.map(({ label }) => label)]);
+    if (procedure !== open.case.procedure && labels.some((name) => !named.has(name))) {
+      labels.length = 0;
+      fill(palette);
+    }
+    procedure = open.case.procedure;
     const fresh = [...named].filter((name) => !labels.includes(name));
     if (fresh.length || !palette.firstChild) {
       labels.push(...fresh);

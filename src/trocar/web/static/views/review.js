@@ -1,14 +1,18 @@
 // Which cases most need a look, and training on what has been labelled.
 
-import { api } from "../parts/api.js";
-import { button, checkbox, fill, h } from "../parts/dom.js";
+import { api, linkTo } from "../parts/api.js";
+import { button, checkbox, fill, h, select } from "../parts/dom.js";
 import { capitalised, clock, count } from "../parts/format.js";
 import { isFinished, jobRow, jobs, onJobs, startJob } from "../parts/jobs.js";
 import { labellingChip, libraryEvents, momentLink, picture, ribbon } from "../parts/library.js";
+import { unrecognisedGroups } from "./unrecognised.js";
 
 const TASKS = { phases: "Phases", search: "Search" };
 
-export async function showReview(root, { signal }) {
+export async function showReview(root, { params, signal }) {
+  const procedure = params.get("procedure") || null;
+  const chooser = h("div.row");
+  const unknown = h("div.stack");
   const queue = h("div.rows");
   const total = h("span.muted");
   const labelled = h("p");
@@ -19,7 +23,7 @@ export async function showReview(root, { signal }) {
     "Train",
     async () => {
       train.disabled = true;
-      await startJob("train", { quick: quick.control.checked }).catch((error) => {
+      await startJob("train", { quick: quick.control.checked, procedure }).catch((error) => {
         train.disabled = false;
         throw error;
       });
@@ -28,10 +32,29 @@ export async function showReview(root, { signal }) {
   );
 
   async function load() {
-    const [waiting, { models }] = await Promise.all([
-      api("queue", { signal }),
+    const [waiting, { models }, listed] = await Promise.all([
+      api("queue", { signal, query: { procedure } }),
       api("models", { signal }),
+      api("procedures", { signal }),
     ]);
+    const names = listed.procedures.map(({ name }) => name);
+    const own = listed.procedures.find(({ name }) => name === procedure);
+    if (own) waiting.labelled = own.labelled_count;
+    fill(
+      chooser,
+      names.length > 1 &&
+        select(
+          "Procedure",
+          [["", "Every procedure"], ...names.map((name) => [name, name])],
+          procedure ?? "",
+          (name) => (location.hash = linkTo("review", { procedure: name || null })),
+        ),
+      listed.waiting_count > 0 &&
+        button(`Find the phases of ${count(listed.waiting_count, "case")}`, () =>
+          startJob("procedure", { case_ids: [], name: "" }),
+        ),
+    );
+    fill(unknown, !procedure && unrecognisedGroups(listed));
     total.textContent = count(waiting.total, "case");
     labelled.textContent = waiting.labelled
       ? `Learns from the ${count(waiting.labelled, "case")} that people have labelled, then labels the rest.`
@@ -43,12 +66,16 @@ export async function showReview(root, { signal }) {
     );
     fill(
       scores,
-      Object.keys(TASKS).map((task) =>
-        scoreTable(
-          task,
-          models.filter((model) => model.task === task),
-        ),
-      ),
+      Object.keys(TASKS).map((task) => {
+        const ofTask = models.filter((model) => model.task === task);
+        if (task !== "phases" || names.length < 2) return scoreTable(TASKS[task], ofTask);
+        return (own ? [procedure] : names).map((name) =>
+          scoreTable(
+            name,
+            ofTask.filter((model) => model.procedure === name),
+          ),
+        );
+      }),
     );
   }
   let followed;
@@ -65,7 +92,12 @@ export async function showReview(root, { signal }) {
     root,
     h(
       "div.columns",
-      h("section.stack", h("header.page-head", h("h1", "Most in need of a look"), total), queue),
+      h(
+        "section.stack",
+        unknown,
+        h("header.page-head", h("h1", "Most in need of a look"), total, h("span.grow"), chooser),
+        queue,
+      ),
       h(
         "section.card.stack.training",
         h("h2", "Train"),
@@ -99,7 +131,7 @@ function queueRow({ case: case_, reason, look_at_s }) {
 }
 
 /** The model in use, beside the one before it. */
-function scoreTable(task, models) {
+function scoreTable(title, models) {
   const now = models.find((model) => model.active);
   if (!now || now.origin === "stock") return null;
   const before = models.findLast((model) => model.number < now.number && model.origin !== "stock");
@@ -125,7 +157,7 @@ function scoreTable(task, models) {
   });
   return h(
     "section.stack.scores",
-    h("h3", `${TASKS[task]}: model ${now.number}`),
+    h("h3", `${title}: model ${now.number}`),
     rows.length
       ? h(
           "table",
