@@ -124,7 +124,7 @@ def test_interlaced_pictures_show_one_moment(tmp_path, name, size):
 
 def test_a_size_change_mid_stream(tmp_path):
     first = counter_clip(tmp_path / "1.ts", duration_s=2, start_s=1)
-    paint = counter((192, 96))
+    paint = counter((192, 160))
     second = write_video(tmp_path / "2.ts", lambda t: paint(t + 2), duration_s=2, start_s=3)
     (tmp_path / "both.ts").write_bytes(first.read_bytes() + second.read_bytes())
     recording = Recording(tmp_path / "both.ts", threads=1)

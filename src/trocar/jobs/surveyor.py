@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 
 from trocar.errors import TrocarError
+from trocar.library.intake.batch import read_again
 from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.library.verbs import Library
 from trocar.store import Case
@@ -73,6 +74,8 @@ class Surveyor:
         store = self._library.store
         try:
             if case := store.cases.with_id(case_id):
+                read_again(store, [case], progress=give_way)
+            if case := store.cases.with_id(case_id):  # else a new one is in its place
                 self._library.boxes(case, progress=give_way)
         except CancelledError:
             return

@@ -16,7 +16,6 @@ from trocar.library.recordings import open_recording
 from trocar.progress import Progress, silent
 from trocar.store import Case, CaseFiles, Footage, Source, Store
 from trocar.store.active_models import for_every_case
-from trocar.store.sources import fingerprint_of_parts
 from trocar.tasks.registry import TASKS
 from trocar.training import Model
 
@@ -41,11 +40,11 @@ def index_recording(
     rate_hz: float,
     fps: float | None,
     models: Sequence[Model],
+    fingerprint: str,
     reached: Reached = unwatched,
 ) -> Indexed:
     """Write all the files of a new case. The catalogue is left to the caller."""
     recording = video.Recording([source.path for source in sources], fps=fps)
-    fingerprint = fingerprint_of_parts([source.fingerprint for source in sources])
     files = store.files_at(fingerprint, rate_hz=rate_hz)
     _sample(recording, files, rate_hz=rate_hz, encoder=models[0].encoder, reached=reached)
     if changed := [source.path for source in sources if not source.is_untouched()]:
@@ -60,6 +59,7 @@ def index_recording(
         codec=recording.codec,
         picture_area=asdict(recording.picture_area),
         damage=recording.damage,
+        readings=tuple(recording.readings),
     )
     apply_models(store, footage, for_every_case(models))
     apply_models(store, footage, recognising.likeliest(store, footage, models))

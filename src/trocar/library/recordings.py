@@ -8,12 +8,14 @@ from trocar.store import Case, Source, Store
 
 
 def open_recording(store: Store, case: Case) -> "video.Recording":
-    """A case's recording, provided that it is still the one that was indexed."""
+    """A case's recording, read as when it was indexed, provided that it is still the same one."""
     sources = store.cases.sources(case)
     if missing := missing_recording(sources):
         raise InputError(reworded(missing, f"{case.name}: {missing}"))
     paths = [source.path for source in sources]
-    return video.Recording(paths, fps=case.frame_rate, shortcut=store.files(case).shortcut())
+    readings = list(map(case.reading_of, range(len(paths))))
+    shortcut = store.files(case).shortcut()
+    return video.Recording(paths, fps=case.frame_rate, shortcut=shortcut, readings=readings)
 
 
 def missing_recording(sources: Sequence[Source]) -> str | None:

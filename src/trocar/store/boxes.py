@@ -1,7 +1,6 @@
 """The boxes that people drew over a picture, and the ones that they took away."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from trocar.privacy.boxes import Box
@@ -34,8 +33,8 @@ def retimed(
     for box, hides in said:
         goes_on = hides and grown_from_s is not None and box.end_s >= grown_from_s - 1e-3
         until_s = max(retiming.limit_s, box.end_s) if goes_on else box.end_s
-        for start_s, end_s in retiming.stretches(box.start_s, until_s):
-            yield SaidBox(replace(box, start_s=start_s, end_s=end_s), hides)
+        for edges, start_s, end_s in retiming.rectangles(box.edges, box.start_s, until_s):
+            yield SaidBox(Box(*edges, start_s, end_s, box.kind, box.appearance), hides)
 
 
 def write(store: Store, case: Case, box: Box, *, hides: bool) -> None:

@@ -14,11 +14,13 @@ from trocar.errors import UsageError
 from trocar.store.catalogue import Catalogue
 from trocar.store.sources import Source
 from trocar.store.uploads import Uploads
+from trocar.video.reading import AS_STORED, Reading
 
 # The rate is read with the row, so that a case and its files agree while the library is resampled.
 _SELECT = """
     SELECT id, name, fingerprint, duration_s, width, height, frame_rate, codec, picture_area,
-    damage, alias_seed, (SELECT value FROM settings WHERE name = 'rate_hz') AS rate_hz FROM cases
+    damage, alias_seed, readings,
+    (SELECT value FROM settings WHERE name = 'rate_hz') AS rate_hz FROM cases
 """
 _SELECT_SOURCES = "SELECT path, size, modified_ns, fingerprint, rewritten FROM recordings"
 
@@ -36,6 +38,11 @@ class Footage:
     codec: str
     picture_area: Mapping[str, float]
     damage: Sequence[str]
+    readings: Sequence[Reading] = ()
+    """How each part was read. Empty if by Trocar 0.1.0, and not compared with a player since."""
+
+    def reading_of(self, position: int) -> Reading:
+        return self.readings[position] if self.readings else AS_STORED
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -116,12 +123,12 @@ class Cases:
 
     def insert(self, name: str, footage: Footage, sources: Sequence[Source]) -> Case:
         row = asdict(footage) | {"name": printable(name)}
-        row |= {key: json.dumps(row[key]) for key in ("picture_area", "damage")}
+        row |= {key: json.dumps(row[key]) for key in ("picture_area", "damage", "readings")}
         with self._catalogue.writing() as db:
             case_id = db.execute(
                 "INSERT INTO cases (name, fingerprint, duration_s, width, height, frame_rate, "
-                "codec, picture_area, damage) VALUES (:name, :fingerprint, :duration_s, :width, "
-                ":height, :frame_rate, :codec, :picture_area, :damage)",
+                "codec, picture_area, damage, readings) VALUES (:name, :fingerprint, :duration_s, "
+                ":width, :height, :frame_rate, :codec, :picture_area, :damage, :readings)",
                 row,
             ).lastrowid
             db.executemany(
@@ -139,6 +146,10 @@ class Cases:
                 "WHERE fingerprint = ?",
                 self._columns(source),
             )
+
+    def set_readings(self, case: Case, readings: Sequence[Reading]) -> None:
+        stored = json.dumps(list(map(asdict, readings)))
+        self._catalogue.execute("UPDATE cases SET readings = ? WHERE id = ?", [stored, case.id])
 
     def perceptual_hashes(self, case: Case) -> list[dict[str, Any]]:
         """One for each part, as JSON values. Empty if the case has none yet."""
@@ -182,8 +193,7 @@ class Cases:
 
     def _where(self, condition: str, *values: object) -> list[Case]:
         rows = self._catalogue.query(f"{_SELECT} WHERE {condition}", values)
-        decoded = ("rate_hz", "picture_area", "damage")
-        return [Case(**dict(row) | {key: json.loads(row[key]) for key in decoded}) for row in rows]
+        return [_case(dict(row)) for row in rows]
 
     def _sources(self, condition: str, *values: object) -> list[Source]:
         rows = self._catalogue.query(f"{_SELECT_SOURCES} WHERE {condition}", values)
@@ -197,6 +207,12 @@ class Cases:
     def _columns(self, source: Source) -> tuple[object, ...]:
         stored = self._stored(source.path)
         return stored, source.size, source.modified_ns, source.rewritten, source.fingerprint
+
+
+def _case(row: dict[str, Any]) -> Case:
+    row |= {key: json.loads(row[key]) for key in ("rate_hz", "picture_area", "damage")}
+    row["readings"] = tuple(map(Reading.from_json, json.loads(row["readings"])))
+    return Case(**row)
 
 
 def printable(name: str) -> str:

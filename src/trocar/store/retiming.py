@@ -1,12 +1,12 @@
 """A mapping of times from one case to another that has some of the same parts."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from typing import NamedTuple, Self
 
 from trocar.timeline import Span, Timeline
+from trocar.video.reading import AS_STORED, Edges, Reading, starts_of
 
 
 class Shift(NamedTuple):
@@ -15,6 +15,8 @@ class Shift(NamedTuple):
     start_s: float
     end_s: float
     by_s: float
+    readings: tuple[Reading, Reading] | None = None
+    """The old and the new, if things lie elsewhere in the picture."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,34 +29,63 @@ class Retiming:
 
     @classmethod
     def between(
-        cls, old_s: Sequence[float], new_s: Sequence[float], places: Mapping[int, int]
+        cls,
+        old_s: Sequence[float],
+        new_s: Sequence[float],
+        places: Mapping[int, int],
+        *,
+        old_readings: Sequence[Reading] = (),
+        new_readings: Sequence[Reading] = (),
     ) -> Self:
-        """From the durations of both cases' parts, and the new position of each old one."""
-        old_edges_s = [*(round(edge, 6) for edge in accumulate(old_s[:-1], initial=0.0)), math.inf]
-        new_edges_s = list(accumulate(new_s, initial=0.0))
+        """From the durations and readings of both cases' parts, and each old one's new position."""
+        olds = old_readings or [AS_STORED] * len(old_s)
+        news = new_readings or [AS_STORED] * len(new_s)
+        old_starts_s = starts_of(old_s, [one.lead_s for one in olds])
+        new_starts_s = starts_of(new_s, [one.lead_s for one in news])
+        ends_s = (start_s + length_s for start_s, length_s in zip(old_starts_s, old_s, strict=True))
+        old_edges_s = [0.0, *(round(end_s, 6) for end_s in ends_s)]
+        old_edges_s[-1] = math.inf
         shifts: list[Shift] = []
         for old, new in sorted(places.items()):
             start_s, end_s = old_edges_s[old : old + 2]
-            by_s = round(new_edges_s[new] - sum(old_s[:old]), 6)
-            if shifts and (shifts[-1].end_s, shifts[-1].by_s) == (start_s, by_s):
+            by_s = round(new_starts_s[new] + olds[old].delay_s(news[new]) - old_starts_s[old], 6)
+            readings = None if olds[old].places_alike(news[new]) else (olds[old], news[new])
+            if shifts and shifts[-1][1:] == (start_s, by_s, readings):
                 start_s = shifts.pop().start_s
-            shifts.append(Shift(start_s, end_s, by_s))
-        return cls(shifts, round(new_edges_s[-1], 6))
+            shifts.append(Shift(start_s, end_s, by_s, readings))
+        return cls(shifts, round(new_starts_s[-1] + new_s[-1], 6))
 
     @classmethod
     def of_parts(
-        cls, positions: Sequence[int], durations_s: Sequence[float], *, own_s: Sequence[float] = ()
+        cls,
+        positions: Sequence[int],
+        durations_s: Sequence[float],
+        *,
+        own_s: Sequence[float] = (),
+        own_readings: Sequence[Reading] = (),
+        readings: Sequence[Reading] = (),
     ) -> Self:
         """`positions` are those of the shorter case's parts among the longer one's.
 
         `own_s` are their lengths in the shorter case, should one have grown since.
         """
         own_s = own_s or [durations_s[position] for position in positions]
-        return cls.between(own_s, durations_s, dict(enumerate(positions)))
+        places = dict(enumerate(positions))
+        return cls.between(
+            own_s, durations_s, places, old_readings=own_readings, new_readings=readings
+        )
 
     @property
     def moves_nothing(self) -> bool:
-        return list(self.shifts) == [Shift(0.0, math.inf, 0.0)]
+        """In time, that is."""
+        return (
+            bool(self.shifts)
+            and self.shifts[-1].end_s == math.inf
+            and all(
+                one.by_s == 0 and one.start_s == before.end_s
+                for before, one in zip([Shift(0, 0, 0), *self.shifts], self.shifts, strict=False)
+            )
+        )
 
     def holds(self, time_s: float) -> bool:
         """Whether the other case has this moment."""
@@ -67,6 +98,15 @@ class Retiming:
     def stretches(self, start_s: float, end_s: float) -> list[tuple[float, float]]:
         """The same pictures in the other case: none, one stretch or several."""
         return [(one.start_s, one.end_s) for one in self.timeline(Timeline([Span(start_s, end_s)]))]
+
+    def rectangles(
+        self, edges: Edges, start_s: float, end_s: float
+    ) -> Iterator[tuple[Edges, float, float]]:
+        """What covers, in the other case, the same part of the same pictures."""
+        for shift in self.shifts:
+            old, new = shift.readings or (AS_STORED, AS_STORED)
+            for stretch in replace(self, shifts=[shift]).stretches(start_s, end_s):
+                yield from ((moved, *stretch) for moved in old.carried(edges, new))
 
     def timeline(self, timeline: Timeline) -> Timeline:
         """A span is cut where its pictures no longer follow each other."""

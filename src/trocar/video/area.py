@@ -39,13 +39,6 @@ class PictureArea:
         left, top = round(self.left * width), round(self.top * height)
         return left, top, round(self.right * width), round(self.bottom * height)
 
-    def turned(self, quarter_turns: int) -> "PictureArea":
-        """Where the area lies once the picture is turned anticlockwise."""
-        area = self
-        for _ in range(quarter_turns % 4):
-            area = PictureArea(area.top, 1 - area.right, area.bottom, 1 - area.left)
-        return area
-
 
 def is_lit(pixels: Pixels) -> bool:
     """Whether enough of the picture shows to say anything about its area."""

@@ -67,6 +67,10 @@ class Excerpt:
     def shots(self, canvas: Canvas) -> Generator[Shot, None, None]:
         """Every picture that is on screen during the cut. The first and last may reach past it."""
         black, shot = canvas.black(), None
+        if self.start_s < (lead_s := self.recording.leads_s[0]) - SLACK_S:
+            yield Shot(0.0, lead_s, black)  # only sound has begun
+            if self.end_s <= lead_s + SLACK_S:
+                return
         for shot in self._judged(canvas):
             yield shot._replace(planes=black) if shot.is_hidden else shot
         if shot is None:
@@ -78,7 +82,7 @@ class Excerpt:
             canvas, width=recording.width, height=recording.height, area=self.area
         )
         if censor is None:
-            for start_s, end_s, picture in self._pictures(margin_s=0):
+            for start_s, end_s, picture in self._pictures(canvas, margin_s=0):
                 if self._holds(start_s, end_s):
                     yield Shot(start_s, end_s, placement.place(picture))
             return
@@ -96,7 +100,7 @@ class Excerpt:
                     placement.blacken(shot.planes, box.edges)
                 yield shot
 
-        for start_s, end_s, picture in self._pictures(margin_s=censor.margin_s):
+        for start_s, end_s, picture in self._pictures(canvas, margin_s=censor.margin_s):
             if view is not (view := censor.view_at(start_s)):
                 placement.keep_only(view.mask(*placement.area_size))
             planes = placement.place(picture)
@@ -110,7 +114,9 @@ class Excerpt:
         slack_s = min(SLACK_S, (self.end_s - self.start_s) / 4)
         return start_s < self.end_s - slack_s and end_s > self.start_s + slack_s
 
-    def _pictures(self, *, margin_s: float) -> Iterator[tuple[float, float, av.VideoFrame]]:
+    def _pictures(
+        self, canvas: Canvas, *, margin_s: float
+    ) -> Iterator[tuple[float, float, av.VideoFrame]]:
         """Each lasts until the next, and so stands in for any that damage has destroyed."""
         recording = self.recording
         first_s = max(self.start_s - margin_s, 0.0)
@@ -118,7 +124,8 @@ class Excerpt:
         reach_s = margin_s + 2 / recording.frame_rate
         last_s = min(self.end_s + reach_s, recording.duration_s)
         held: tuple[float, av.VideoFrame] | None = None
-        with closing(recording.pictures(first_s, last_s)) as pictures:
+        most_pixels = canvas.width * canvas.height
+        with closing(recording.pictures(first_s, last_s, most_pixels=most_pixels)) as pictures:
             for time_s, picture in pictures:
                 if held and time_s > held[0]:
                     yield held[0], time_s, held[1]

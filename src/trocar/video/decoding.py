@@ -12,6 +12,7 @@ from av.video.codeccontext import VideoCodecContext
 from trocar.video.index import PacketIndex
 from trocar.video.packets import Numbers, is_clean_start, starts_a_refresh
 from trocar.video.seeking import PacketReader
+from trocar.video.tags import PixelAspects
 
 _DEEPEST_REORDERING = 32
 _STAND_IN_S = 0.1
@@ -123,7 +124,7 @@ class Decoder:
         if strict not in self._readers:
             self._readers[strict] = PacketReader(self._path, index)
         reader, needed, codec = self._readers[strict], self._needed(wanted, entry), None
-        last = max(needed)
+        last, aspects = max(needed), PixelAspects()
         for number, packet in reader.packets_from(entry):
             if codec is None:
                 codec, keyframe = self._fresh_codec(reader, strict=strict), packet
@@ -132,7 +133,7 @@ class Decoder:
             if number in self._corrupt:
                 self._note_fault(number)
             try:
-                yield from codec.decode(packet)
+                yield from (aspects.note(image, codec) for image in codec.decode(packet))
             except av.FFmpegError:
                 # After an open start, a sound stream too misses pictures from the group before.
                 is_leading = index.times_s[number] < index.times_s[entry]
@@ -145,7 +146,7 @@ class Decoder:
                 break
         if codec:
             with suppress(av.FFmpegError):
-                yield from codec.decode(None)
+                yield from (aspects.note(image, codec) for image in codec.decode(None))
 
     def _needed(self, wanted: list[int], entry: int) -> set[int]:
         """The packets to decode even though no other picture leans on them."""

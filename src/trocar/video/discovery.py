@@ -7,7 +7,7 @@ from pathlib import Path
 
 from trocar.errors import InputError
 from trocar.video.dicom import is_dicom_video
-from trocar.video.numbering import STILL_SUFFIXES, frames_among
+from trocar.video.numbering import STILL_SUFFIXES, by_recording, frames_among
 
 _VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".dv", ".flv", ".m2t", ".m2ts", ".m2v", ".m4v", ".mkv", ".mod"}
@@ -53,7 +53,8 @@ def is_still(path: str | os.PathLike[str]) -> bool:
 
 
 def natural_key(name: str) -> list[str | int]:
-    """Sorts `part2` before `part10`, whatever the case."""
+    """Sorts `part2` before `part10`, whatever the case, and a GoPro's chapters by recording."""
+    name = by_recording(name)
     pieces = re.split(r"(\d+)", name.casefold())
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
 

@@ -14,7 +14,8 @@ from trocar.video.index import MAX_HOURS
 from trocar.video.numbering import frames_in
 from trocar.video.packets import Numbers
 from trocar.video.part import Made, Maker
-from trocar.video.rendering import upright
+from trocar.video.reading import AS_STORED, Reading
+from trocar.video.rendering import as_shown
 from trocar.video.stills import read_picture
 
 _AHEAD_A_THREAD = 4
@@ -27,7 +28,7 @@ class FrameFolder:
     """
 
     start_offset_s = 0.0
-    turns = 0
+    reading = AS_STORED
 
     def __init__(self, path: Path, *, frame_rate: float, threads: int):
         self.path, self.frame_rate, self._threads = path, frame_rate, threads
@@ -96,9 +97,11 @@ class FrameFolder:
             limit=_AHEAD_A_THREAD * self._threads,
         )
 
-    def pictures(self, places: Numbers) -> Generator[tuple[float, av.VideoFrame], None, None]:
+    def pictures(
+        self, places: Numbers, reading: Reading, *, most_pixels: float
+    ) -> Generator[tuple[float, av.VideoFrame], None, None]:
         with closing(self.make(places, lambda: lambda time_s, image: (time_s, image))) as timed:
-            yield from upright(timed, turns=0)
+            yield from as_shown(timed, reading, most_pixels=most_pixels)
 
     def _read(self, place: int) -> av.VideoFrame | None:
         try:

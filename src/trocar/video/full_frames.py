@@ -39,12 +39,12 @@ def frames_through(
     """Each picture that is on screen at a multiple of `step_s` in a stretch, once."""
     framer, end_s = _Framer(recording), min(end_s, recording.duration_s)
     held: tuple[float, av.VideoFrame] | None = None
-    with closing(recording.pictures(start_s, end_s)) as pictures:
+    with closing(recording.pictures(start_s, end_s, most_pixels=_MOST_PIXELS)) as pictures:
         for time_s, picture in pictures:
             if held and holds_a_tick(held[0], time_s, step_s=step_s):
                 yield framer.frame(held[0], time_s, held[1])
             held = time_s, picture
-    if held:
+    if held and held[0] < end_s:
         yield framer.frame(held[0], end_s, held[1])
 
 
@@ -60,7 +60,8 @@ def frames_across(
         chosen_s = times_s[spread(np.arange(len(times_s)), fewest)]
     framer, period_s = _Framer(recording), 1 / recording.frame_rate
     for wanted_s in chosen_s.tolist():
-        for time_s, picture in list(recording.pictures(wanted_s, wanted_s + _ROUNDING_S))[:1]:
+        pictures = recording.pictures(wanted_s, wanted_s + _ROUNDING_S, most_pixels=_MOST_PIXELS)
+        for time_s, picture in list(pictures)[:1]:
             yield framer.frame(time_s, time_s + period_s, picture)
 
 

@@ -23,6 +23,7 @@ from trocar.video.packets import (
     PacketTable,
     list_packets,
 )
+from trocar.video.tracks import LARGEST
 
 MAX_HOURS = 48
 _PROGRESSIVE = 1
@@ -51,6 +52,7 @@ class PacketIndex:
     is_interlaced: bool
     counts_pictures: bool
     """Display order is unknown until decoding: the nth picture out takes the nth time."""
+    track: int = LARGEST
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
@@ -141,6 +143,7 @@ def index_packets(container: InputContainer, stream: VideoStream, *, path: Path)
         reorder_depth=stream.codec_context.reorder_depth,
         is_interlaced=stream.codec_context.field_order > _PROGRESSIVE,
         counts_pictures=counts,
+        track=stream.index,
     )
 
 

@@ -6,10 +6,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from trocar.video.area import SURVEYED_PICTURES, PictureArea, find_area, is_lit
 from trocar.video.frame import Frame, Pixels
@@ -17,8 +18,12 @@ from trocar.video.frame_folder import FrameFolder
 from trocar.video.live_feed import Arrival, Feed
 from trocar.video.live_source import LiveSource
 from trocar.video.plan import check_rate
+from trocar.video.reading import AS_STORED, SHAPE_TOLERANCE, Reading, Stereo
 from trocar.video.recording import Recording
-from trocar.video.rendering import Renderer, quarter_turns, survey_renderer
+from trocar.video.rendering import Renderer, survey_renderer
+from trocar.video.stereo import agreed, packing_of
+from trocar.video.tags import shown_size
+from trocar.video.tracks import LARGEST
 
 _SURVEY_EVERY_S = (1, 20)  # until there are enough pictures, and from then on
 _LEAST_MOVE = 0.02
@@ -52,7 +57,12 @@ def follow(
     parsed = LiveSource.parse(os.fspath(source))
     realtime = parsed.kind != "file" if realtime is None else realtime
     feed = Feed(parsed, realtime=realtime, reconnect_s=reconnect_s, notify=notify)
-    frames = _at_ticks(feed.arrivals(), rate_hz)
+
+    def arrivals() -> Generator[Arrival, None, None]:
+        with closing(feed.arrivals()) as own:
+            yield from (one._replace(time_s=one.reading.lead_s + one.time_s) for one in own)
+
+    frames = _at_ticks(arrivals(), rate_hz)
     return _newest(frames, stop=feed.stop) if realtime else frames
 
 
@@ -65,9 +75,12 @@ def replay(recording: Recording, rate_hz: float) -> Generator[LiveFrame, None, N
             if isinstance(part, FrameFolder):  # stills that no tick takes need not be read
                 ticks = [_tick(start_s + time_s, rate_hz) for time_s in part.times_s.tolist()]
                 _, firsts = np.unique(ticks, return_index=True)
-                own = part.make(firsts, lambda: lambda at_s, image: Arrival(at_s, 0, image))
+                own = part.make(
+                    firsts, lambda: lambda at_s, image: Arrival(at_s, 0, image, AS_STORED)
+                )
             else:
-                source = LiveSource("file", str(part.path))
+                track = LARGEST if part.reading.as_stored else None
+                source = LiveSource("file", str(part.path), track=track)
                 own = Feed(source, realtime=False, reconnect_s=0, notify=_unheard).arrivals()
             with closing(own):
                 yield from (one._replace(time_s=start_s + one.time_s) for one in own)
@@ -84,25 +97,37 @@ def _at_ticks(
 ) -> Generator[LiveFrame, None, None]:
     cropper, last_tick = None, -1
     with closing(arrivals):
-        for time_s, arrived_s, image in arrivals:
+        for time_s, arrived_s, image, reading in arrivals:
             if (tick := _tick(time_s, rate_hz)) > last_tick:
                 last_tick = tick
-                cropper = cropper or _Cropper(turns=quarter_turns(image))
+                if cropper is None or not cropper.serves(reading):
+                    cropper = _Cropper(reading)
                 yield LiveFrame(time_s, cropper.frame(time_s, image).jpeg, arrived_s)
 
 
 class _Cropper:
-    """Crops to the area found in the last few minutes, and moves it only for a clear change."""
+    """Crops to the eye and area found in the last few minutes, until they clearly change."""
 
-    def __init__(self, *, turns: int):
-        self._turns, self._whole = turns, survey_renderer(turns)
-        self._views: deque[Pixels] = deque(maxlen=SURVEYED_PICTURES)
-        self._next_survey_s = 0.0
-        self._area = PictureArea()
-        self._renderer = Renderer(self._area, turns=turns)
+    _area: PictureArea
+    _shape: float
+    _next_survey_s: float
+
+    def __init__(self, tagged: Reading):
+        self._tagged, self._scaler = tagged, VideoReformatter()
+        self._packings: deque[Stereo | None] = deque(maxlen=SURVEYED_PICTURES)
+        self._start(tagged)
+
+    def serves(self, tagged: Reading) -> bool:
+        return self._tagged is tagged or self._tagged == replace(tagged, lead_s=self._tagged.lead_s)
 
     def frame(self, time_s: float, image: av.VideoFrame) -> Frame:
+        if self._shape and abs(self._shape_of(image) / self._shape - 1) > SHAPE_TOLERANCE:
+            self._start(self._reading)
         if time_s >= self._next_survey_s and is_lit(view := self._whole.pixels(image)):
+            if (stereo := self._stereo(image)) != self._reading.stereo:
+                self._start(replace(self._reading, stereo=stereo))
+                view = self._whole.pixels(image)
+            self._shape = self._shape_of(image)
             self._views.append(view)
             self._next_survey_s = time_s + _SURVEY_EVERY_S[len(self._views) == SURVEYED_PICTURES]
             area = find_area(self._views)
@@ -110,8 +135,26 @@ class _Cropper:
                 abs(new - old) for new, old in zip(astuple(area), astuple(self._area), strict=True)
             )
             if max(moves) > _LEAST_MOVE or len(self._views) == 1:
-                self._area, self._renderer = area, Renderer(area, turns=self._turns)
+                self._area, self._renderer = area, Renderer(area, self._reading)
         return self._renderer.frame(time_s, image)
+
+    def _start(self, reading: Reading) -> None:
+        """Forget the area, which does not hold for pictures of another shape."""
+        self._reading, self._whole = reading, survey_renderer(reading)
+        self._views: deque[Pixels] = deque(maxlen=SURVEYED_PICTURES)
+        self._shape = self._next_survey_s = 0.0
+        self._area = PictureArea()
+        self._renderer = Renderer(self._area, reading)
+
+    def _shape_of(self, image: av.VideoFrame) -> float:
+        width, height = shown_size(image, self._reading)
+        return width / height
+
+    def _stereo(self, image: av.VideoFrame) -> Stereo:
+        if self._tagged.stereo or self._tagged.as_stored:
+            return self._tagged.stereo
+        self._packings.append(packing_of(image, self._tagged.crop, self._scaler))
+        return agreed(self._packings)
 
 
 def _newest(

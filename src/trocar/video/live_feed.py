@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import av
@@ -14,6 +15,8 @@ from av.video.stream import VideoStream
 from trocar.errors import InputError
 from trocar.video.live_source import SILENCE_S, LiveSource
 from trocar.video.packets import VideoPacket, read_packets
+from trocar.video.reading import Reading
+from trocar.video.tags import PixelAspects, sound_lead_s, tagged_reading
 from trocar.video.timestamps import LONGEST_PAUSE_S, WITHOUT_DISPLAY_TIMES
 
 _MOST_LAG_S = 0.5
@@ -25,6 +28,8 @@ class Arrival(NamedTuple):
     time_s: float
     arrived_s: float
     image: av.VideoFrame
+    reading: Reading
+    """What the source's tags say."""
 
 
 class Feed:
@@ -79,7 +84,14 @@ class Feed:
         """One connection's pictures. Where the source's clock breaks, time runs on regardless."""
         unit, period_s = stream.time_base or 1, 1 / float(stream.guessed_rate or 25)
         origin: tuple[int, float] | None = None  # a timestamp, and the time that it stands for
+        reading, aspect = None, float(stream.sample_aspect_ratio or 1)
         for stamp, arrived_s, image in self._decoded(container, stream, is_finite=is_finite):
+            if reading is None:
+                crop = self._source.crop(container, stream)
+                reading = tagged_reading(image, container_aspect=aspect, crop=crop)
+                if is_finite and stamp is not None:
+                    lead_s = sound_lead_s(container, first_picture_s=float(stamp * unit))
+                    reading = replace(reading, lead_s=lead_s)
             last_s, last_arrived_s = self._last or (-period_s, arrived_s)
             time_s = math.nan
             if origin and stamp is not None:
@@ -88,7 +100,7 @@ class Feed:
                 time_s = last_s + max(period_s, 0 if is_finite else arrived_s - last_arrived_s)
                 origin = None if stamp is None else (stamp, time_s)
             self._last = time_s, arrived_s
-            yield Arrival(time_s, arrived_s, image)
+            yield Arrival(time_s, arrived_s, image, reading)
 
     def _decoded(
         self, container: InputContainer, stream: VideoStream, *, is_finite: bool
@@ -98,13 +110,14 @@ class Feed:
             "SLICE" if self._realtime else "AUTO"
         )  # frame threads hold pictures back
         by_decoding = container.format.name in WITHOUT_DISPLAY_TIMES
-        arrived_s = time.perf_counter()
+        arrived_s, aspects = time.perf_counter(), PixelAspects()
 
         def images(
             packet: "VideoPacket | None",
         ) -> Iterator[tuple[int | None, float, av.VideoFrame]]:
             with suppress(av.FFmpegError):
                 for image in codec.decode(packet):
+                    aspects.note(image, codec)
                     yield image.dts if by_decoding else image.pts, arrived_s, image
 
         packets = read_packets(container, stream) if is_finite else self._live(container, stream)

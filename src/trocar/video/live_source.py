@@ -17,7 +17,9 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from trocar.errors import InputError, UsageError
-from trocar.video.opening import FORMATS, open_input, open_video, picture_stream
+from trocar.video.container_crop import container_crop
+from trocar.video.opening import FORMATS, open_bytes, open_input, open_video, picture_stream
+from trocar.video.reading import WHOLE, Edges
 
 _SCHEMES = ("http", "https", "rtmp", "rtmps", "rtp", "rtsp", "rtsps", "tcp", "udp")
 _TLS_SCHEMES = ("https:", "rtmps:", "rtsps:")
@@ -46,6 +48,8 @@ class LiveSource:
     address: str
     device_system: str | None = None
     device_settings: dict[str, str] = field(default_factory=dict)
+    track: int | None = None
+    """Of a file, if not its main one."""
 
     @classmethod
     def parse(cls, source: str) -> Self:
@@ -80,11 +84,18 @@ class LiveSource:
     @contextmanager
     def open(self) -> Iterator[tuple[InputContainer, VideoStream]]:
         if self.kind == "file":
-            with open_video(Path(self.address)) as opened:
+            with open_video(Path(self.address), track=self.track) as opened:
                 yield opened
             return
         with self._connect() as container:
             yield container, picture_stream(container, name=str(self))
+
+    def crop(self, container: InputContainer, stream: VideoStream) -> Edges:
+        """What its container keeps of the picture."""
+        if self.kind != "file":
+            return WHOLE
+        with open_bytes(Path(self.address)) as file:
+            return container_crop(container, stream, file)
 
     def _connect(self) -> InputContainer:
         if self.device_system and not _has_input_format(self.device_system):

@@ -7,14 +7,14 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-_Extent = tuple[int, int]
+Extent = tuple[int, int]
 
 
 def display_delays(file: BinaryIO, *, track: int, count: int) -> NDArray[np.int64] | None:
     """Display time less decoding time for a track's `count` packets; None if the table differs."""
     extents = [(0, file.seek(0, os.SEEK_END))]
     for name in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"ctts"):
-        extents = [inner for extent in extents for inner in _boxes(file, extent, name)]
+        extents = [inner for extent in extents for inner in boxes(file, extent, name)]
         if name == b"trak":
             extents = extents[track : track + 1]
     if not extents:
@@ -28,7 +28,7 @@ def display_delays(file: BinaryIO, *, track: int, count: int) -> NDArray[np.int6
     return np.repeat(delays.astype(np.int64), repeats)
 
 
-def _boxes(file: BinaryIO, within: _Extent, name: bytes) -> Iterator[_Extent]:
+def boxes(file: BinaryIO, within: Extent, name: bytes) -> Iterator[Extent]:
     """Where the contents of the boxes of this name lie."""
     place, end = within
     while place + 8 <= end:

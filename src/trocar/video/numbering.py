@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 STILL_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 _LAST_NUMBER = re.compile(r"(.*?)([0-9]{1,18})([^0-9]*)", re.DOTALL)
+# GH020155 is chapter 2 of recording 155. Older cameras go from GOPR0155 to GP010155.
+_CHAPTER = re.compile(
+    r"(?<![a-z])(?:G[HXLSP]([0-9]{2})|GOPR)([0-9]{4})(?![0-9])", re.IGNORECASE | re.ASCII
+)
 
 
 class Numbered(NamedTuple):
@@ -22,6 +26,11 @@ def numbered(name: str) -> Numbered | None:
     if match := _LAST_NUMBER.fullmatch(stem):
         return Numbered((match[1], match[3] + ending.lower()), int(match[2]))
     return None
+
+
+def by_recording(name: str) -> str:
+    """A GoPro's name for a file, with the number of its recording before that of its chapter."""
+    return _CHAPTER.sub(lambda found: f"GOPR{found[2]}-{found[1] or '00'}", name)
 
 
 def name_before(name: str) -> set[str]:

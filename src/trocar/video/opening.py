@@ -9,16 +9,16 @@ from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
-from av.stream import Discard, Disposition
+from av.stream import Discard
 from av.video.stream import VideoStream
 
 from trocar.errors import InputError
 from trocar.video.dicom import DicomVideo, is_dicom
+from trocar.video.tracks import LARGEST, largest_track, main_track, moving_tracks, pixels
 
 # Formats that hold their own pictures. Playlists and scripts, which name other files, are absent.
 FORMATS = "mov,matroska,avi,mpeg,mpegts,asf,mxf,flv,ogg,dv,h264,hevc,mpegvideo,m4v"
 MAX_PIXELS = 8192 * 8192
-_STILL_CODECS = ("mjpeg", "png", "bmp")
 _OPTIONS = {
     "format_whitelist": FORMATS,
     "protocol_whitelist": "none",
@@ -45,9 +45,9 @@ def open_input(source: str | BinaryIO, **arguments: Any) -> InputContainer:
 
 @contextmanager
 def open_video(
-    path: Path, *, known_format: str = ""
+    path: Path, *, known_format: str = "", track: int | None = None
 ) -> Iterator[tuple[InputContainer, VideoStream]]:
-    """The file's container and its main picture stream, closed on leaving.
+    """The file's container and its main picture stream or the given `track`, closed on leaving.
 
     `known_format`, from an earlier opening, makes this one quicker.
     """
@@ -65,20 +65,24 @@ def open_video(
         except OSError as error:
             raise InputError(f"{path}: cannot be read: {error.strerror}") from error
         stack.enter_context(container)
-        yield container, picture_stream(container, name=str(path))
+        yield container, picture_stream(container, name=str(path), track=track)
 
 
-def picture_stream(container: InputContainer, *, name: str) -> VideoStream:
-    """The largest moving picture. The other streams are switched off."""
-    moving = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+def picture_stream(
+    container: InputContainer, *, name: str, track: int | None = None
+) -> VideoStream:
+    """The main track, unless another is asked for. The other streams are switched off."""
+    moving = moving_tracks(container)
     if not moving:
         raise InputError(f"{name}: holds {'sound only' if container.streams.audio else 'no video'}")
     decodable = [stream for stream in moving if stream.codec_context is not None]
     if not decodable:
         raise InputError(f"{name}: its video is in a codec that cannot be decoded")
-    # Some files hold cover art as an ordinary stream.
-    chosen = max(decodable, key=lambda s: (s.codec_context.name not in _STILL_CODECS, _pixels(s)))
-    if _pixels(chosen) > MAX_PIXELS:
+    if track == LARGEST:
+        chosen = largest_track(decodable)
+    else:
+        chosen = main_track([s for s in decodable if s.index == track] or decodable)
+    if pixels(chosen) > MAX_PIXELS:
         codec = chosen.codec_context
         raise InputError(f"{name}: {codec.width}x{codec.height} is past the limit of 8192x8192")
     for stream in container.streams:
@@ -97,10 +101,6 @@ def open_bytes(path: Path) -> BinaryIO:
     if not status.st_size:
         raise InputError(f"{path}: the file is empty")
     return cast(BinaryIO, DicomVideo(path)) if is_dicom(path) else path.open("rb", buffering=0)
-
-
-def _pixels(stream: VideoStream) -> int:
-    return stream.codec_context.width * stream.codec_context.height
 
 
 def _why_unreadable(file: BinaryIO) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trocar.video.packets import Numbers
+from trocar.video.reading import Reading
 
 Made = TypeVar("Made")
 Maker = Callable[[float, av.VideoFrame], Made]
@@ -28,8 +29,8 @@ class Part(Protocol):
     codec: str
     width: int
     height: int
-    turns: int
-    """The quarter turns that put a picture upright."""
+    reading: Reading
+    """The one that it was opened with, or else what its tags say."""
 
     @property
     def damage(self) -> list[str]: ...
@@ -39,5 +40,7 @@ class Part(Protocol):
     ) -> Generator[Made, None, None]:
         """What threads make of these pictures as stored, in order. Destroyed ones are left out."""
 
-    def pictures(self, places: Numbers) -> Generator[tuple[float, av.VideoFrame], None, None]:
-        """Neighbouring pictures: whole, upright and deinterlaced."""
+    def pictures(
+        self, places: Numbers, reading: Reading, *, most_pixels: float
+    ) -> Generator[tuple[float, av.VideoFrame], None, None]:
+        """Neighbouring pictures, whole and as a player shows them."""

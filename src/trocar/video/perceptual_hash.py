@@ -70,6 +70,7 @@ class PerceptualHash:
     def fits(self, part: Part) -> bool:
         """Whether a file has these pictures at these times. It may go on after them.
 
+        It must have been opened with the reading of the recording that was hashed.
         If it does, still pictures prove nothing: every recording of a theatre may open with them.
         """
         times_s, sums = np.array(self.times_s), np.array(self.sums)
@@ -89,7 +90,7 @@ class PerceptualHash:
 
     def _shows(self, part: Part, places: NDArray[np.int64], sums: NDArray[np.float64]) -> bool:
         def new_maker() -> Maker[Frame]:
-            return Renderer(PictureArea(**self.area), turns=part.turns).frame
+            return Renderer(PictureArea(**self.area), part.reading).frame
 
         with closing(part.make(places, new_maker)) as frames:
             found = [_sums(frame.jpeg) for frame in frames]

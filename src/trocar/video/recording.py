@@ -1,11 +1,13 @@
 """A recording, read as small frames at chosen times."""
 
 import heapq
+import math
 import os
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property, partial
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -23,36 +25,40 @@ from trocar.video.index import PacketIndex
 from trocar.video.packets import Numbers
 from trocar.video.part import Maker, Part
 from trocar.video.plan import plan_samples, spread
+from trocar.video.reading import SHAPE_TOLERANCE, Reading, starts_of
 from trocar.video.rendering import Renderer, survey_renderer
+from trocar.video.settling import settled_readings
+from trocar.video.tags import shown_size
 from trocar.video.timestamps import LONGEST_PAUSE_S
 from trocar.video.video_file import VideoFile
 
 _MOST_THREADS = 16
 _LONGEST_JOIN_S = 5
-_SHAPE_TOLERANCE = 0.03
 
 _PathLike = str | os.PathLike[str]
+_Surveyed = tuple[int, float, av.VideoFrame]  # a part's number, a time in it, and the picture
 
 
 class Recording:
     """A video file, a folder of frames, or several of either in a row, on one clock.
 
-    Times are seconds from the first picture. `fps` is the rate of a folder's frames. No file is
+    Times are seconds on a player's clock. `fps` is the rate of a folder's frames. No file is
     held open between calls. `threads` decode at once; the default is one a core. The `shortcut`
-    of an earlier opening of the very same files spares reading them through again.
+    of an earlier opening of the very same files spares reading them through again, and its
+    `readings` give the same times and pictures as then.
     """
 
     parts: list[Part]
     part_durations_s: list[float]
+    """From each part's first picture on."""
+    leads_s: list[float]
+    """How long each part's sound plays before that."""
     duration_s: float
     frame_rate: float
     """The usual number of pictures a second."""
     start_offset_s: float
     """The first file's own timestamp of its first picture."""
     codec: str
-    width: int
-    """As displayed: upright, in square pixels."""
-    height: int
 
     def __init__(
         self,
@@ -61,27 +67,58 @@ class Recording:
         fps: float | None = None,
         threads: int | None = None,
         shortcut: Mapping[str, NDArray[Any]] | None = None,
+        readings: Sequence[Reading] | None = None,
     ):
         paths = [source] if isinstance(source, str | os.PathLike) else source
         threads = threads or min(core_count(), _MOST_THREADS)
         self.parts = [
             FrameFolder(path, frame_rate=fps, threads=threads)
             if fps and path.is_dir()
-            else VideoFile(path, threads=threads, index=_index_in(shortcut or {}, part=number))
+            else VideoFile(
+                path,
+                threads=threads,
+                index=_index_in(shortcut or {}, part=number),
+                reading=readings[number] if readings else None,
+            )
             for number, path in enumerate(map(Path, paths))
         ]
         first, last = self.parts[0], self.parts[-1]
         self.path, self.start_offset_s = first.path, first.start_offset_s
         self.part_durations_s = [*map(_time_to_next, pairwise(self.parts)), last.duration_s]
-        *self._starts_s, end_s = accumulate(self.part_durations_s, initial=0.0)
-        self.duration_s = round(end_s, 6)
+        # Where the recorder's clock runs on, so does the sound, with no wait for a picture.
+        self.leads_s = [first.reading.lead_s] + [
+            0.0 if not readings and _clock_runs_on(before, part) else part.reading.lead_s
+            for before, part in pairwise(self.parts)
+        ]
+        self._starts_s = starts_of(self.part_durations_s, self.leads_s)
+        self.duration_s = round(self._starts_s[-1] + last.duration_s, 6)
         longest = max(self.parts, key=lambda part: part.duration_s)
         self.frame_rate, self.codec = longest.frame_rate, longest.codec
-        self.width, self.height = max((part.width, part.height) for part in self.parts)
+        self._is_settled = bool(readings) or all(part.reading.as_stored for part in self.parts)
+        self._shapes_seen: list[set[float]] = [set() for _ in self.parts]
         # Pictures are known by their place among all those of the recording.
         self._times_s = np.concatenate([start_s + p.times_s for start_s, p in self.timed_parts()])
         self._is_keyframe = np.concatenate([part.is_keyframe for part in self.parts])
         self._firsts = np.cumsum([0, *(len(part.times_s) for part in self.parts)])
+
+    @property
+    def width(self) -> int:
+        """As displayed: upright, in square pixels."""
+        return self._size[0]
+
+    @property
+    def height(self) -> int:
+        return self._size[1]
+
+    @property
+    def readings(self) -> list[Reading]:
+        """How each part is read. The shapes of its pictures are complete after sampling."""
+        return [
+            replace(reading, lead_s=lead_s).having_seen(shapes)
+            for reading, lead_s, shapes in zip(
+                self._readings, self.leads_s, self._shapes_seen, strict=True
+            )
+        ]
 
     @property
     def damage(self) -> list[str]:
@@ -110,7 +147,7 @@ class Recording:
         }
 
     def timed_parts(self) -> Iterator[tuple[float, Part]]:
-        """Each part, after the time at which it starts."""
+        """Each part, after the time of its first picture."""
         return zip(self._starts_s, self.parts, strict=True)
 
     def sample_times(
@@ -137,17 +174,19 @@ class Recording:
         raise InputError(f"{self.path}: the picture at {format_time(time_s)} is damaged")
 
     def pictures(
-        self, start_s: float = 0, end_s: float | None = None
+        self, start_s: float = 0, end_s: float | None = None, *, most_pixels: float = math.inf
     ) -> Generator[tuple[float, av.VideoFrame], None, None]:
-        """Every picture on screen during a stretch, with its time: whole, upright, deinterlaced.
+        """Every picture on screen during a stretch, with its time, whole and as a player shows it.
 
-        The first may date from before `start_s`. Size and pixel format are the file's own.
+        The first may date from before `start_s` or, while only sound has begun, from after
+        `end_s`. Size and pixel format vary, and need be no finer than `most_pixels`.
         """
         self._check_within(start_s, end_s)
         first = self._showing_at(start_s)
         stop = max(int(self._times_s.searchsorted(end_s or np.inf)), first + 1)
-        for part_start_s, part, places in self._by_part(np.arange(first, stop)):
-            with closing(part.pictures(places)) as pictures:
+        for number, part, places in self._by_part(np.arange(first, stop)):
+            reading, part_start_s = self._readings[number], self._starts_s[number]
+            with closing(part.pictures(places, reading, most_pixels=most_pixels)) as pictures:
                 yield from ((part_start_s + time_s, image) for time_s, image in pictures)
 
     def pauses(self, start_s: float, end_s: float) -> list[tuple[float, float]]:
@@ -177,12 +216,12 @@ class Recording:
         wanted = wanted[(times_s >= start_s) & (times_s < (end_s or np.inf))]
         return wanted if len(wanted) else np.array([self._showing_at(start_s)])
 
-    def _by_part(self, places: Numbers) -> Iterator[tuple[float, Part, Numbers]]:
-        """Each part that holds some of these pictures: its start, itself, and its own places."""
+    def _by_part(self, places: Numbers) -> Iterator[tuple[int, Part, Numbers]]:
+        """Each part that holds some of these pictures: its number, itself, and its own places."""
         shares = np.split(places, places.searchsorted(self._firsts[1:-1]))
-        for number, (start_s, part) in enumerate(self.timed_parts()):
+        for number, part in enumerate(self.parts):
             if len(shares[number]):
-                yield start_s, part, shares[number] - self._firsts[number]
+                yield number, part, shares[number] - self._firsts[number]
 
     def _frames(self, wanted: Numbers) -> Generator[Frame, None, None]:
         area, surveyed = self._survey
@@ -190,8 +229,8 @@ class Recording:
         ready = [surveyed[time_s] for time_s in self._times_s[wanted[is_ready]].tolist()]
 
         def rendered() -> Generator[Frame, None, None]:
-            for start_s, part, places in self._by_part(wanted[~is_ready]):
-                yield from part.make(places, partial(_framer, area, part.turns, start_s))
+            for number, part, places in self._by_part(wanted[~is_ready]):
+                yield from part.make(places, partial(self._framer, area, number))
 
         last_s = -np.inf
         with closing(rendered()) as decoded:
@@ -200,34 +239,65 @@ class Recording:
                     last_s = frame.time_s
                     yield frame
 
+    def _framer(self, area: PictureArea, number: int) -> Maker[Frame]:
+        """Renders one part's pictures, and notes their shapes."""
+        reading, start_s = self._readings[number], self._starts_s[number]
+        renderer = Renderer(area, reading)
+
+        def frame(time_s: float, image: av.VideoFrame) -> Frame:
+            width, height = shown_size(image, reading)
+            self._shapes_seen[number].add(width / height)
+            return renderer.frame(start_s + time_s, image)
+
+        return frame
+
+    @cached_property
+    def _size(self) -> tuple[int, int]:
+        readings = zip(self._readings, self.parts, strict=True)
+        return max(reading.size or (part.width, part.height) for reading, part in readings)
+
+    @cached_property
+    def _readings(self) -> list[Reading]:
+        if self._is_settled:
+            return [part.reading for part in self.parts]
+        return settled_readings(self.parts, [(n, image) for n, _, image in self._surveyed])
+
+    @cached_property
+    def _surveyed(self) -> list[_Surveyed]:
+        """A few pictures from all over the recording."""
+        # Keyframes are cheap, but a short clip's only one may belong to a black opening.
+        whole = [survey_renderer(part.reading) for part in self.parts]
+        for choice in (np.flatnonzero(self._is_keyframe), np.arange(len(self._times_s))):
+            pictures = [
+                (number, time_s, image)
+                for number, part, places in self._by_part(spread(choice, SURVEYED_PICTURES))
+                for time_s, image in part.make(places, lambda: lambda *timed: timed)
+            ]
+            if any(is_lit(whole[number].pixels(image)) for number, _, image in pictures):
+                break
+        return pictures
+
     @cached_property
     def _survey(self) -> tuple[PictureArea, dict[float, Frame]]:
         """The picture area, and frames of the pictures it was found on, to spare decoding twice."""
-        whole = {part.turns: survey_renderer(part.turns) for part in self.parts}
-        # Keyframes are cheap, but a short clip's only one may belong to a black opening.
-        for choice in (np.flatnonzero(self._is_keyframe), np.arange(len(self._times_s))):
-            pictures = [
-                (start_s + time_s, image, part.turns)
-                for start_s, part, places in self._by_part(spread(choice, SURVEYED_PICTURES))
-                for time_s, image in part.make(places, lambda: lambda *timed: timed)
-            ]
-            views = [whole[turns].pixels(image) for _, image, turns in pictures]
-            if any(map(is_lit, views)):
-                break
-        area = find_area(views)
-        cropped = {turns: Renderer(area, turns=turns) for turns in whole}
-        return area, {t: cropped[turns].frame(t, image) for t, image, turns in pictures}
+        whole = list(map(survey_renderer, self._readings))
+        pictures = self._surveyed
+        del self._surveyed  # they are large
+        area = find_area([whole[number].pixels(image) for number, _, image in pictures])
+        framers = [self._framer(area, number) for number in range(len(self.parts))]
+        frames = (framers[number](time_s, image) for number, time_s, image in pictures)
+        return area, {frame.time_s: frame for frame in frames}
 
 
-def _framer(area: PictureArea, turns: int, start_s: float) -> Maker[Frame]:
-    renderer = Renderer(area, turns=turns)
-    return lambda time_s, image: renderer.frame(start_s + time_s, image)
+def _clock_runs_on(part: Part, following: Part) -> bool:
+    lost_s = following.start_offset_s - part.start_offset_s - part.duration_s
+    return -0.5 < lost_s < _LONGEST_JOIN_S
 
 
 def _time_to_next(pair: tuple[Part, Part]) -> float:
     part, following = pair
     shapes = part.width / part.height, following.width / following.height
-    if abs(shapes[0] / shapes[1] - 1) > _SHAPE_TOLERANCE:  # one picture area must mask them all
+    if abs(shapes[0] / shapes[1] - 1) > SHAPE_TOLERANCE:  # one picture area must mask them all
         raise InputError(
             f"{following.path} ({following.width}x{following.height}) has another shape than "
             f"{part.path.name} ({part.width}x{part.height}), so they cannot be one recording"

@@ -3,15 +3,22 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import astuple
 from itertools import groupby
-from typing import cast
+from typing import Any, cast
 
 import av
+import numpy as np
 from av.filter import Graph
 from av.video.frame import PictureType
 
 from trocar.video.area import SURVEY_SIZE, PictureArea
 from trocar.video.frame import FRAME_SIZE, Frame, Pixels
+from trocar.video.reading import WHOLE, Edges, Reading, within
+from trocar.video.tags import pixel_aspect, shown_size
+from trocar.video.tone_mapping import tone_mapped
+
+_Steps = list[tuple[str, str]]
 
 _BT709, _UNSPECIFIED, _BT601 = 1, 2, 5
 _MATRICES = frozenset({_BT709, 4, _BT601, 6, 7, 9})  # those that FFmpeg can convert from
@@ -23,16 +30,12 @@ _UPRIGHTING = {
 }
 
 
-def quarter_turns(picture: av.VideoFrame) -> int:
-    """How many times the stored picture must be turned anticlockwise to stand upright."""
-    return round(picture.rotation / 90) % 4
-
-
 class Renderer:
-    """Crops, scales and turns pictures. For one thread; follows changes of size and format."""
+    """Renders the picture area as a small square. For one thread; follows changes of format."""
 
-    def __init__(self, area: PictureArea, *, turns: int, size: int = FRAME_SIZE):
-        self._area, self._turns, self._size = area, turns, size
+    def __init__(self, area: PictureArea, reading: Reading, *, size: int = FRAME_SIZE):
+        self._area: Edges = astuple(area)
+        self._reading, self._size = reading, size
         self._built_for: tuple[object, ...] = ()
 
     def frame(self, time_s: float, picture: av.VideoFrame) -> Frame:
@@ -41,45 +44,114 @@ class Renderer:
     def pixels(self, picture: av.VideoFrame) -> Pixels:
         if (kind := _settled_kind(picture)) != self._built_for:
             self._graph, self._built_for = self._build(picture), kind
+        if self._graph is None:
+            return np.zeros((self._size, self._size, 3), np.uint8)
         self._graph.vpush(picture)
-        return cast(Pixels, self._graph.vpull().to_ndarray())
+        pixels = _rgb(self._graph.vpull(), self._reading)
+        return np.pad(pixels, self._bars) if pixels.shape[:2] != (self._size,) * 2 else pixels
 
-    def _build(self, picture: av.VideoFrame) -> Graph:
-        area, lines = self._area.turned(-self._turns), picture.height
+    def _build(self, picture: av.VideoFrame) -> Graph | None:
+        """None if the area holds nothing but the bars beside this picture."""
+        reading, size, lines = self._reading, self._size, picture.height
+        frame = _between_bars(picture, reading)
+        part, place = within(self._area, frame), within(frame, self._area)
+        if part is None or place is None:
+            return None
+        left, top, right, bottom = _in_pixels(place, size, size)
+        self._bars = (top, size - bottom), (left, size - right), (0, 0)
+        width, height = (right - left, bottom - top)[:: -1 if reading.turns % 2 else 1]
+        stored = reading.in_stored(part)
         # One field has no combing. Leaving out lines is also quicker than averaging them, and
         # loses nothing that shows while two or more are left for each row of the result.
-        steps = [("field", "top")] if picture.interlaced_frame else []
-        while (lines >> len(steps)) * (area.bottom - area.top) >= 4 * self._size:
+        steps = [("field", "top")] if picture.interlaced_frame or reading.stereo == "rows" else []
+        while (lines >> len(steps)) * (stored[3] - stored[1]) >= 4 * size:
             steps.append(("field", "top"))
-        left, top, right, bottom = area.in_pixels(picture.width, lines >> len(steps))
-        steps.append(("crop", f"{right - left}:{bottom - top}:{left}:{top}"))
-        steps.append(("scale", f"{self._size}:{self._size}:flags=area+full_chroma_int"))
-        return _graph_for(picture, [*steps, ("format", "rgb24"), *_UPRIGHTING[self._turns]])
+        steps += _cropping(stored, picture.width, lines >> len(steps), reading)
+        steps.append(("scale", f"{width}:{height}:flags=area+full_chroma_int"))
+        steps.append(("format", "rgb48le" if reading.hdr else "rgb24"))
+        return _graph_for(picture, steps + _uprighting(reading))
 
 
-def upright(
-    pictures: Iterable[tuple[float, av.VideoFrame]], *, turns: int
+def as_shown(
+    pictures: Iterable[tuple[float, av.VideoFrame]], reading: Reading, *, most_pixels: float
 ) -> Iterator[tuple[float, av.VideoFrame]]:
-    """Timed pictures at their full size: deinterlaced, turned, and with their colours tagged."""
+    """Timed pictures as a player shows them, but in the file's own pixels, with colours tagged.
+
+    Tone mapping is slow, so HDR is first scaled down to `most_pixels`.
+    """
     for _, alike in groupby(pictures, key=lambda timed: _settled_kind(timed[1])):
         graph = None
         times_s: deque[float] = deque()  # deinterlacing holds a picture back
         for number, (time_s, picture) in enumerate(alike):
-            deinterlace = [("bwdif", "mode=send_frame")] if picture.interlaced_frame else []
-            graph = graph or _graph_for(picture, deinterlace + _UPRIGHTING[turns])
+            graph = graph or _graph_for(picture, _showing(picture, reading, most_pixels))
             picture.pts, picture.pict_type = number, PictureType.NONE  # or an encoder copies it
             times_s.append(time_s)
-            yield from ((times_s.popleft(), image) for image in _filtered(graph, picture))
+            yield from (
+                (times_s.popleft(), _sdr(one, reading)) for one in _filtered(graph, picture)
+            )
         if graph:
-            yield from ((times_s.popleft(), image) for image in _filtered(graph, None))
+            yield from ((times_s.popleft(), _sdr(one, reading)) for one in _filtered(graph, None))
 
 
-def survey_renderer(turns: int) -> Renderer:
+def survey_renderer(reading: Reading) -> Renderer:
     """Renders whole pictures as `find_area` takes them."""
-    return Renderer(PictureArea(), turns=turns, size=SURVEY_SIZE)
+    return Renderer(PictureArea(), reading, size=SURVEY_SIZE)
 
 
-def _graph_for(picture: av.VideoFrame, steps: list[tuple[str, str]]) -> Graph:
+def _showing(picture: av.VideoFrame, reading: Reading, most_pixels: float) -> _Steps:
+    steps, lines = _Steps(), picture.height
+    if reading.stereo == "rows":
+        steps, lines = [("field", "top")], lines // 2
+    elif picture.interlaced_frame:
+        steps = [("bwdif", "mode=send_frame")]
+    if (stored := reading.in_stored(WHOLE)) != WHOLE:
+        steps += _cropping(stored, picture.width, lines, reading)
+    steps += _uprighting(reading)
+    frame = _between_bars(picture, reading)
+    if frame != WHOLE or reading.hdr:
+        width, height = reading.size or shown_size(picture, reading)
+        scale = min((most_pixels / (width * height)) ** 0.5, 1)
+        halves = max(round(width * scale / 2), 1), max(round(height * scale / 2), 1)
+        left, top, right, bottom = (2 * edge for edge in _in_pixels(frame, *halves))
+        steps.append(("scale", f"{right - left}:{bottom - top}:flags=bilinear"))
+        if frame != WHOLE:
+            steps.append(("pad", f"{2 * halves[0]}:{2 * halves[1]}:{left}:{top}"))
+    return [*steps, ("format", "rgb48le")] if reading.hdr else steps
+
+
+def _between_bars(picture: av.VideoFrame, reading: Reading) -> Edges:
+    width, height = shown_size(picture, reading)
+    return reading.between_bars(width / height)
+
+
+def _cropping(edges: Edges, width: int, height: int, reading: Reading) -> _Steps:
+    left, top, right, bottom = _in_pixels(edges, width, height)
+    # FFmpeg moves a crop to even pixels, which would let in a line of what was cut off.
+    exact = "" if reading.in_stored(WHOLE) == WHOLE else ":exact=1"
+    return [("crop", f"{right - left}:{bottom - top}:{left}:{top}{exact}")]
+
+
+def _in_pixels(edges: Edges, width: int, height: int) -> tuple[int, int, int, int]:
+    """At least one pixel."""
+    left, top, right, bottom = PictureArea(*edges).in_pixels(width, height)
+    left, top = min(left, width - 1), min(top, height - 1)
+    return left, top, max(right, left + 1), max(bottom, top + 1)
+
+
+def _uprighting(reading: Reading) -> _Steps:
+    return [("hflip", "")] * reading.is_mirrored + _UPRIGHTING[reading.turns]
+
+
+def _rgb(image: av.VideoFrame, reading: Reading) -> Pixels:
+    pixels: Any = image.to_ndarray()
+    return tone_mapped(pixels, *reading.hdr) if reading.hdr else cast(Pixels, pixels)
+
+
+def _sdr(image: av.VideoFrame, reading: Reading) -> av.VideoFrame:
+    return av.VideoFrame.from_numpy_buffer(_rgb(image, reading), "rgb24") if reading.hdr else image
+
+
+def _graph_for(picture: av.VideoFrame, steps: _Steps) -> Graph:
     source = (
         f"video_size={picture.width}x{picture.height}:pix_fmt={picture.format.name}:time_base=1/1"
         f":colorspace={picture.colorspace}:range={picture.color_range}"
@@ -109,4 +181,4 @@ def _settled_kind(picture: av.VideoFrame) -> tuple[object, ...]:
         picture.colorspace = _BT709 if is_hd else _BT601
     picture.color_primaries = picture.color_trc = _UNSPECIFIED
     layout = (picture.width, picture.height, picture.format.name, picture.interlaced_frame)
-    return (*layout, picture.colorspace, picture.color_range)
+    return (*layout, picture.colorspace, picture.color_range, pixel_aspect(picture))

@@ -74,7 +74,9 @@ class PacketReader:
 
     def _rewind(self) -> None:
         self._handles.close()
-        opened = open_video(self._path, known_format=self._index.format_name)
+        opened = open_video(
+            self._path, known_format=self._index.format_name, track=self._index.track
+        )
         self._container, self.stream = self._handles.enter_context(opened)
         self._packets = read_packets(self._container, self.stream)
         self._next = 0

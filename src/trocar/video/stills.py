@@ -10,6 +10,7 @@ from trocar.errors import InputError
 from trocar.video.area import find_area
 from trocar.video.frame import Frame, Pixels
 from trocar.video.opening import MAX_PIXELS
+from trocar.video.reading import AS_STORED
 from trocar.video.rendering import Renderer, survey_renderer
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
@@ -18,8 +19,8 @@ _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
 def read_still(path: str | os.PathLike[str]) -> Frame:
     """The still's picture area, found and scaled as a recording's is, at time 0."""
     picture = read_picture(path)
-    whole = survey_renderer(0).pixels(picture)
-    return Renderer(find_area([whole]), turns=0).frame(0.0, picture)
+    whole = survey_renderer(AS_STORED).pixels(picture)
+    return Renderer(find_area([whole]), AS_STORED).frame(0.0, picture)
 
 
 def read_picture(path: str | os.PathLike[str]) -> av.VideoFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -10,34 +11,59 @@ import numpy as np
 from trocar.errors import InputError
 from trocar.video.ahead import work_ahead
 from trocar.video.area import SURVEYED_PICTURES
+from trocar.video.container_crop import container_crop
 from trocar.video.damage import report_damage, report_shortfall
 from trocar.video.decoding import Decoder
 from trocar.video.index import PacketIndex, index_packets
-from trocar.video.opening import open_video
+from trocar.video.opening import open_bytes, open_video
 from trocar.video.packets import Numbers
 from trocar.video.part import Made, Maker
 from trocar.video.plan import split_into_runs, spread
-from trocar.video.rendering import quarter_turns, upright
+from trocar.video.reading import Reading
+from trocar.video.rendering import as_shown
+from trocar.video.tags import largest_track_s, shown_size, sound_lead_s, tagged_reading
+from trocar.video.tracks import LARGEST
 
 _FRAMES_AHEAD = 1024
 
 
 class VideoFile:
-    def __init__(self, path: Path, *, threads: int, index: PacketIndex | None = None):
+    def __init__(
+        self,
+        path: Path,
+        *,
+        threads: int,
+        index: PacketIndex | None = None,
+        reading: Reading | None = None,
+    ):
+        """An earlier `reading` settles what is not in the first picture: clock, eyes and size."""
         self.path, self._threads = path, threads
-        with open_video(path) as (container, stream):
-            self.index = index = index or index_packets(container, stream, path=path)
+        as_stored = bool(reading and reading.as_stored)
+        track = LARGEST if as_stored else None
+        with open_video(path, track=track) as (container, stream), open_bytes(path) as file:
+            largest_s = largest_track_s(container, stream)
+            if not index or (largest_s is not None and index.track != stream.index):
+                index = index_packets(container, stream, path=path)
+            self.index = index
             self._shortfall = report_shortfall(container, stream, index)
             self.codec = stream.codec_context.codec.canonical_name
-            pixel_aspect = float(stream.sample_aspect_ratio or 1)
+            aspect = float(stream.sample_aspect_ratio or 1)
+            crop = container_crop(container, stream, file)
+            lead_s = sound_lead_s(container, first_picture_s=index.start_offset_s)
         self.times_s = index.times_s[index.shown]
         self.is_keyframe = np.isin(index.shown, index.keyframes)
         self.duration_s, self.start_offset_s = index.duration_s, index.start_offset_s
         self.frame_rate = round(1 / index.period_s, 6)
         image = self._first_image()
-        self.turns = quarter_turns(image)
-        size = round(image.width * pixel_aspect), image.height
-        self.width, self.height = size[::-1] if self.turns % 2 else size
+        self.reading = tagged_reading(
+            image, container_aspect=aspect, crop=crop, as_stored=as_stored
+        )
+        if reading is None:
+            self.reading = replace(self.reading, lead_s=lead_s, largest_track_s=largest_s)
+        elif not as_stored:
+            settled = ("lead_s", "stereo", "size", "other_shapes", "largest_track_s")
+            self.reading = replace(self.reading, **{key: getattr(reading, key) for key in settled})
+        self.width, self.height = self.reading.size or shown_size(image, self.reading)
 
     @property
     def damage(self) -> list[str]:
@@ -61,13 +87,16 @@ class VideoFile:
             runs, open_tool=open_tools, work=work, workers=self._threads, limit=_FRAMES_AHEAD
         )
 
-    def pictures(self, places: Numbers) -> Generator[tuple[float, av.VideoFrame], None, None]:
+    def pictures(
+        self, places: Numbers, reading: Reading, *, most_pixels: float
+    ) -> Generator[tuple[float, av.VideoFrame], None, None]:
         decoder = Decoder(
             self.path, self.index, faults=self._faults, strict=False, threads=self._threads
         )
         with closing(decoder):
             decoded = decoder.pictures(self.index.shown[places])
-            yield from upright(((each.time_s, each.image) for each in decoded), turns=self.turns)
+            timed = ((each.time_s, each.image) for each in decoded)
+            yield from as_shown(timed, reading, most_pixels=most_pixels)
 
     def _first_image(self) -> av.VideoFrame:
         """Also settles how strictly to decode: some recorders bend the standard all through."""

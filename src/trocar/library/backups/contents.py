@@ -33,6 +33,7 @@ from trocar.store.models import ModelEntry
 from trocar.store.revisions import Revision, encode_spans
 from trocar.timeline import Timeline
 from trocar.video.perceptual_hash import PerceptualHash
+from trocar.video.reading import Reading
 
 FORMAT_VERSION = 2
 
@@ -64,6 +65,8 @@ class SavedCase:
     """A hash for each part, or none at all. They find a recording whose bytes have changed."""
     formers: Annotated[list[FormerCase], FailFast()] = field(default_factory=list)
     boxes: Annotated[list[SaidBox], FailFast()] = field(default_factory=list)
+    readings: Annotated[list[Reading], FailFast()] = field(default_factory=list)
+    """How each part was read, which its times and boxes go by. Empty if as by Trocar 0.1.0."""
 
     def __post_init__(self) -> None:
         # Not left to pydantic, which refuses a path that is not UTF-8.
@@ -71,6 +74,8 @@ class SavedCase:
             raise ValueError("a recording's place is a path")
         if self.likenesses and len(self.likenesses) != len(self.parts):
             raise ValueError("each part has one perceptual hash")
+        if self.readings and len(self.readings) != len(self.parts):
+            raise ValueError("each part has one reading")
         if not all(box.is_sound for box, _ in self.boxes):
             raise ValueError("a box lies within the picture, and ends after it starts")
 
@@ -148,6 +153,7 @@ def _saved_case(store: Store, case: Case) -> SavedCase:
         likenesses=[PerceptualHash(**one) for one in store.cases.perceptual_hashes(case)],
         formers=former_cases.of_case(store, case),
         boxes=boxes.of_case(store, case),
+        readings=list(case.readings),
     )
 
 

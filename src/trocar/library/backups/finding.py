@@ -13,6 +13,7 @@ from trocar.progress import Progress
 from trocar.store import Source, Store
 from trocar.store.sources import began_as
 from trocar.video import find_recordings
+from trocar.video.reading import AS_STORED
 
 Found = dict[str, Source]
 """By its fingerprint in the backup, each recording as the library knows it, or would."""
@@ -86,9 +87,11 @@ def _changed_since(
     if not case.likenesses:
         yield from (one for one in namesakes if began_as(one.path, key))
         return
-    known = case.likenesses[list(case.parts).index(key)]
+    position = list(case.parts).index(key)
+    known = case.likenesses[position]
+    reading = case.readings[position] if case.readings else AS_STORED
     for source in dict.fromkeys([*namesakes, *(one for one in files if one.fingerprint in also)]):
-        if (part := _opened(source.path)) and known.fits(part):
+        if (part := _opened(source.path, reading)) and known.fits(part):
             yield source
 
 

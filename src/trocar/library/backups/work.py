@@ -47,7 +47,13 @@ def match(store: Store, saved: SavedCase, found: Mapping[str, Source]) -> Matche
     if not set(parts.values()) <= set(own):
         return None
     is_whole = len(own) == len(parts)
-    if own == list(saved.parts) or len(own) == 1:
+    is_plain = all(one.is_plain for one in saved.readings)
+    if not is_plain and case.reading_of(0).as_stored:
+        return None  # the case still shows what the backup's boxes were never drawn on
+    is_read_alike = list(case.readings) == saved.readings or (
+        is_plain and all(one.is_plain for one in case.readings)
+    )
+    if is_read_alike and (own == list(saved.parts) or len(own) == 1):
         return MatchedCase(saved, case, Retiming(limit_s=case.duration_s), parts, is_whole)
     durations_s = [one.duration_s for one in hashes_of(store, case)]
     own_s = [one.duration_s for one in saved.likenesses]
@@ -55,9 +61,10 @@ def match(store: Store, saved: SavedCase, found: Mapping[str, Source]) -> Matche
     if not durations_s or (not own_s and list(parts)[:-1] != list(parts.values())[:-1]):
         return None
     positions = list(map(own.index, parts.values()))
-    return MatchedCase(
-        saved, case, Retiming.of_parts(positions, durations_s, own_s=own_s), parts, is_whole
+    retiming = Retiming.of_parts(
+        positions, durations_s, own_s=own_s, own_readings=saved.readings, readings=case.readings
     )
+    return MatchedCase(saved, case, retiming, parts, is_whole)
 
 
 def restore_work(store: Store, contents: Contents, matches: Sequence[MatchedCase]) -> list[str]:
@@ -123,7 +130,8 @@ def _named_as_saved(store: Store, one: MatchedCase) -> Case:
 def _restore_boxes(store: Store, one: MatchedCase) -> None:
     durations_s = [part.duration_s for part in one.saved.likenesses]
     has_grown = one.is_whole and any(saved != own for saved, own in one.parts.items())
-    grown_from_s = sum(durations_s) if durations_s and has_grown else None
+    leads_s = sum(reading.lead_s for reading in one.saved.readings)
+    grown_from_s = sum(durations_s) + leads_s if durations_s and has_grown else None
     said = boxes.retimed(one.saved.boxes, one.retiming, grown_from_s=grown_from_s)
     boxes.merge(store, one.case, said)
 

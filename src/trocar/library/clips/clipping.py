@@ -10,6 +10,7 @@ from trocar.errors import InputError, UsageError, reworded
 from trocar.labels.names import name_key
 from trocar.library.arguments import PathLike
 from trocar.library.clips.kept_open import OpenedRecordings, PausedConversions
+from trocar.library.intake.reading_again import up_to_date
 from trocar.library.phases import phases
 from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.library.privacy.hiding import span_of
@@ -69,7 +70,7 @@ def reel(
         raise UsageError(f"{file} is a recording of this library; choose another name")
     found = [(store.cases[case], start, end) for case, start, end in listed]
     spans = [(case, span_of(case, start, end)) for case, start, end in found]
-    notes = []
+    spans, notes = up_to_date(store, spans, progress=progress)
     for case in {case.id: case for case, _ in spans}.values():  # refused now, not an hour in
         if missing := missing_recording(store.cases.sources(case)):
             raise InputError(reworded(missing, f"{case.name}: {missing}"))
@@ -133,6 +134,8 @@ def playable_file(store: Store, case: str | Case) -> Path | None:
     found = store.cases[case]
     sources = store.cases.sources(found)
     if len(sources) != 1 or found.damage or missing_recording(sources):
+        return None
+    if not found.reading_of(0).is_plain:  # browsers differ in what they make of it
         return None
     return sources[0].path if _plays_as_it_is(sources[0]) else None
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from trocar.library.deriving import (
 )
 from trocar.library.intake.grouping import CaseRequest, Grouping
 from trocar.library.intake.joining import PartSpotter, take_over
+from trocar.library.intake.outdated import is_outdated
 from trocar.library.intake.planning import Outcome, Plan, plan_case
 from trocar.library.intake.relinking import (
     ChangedFile,
@@ -65,7 +66,7 @@ def index_requests(
 
 
 def catch_up(store: Store, *, cluster: str | None = None, progress: Progress = silent) -> None:
-    """Take in the recordings that have grown, or been saved anew, where they lie."""
+    """Take in the recordings that have grown, or been saved anew, and read outdated ones again."""
     changed = []
     for source in store.cases.every_source():
         if not source.is_untouched() and source.path.is_file():
@@ -74,6 +75,22 @@ def catch_up(store: Store, *, cluster: str | None = None, progress: Progress = s
     paths = dict.fromkeys(one.new.path for one in changed_in_place(store, changed))
     if requests := Grouping().find(list(paths)):
         index_requests(store, requests, cluster=cluster, progress=progress, on_outcome=None)
+    read_again(store, store.cases, cluster=cluster, progress=progress)
+
+
+def read_again(
+    store: Store, cases: Iterable[Case], *, cluster: str | None = None, progress: Progress = silent
+) -> list[Outcome]:
+    """Index those cases again that are outdated, and whose recordings are at hand."""
+    older, requests = [case for case in cases if not case.readings], []
+    for done, case in enumerate(older):
+        progress("Comparing older cases with their recordings", done, len(older))
+        if is_outdated(store, case):
+            paths = tuple(source.path for source in store.cases.sources(case))
+            requests.append(CaseRequest(paths, case.name, "backup"))
+    if not requests or not store.models.can_index():
+        return []
+    return index_requests(store, requests, cluster=cluster, progress=progress, on_outcome=None)
 
 
 class _Batch:
@@ -129,7 +146,12 @@ class _Batch:
             self._plans.append(plan)
             self._workers.start(
                 WorkItem(plan.sources, self._sizes[request], held.pop_all()),
-                partial(index_recording, rate_hz=store.rate_hz, fps=plan.fps),
+                partial(
+                    index_recording,
+                    rate_hz=store.rate_hz,
+                    fps=plan.fps,
+                    fingerprint=plan.fingerprint,
+                ),
                 models=store.models.active().every,
             )
         return None
@@ -186,10 +208,16 @@ class _Batch:
         return Outcome(path, "joined" if plan.replaced else "added", case.name, tuple(notes))
 
     def _notes_on(self, plan: Plan, case: Case) -> Iterator[str]:
-        if len(plan.sources) > 1 and (plan.request.is_ordered or plan.replaced):
+        if (
+            len(plan.sources) > 1
+            and not plan.reads_again
+            and (plan.request.is_ordered or plan.replaced)
+        ):
             names = ", ".join(source.path.name for source in plan.sources)
             yield Message(f"the parts of {case.name} are, in order: {names}", code="parts_joined")
-        if [one.case.name for one in plan.replaced] == [case.name]:
+        if plan.reads_again:
+            yield f"{case.name} is now read as a player shows it; labels stay on their pictures"
+        elif [one.case.name for one in plan.replaced] == [case.name]:
             yield f"{case.name} is now {format_time(case.duration_s)} long, and keeps its labels"
         elif plan.replaced:
             names = ", ".join(one.case.name for one in plan.replaced)

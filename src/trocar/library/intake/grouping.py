@@ -10,6 +10,7 @@ from typing import Literal
 from trocar.errors import UsageError
 from trocar.labels.names import checked_name
 from trocar.video.discovery import find_recordings, name_of, natural_order
+from trocar.video.numbering import by_recording
 
 MOST_PARTS = 1000
 FASTEST_FPS = 1000
@@ -80,7 +81,7 @@ class Grouping:
 def _is_in_wildcard_order(paths: Sequence[Path]) -> bool:
     """Whether numbered files come as a shell lists them, such as 1, 10, 2, which nobody means."""
     names = [str(path) for path in paths]
-    if len(names) < 3 or len({re.sub(r"\d+", "0", name) for name in names}) > 1:
+    if len(names) < 3 or len({re.sub(r"\d+", "0", by_recording(name)) for name in names}) > 1:
         return False
     # Some shells pass over punctuation when they sort.
     as_text = sorted(names), sorted(names, key=lambda name: re.sub(r"[\W_]", "", name))

@@ -25,16 +25,25 @@ def take_over(
 ) -> tuple[Case, list[str]]:
     """Transfer people's work into the new case, and delete those that it replaces.
 
-    Returns the case and what to tell. It keeps the alias of a case that has merely grown, since
-    links to that still lead to the same pictures.
+    Returns the case and what to tell. It keeps the alias of a case that has merely grown or been
+    read again, since links to that still lead to the same operation.
     """
     sources = [
-        (one.case, Retiming.of_parts(one.positions, durations_s, own_s=one.own_s))
+        (
+            one.case,
+            Retiming.of_parts(
+                one.positions,
+                durations_s,
+                own_s=one.own_s,
+                own_readings=one.case.readings,
+                readings=into.readings,
+            ),
+        )
         for one in plan.replaced
     ]
     told = transfer_work(store, [Transfer(into, sources, grown=plan.grown)]) if sources else []
     seed = None
-    if len(sources) == 1 and sources[0][1].moves_nothing:
+    if len(sources) == 1 and (plan.reads_again or sources[0][1].moves_nothing):
         seed = sources[0][0].alias_seed or sources[0][0].fingerprint
     return store.cases.seed_alias(into, seed), told
 

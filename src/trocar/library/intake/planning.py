@@ -8,7 +8,8 @@ from typing import Literal
 
 from trocar.errors import InputError, Message, reworded
 from trocar.library.intake.grouping import MOST_PARTS, CaseRequest
-from trocar.library.intake.relinking import ChangedFile, changed_in_place, relink
+from trocar.library.intake.outdated import is_outdated
+from trocar.library.intake.relinking import ChangedFile, changed_in_place, hashes_of, relink
 from trocar.library.recordings import missing_recording
 from trocar.store import Case, Source, Store
 from trocar.store.cases import printable
@@ -55,10 +56,14 @@ class Plan:
     notes: list[str]
     grown: dict[str, str]
     """By the fingerprint that a recording had, the one that it has now that it is longer."""
+    reads_again: bool = False
+    """Whether it replaces an outdated case of the very same files."""
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint_of_parts([source.fingerprint for source in self.sources])
+        """It names the new case's folder, which must not be that of the case in use."""
+        parts = [source.fingerprint for source in self.sources]
+        return fingerprint_of_parts([*parts, "read again"] if self.reads_again else parts)
 
     def still_holds(self, store: Store) -> bool:
         """False if another `add` or `remove` has meanwhile changed whose these files are."""
@@ -92,7 +97,8 @@ def plan_case(
     new = [source for source in sources.values() if not store.cases.holding(source.fingerprint)]
     _check_name_is_free(store, request, holders)
     if not new and len(holders) == 1 and not _is_reordered(store, request, sources, holders[0]):
-        return _update_known(store, request, list(sources.values()), holders[0])
+        outcome = _update_known(store, request, list(sources.values()), holders[0])
+        return _reading_again(store, request, holders[0], notes=outcome.notes) or outcome
 
     current = sources | grown
     for holder in holders:
@@ -126,6 +132,17 @@ def has_files_name(store: Store, case: Case) -> bool:
     first, *others = store.cases.sources(case)
     own, folder = printable(name_of(first.path)), printable(first.path.parent.name)
     return not others and (case.name == own or case.name.startswith(f"{folder}-{own}"))
+
+
+def _reading_again(
+    store: Store, request: CaseRequest, known: Case, *, notes: Sequence[str]
+) -> Plan | None:
+    if (case := store.cases.with_id(known.id)) is None or not is_outdated(store, case):
+        return None
+    parts = tuple(store.cases.sources(case))
+    own_s = [one.duration_s for one in hashes_of(store, case)]
+    replaced = [Replaced(case, list(range(len(parts))), own_s)]
+    return Plan(request, parts, case.name, None, replaced, list(notes), {}, reads_again=True)
 
 
 def _check_name_is_free(store: Store, request: CaseRequest, holders: Sequence[Case]) -> None:

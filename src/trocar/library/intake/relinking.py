@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from itertools import accumulate
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trocar import video
 from trocar.errors import InputError, LibraryError
 from trocar.store import Case, Source, Store
+from trocar.video.reading import Reading, starts_of
 
 if TYPE_CHECKING:
     from trocar.video.part import Part
@@ -49,18 +50,18 @@ def changed_and_moved(store: Store, lengths_s: Mapping[Source, float]) -> Iterat
 
 
 def _identify(store: Store, source: Source, olds: Sequence[Source]) -> Iterator[ChangedFile]:
-    if olds and (part := open_part(source.path)):
-        for old in olds:
-            known = _hash_of(store, old)
-            if known and known.fits(part):
+    opened = cache(partial(open_part, source.path))
+    for old in olds:
+        for known, reading in _hash_of(store, old):
+            if (part := opened(reading)) and known.fits(part):
                 yield ChangedFile(old, source, known.is_as_long_as(part))
                 return
 
 
-def open_part(path: Path) -> "Part | None":
-    """A video file, unless it cannot be read."""
+def open_part(path: Path, reading: Reading) -> "Part | None":
+    """A video file, read as a known recording was, unless it cannot be read."""
     try:
-        return video.Recording(path).parts[0] if path.is_file() else None
+        return video.Recording(path, readings=[reading]).parts[0] if path.is_file() else None
     except InputError:
         return None
 
@@ -71,11 +72,13 @@ def relink(store: Store, case: Case, old: Source, new: Source) -> None:
     store.cases.relink(new)
 
 
-def _hash_of(store: Store, source: Source) -> "PerceptualHash | None":
+def _hash_of(store: Store, source: Source) -> "Iterator[tuple[PerceptualHash, Reading]]":
+    """A recording's hash, if it has one, and the reading for which that holds."""
     if case := store.cases.holding(source.fingerprint):
-        parts = (part.fingerprint for part in store.cases.sources(case))
-        return dict(zip(parts, hashes_of(store, case), strict=False)).get(source.fingerprint)
-    return None
+        parts = zip(store.cases.sources(case), hashes_of(store, case), strict=False)
+        for position, (part, known) in enumerate(parts):
+            if part.fingerprint == source.fingerprint:
+                yield known, case.reading_of(position)
 
 
 def hashes_of(store: Store, case: Case) -> "list[PerceptualHash]":
@@ -92,11 +95,10 @@ def save_hashes(store: Store, case: Case, durations_s: Sequence[float]) -> None:
     from trocar.video.perceptual_hash import PerceptualHash
 
     frames, area = store.files(case).frames, case.picture_area
+    leads_s = [case.reading_of(position).lead_s for position in range(len(durations_s))]
     made = (
         PerceptualHash.of(frames, frames.times_s, area=area, start_s=start_s, duration_s=duration_s)
-        for start_s, duration_s in zip(
-            accumulate(durations_s, initial=0.0), durations_s, strict=False
-        )
+        for start_s, duration_s in zip(starts_of(durations_s, leads_s), durations_s, strict=True)
     )
     store.cases.set_perceptual_hashes(case, list(map(asdict, made)))
 
@@ -104,11 +106,11 @@ def save_hashes(store: Store, case: Case, durations_s: Sequence[float]) -> None:
 def _part_durations_s(store: Store, case: Case) -> list[float]:
     """As they were when the case was indexed, which can be told if at most one has changed."""
     if len(sources := store.cases.sources(case)) == 1:
-        return [case.duration_s]
-    durations_s = video.Recording(
-        [one.path for one in sources], fps=case.frame_rate
-    ).part_durations_s
-    if abs(gained_s := sum(durations_s) - case.duration_s) > _SAME_LENGTH_S:
+        return [case.duration_s - case.reading_of(0).lead_s]
+    paths, readings = [one.path for one in sources], list(map(case.reading_of, range(len(sources))))
+    recording = video.Recording(paths, fps=case.frame_rate, readings=readings)
+    durations_s = recording.part_durations_s
+    if abs(gained_s := recording.duration_s - case.duration_s) > _SAME_LENGTH_S:
         changed = [place for place, one in enumerate(sources) if not one.is_in_place()]
         if len(changed) != 1:
             raise InputError(f"several parts of {case.name} have changed")

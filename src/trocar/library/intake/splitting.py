@@ -31,8 +31,9 @@ def split(store: Store, case: str | Case, *, progress: Progress = silent) -> lis
     """
     if len(store.cases.sources(store.cases[case])) < 2:
         raise UsageError(f"{store.cases[case].name} has only one part, so it cannot be split")
+    name = store.cases[case].name  # catching up may put a new case in its place
     catch_up(store, progress=progress)
-    joined = store.cases[case]
+    joined = store.cases[name]
     try:
         # No model or rate can change under the pieces while the lock is held.
         with explaining_full_disk(store.folder), store.models_lock(), ExitStack() as held:
@@ -51,7 +52,7 @@ def split(store: Store, case: str | Case, *, progress: Progress = silent) -> lis
                 def reached(share: float, done: int = done) -> None:
                     progress("Indexing", done + share, len(pieces))
 
-                indexed.append(index(store, parts, reached=reached))
+                indexed.append(index(store, parts, fingerprint=fingerprint, reached=reached))
             names = _enter(store, joined, pieces, indexed, old_s=old_s)
         apply_waiting(store, progress=progress)
         return names
@@ -89,7 +90,13 @@ def _enter(
             case = store.cases.insert(one.footage.fingerprint, one.footage, parts)
             save_hashes(store, case, one.part_durations_s)
             places = {order.index(part.fingerprint): new for new, part in enumerate(parts)}
-            retiming = Retiming.between(old_s, one.part_durations_s, places)
+            retiming = Retiming.between(
+                old_s,
+                one.part_durations_s,
+                places,
+                old_readings=joined.readings,
+                new_readings=case.readings,
+            )
             transfers.append(Transfer(case, [(joined, retiming)], is_split=True, former=former))
         transfer_work(store, transfers)
         recognising.record(store, [one.into for one in transfers], store.models.active().every)
