@@ -24,5 +24,8 @@ def up_to_date(
         case = store.cases[old.name]
         durations_s = [one.duration_s for one in hashes_of(store, case)]
         retiming = Retiming.of_parts(range(len(durations_s)), durations_s, readings=case.readings)
-        kept += [(case, Span(*times_s)) for times_s in retiming.stretches(span.start_s, span.end_s)]
+        kept += [
+            (case, Span(*times_s, span.label))
+            for times_s in retiming.stretches(span.start_s, span.end_s)
+        ]
     return kept, notes
