@@ -10,6 +10,7 @@ from typing import NamedTuple
 from trocar.cohort import CaseFigures
 from trocar.cohort.summary import count_of_cases
 from trocar.errors import Message
+from trocar.labels.names import some_of
 from trocar.library.presence.tracks import CasePresence, presence_of_all
 from trocar.library.timelines import CaseTimeline, Timelines, timelines
 from trocar.privacy.stretches import without
@@ -96,21 +97,26 @@ class Mentions:
         return set[Name]().union(*{self.by_id[case_id].names for case_id in case_ids})
 
     def unjudged_notes(self, names: Iterable[Name], case_ids: Collection[int]) -> list[str]:
-        """For each label, a note if some of the cases were never judged for it."""
+        """Notes that say how many of the cases were never judged for each label."""
         by_label = defaultdict(list)
         for name in sorted(names):
             by_label[name[1]].append(name)
-        cases, notes = [self.by_id[key] for key in case_ids if key in self.by_id], list[str]()
+        cases = [self.by_id[key] for key in case_ids if key in self.by_id]
+        by_count = defaultdict(list)
         for label, its in by_label.items():
             unjudged = cases
             for name in its:
                 unjudged = [one for one in unjudged if not one.is_judged(name, self.timelines)]
-            if count := len(unjudged):
-                which = f"{count:,} of {count_of_cases(len(cases))}"
-                verb = "was" if count == 1 else "were"
-                text = f"{which} {verb} never judged for {label}, by a person or a model."
-                notes.append(Message(text, code="never_judged"))
-        return notes
+            by_count[len(unjudged)].append(label)
+        return [
+            Message(
+                f"{count:,} of {count_of_cases(len(cases))} {'was' if count == 1 else 'were'} "
+                f"never judged for {some_of(labels)}, by a person or a model.",
+                code="never_judged",
+            )
+            for count, labels in by_count.items()
+            if count
+        ]
 
 
 class _Cache:

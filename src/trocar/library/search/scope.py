@@ -57,7 +57,9 @@ class Scopes:
 
     def _in_phase(self, name: str) -> Stretches:
         timelines = self._sound_timelines()
-        return self._keep(("phase", name_key(name)), timelines, lambda: _in_phase(name, timelines))
+        return self._keep(
+            ("phase", name_key(name)), timelines, lambda: _in_phase(self._store, name, timelines)
+        )
 
     def _labelled(self, name: str) -> Stretches:
         """Where a label holds on any track, by a person's word or a model's."""
@@ -65,7 +67,7 @@ class Scopes:
         index = mentions(self._store)
 
         def find() -> Stretches:
-            names = _names_of(name, index)
+            names = _names_of(self._store, name, index)
             return Stretches.of(
                 (case_id, span.start_s, span.end_s)
                 for case_id, case in index.by_id.items()
@@ -97,13 +99,23 @@ def unjudged_notes(
     if not (phases or labelled):
         return []
     index = mentions(store)
-    names = {name for label in labelled for name in _names_of(label, index)}
-    spelled = spellings_of(phases, among=index.timelines.phases, kind="phase")
+    names = {name for label in labelled for name in _names_of(store, label, index)}
+    spelled = spellings_of(
+        phases, among={*index.timelines.phases, *_taught_phases(store)}, kind="phase"
+    )
     return index.unjudged_notes(names | {(PHASE_TRACK, one) for one in spelled}, case_ids)
 
 
-def _in_phase(name: str, timelines: Timelines) -> Stretches:
-    spellings = spellings_of([name], among=timelines.phases, kind="phase")
+def _taught_phases(store: Store) -> set[str]:
+    """A model's phase may be asked for, though no case shows it."""
+    models = store.models.active().of_task("phases")
+    return {label for model in models for label in model.metadata.labels}
+
+
+def _in_phase(store: Store, name: str, timelines: Timelines) -> Stretches:
+    spellings = spellings_of(
+        [name], among={*timelines.phases, *_taught_phases(store)}, kind="phase"
+    )
     return Stretches.of(
         (one.case.id, span.start_s, span.end_s)
         for one in timelines.cases
@@ -112,7 +124,7 @@ def _in_phase(name: str, timelines: Timelines) -> Stretches:
     )
 
 
-def _names_of(label: str, index: Mentions) -> set[Name]:
-    known = index.names(index.by_id)
+def _names_of(store: Store, label: str, index: Mentions) -> set[Name]:
+    known = index.names(index.by_id) | {(PHASE_TRACK, one) for one in _taught_phases(store)}
     spellings = spellings_of([label], among={its for _, its in known}, kind="label")
     return {name for name in known if name[1] in spellings}

@@ -194,11 +194,11 @@ function durations({ length, phases, tools, chosen, standing, notes }, change) {
         "table.spreads",
         spreadHead(standing && [h("td", "This case"), h("td", "Longer than")]),
         spreadRows([...phases, ...only], placeOf),
+        spreadRows([length], placeOf),
         tools.length > 0 && [
           h("tbody", h("tr", h("th", h("h2", "Tool time")))),
           spreadRows(tools.map((spread) => ({ ...spread, colour: "var(--track)" }))),
         ],
-        spreadRows([length], placeOf),
       ),
     ),
     standing?.findings.map((finding) => h("p.callout", finding.text)),

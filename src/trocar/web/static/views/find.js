@@ -6,7 +6,7 @@ import { button, fill, h, iconButton, latestOnly, searchBox } from "../parts/dom
 import { showExport } from "../parts/export.js";
 import { count } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
-import { fieldFilters, isOwner, library } from "../parts/library.js";
+import { fieldFilters, isOwner } from "../parts/library.js";
 import { MomentPane, markPlaying, momentCard } from "../parts/moments.js";
 import { playerKeys } from "../parts/player.js";
 import { askCollection } from "./collections.js";
@@ -137,6 +137,6 @@ export async function showFind(root, { params, signal }, invitation) {
     stage,
     h("div.results", notes, invitation, grid, more),
   );
-  if (!filter.name && library.case_count) box.querySelector("input").focus();
+  if (!filter.name) box.querySelector("input").focus();
   await load(0);
 }
