@@ -27,6 +27,10 @@ def serve(
         list[Path] | None,
         typer.Option(metavar="FOLDER", help="Also index this one in the background. Repeatable."),
     ] = None,
+    live: Annotated[
+        str | None,
+        typer.Option(metavar="SOURCE", help="A device, stream or file for the Live page."),
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
     host: Annotated[
         str, typer.Option(help="Beyond loopback, it needs --certificate or --proxy.")
@@ -65,6 +69,7 @@ def serve(
             folders=[*(folders or []), *(add or [])],
             upload_limit_bytes=round(upload_limit_gb * 1e9),
             new_tokens=new_tokens,
+            live_source=live,
         ) as server,
     ):
         if add:

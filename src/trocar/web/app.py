@@ -43,9 +43,10 @@ def create_app(
     for suffix, media_type in _MEDIA_TYPES.items():  # Windows' registry may say otherwise
         mimetypes.add_type(media_type, suffix)
     turns, viewers_view = Turns(), LibraryView(owner.library, "viewer")
-    owners_app = _app_of(Services(owner.view, None, turns, owner.files, upload_limit_bytes))
+    board = owner.theatre.board
+    owners_app = _app_of(Services(owner.view, None, turns, owner.files, upload_limit_bytes, board))
     owners_app.state.owner = owner
-    viewers_app = _app_of(Services(viewers_view, surveyor, turns, owner.files, 0))
+    viewers_app = _app_of(Services(viewers_view, surveyor, turns, owner.files, 0, board))
     viewers_app.add_route("/{rest:path}", _read_only, methods=_METHODS, include_in_schema=False)
     limits = {
         "/api/uploads": upload_limit_bytes,

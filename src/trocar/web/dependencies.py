@@ -1,7 +1,7 @@
 """What routes are given. Those that viewers have get a view, and never the library itself."""
 
 from asyncio import Semaphore
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from trocar.access.visible import CaseFilter
 from trocar.cores import core_count
 from trocar.jobs.queue import JobQueue
 from trocar.jobs.surveyor import Surveyor
+from trocar.jobs.theatre import Board, Theatre
 from trocar.library.annotation.reviewing import LabelStatus
 from trocar.library.verbs import Library
 from trocar.store import Case
@@ -40,6 +41,7 @@ class Services:
     turns: Turns
     files: ServedFiles
     upload_limit_bytes: int
+    live_board: Callable[[], Board]
 
     def is_ready(self, case: Case, *, hurry: bool) -> bool:
         return not self.surveyor or self.surveyor.is_ready(case, hurry=hurry)
@@ -55,6 +57,7 @@ class OwnerServices:
     folders: OfferedFolders
     files: ServedFiles
     tokens: Mapping[Role, str]
+    theatre: Theatre
 
 
 async def _services(request: Request) -> Services:

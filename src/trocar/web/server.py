@@ -19,6 +19,7 @@ from trocar.access.view import LibraryView
 from trocar.errors import TrocarError, UsageError
 from trocar.jobs.queue import JobQueue
 from trocar.jobs.surveyor import Surveyor
+from trocar.jobs.theatre import Theatre
 from trocar.library.verbs import Library
 from trocar.store.served_files import ServedFiles
 from trocar.web.address import Address
@@ -80,6 +81,7 @@ def open_server(
     folders: Sequence[Path] = (),
     upload_limit_bytes: int,
     new_tokens: bool = False,
+    live_source: str | None = None,
 ) -> Iterator[Server]:
     """A server that is listening already, so its addresses work as soon as they are printed."""
     with ExitStack() as stack:
@@ -93,7 +95,10 @@ def open_server(
         stack.callback(jobs.close)
         surveyor.start()
         stack.callback(surveyor.stop)
-        owner = OwnerServices(library, LibraryView(library, "owner"), jobs, offered, files, tokens)
+        theatre = Theatre(library, live_source)
+        stack.callback(theatre.stop)
+        view = LibraryView(library, "owner")
+        owner = OwnerServices(library, view, jobs, offered, files, tokens, theatre)
         config = uvicorn.Config(
             create_app(owner, surveyor, address=address, upload_limit_bytes=upload_limit_bytes),
             ssl_certfile=address.certificate,

@@ -46,6 +46,7 @@ class Overview:
     case_count: int
     rate_hz: float
     is_drawn: bool
+    has_live_source: bool
     phases: list[Phase]
     procedures: list[ProcedurePhases]
     suggested_phases: list[str]
@@ -99,6 +100,7 @@ def overview(anyone: Anyone) -> Overview:
             FieldChoices(name, cases.choices(name), cases.columns[name].holds_dates)
             for name in cases.field_values
         ],
+        has_live_source=anyone.live_board().status != "no_source",
         upload_limit_bytes=anyone.upload_limit_bytes,
     )
 

@@ -9,6 +9,7 @@ import { showCase } from "./views/case.js";
 import { showCases } from "./views/cases.js";
 import { showCollections } from "./views/collections.js";
 import { showCompare } from "./views/compare.js";
+import { showLive } from "./views/live.js";
 import { showNotes } from "./views/notes.js";
 import { showReview } from "./views/review.js";
 import { showSearch } from "./views/search.js";
@@ -22,6 +23,7 @@ const VIEWS = {
   notes: [showNotes, "notes"],
   review: [showReview, "review"],
   compare: [showCompare, "compare"],
+  live: [showLive, "live"],
   side: [showSideBySide, "compare"],
 };
 

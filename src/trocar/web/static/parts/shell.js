@@ -12,6 +12,7 @@ const SECTIONS = ["Library", "Search", "Collections", "Notes", "Review", "Compar
 export function drawBar() {
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "dark";
   const sections = SECTIONS.filter((name) => isOwner() || name !== "Review");
+  if (library.has_live_source) sections.push("Live");
   fill(
     document.getElementById("bar"),
     h(
