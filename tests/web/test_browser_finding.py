@@ -24,3 +24,12 @@ def test_a_learning_curve_is_one_click_and_dates_narrow_it(ward, page):
     expect(page.locator(".trend title")).to_have_text([f"{RICHARD}: 0:16 (1)", f"{JANE}: 0:20 (2)"])
     page.get_by_label("Date from").fill("2024-03-01")
     expect(page.locator(".trend circle")).to_have_count(1)
+
+
+def test_hits_export_as_a_summary_with_captions(ward, page):
+    page.goto(f"{ward.server.owner_url}#/search?name=close")
+    page.get_by_role("button", name="Export as a reel").click()
+    page.get_by_label("Length").select_option("15")
+    page.get_by_label("Captions").check()
+    page.get_by_role("button", name="Export", exact=True).click()
+    expect(page.get_by_text("The clip lasts 0:15")).to_be_visible()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.options import JsonOption, LibraryOption, Repeated, open_library
 from trocar.cli.terminal import as_text, print_json, showing_progress, tell
 from trocar.clock import format_time
 from trocar.errors import UsageError
@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+CaptionsOption = Annotated[
+    bool, typer.Option("--captions", help="Write each stretch's label at the foot of the picture.")
+]
+SummaryOption = Annotated[
+    str | None, typer.Option(metavar="T", help="Shorten it to this length, keeping every phase.")
+]
+
 
 @app.command()
 def clip(
@@ -23,7 +30,7 @@ def clip(
     start: Annotated[str | None, typer.Option(metavar="T", help="Seconds or [h:]mm:ss.")] = None,
     end: Annotated[str | None, typer.Option(metavar="T")] = None,
     phase: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Every stretch of this phase.")
+        Repeated, typer.Option(metavar="NAME", help="Every stretch of this phase. Repeatable.")
     ] = None,
     collection: Annotated[
         str | None, typer.Option(metavar="NAME", help="Join a collection into a reel.")
@@ -37,6 +44,8 @@ def clip(
             help="An MP4, or a folder for one with a neutral name.",
         ),
     ] = Path(),
+    captions: CaptionsOption = False,
+    summary: SummaryOption = None,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
@@ -48,21 +57,34 @@ def clip(
     with showing_progress() as progress:
         if case is not None and collection is None:
             made = opened.clip(
-                case, start=start, end=end, phase=phase, output=output, progress=progress
+                case,
+                start=start,
+                end=end,
+                phase=phase,
+                output=output,
+                captions=captions,
+                summary=summary,
+                progress=progress,
             )
-        elif collection is not None and {case, start, end, phase} == {None}:
-            made = opened.clip_collection(collection, output=output, progress=progress)
+        elif collection is not None and {case, start, end} == {None} and not phase:
+            made = opened.clip_collection(
+                collection, output=output, captions=captions, summary=summary, progress=progress
+            )
         else:
             raise UsageError("name a case, with --start, --end or --phase; or --collection alone")
     for note in made.notes:
         tell(note)
     if as_json:
-        print_json(asdict(made) | {"file": str(made.file), "sheet": str(made.sheet)})
+        print_json(clip_as_json(made))
     else:
-        _print_account(made)
+        print_account(made)
 
 
-def _print_account(made: "Clip") -> None:
+def clip_as_json(made: "Clip") -> dict[str, object]:
+    return asdict(made) | {"file": str(made.file), "sheet": str(made.sheet)}
+
+
+def print_account(made: "Clip") -> None:
     def clock(time_s: float) -> str:
         return format_time(time_s, decimals=2)
 

@@ -5,6 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,6 +14,7 @@ from trocar.errors import InputError, UsageError, reworded
 from trocar.files import erase
 from trocar.jobs.reporter import Reporter
 from trocar.library.intake.planning import Outcome
+from trocar.library.mentions import NOTE, Mention, mentions
 from trocar.library.verbs import Library
 from trocar.store import Case
 from trocar.store.uploads import UPLOADS
@@ -155,13 +157,27 @@ class Export(JobSpec):
     kind = "export"
     moments: list[tuple[int, float, float]]  # a case's id, a start and an end
     folder: str  # erased when the job is forgotten
+    captions: list[str] | None = None  # a label for each moment, or an empty text for its phase
+    summary_s: float | None = None
 
     def title(self, library: Library) -> str:
         return "Exporting a clip"
 
     def run(self, library: Library, reporter: Reporter) -> None:
-        moments = [(_case(library, case_id), start, end) for case_id, start, end in self.moments]
-        clip = library.reel(moments, output=self.folder, progress=reporter.progress)
+        known, moments = mentions(library.store).by_id, []
+        for (case_id, *times), label in zip(
+            self.moments, self.captions or repeat(""), strict=False
+        ):
+            name = _case(library, case_id).name
+            track = next((track for track, its in known[case_id].names if its == label), NOTE)
+            moments.append(Mention(name, times[0], times[1], label, "person", track))
+        clip = library.reel(
+            moments,
+            output=self.folder,
+            captions=self.captions is not None,
+            summary=self.summary_s,
+            progress=reporter.progress,
+        )
         hidden = ", ".join(
             f"{format_time(one.start_s, decimals=1)} to {format_time(one.end_s, decimals=1)}"
             for one in clip.hidden

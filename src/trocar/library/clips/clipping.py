@@ -6,11 +6,14 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trocar.clock import parse_time
 from trocar.errors import InputError, UsageError, reworded
 from trocar.labels.names import name_key
-from trocar.library.arguments import PathLike
+from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.clips.kept_open import OpenedRecordings, PausedConversions
+from trocar.library.clips.summary import summary_of
 from trocar.library.intake.reading_again import up_to_date
+from trocar.library.mentions import NOTE, Mention
 from trocar.library.phases import phases
 from trocar.library.privacy.burnt_in_text import CaseText
 from trocar.library.privacy.hiding import span_of
@@ -36,28 +39,40 @@ def clip(
     *,
     start: Time = None,
     end: Time = None,
-    phase: str | None = None,
+    phase: str | Iterable[str] | None = None,
     output: PathLike = ".",
+    captions: bool = False,
+    summary: Time = None,
     progress: Progress = silent,
 ) -> "Clip":
-    """Export a span, every stretch of a phase within it, or by default the whole case.
+    """Export a span, every stretch of some phases within it, or by default the whole case.
 
-    `output` is an MP4 file, or a folder in which to make one with a neutral name.
+    `output` is an MP4 file, or a folder in which to make one with a neutral name. `captions` and
+    `summary` are as for `reel`.
     """
     span = span_of(store.cases[case], start, end)
     spans = [span] if phase is None else _stretches_of(store, case, phase, within=span)
     moments = [(case, span.start_s, span.end_s) for span in spans]
-    return reel(store, moments, output=output, progress=progress)
+    return reel(
+        store, moments, output=output, captions=captions, summary=summary, progress=progress
+    )
 
 
 def reel(
     store: Store,
-    moments: Iterable[tuple[str | Case, Time, Time]],
+    moments: Iterable[Mention | tuple[str | Case, Time, Time]],
     *,
     output: PathLike = ".",
+    captions: bool = False,
+    summary: Time = None,
     progress: Progress = silent,
 ) -> "Clip":
-    """Export moments, each a case, a start and an end, one after the other."""
+    """Export moments, each a hit of `find` or a case, a start and an end, one after the other.
+
+    `captions` writes a hit's label on its pictures, and the phase on any others. `summary` is a
+    length to shorten the reel to, by excerpts from every phase.
+    """
+    from trocar.library.clips.captions import Captions
     from trocar.library.clips.exporting import choose_file, export
     from trocar.library.clips.pauses import without_long_pauses
     from trocar.library.privacy.masking import cleared
@@ -68,8 +83,7 @@ def reel(
     file = choose_file(Path(output))
     if file.exists() and store.cases.holding(Source.read(file).fingerprint):
         raise UsageError(f"{file} is a recording of this library; choose another name")
-    found = [(store.cases[case], start, end) for case, start, end in listed]
-    spans = [(case, span_of(case, start, end)) for case, start, end in found]
+    spans = [_labelled_span(store, moment) for moment in listed]
     spans, notes = up_to_date(store, spans, progress=progress)
     for case in {case.id: case for case, _ in spans}.values():  # refused now, not an hour in
         if missing := missing_recording(store.cases.sources(case)):
@@ -80,17 +94,33 @@ def reel(
             )
         if file == Path(output) and case.name.casefold() in file.stem.casefold():
             notes.append(f"the file's name gives away that of the case {case.name}")
+    if summary is not None:
+        spans = summary_of(store, spans, length_s=parse_time(summary))
     recording_of = store.cached(OpenedRecordings).recording
     spans, pauses = without_long_pauses(spans, recording_of)
     for case, span in spans:  # the excerpts would do it, but with no word of their progress
         text = CaseText(store, case, recording=partial(recording_of, case))
         text.look_closely(span.start_s, span.end_s, progress=progress)
-    clip = export(spans, file, excerpt_of=partial(_excerpt, store, safe=True), progress=progress)
+    captioner = Captions(store)
+    clip = export(
+        spans,
+        file,
+        excerpt_of=partial(_excerpt, store, safe=True),
+        caption_at=captioner.at if captions else None,
+        progress=progress,
+    )
+    notes += captioner.notes
     return replace(clip, notes=(*notes, *pauses, *clip.notes))
 
 
 def clip_collection(
-    store: Store, collection: str | int, *, output: PathLike = ".", progress: Progress = silent
+    store: Store,
+    collection: str | int,
+    *,
+    output: PathLike = ".",
+    captions: bool = False,
+    summary: Time = None,
+    progress: Progress = silent,
 ) -> "Clip":
     """Export a collection, given by name or id, as a reel."""
     names = {case.id: case.name for case in store.cases}
@@ -98,7 +128,9 @@ def clip_collection(
         (names[moment.case_id], moment.start_s, moment.end_s)
         for moment in collections.get(store, collection).moments
     ]
-    return reel(store, moments, output=output, progress=progress)
+    return reel(
+        store, moments, output=output, captions=captions, summary=summary, progress=progress
+    )
 
 
 def piece(
@@ -155,13 +187,28 @@ def _excerpt(store: Store, case: Case, span: Span, *, safe: bool) -> "Excerpt":
     )
 
 
-def _stretches_of(store: Store, case: str | Case, phase: str, *, within: Span) -> list[Span]:
-    case = store.cases[case].name
+def _labelled_span(
+    store: Store, moment: Mention | tuple[str | Case, Time, Time]
+) -> tuple[Case, Span]:
+    """A note's text is never its label, since it may say anything."""
+    case, start, end = moment[:3]
+    label = moment.label if isinstance(moment, Mention) and moment.track != NOTE else ""
+    found = store.cases[case]
+    return found, replace(span_of(found, start, end), label=label)
+
+
+def _stretches_of(
+    store: Store, case: str | Case, wanted: Iterable[str], *, within: Span
+) -> list[Span]:
+    case, wanted = store.cases[case].name, one_or_many(wanted)
     timeline = phases(store, case).within(within.start_s, within.end_s).joined()
-    if spans := [span for span in timeline if name_key(span.label) == name_key(phase)]:
+    keys = set(map(name_key, wanted))
+    if spans := [span for span in timeline if name_key(span.label) in keys]:
         return spans
     listed = ", ".join(timeline.labels) or "none"
-    raise UsageError(f"{case} has no phase {phase!r} there; it has: {listed}")
+    raise UsageError(
+        f"{case} has no phase {' or '.join(map(repr, wanted))} there; it has: {listed}"
+    )
 
 
 @lru_cache(maxsize=256)  # a browser asks for many ranges, and a long file is slow to open

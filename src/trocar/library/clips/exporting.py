@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from trocar.errors import UsageError
+from trocar.library.clips.captions import captioned
 from trocar.library.clips.sheet import ContactSheet
 from trocar.outputs import check_output, writing_output
 from trocar.privacy.frames import mask_of, within_area
@@ -81,15 +82,20 @@ def export(
     file: Path,
     *,
     excerpt_of: Callable[[Case, Span], Excerpt],
+    caption_at: Callable[[Case, Span, float], str | None] | None = None,
     progress: Progress,
 ) -> Clip:
-    """Each excerpt is made in its turn, so that a long reel does not hold every recording open."""
+    """Each excerpt is made in its turn, so that a long reel does not hold every recording open.
+
+    `caption_at` gives the caption for a time in one of the moments.
+    """
     cases = list({case.id: case for case, _ in moments}.values())
     largest = max(cases, key=lambda case: case.width * case.height)
     canvas = Canvas.fitting(largest.width, largest.height, most_pixels=_MOST_PIXELS)
     total_s = sum(span.duration_s for _, span in moments)
     sheet, hidden, clock_s = ContactSheet(canvas, duration_s=total_s), list[Blackout](), 0.0
     masked: list[tuple[str, _Masked]] = []
+    unwritten: set[str] = set()
 
     def pictures() -> Iterator[Timed]:
         nonlocal clock_s
@@ -107,6 +113,11 @@ def export(
                         hidden.append(replace(latest, end_s=round(clock_s, 6)))
                     was_hidden = shot.is_hidden
                     mask.see(shot, excerpt.censor)
+                    if caption_at and (text := caption_at(case, span, shot.start_s)):
+                        if (planes := captioned(shot.planes, text, canvas)) is None:
+                            unwritten.add(text)
+                        else:
+                            shot = shot._replace(planes=planes)
                     sheet.see(shot._replace(start_s=start_s, end_s=clock_s))
                     yield start_s, clock_s, shot.planes
 
@@ -116,6 +127,9 @@ def export(
         write_file(draft, pictures(), canvas=canvas, rate=rate)
         sheet.save(sheet_of(file))
     notes = list(dict.fromkeys(line for case in cases for line in case.damage))
+    notes += [
+        f"no font on this computer can write the caption {one!r}" for one in sorted(unwritten)
+    ]
     if masked_share := max(mask.around for _, mask in masked):
         notes += [
             f"the view of {name} fills the frame, so only boxes are masked in it"

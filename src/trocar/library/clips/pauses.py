@@ -22,12 +22,12 @@ def without_long_pauses(
         for start_s, end_s in (
             recording_of(case).pauses(span.start_s, span.end_s) if is_long else ()
         ):
-            kept.append((case, Span(resumed_s, start_s + _KEPT_S)))
+            kept.append((case, Span(resumed_s, start_s + _KEPT_S, span.label)))
             notes.append(
                 f"{case.name} has no new picture from {format_time(start_s)} to "
                 f"{format_time(end_s)}; that pause is shortened to {_KEPT_S} s"
             )
             resumed_s = end_s
         if resumed_s < span.end_s:
-            kept.append((case, Span(resumed_s, span.end_s)))
+            kept.append((case, Span(resumed_s, span.end_s, span.label)))
     return kept, notes

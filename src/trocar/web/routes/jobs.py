@@ -14,6 +14,7 @@ from trocar.access.visible import NotFoundError
 from trocar.errors import InputError, UsageError
 from trocar.jobs import kinds
 from trocar.jobs.queue import Job
+from trocar.library.clips import summary
 from trocar.library.clips.clipping import MOST_MOMENTS
 from trocar.store.scratch import note_cases
 from trocar.store.spare_uploads import erase_spare
@@ -43,8 +44,15 @@ class SwitchBody(Body):
     number: int
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExportedMoment(Moment):
+    label: str = ""  # its caption, if the case has such a label; else the phase is
+
+
 class ExportBody(Body):
-    moments: list[Moment] = Field(min_length=1, max_length=MOST_MOMENTS)
+    moments: list[ExportedMoment] = Field(min_length=1, max_length=MOST_MOMENTS)
+    captions: bool = False
+    summary_s: float | None = Field(None, ge=summary.SHORTEST_S, le=summary.LONGEST_S)
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +139,8 @@ def export(owner: Owner, body: ExportBody) -> Job:
     moments = [(owner.view.case(one.case_id).id, one.start_s, one.end_s) for one in body.moments]
     folder = owner.files.new_scratch_folder()
     note_cases(folder, [case_id for case_id, _, _ in moments])
-    return owner.jobs.start(kinds.Export(moments, str(folder)))
+    labels = [one.label for one in body.moments] if body.captions else None
+    return owner.jobs.start(kinds.Export(moments, str(folder), labels, body.summary_s))
 
 
 @for_owner.delete("/jobs/{job_id}")

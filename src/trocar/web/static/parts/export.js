@@ -1,14 +1,20 @@
 // Exporting a clip, and showing what was hidden in it.
 
 import { apiUrl } from "./api.js";
-import { fill, h, icon, openDialog, openForm } from "./dom.js";
+import { checkbox, fill, h, icon, openDialog, openForm, select } from "./dom.js";
 import { capitalised, clock } from "./format.js";
 import { closedSignal, jobRow, jobs, onJobs, startJob } from "./jobs.js";
 import { bare, lengthOf } from "./spans.js";
 
+const SUMMARIES_S = [15, 30, 60, 120, 300, 600];
+
+const labelOf = ({ track, label }) => (track && track !== "note" ? label : "");
+
 /** Each choice has a `title` and its `moments`. */
 export function showExport(choices) {
   let chosen = choices[0];
+  let [captions, summary_s] = [false, null];
+  const lengths = [["", "In full"], ...SUMMARIES_S.map((s) => [s, `A summary of ${clock(s)}`])];
   openForm(
     "Export a clip",
     [
@@ -26,14 +32,22 @@ export function showExport(choices) {
         ),
       ),
       h(
+        "div.row",
+        select("Length", lengths, "", (seconds) => (summary_s = Number(seconds) || null)),
+        h("span.grow"),
+        checkbox("Captions with the labels", captions, (isOn) => (captions = isOn)),
+      ),
+      h(
         "p.muted",
         "An MP4 with no sound, name or metadata. Views outside the body become black, and so do text and everything around the picture.",
       ),
     ],
     {
       action: "Export",
-      onsubmit: async () =>
-        followExport((await startJob("export", { moments: chosen.moments.map(bare) })).id),
+      onsubmit: async () => {
+        const moments = chosen.moments.map((one) => ({ ...bare(one), label: labelOf(one) }));
+        followExport((await startJob("export", { moments, captions, summary_s })).id);
+      },
     },
   );
 }
