@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from trocar.encoder import Encoder
+from trocar.errors import UsageError
 from trocar.library.modelling.courses import Course, named_progress, taught
 from trocar.store import Store
 from trocar.store.active_models import PROCEDURE_TASK
@@ -49,6 +50,11 @@ class Fitting:
                 run = replace(run, progress=named_progress(run.progress, course.procedure.name))
             own = self._earlier.get(course.model.encoder.id) if course.model else None
             earlier = self._shared if course.is_leading else own
+            if self._quick and earlier is None and self._is_tuned(course.model):
+                raise UsageError(
+                    f"the model for {course.procedure.name} lacks what a quick refit needs",
+                    code="needs_full_training",
+                )
             tuning = self._tuned(trainer, course.operations, earlier, run, final=tune_final)
             model = self._trained(trainer, course.operations, tuning, run)
             self._add(taught(self._store, model, course), course)
@@ -81,6 +87,13 @@ class Fitting:
         tunings.pop(self._shared.final.encoder.id if self._shared else "", None)
         models.keep_tunings(self._shared, [tunings[key] for key in tunings if key in in_use])
         return saved
+
+    def _is_tuned(self, model: Model | None) -> bool:
+        """Whether a refit on the stock encoder would lose what this library's training had won."""
+        own = {entry.id for entry in self._store.models.entries() if entry.origin == "trained"}
+        if model is None or model.id not in own:
+            return False
+        return model.recipe == "default" and model.encoder.id != self._run.stock.id
 
     def _tuned(
         self,
