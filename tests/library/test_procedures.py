@@ -64,6 +64,7 @@ def test_an_untaught_procedure_gets_no_phases_and_is_listed(mixed, trocar):
         ("Procedure 1", list(PHASES))
     ]
     assert listed["unrecognised"] == [["trial0", "trial1", "trial2"]]
+    assert mixed.review_queue()[0].case == "unlabelled"
     assert {event.event for event in mixed.live(mixed.recordings("trial0")[0])} == {"unknown"}
 
 

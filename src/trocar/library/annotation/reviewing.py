@@ -57,7 +57,10 @@ def review_queue(store: Store, *, procedure: str | None = None) -> list[ReviewIt
         elif one.case.id in privacy and privacy[one.case.id].is_withheld:
             reason = "It looks like no view from inside a patient. Say whether it is endoscopic."
             queue.append(ReviewItem(one.case.name, 0.0, reason, 0.0))
-    return sorted(queue, key=lambda waiting: -waiting.need)
+    # Once there are predictions to check, an archive's untaught cases must not crowd them out.
+    is_taught = any(one.predicted for one in cases)
+    untaught = {one.case.name for one in cases if is_taught and not one.timeline}
+    return sorted(queue, key=lambda waiting: (waiting.case in untaught, -waiting.need))
 
 
 _DONE = ("person", "accepted")
