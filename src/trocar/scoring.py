@@ -9,7 +9,7 @@ from trocar.clock import format_time
 from trocar.errors import InputError, UsageError, reworded
 from trocar.labels import Annotation, LabelSet, cholec80, read_all, to_tracks
 from trocar.labels.annotation import OPEN_END, mistake
-from trocar.labels.fitting import slack_s
+from trocar.labels.frames import slack_s
 from trocar.labels.names import name_key, track_name
 from trocar.labels.pairing import Pairing, UnpairedError, bare_name
 from trocar.labels.reading import PathLike

@@ -63,7 +63,7 @@ def test_numbered_phases_are_named_only_in_a_benchmarks_files(tmp_path):
     st.sampled_from(["\n", " \n", "\n\n", "\n "]),
 )
 def test_each_frame_of_a_phase_file_keeps_its_label(tmp_path_factory, steps, gap, ending):
-    steps = [(1, "a")] * 25 + steps
+    steps = [(0, "a")] + [(1, "a")] * 25 + steps
     phases = dict(zip(np.cumsum([step for step, _ in steps]), [s[1] for s in steps], strict=True))
     text = "".join(f"{frame}{gap}{label}{ending}" for frame, label in phases.items())
     found = read_timeline(saved(tmp_path_factory.getbasetemp() / "frames.txt", text), fps=1)

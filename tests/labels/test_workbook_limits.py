@@ -11,6 +11,10 @@ from trocar.labels import read_all, read_timeline
 
 SHEET, TEXTS, STYLES = "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml", "xl/styles.xml"
 ROWS_END = b"</sheetData>"
+SAME_SHEET = (
+    b'<sheet xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships" '
+    b'name="again" sheetId="2" r:id="rId1"/>'
+)
 
 
 def swollen(path, part, before, addition, *, padding_bytes=1_000_000):
@@ -45,6 +49,7 @@ SWELLINGS = {
     "elements of styles": lambda: (STYLES, b"</cellXfs>", b"<xf/>" * 10**6),
     "32,767 letters": lambda: (SHEET, ROWS_END, b"<row>" + text_cell(40_000) + b"</row>"),
     "200 MB when unpacked": lambda: (TEXTS, b"</sst>", b" " * 201_000_000),
+    "one sheet several times": lambda: ("xl/workbook.xml", b"</sheets>", SAME_SHEET * 5000),
     "document type": lambda: (SHEET, b"<worksheet", b'<!DOCTYPE a [<!ENTITY b "c">]>'),
 }
 

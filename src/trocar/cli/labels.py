@@ -4,14 +4,17 @@ import sys
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trocar.cli.options import JsonOption, LibraryOption, expand_wildcards, open_library
 from trocar.cli.terminal import as_text, print_json, print_table, tell
 from trocar.clock import format_time
-from trocar.errors import UsageError
+from trocar.errors import UsageError, code_of
+
+if TYPE_CHECKING:
+    from trocar.labels import Question
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Import, list, change and export labels.")
@@ -35,6 +38,15 @@ def import_(
     case: Annotated[str | None, typer.Option(help="The case, where names do not tell.")] = None,
     fps: FpsOption = None,
     unit: UnitOption = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ROLES",
+            help="Which column of a table is which: start,end,-,label or label=Schritt,start=2. "
+            "Also duration, case, track, annotator, status (START or STOP) and extra (a second "
+            "track).",
+        ),
+    ] = None,
     track: Annotated[
         str | None, typer.Option(metavar="NAME", help="The track to put them on. Default: phase.")
     ] = None,
@@ -58,6 +70,7 @@ def import_(
         case=case,
         fps=fps,
         unit=unit,
+        columns=columns,
         track=track,
         annotator=annotator,
         skip_unknown=skip_unknown,
@@ -82,9 +95,24 @@ def import_(
         tell(note)
     for failure in report.failures:
         tell(f"trocar: {as_text(failure)}")
+    unclear = [one for one in report.questions if code_of(one.cause) == "needs_columns"]
+    for question in [] if as_json else unclear[:1]:
+        _show_first_rows(question)
     if dry_run:
         tell("That was a dry run: nothing was stored.")
     raise typer.Exit(1 if report.failures else 0)
+
+
+def _show_first_rows(question: "Question") -> None:
+    """A line for each column, so that a wide table fits the terminal."""
+    cells = zip(question.columns, question.header, *question.rows[:3], strict=True)
+    lines = [
+        [number, heading, role, " | ".join(first)]
+        for number, (role, heading, *first) in enumerate(cells, start=1)
+    ]
+    print_table(
+        ["column", "heading", "taken for", f"first rows of {Path(question.file).name}"], lines
+    )
 
 
 @commands.command()

@@ -21,6 +21,10 @@ class NotLabelsError(InputError):
     """A file is in none of the formats. In a folder, that is no failure."""
 
 
+class CaseListError(NotLabelsError):
+    """A table about cases, such as data sets keep beside their labels."""
+
+
 class Entry(NamedTuple):
     place: str  # where in the file, such as "row 7"
     start_s: float

@@ -4,19 +4,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from trocar.clock import parse_time
-from trocar.labels.annotation import Annotation, Entry, NotLabelsError, at, mistake
-from trocar.labels.text import read_text
+from trocar.labels.annotation import Annotation, Entry, NotLabelsError, at
 from trocar.timeline import PHASE_TRACK
 
 
-def read(path: Path) -> list[Annotation]:
+def read(path: Path, root: ElementTree.Element) -> list[Annotation]:
     """The first track that has spans gives the phases; the others keep their names."""
-    try:
-        root = ElementTree.fromstring(read_text(path, encodings=None))  # XML names its own
-    except ElementTree.ParseError as error:
-        raise mistake(path, f"row {error.position[0]}", f"broken XML ({error})") from error
     if root.tag != "annotation" or root.find("body") is None:
-        raise NotLabelsError(f"{path}: this XML is not an ANVIL annotation")
+        raise NotLabelsError(f"{path}: this XML is not an annotation of ANVIL or ELAN")
     videos = [*root.findall("head/video[@master='true']"), *root.findall("head/video")]
     annotations: list[Annotation] = []
     left_out = []

@@ -20,16 +20,20 @@ from trocar.labels.annotation import (
     mistake,
     until_next,
 )
+from trocar.labels.frames import Extent, filling_rate
+from trocar.labels.layout import unsure, usual_track
+from trocar.labels.names import says_none
 from trocar.timeline import PHASE_TRACK, UNLABELLED, Timeline
 from trocar.workflows import CHOLEC80_PHASES, CHOLEC80_TOOLS, M2CAI_PHASES
 
 FPS = 25.0
+_SAME_RATE = 0.02
 TOOLS_TRACK = "tools"
 _OPENING = re.compile(
-    r"\s*(frame[ \t]+\S|\d[\d.e+]*[ \t]+(\d[\d.e+]*[ \t]*$|[^\W\d]))", re.I | re.M
+    r"\s*(frame[ \t]+\S|\d[\d.e+]*[ \t]+-?\d[\d.e+]*[ \t]*$|\d+[ \t]+[^\W\d])", re.I | re.M
 )
 _HEADER = re.compile(r"\s*frame\b.*", re.I)
-_TOOLS_HEADER = re.compile(rf'^"?(?i:frame)"?([,;\t])"?(?:{"|".join(CHOLEC80_TOOLS)})\b', re.M)
+_FLAGS = re.compile(r"\s*\S+(?:[ \t]+[01](?:\.0+)?)+[ \t]*$", re.M)
 # A row, and the next ones that differ from it only in their frame. Most files have few such runs.
 _RUN = re.compile(r"^[^\S\n]*(\S+)(.*)((?:\n *[0-9]{1,10}\2$){0,4096})", re.M)
 _NAMED_TRACK = re.compile(r"Frame \((.+)\)")
@@ -44,25 +48,29 @@ class _Run(NamedTuple):
     words: list[str]
 
 
-def tool_rows(text: str) -> str | None:
-    """A tool file in its published form, however a spreadsheet has saved it; None if it is none."""
-    if not (found := _TOOLS_HEADER.search(text, endpos=4096)):
-        return None
-    titles = "\n" * text.count("\n", 0, found.start())  # so that rows keep their numbers
-    return titles + text[found.start() :].replace('"', "").replace(found[1], "\t")
-
-
 def recognises(text: str) -> bool:
+    """With more columns than a frame and its label, only zeros and ones make it such a file."""
+    if (heading := _HEADER.match(text)) and len(_headings(heading[0])) > 2:
+        return bool(_OPENING.match(text) and _FLAGS.match(text, heading.end()))
     return bool(_OPENING.match(text))
 
 
-def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:
+def read(path: Path, text: str, *, fps: float | None, recording: Extent | None) -> list[Annotation]:
     heading = found[0] if (found := _HEADER.match(text)) else ""
-    header = heading.strip().split("\t" if "\t" in heading.strip() else None)
+    header = _headings(heading)
     frames, runs = _rows(path, text[len(heading) :], row=heading.count("\n") + 1)
-    annotation = Annotation(path=path, format="Cholec80", entries=[], fps=(fps := fps or FPS))
     steps = np.diff(frames)
     step = int(np.sort(steps)[(len(steps) - 1) // 2]) if len(steps) else 1
+    fit_as_seconds = recording and recording.duration_s / 4 < frames[-1] <= recording.duration_s
+    if fit_as_seconds and not (header or fps) and len(runs) == len(frames) and step != FPS:
+        raise unsure(path, "its numbers may be seconds or frames")
+    filling = filling_rate(frames[-1], recording, step=step)
+    if filling and abs(filling / FPS - 1) > _SAME_RATE:
+        fps = fps or filling
+    # Trocar's own export counts from 0 at 25 fps, and its first label may lie at frame 1.
+    if frames[0] == 1 and (filling or (fps or FPS) != FPS):
+        frames = frames - 1
+    annotation = Annotation(path=path, format="Cholec80", entries=[], fps=(fps := fps or FPS))
     annotation.row_s = step / fps
     # A jump in the numbering is a gap in the labels.
     jumps = steps >= 2 * step
@@ -82,8 +90,11 @@ def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:
         annotation.rows_end_s = entries[-1].end_s
         return [annotation]
 
-    annotation.numbered = not header and entries[0].label.isdecimal()
-    for place, _, _, label, *_ in entries:
+    annotation.track = usual_track(header[-1] if header else "")
+    annotation.rows_end_s = entries[-1].end_s
+    labelled = [entry for entry in entries if not says_none(entry.label)]
+    annotation.numbered = not header and any(one.label.isdecimal() for one in labelled[:1])
+    for place, _, _, label, *_ in labelled:
         if not label:
             raise mistake(path, place, "the frame has no phase")
         if annotation.numbered and not (label.isdecimal() and len(label) < 10):
@@ -93,9 +104,8 @@ def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:
     )
     if step > 10 * fps and all_differ:  # a row for each change
         marks = (entry._replace(end_s=OPEN_END) for entry in entries)
-        annotation.entries, annotation.row_s = until_next(path, marks), 0
-    else:
-        annotation.entries = joined(entries)
+        entries, annotation.row_s, annotation.rows_end_s = until_next(path, marks), 0, 0
+    annotation.entries = joined(entry for entry in entries if not says_none(entry.label))
     return [annotation]
 
 
@@ -145,6 +155,10 @@ def write(labels: LabelSet) -> str:
 
 def file_suffix(track: str) -> str:
     return "-tool.txt" if track == TOOLS_TRACK else f"-{track}.txt"
+
+
+def _headings(line: str) -> list[str]:
+    return line.strip().split("\t" if "\t" in line.strip() else None) if line else []
 
 
 def _is_present(timeline: Timeline, label: str, times_s: NDArray[np.float64]) -> list[int]:

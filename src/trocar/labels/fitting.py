@@ -7,6 +7,7 @@ from itertools import pairwise
 from trocar.clock import format_time
 from trocar.errors import InputError, Message, UsageError, reworded
 from trocar.labels.annotation import OPEN_END, OVERLAPS_TRACK, Annotation, Entry, at, mistake
+from trocar.labels.frames import slack_s
 from trocar.labels.names import checked_name, name_key
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
@@ -39,11 +40,6 @@ def to_tracks(
     moved = ", ".join(overlaps.labels)
     annotation.notes.append(f"{moved} overlapped other phases, and went to `{OVERLAPS_TRACK}`")
     return {PHASE_TRACK: phases, OVERLAPS_TRACK: overlaps}
-
-
-def slack_s(duration_s: float) -> float:
-    """How far past a recording's end a label may run."""
-    return max(1.5, duration_s / 100)
 
 
 def _spans(annotation: Annotation) -> list[Span]:

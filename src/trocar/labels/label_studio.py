@@ -9,12 +9,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from trocar.errors import InputError
+from trocar.errors import InputError, UsageError
 from trocar.labels.annotation import Annotation, Entry, at
 from trocar.timeline import PHASE_TRACK
 
 _FRAME_RATE = re.compile(r"""<Video\b[^>]*\bframerate=["']([1-9][\d.]*)["']""", re.I)
 _UPLOAD_PREFIX = re.compile(r".*upload/\d+/[0-9a-f]{8}-")
+_RATE_KEYS = ("fps", "framerate", "frame_rate", "video_fps")
+_NO_RATE = (
+    "Label Studio counts frames, and this export does not give their rate; it is the frameRate of "
+    "the project's Video tag (24 if it has none)"
+)
 
 
 def recognises(text: str) -> bool:
@@ -26,27 +31,26 @@ def read(path: Path, document: Any, *, fps: float | None) -> list[Annotation]:
         stated = _FRAME_RATE.search(document.get("project", {}).get("label_config", ""))
         fps = fps or (float(stated[1]) if stated else None)
         document = document.get("task", {}) | {"annotations": [document["annotation"]]}
-    if fps is None:
-        raise InputError(
-            f"{path}: Label Studio counts frames, and this export does not give their rate; it is "
-            "the frameRate of the project's Video tag (24 if it has none)",
-            code="needs_fps",
-        )
     annotations = []
     for number, task in enumerate(document if isinstance(document, list) else [document], start=1):
         with at(path, place := f"task {number}"):
+            rate = _own_rate(task.get("data", task)) or fps
             for annotator, controls in _work_on(task):
+                if not controls:
+                    continue
+                if rate is None:
+                    raise InputError(f"{path}: {_NO_RATE}", code="needs_fps")
                 annotations += [
                     Annotation(
                         path=path,
                         format="Label Studio",
                         entries=[
-                            entry for value in values for entry in _entries(place, value, fps)
+                            entry for value in values for entry in _entries(place, value, rate)
                         ],
                         case=_video(task.get("data", task)),
                         track=control,
                         annotator=annotator,
-                        fps=fps,
+                        fps=rate,
                     )
                     for control, values in controls.items()
                 ]
@@ -54,6 +58,16 @@ def read(path: Path, document: Any, *, fps: float | None) -> list[Annotation]:
         for annotation in annotations:
             annotation.track = PHASE_TRACK
     return annotations
+
+
+def _own_rate(data: dict[str, Any]) -> float | None:
+    """A project whose videos differ in rate keeps each one's in its task."""
+    for key, value in data.items():
+        if key.lower() in _RATE_KEYS and value:
+            if not 0 < float(value) <= 1000:
+                raise UsageError(f"{value} is no frame rate")
+            return float(value)
+    return None
 
 
 def _work_on(task: Any) -> Iterator[tuple[str, dict[str, list[Any]]]]:

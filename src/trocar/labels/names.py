@@ -1,5 +1,6 @@
 """The names of labels, tracks, people and fields."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
@@ -10,6 +11,7 @@ from trocar.errors import UsageError
 MAX_NAME_LETTERS = 200
 OUTSIDE_TRACK = "out-of-body"
 _MOST_LISTED = 10
+_NONE = re.compile(r"-[1-9](?:\.0+)?|(?i:n/a)|NA|NaN|nan|-")
 _UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff\ufffe\uffff"))
 
 
@@ -51,6 +53,11 @@ def track_name(text: str) -> str:
 def track_key(text: str) -> str:
     """What two names of one track share."""
     return OUTSIDE_TRACK if says_out_of_body(text) else name_key(text)
+
+
+def says_none(text: str) -> bool:
+    """Whether a cell stands for no value, as -1 does among the numbers of phases."""
+    return bool(_NONE.fullmatch(text))
 
 
 def says_out_of_body(name: str) -> bool:

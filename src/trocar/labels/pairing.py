@@ -15,6 +15,7 @@ _LABEL_WORDS = re.compile(
     r"|pred|predicted|predictions?|truth|gt))+$",
     re.I,
 )
+_LABEL_PREFIX = re.compile(r"^(?:labels?|annotations?|phases|gt)[\W_]+", re.I)
 
 
 class UnpairedError(UsageError):
@@ -59,6 +60,10 @@ class Pairing:
         for reading in readings:
             if found := self._loose.get(_loose(reading), set()):
                 return found
+        if readings[-1].isdecimal() and (
+            found := self._loose.get(_loose(f"video {readings[-1]}"), set())
+        ):
+            return found
         longer = [self._by_opening.get(_loose(reading), set()) for reading in readings]
         shorter = [self._loose.get(opening, set()) for opening in _openings(readings[-1])]
         return set().union(*longer, *shorter)
@@ -90,8 +95,8 @@ def _stem(name: str) -> str:
 
 
 def _readings(name: str) -> list[str]:
-    bare = _LABEL_WORDS.sub("", name) or name
-    return [name, _stem(name), _stem(bare)]
+    bare = _LABEL_PREFIX.sub("", _LABEL_WORDS.sub("", name)) or name
+    return [name, _stem(name), _stem(_LABEL_WORDS.sub("", name) or name), _stem(bare)]
 
 
 def _exact(name: str) -> str:

@@ -1,39 +1,54 @@
 """Finding label files, and telling their formats."""
 
 import json
-import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from xml.etree import ElementTree
 
 from trocar.clock import parse_time
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, UsageError, code_of
 from trocar.labels import (
     anvil,
     cataract101,
     cholec80,
     class_folders,
+    elan,
     jigsaws,
     label_studio,
     multibypass,
     table,
     trocar_json,
+    via,
     webvtt,
 )
-from trocar.labels.annotation import MAX_SPANS, Annotation, NotLabelsError, at, mistake
+from trocar.labels.annotation import (
+    MAX_SPANS,
+    Annotation,
+    CaseListError,
+    NotLabelsError,
+    at,
+    mistake,
+)
 from trocar.labels.fitting import to_tracks
+from trocar.labels.frames import Extent
 from trocar.labels.names import tidy, track_name
+from trocar.labels.options import ReadOptions, RecordingOf, parse_columns
 from trocar.labels.sheets import OTHER_SPREADSHEETS, WORKBOOK_SUFFIXES
-from trocar.labels.table_times import UNITS
 from trocar.labels.text import check_file, read_text
 from trocar.timeline import Timeline
 
 PathLike = str | os.PathLike[str]
 _TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS)
 # In a folder, a file with one of the first endings should be labels; one of the rest may be.
-_LIKELY = (*_TABLE_SUFFIXES, ".anvil", ".vtt")
+_LIKELY = (*_TABLE_SUFFIXES, ".anvil", ".eaf", ".vtt")
 _POSSIBLE = (".txt", ".json", ".xml")
+# The codes of failures that a person can settle by saying what a table's columns hold.
+_DOUBTS = (
+    *("needs_columns", "needs_fps", "needs_unit", "other_unit"),
+    *("ambiguous_clock", "ambiguous_unit", "clock_misread", "no_case_fits", "ambiguous_case"),
+)
 
 
 @dataclass(slots=True)
@@ -41,10 +56,17 @@ class ParsedFiles:
     files: dict[Path, list[Annotation]] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     passed_over: list[Path] = field(default_factory=list)
+    questions: list[table.Question] = field(default_factory=list)  # about tables that failed
 
     @property
     def annotations(self) -> list[Annotation]:
         return [annotation for file in self.files.values() for annotation in file]
+
+    def fail(self, path: Path, message: str) -> None:
+        self.failures.append(message)
+        is_table = path.suffix.lower() in (*_TABLE_SUFFIXES, ".txt")
+        if is_table and code_of(message) in _DOUBTS and (asked := table.question(path, message)):
+            self.questions.append(asked)
 
 
 def read_timeline(
@@ -52,11 +74,15 @@ def read_timeline(
     *,
     fps: float | None = None,
     unit: str | None = None,
+    columns: str | Sequence[str] | None = None,
     track: str | None = None,
     duration_s: float | None = None,
 ) -> Timeline:
     """The labels of a file about one case: its first track, or the one named."""
-    reading = read_all([path], fps=fps, unit=unit)
+    recording = Extent(duration_s) if duration_s else None
+    reading = read_all(
+        [path], fps=fps, unit=unit, columns=columns, recording_of=lambda *_: recording
+    )
     if reading.failures:
         raise InputError(reading.failures[0])
     found = [one for one in reading.annotations if track is None or one.track == track_name(track)]
@@ -71,13 +97,12 @@ def read_all(
     *,
     fps: float | None = None,
     unit: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    recording_of: RecordingOf = lambda *_: None,
     name_phases: bool = True,
 ) -> ParsedFiles:
     """Read files and folders. A file that cannot be read is reported, and the rest go on."""
-    if fps is not None and not 0 < fps < math.inf:
-        raise UsageError(f"fps must be above 0, not {fps:g}")
-    if unit is not None and unit not in UNITS:
-        raise UsageError(f"there is no unit {unit!r}; use {', '.join(UNITS)}")
+    options = ReadOptions(fps, unit, parse_columns(columns), recording_of)
     reading = ParsedFiles()
     seen: set[Path] = set()
     for given in map(Path, paths):
@@ -89,15 +114,16 @@ def read_all(
                 main = cataract101.main_table(path)
                 if (real := (path := main or path).resolve()) not in seen:
                     seen.add(real)
-                    found = cataract101.read(path, fps=fps) if main else _read(path, fps, unit)
+                    found = cataract101.read(path, fps=fps) if main else _read(path, options)
                     reading.files[path] = _checked(path, found)
             except NotLabelsError as error:
-                if given.is_dir() and path.suffix.lower() in _POSSIBLE:
+                is_stray = isinstance(error, CaseListError) or path.suffix.lower() in _POSSIBLE
+                if given.is_dir() and is_stray:
                     reading.passed_over.append(path)
                 else:
                     reading.failures.append(str(error))
             except InputError as error:
-                reading.failures.append(str(error))
+                reading.fail(path, str(error))
             except OSError as error:
                 reading.failures.append(f"{path}: {error.strerror}")
         if len(reading.passed_over) - passed_over_before == len(files):
@@ -132,26 +158,33 @@ def _checked(path: Path, annotations: list[Annotation]) -> list[Annotation]:
     return [annotation for annotation in annotations if annotation.entries]
 
 
-def _read(path: Path, fps: float | None, unit: str | None) -> list[Annotation]:
-    suffix = path.suffix.lower()
-    if suffix in (".anvil", ".xml"):
-        return anvil.read(path)
+def _read(path: Path, options: ReadOptions) -> list[Annotation]:
+    suffix, fps = path.suffix.lower(), options.fps
+    if suffix in (".anvil", ".eaf", ".xml"):
+        return _from_xml(path)
     if suffix in (*WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS):
-        return table.read(path, fps=fps, unit=unit)
+        return table.read(path, options)
     text = read_text(path)
-    if tools := cholec80.tool_rows(text):
-        return cholec80.read(path, tools, fps=fps)
-    if suffix in _TABLE_SUFFIXES:
-        return table.read(path, fps=fps, unit=unit)
     if suffix == ".json":
         return _from_json(path, text, fps)
+    if via.recognises_csv(text):
+        return via.read_csv(path, text)
     if suffix == ".vtt" or webvtt.recognises(text):
         return webvtt.read(path, text)
-    if jigsaws.recognises(text, fps=fps):
-        return jigsaws.read(path, text, fps=fps)
-    if cholec80.recognises(text):
-        return cholec80.read(path, text, fps=fps)
-    return table.read(path, fps=fps, unit=unit)
+    if suffix not in _TABLE_SUFFIXES and not options.columns:
+        if jigsaws.recognises(text, fps=fps):
+            return jigsaws.read(path, text, fps=fps)
+        if cholec80.recognises(text):
+            return cholec80.read(path, text, fps=fps, recording=options.recording_of(path, None))
+    return table.read(path, options)
+
+
+def _from_xml(path: Path) -> list[Annotation]:
+    try:
+        root = ElementTree.fromstring(read_text(path, encodings=None))  # XML names its own
+    except ElementTree.ParseError as error:
+        raise mistake(path, f"row {error.position[0]}", f"broken XML ({error})") from error
+    return elan.read(path, root) if root.tag == elan.ROOT else anvil.read(path, root)
 
 
 def _from_json(path: Path, text: str, fps: float | None) -> list[Annotation]:
@@ -166,8 +199,10 @@ def _from_json(path: Path, text: str, fps: float | None) -> list[Annotation]:
             return trocar_json.read(path, document)
         if multibypass.recognises(document):
             return multibypass.read(path, document)
+        if via.recognises(document):
+            return via.read(path, document)
         if label_studio.recognises(text):
             return label_studio.read(path, document, fps=fps)
     raise NotLabelsError(
-        f"{path}: not the JSON of Trocar, MultiBypass140 or Label Studio timelines"
+        f"{path}: not the JSON of Trocar, MultiBypass140, VIA or Label Studio timelines"
     )

@@ -6,9 +6,10 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from functools import cache, lru_cache, partial
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ _HEADER_WITHIN_ROWS = 50
 _MAX_COLUMNS = 256
 # A spreadsheet would run such a cell as a formula. An apostrophe in front keeps it text.
 _LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")
+_LIKE_A_TIME = re.compile(r"\d+(?:[.,:;]\d+)*|(?:\d+(?:[.,]\d+)? ?(?:h|m|min|s|sec) ?){1,3}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,7 @@ class Sheet:
     header: list[str]
     rows: list[Row]  # those below the header that hold anything, each as wide as it
     delimiter: str = ""
+    titles: list[list[str]] = field(default_factory=list)  # the rows above the header
 
 
 def read_sheets(path: Path, is_header: Callable[[list[str]], bool]) -> list[Sheet]:
@@ -61,6 +64,30 @@ def read_sheets(path: Path, is_header: Callable[[list[str]], bool]) -> list[Shee
         if sheet := _below_header(path, "", _csv(path, text, delimiter), is_header, delimiter):
             return [sheet]
     return []
+
+
+def read_timed_sheets(path: Path) -> list[Sheet]:
+    """The tables of a file whose rows hold numbers or times, whatever their headings, if any."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        with warnings.catch_warnings(action="ignore"):
+            book = _Workbook(path)
+            sheets = [_timed_sheet(one, book.rows(one)) for one in book.titles]
+        return [sheet for sheet in sheets if sheet]
+    text = read_text(path)
+
+    def rows(delimiter: str) -> Iterable[Row]:
+        return _words(text) if delimiter == " " else _csv(path, text, delimiter)
+
+    def times_found(delimiter: str) -> int:
+        first = (cells for _, cells in islice(rows(delimiter), _HEADER_WITHIN_ROWS))
+        return sum(sum(map(is_like_a_time, cells)) for cells in first if _is_timed(cells))
+
+    delimiter = max("\t;,| ", key=times_found)
+    return [sheet] if (sheet := _timed_sheet("", rows(delimiter), delimiter)) else []
+
+
+def is_like_a_time(cell: Cell) -> bool:
+    return not isinstance(cell, str) or bool(_LIKE_A_TIME.fullmatch(cell))
 
 
 def as_text(cell: Cell) -> str:
@@ -112,12 +139,14 @@ def _below_header(
     delimiter: str = "",
 ) -> Sheet | None:
     filled = (row for row in rows if row[1].count("") < len(row[1]))
+    titles = []
     for _, (_, cells) in zip(range(_HEADER_WITHIN_ROWS), filled, strict=False):
         if is_header(header := [as_text(cell) for cell in cells]):
             break
+        titles.append([*header, ""])
     else:
         return None
-    sheet = Sheet(name, header, [], delimiter)
+    sheet = Sheet(name, header, [], delimiter, titles)
     for place, cells in filled:
         if len(cells) != len(header):
             if delimiter and any(cells[len(header) :]):
@@ -129,6 +158,43 @@ def _below_header(
         if cells != header:
             sheet.rows.append((place, cells))
     return sheet
+
+
+def _timed_sheet(name: str, rows: Iterable[Row], delimiter: str = "") -> Sheet | None:
+    filled = (row for row in rows if row[1].count("") < len(row[1]))
+    first = list(islice(filled, _HEADER_WITHIN_ROWS))
+    above = list(takewhile(lambda row: not _is_timed(row[1]), first))
+    below = first[len(above) :]
+    if not below or sum(_is_timed(cells) for _, cells in below) < len(below) / 2:
+        return None
+    width = min(max(len(cells) for _, cells in first), _MAX_COLUMNS)
+
+    def fitted(cells: list[Cell]) -> list[Cell]:
+        return cells if len(cells) == width else [*cells, *[""] * width][:width]
+
+    headings = above[-1][1] if above else []
+    if len(headings) - headings.count("") < 2:  # a title
+        headings = []
+    body = [(place, fitted(cells)) for place, cells in chain(below, filled)]
+    return Sheet(name, list(map(as_text, fitted(headings))), body, delimiter)
+
+
+def _is_timed(cells: list[Cell]) -> bool:
+    return len(cells) - cells.count("") > 1 and any(map(is_like_a_time, cells))
+
+
+def _words(text: str) -> Iterator[Row]:
+    """Lines such as `0:30 1:10 Clipping and cutting`: the times, and the rest as one cell."""
+    for number, line in enumerate(io.StringIO(text), start=1):
+        words = tidy(line).split()
+        times: list[Cell] = list(takewhile(is_like_a_time, words))
+        rest = " ".join(words[len(times) :])
+        # In `0:30 - 1:10 Clipping`, the rest is no label, and must not pass for one.
+        is_range = rest[:1] in "-\u2013" and any(map(is_like_a_time, rest.split()[1:2]))
+        if is_range:
+            _, end, rest = [*rest.split(maxsplit=2), ""][:3]
+            times.append(end)
+        yield f"row {number}", [*times, rest.removeprefix("- ")]
 
 
 def _csv(path: Path, text: str, delimiter: str) -> Iterable[Row]:
@@ -214,6 +280,8 @@ def _cell(cell: Any, typed: object) -> Cell:
         return "" if typed is None or cell.data_type != "n" else str(typed)
     if isinstance(value, datetime) and value.year <= 1900:  # a day or more, in a clock format
         value = value - datetime(1899, 12, 31)
+    elif isinstance(value, datetime) and value.year == 1904:  # the same, in a Mac's date system
+        value = value - datetime(1904, 1, 1)
     if isinstance(value, time):
         value = datetime.combine(date.min, value) - datetime.min
     if isinstance(value, timedelta):

@@ -1,14 +1,14 @@
-"""A person's own CSV or xlsx: a label with its start, and perhaps its end; one case or many."""
+"""A table of labels in CSV or xlsx: each with its start, and perhaps its end; one case or many."""
 
-import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError
 from trocar.labels.annotation import (
     OPEN_END,
     Annotation,
@@ -20,34 +20,61 @@ from trocar.labels.annotation import (
     mistake,
     until_next,
 )
-from trocar.labels.columns import Column, find_columns
-from trocar.labels.names import OUTSIDE_TRACK, name_key, says_out_of_body, some_of
-from trocar.labels.sheets import Cell, Sheet, TimeCell, as_text, read_sheets
-from trocar.labels.table_times import TimeReader
-from trocar.timeline import PHASE_TRACK
+from trocar.labels.columns import Column, find_columns, plain_words
+from trocar.labels.edges import POINT, STATUSES, edges_in_labels, paired
+from trocar.labels.layout import Survey, chosen_layout, mostly_repeats, usual_track
+from trocar.labels.merged_cells import carry_down, coarse_to_fine
+from trocar.labels.names import OUTSIDE_TRACK, name_key, says_none, says_out_of_body, some_of
+from trocar.labels.options import ReadOptions
+from trocar.labels.sheets import Cell, Row, Sheet, as_text, read_sheets, read_timed_sheets
+from trocar.labels.table_clock import TableClock
+from trocar.workflows import CHOLEC80_TOOLS
 
 _HEADER = ("case", "start_s", "end_s", "label", "track", "annotator", "source", "confidence")
-_TRACKS = {"tool": "tools", "instrument": "tools", "event": "events"}  # by the labels' heading
-_TIMES = ("start", "end", "duration")
 _CLOSING_WORDS = ("", "end", "stop", "finish", "endofvideo", "endofsurgery", "endofoperation")
 _SUM_WORDS = ("total", "totals", "sum", "grand total")
-_FEWEST_SAMPLES = 10
 _JUMP = 1.5  # steps; less than this is the rounding of times
+_ROWS_SHOWN = 5
+_LETTERS_SHOWN = 60
 
 
-def read(path: Path, *, fps: float | None, unit: str | None) -> list[Annotation]:
-    sheets = read_sheets(path, _heads_labels)
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A table that could be read in more ways than one, with what a person needs to decide."""
+
+    file: str
+    cause: str
+    header: list[str]  # empty texts if it has none
+    rows: list[list[str]]  # the first few
+    columns: list[str]  # the likeliest role of each column, or `-`
+
+
+def read(path: Path, options: ReadOptions) -> list[Annotation]:
+    sheets = _sheets(path)
     if not sheets:
         raise NotLabelsError(
             f"{path}: no row of headings names a label and its start; "
             f"head the columns `label`, `start` and, if there are such, `end` and `case`"
         )
-    annotations = []
-    for sheet in sheets:
-        for annotation in _Table(path, sheet, fps, unit).annotations():
-            annotation.case = annotation.case or (sheet.name if len(sheets) > 1 else None)
-            annotations.append(annotation)
-    return annotations
+    return [
+        annotation
+        for sheet in sheets
+        if sheet.rows
+        for annotation in _Table(path, sheet, options).annotations(
+            case=sheet.name if len(sheets) > 1 else ""
+        )
+    ]
+
+
+def question(path: Path, cause: str) -> Question | None:
+    """What to show a person about a file; None if it is no table."""
+    with suppress(InputError):
+        for sheet in _sheets(path)[:1]:
+            shown = [sheet.header, *(row for _, row in sheet.rows[:_ROWS_SHOWN])]
+            header, *first = ([as_text(cell)[:_LETTERS_SHOWN] for cell in row] for row in shown)
+            roles = Survey(path, sheet).layout.roles(len(header))
+            return Question(str(path), cause, header, first, roles)
+    return None
 
 
 def is_an_export(path: Path) -> bool:
@@ -55,10 +82,6 @@ def is_an_export(path: Path) -> bool:
         headers = {tuple(sheet.header) for sheet in read_sheets(path, any)}
         return headers == {_HEADER}
     return False
-
-
-def _heads_labels(header: list[str]) -> bool:
-    return {"label", "start"} <= find_columns(header).keys()
 
 
 def rows(sets: Iterable[LabelSet]) -> list[tuple[str | float | None, ...]]:
@@ -72,141 +95,179 @@ def rows(sets: Iterable[LabelSet]) -> list[tuple[str | float | None, ...]]:
     ]
 
 
-class _Table:
-    def __init__(self, path: Path, sheet: Sheet, fps: float | None, unit: str | None) -> None:
-        self._path, self._sheet, self._fps = path, sheet, fps
-        self._columns = {
-            role: _only(path, role, found) for role, found in find_columns(sheet.header).items()
-        }
-        if "end" in self._columns:
-            self._columns.pop("duration", None)
-        if "case" in self._columns and name_key(self._columns["case"].heading) == "id":
-            del self._columns["case"]  # in a table of labels, it numbers the rows
-        if "source" in self._columns and not self._texts("source") <= {"", "person", "model"}:
-            del self._columns["source"]  # the table's own, with another meaning
-        if "source" not in self._columns:
-            self._columns.pop("confidence", None)
-        timed = {role: self._columns[role] for role in _TIMES if role in self._columns}
-        cells = [row[column.index] for _, row in sheet.rows for column in timed.values()]
-        self._times = TimeReader(cells, sheet.delimiter, fps)
-        # A unit beside one heading holds for the other end of the span too.
-        shared = next((c.unit for role, c in timed.items() if c.unit and role != "duration"), None)
-        self._units = {role: unit or column.unit or shared for role, column in timed.items()}
-        self._check_units(cells)
-        self._remarks = {place: None for place, row in sheet.rows if self._is_remark(row)}
-        if len(timed) == 1:
-            self._check_for_an_unknown_end()
+def _sheets(path: Path) -> list[Sheet]:
+    return read_sheets(path, _heads_labels) or read_timed_sheets(path)
 
-    def annotations(self) -> list[Annotation]:
-        marks: dict[tuple[str, ...], list[Entry]] = {}
-        spellings: dict[tuple[str, ...], tuple[str, ...]] = {}
-        case, names_cases = "", any(self._texts("case"))
+
+def _heads_labels(header: list[str]) -> bool:
+    roles = find_columns(header)
+    return "start" in roles and ("label" in roles or "remark" in roles)
+
+
+class _Table:
+    def __init__(self, path: Path, sheet: Sheet, options: ReadOptions) -> None:
+        self._path, self._sheet = path, sheet
+        chosen = options.columns and chosen_layout(path, sheet, options.columns)
+        self._layout = layout = chosen or Survey(path, sheet).sure_layout()
+        self._columns = columns = layout.columns
+        if "end" in columns:
+            columns.pop("duration", None)
+        if "source" in columns and not self._texts("source") <= {"", "person", "model"}:
+            del columns["source"]  # the table's own, with another meaning
+        if "source" not in columns:
+            columns.pop("confidence", None)
+        self._has_ends = bool({"end", "duration"} & columns.keys())
+        self._clock = TableClock(path, sheet, layout, options)
+        self._tracks = dict(layout.extras) | dict.fromkeys(layout.flags, self._usual_track)
+        if "label" in columns:
+            self._tracks = {columns["label"]: self._usual_track} | self._tracks
+        self._levels = [] if layout.flags else coarse_to_fine(list(self._tracks))
+        self._remarks: list[str] = []
+        self._points: list[str] = []
+
+    def annotations(self, *, case: str) -> list[Annotation]:
+        cases = self._rows_by_case(case)
+        annotations = []
+        for name, fps in self._clock.rates(cases).items():
+            spans = self._clock.spans(name, cases[name], fps)
+            for annotation in self._of_case(cases[name], spans):
+                annotation.case = name or None
+                annotation.fps = fps if self._clock.units["start"] == "frames" else None
+                annotation.unit_assumed = self._clock.unit_assumed
+                annotation.maybe_hours = self._clock.maybe_hours
+                annotations.append(annotation)
+        for first in [one for one in annotations if one.entries][:1]:
+            first.notes += self._notes()
+        return annotations
+
+    def _notes(self) -> Iterator[str]:
+        yield from self._clock.notes
+        if self._clock.maybe_hours:
+            yield "times that the spreadsheet holds as h:mm were read as m:ss"
+        if self._remarks:
+            yield f"passed over as a remark or a total: {some_of(self._remarks)}"
+        if self._points:
+            yield f"passed over as a point in time, with no length: {some_of(self._points)}"
+
+    def _rows_by_case(self, case: str) -> dict[str, list[Row]]:
+        cases: dict[str, list[Row]] = {}
+        spellings: dict[str, str] = {}
+        names_cases = any(self._texts("case"))
         for place, row in self._sheet.rows:
             # A case is often named on its first row alone, or in a merged cell.
             case = self._text(row, "case") or case
-            if place in self._remarks:
-                continue
-            if names_cases and not case:
+            if names_cases and not case and not self._is_remark(row):
                 raise mistake(self._path, place, "the case is missing")
-            track = self._text(row, "track") or self._usual_track
-            owner = (case, track, self._text(row, "annotator"))
-            spelled = spellings.setdefault(tuple(map(name_key, owner)), owner)
-            try:
-                marks.setdefault(spelled, []).append(self._mark(place, row))
-            except (ValueError, OverflowError):
-                with at(self._path, place):  # too slow to enter for every row
-                    raise
-        annotations = [self._annotation(*owner, marks=found) for owner, found in marks.items()]
-        if annotations and self._remarks:
-            listed = some_of(self._remarks)
-            annotations[0].notes.append(f"passed over as a remark or a total: {listed}")
-        return annotations
+            cases.setdefault(spellings.setdefault(name_key(case), case), []).append((place, row))
+        kept: dict[str, list[Row]] = {}
+        for case, its_rows in cases.items():
+            remarks = [self._is_remark(row) for _, row in its_rows]
+            carry_down(its_rows, self._levels, start=self._columns["start"])
+            for (place, row), is_remark in zip(its_rows, remarks, strict=True):
+                if is_remark:
+                    self._remarks.append(place)
+                elif self._status(place, row) == POINT:
+                    self._points.append(place)
+                else:
+                    kept.setdefault(case, []).append((place, row))
+        return kept
 
-    def _annotation(self, *owner: str, marks: list[Entry]) -> Annotation:
-        entries, row_s = until_next(self._path, marks), 0.0
-        if not {"end", "duration"} & self._columns.keys():
-            row_s = _sampling_step_s(entries)
-            entries = joined([_one_step_long(e, row_s) for e in entries] if row_s else entries)
-        annotation = Annotation(path=self._path, format="table", entries=entries, row_s=row_s)
-        annotation.case, annotation.track, annotation.annotator = owner[0] or None, *owner[1:]
-        annotation.fps = self._fps if self._units["start"] == "frames" else None
-        annotation.unit_assumed = self._units["start"] is None
-        if self._times.typed_as_minutes and self._units["start"] not in ("m:ss", "h:mm"):
-            annotation.maybe_hours = True
-            annotation.notes.append("times that the spreadsheet holds as h:mm were read as m:ss")
-        return annotation
+    def _of_case(
+        self, its_rows: Sequence[Row], spans: Sequence[tuple[float, float]]
+    ) -> Iterable[Annotation]:
+        sets: dict[tuple[str, str], Annotation] = {}
+        for column, usual in self._tracks.items():
+            marks: dict[tuple[str, str], list[tuple[Entry, str]]] = {}
+            for (place, row), span in zip(its_rows, spans, strict=True):
+                track, annotator = self._text(row, "track") or usual, self._text(row, "annotator")
+                if (owner := (name_key(track), name_key(annotator))) not in sets:
+                    sets[owner] = Annotation(
+                        path=self._path, format="table", entries=[], track=track
+                    )
+                    sets[owner].annotator = annotator
+                if mark := self._mark(column, place, row, *span):
+                    marks.setdefault(owner, []).append(mark)
+            for owner, found in marks.items():
+                self._add(sets[owner], column, found)
+        return sets.values()
 
-    def _mark(self, place: str, row: list[Cell]) -> Entry:
-        label, start_s = self._text(row, "label"), self._seconds(row, "start")
-        end_s, duration_s = self._seconds(row, "end"), self._seconds(row, "duration")
-        if start_s is None:
-            raise UsageError("the start is missing")
-        if duration_s is not None:
-            end_s = round(start_s + duration_s, 6)
-        elif end_s is not None and self._fps and self._units["end"] == "frames":
-            end_s = (round(end_s * self._fps) + self._includes_last_frame) / self._fps
-        if end_s is None:
-            return Entry(place, start_s, OPEN_END, label * (name_key(label) not in _CLOSING_WORDS))
-        confidence = self._text(row, "confidence").replace(",", ".")
-        source = name_key(self._text(row, "source")) or "person"
-        return Entry(
-            place, start_s, end_s, label, float(confidence) if confidence else None, source
+    def _add(self, annotation: Annotation, column: Column, marks: list[tuple[Entry, str]]) -> None:
+        has_edges = any(status for _, status in marks)
+        entries = paired(self._path, marks) if has_edges else [entry for entry, _ in marks]
+        starts_only = not self._has_ends and not has_edges
+        step_s = _sampling_step_s(entries, sure=bool(self._layout.flags)) if starts_only else 0
+        if step_s:
+            annotation.row_s = step_s
+            annotation.rows_end_s = max(entry.start_s for entry in entries) + step_s
+        entries = until_next(self._path, entries)
+        if step_s:
+            entries = [_one_step_long(entry, step_s) for entry in entries]
+        annotation.entries += (
+            joined(entries) if starts_only or column in self._levels[:-1] else entries
         )
+
+    def _mark(
+        self, column: Column, place: str, row: list[Cell], start_s: float, end_s: float
+    ) -> tuple[Entry, str] | None:
+        """A row's label in one column, with its status if it is a START or a STOP."""
+        label = as_text(row[column.index])
+        if self._layout.flags:
+            label = column.heading * label.startswith("1")
+        is_none = says_none(label) and tuple(self._sheet.header) != _HEADER
+        if end_s == OPEN_END:
+            label, status = self._edges.get(label) or (label, self._status(place, row))
+            is_none = is_none or name_key(label) in _CLOSING_WORDS
+            if is_none and status:
+                return None
+            return Entry(place, start_s, OPEN_END, "" if is_none else label), status
+        if is_none or (not label and any(row[one.index] != "" for one in self._levels)):
+            return None
+        entry = Entry(place, start_s, end_s, label)
+        if "source" not in self._columns:
+            return entry, ""
+        with at(self._path, place):
+            confidence = self._text(row, "confidence").replace(",", ".")
+            return entry._replace(
+                confidence=float(confidence) if confidence else None,
+                source=name_key(self._text(row, "source")) or "person",
+            ), ""
+
+    def _status(self, place: str, row: list[Cell]) -> str:
+        if (status := STATUSES.get(name_key(word := self._text(row, "status")))) is None:
+            raise mistake(self._path, place, f"{word!r} is neither START nor STOP")
+        return status
+
+    @cached_property
+    def _edges(self) -> dict[str, tuple[str, str]]:
+        return edges_in_labels({self._text(row, "label") for _, row in self._sheet.rows})
 
     @cached_property
     def _usual_track(self) -> str:
         """A table of tools, of events or of nothing but out-of-body views is no set of phases."""
-        labels = self._texts("label") - {"", "inside", "unsure"}
+        if flags := self._layout.flags:
+            one_at_a_time = all(
+                sum(as_text(row[flag.index]).startswith("1") for flag in flags) == 1
+                for _, row in self._sheet.rows
+            )
+            has_tool = any(flag.heading in CHOLEC80_TOOLS for flag in flags)
+            labels = {name_key(flag.heading) for flag in flags}
+            track = usual_track(self._path.stem) if one_at_a_time and not has_tool else "tools"
+        else:
+            labels = self._texts("label") - {"", "inside", "unsure"}
+            last_word = plain_words(self._path.stem).rpartition(" ")[2]
+            track = usual_track(self._columns["label"].heading or last_word)
         if labels and all(one == "outside" or says_out_of_body(one) for one in labels):
             return OUTSIDE_TRACK
-        heading = name_key(self._columns["label"].heading)
-        return next((track for word, track in _TRACKS.items() if word in heading), PHASE_TRACK)
-
-    @cached_property
-    def _includes_last_frame(self) -> bool:
-        """Unless a span ends on the frame where another starts."""
-        starts = {self._text(row, "start") for _, row in self._sheet.rows}
-        ends = ((self._text(row, "start"), self._text(row, "end")) for _, row in self._sheet.rows)
-        return not any(end in starts for start, end in ends if end and end != start)
+        return track
 
     def _is_remark(self, row: list[Cell]) -> bool:
         first = as_text(next((cell for cell in row if cell != ""), ""))
         if first.rstrip(": ").casefold() in _SUM_WORDS and not self._text(row, "source"):
             return True
-        times = "".join([self._text(row, role) for role in self._units])
-        if not times.strip("-\u2013\u2014") or times.casefold() in ("n/a", "n/an/a"):
+        times = [self._text(row, role).strip("\u2013\u2014") for role in self._clock.units]
+        if all(not time.strip("-") or says_none(time) for time in times):
             return True
         return row.count("") == len(row) - 1 and sum(map(str.isalpha, first)) > 3
-
-    def _check_units(self, cells: list[Cell]) -> None:
-        heading = self._columns["start"].heading
-        if "frames" in self._units.values() and not self._fps:
-            raise InputError(f"{self._path}: {heading!r} counts frames", code="needs_fps")
-        whole = all(
-            not isinstance(c, TimeCell) and (c == "" or as_text(c).isdecimal()) for c in cells
-        )
-        if self._fps and whole and not self._units["start"]:
-            raise InputError(
-                f"{self._path}: a frame rate is given, but {heading!r} does not say that it "
-                "counts frames",
-                code="needs_unit",
-            )
-
-    def _check_for_an_unknown_end(self) -> None:
-        """Reading starts alone would fill the gaps that a column of ends leaves."""
-        rows = [row for place, row in self._sheet.rows if place not in self._remarks]
-        known = {column.index for column in self._columns.values()}
-        for index, heading in enumerate(self._sheet.header):
-            if index in known or len({row[index] for row in rows}) < max(len(rows), 2):
-                continue
-            with suppress(UsageError):
-                ends_s = (self._times.seconds(row[index], self._units["start"]) for row in rows)
-                starts_s = (self._seconds(row, "start") or 0 for row in rows)
-                if all(map(operator.gt, ends_s, starts_s)):
-                    raise InputError(
-                        f"{self._path}: the column {heading!r} looks like the labels' ends; "
-                        f"head it `end`, or take it out"
-                    )
 
     def _text(self, row: list[Cell], role: str) -> str:
         return as_text(row[self._columns[role].index]) if role in self._columns else ""
@@ -214,30 +275,16 @@ class _Table:
     def _texts(self, role: str) -> set[str]:
         return set(map(name_key, {self._text(row, role) for _, row in self._sheet.rows}))
 
-    def _seconds(self, row: list[Cell], role: str) -> float | None:
-        cell = row[self._columns[role].index] if role in self._columns else ""
-        return None if cell == "" else self._times.seconds(cell, self._units[role])
 
-
-def _only(path: Path, role: str, columns: list[Column]) -> Column:
-    # The same time in two units is no conflict; two columns alike may be two tables side by side,
-    # and minutes beside seconds may be two parts of one time.
-    units = {column.unit for column in columns}
-    if len(units) < len(columns) or {"min", "s"} <= units:
-        headings = " and ".join(repr(column.heading) for column in columns)
-        raise InputError(f"{path}: the columns {headings} both give the {role}; rename one")
-    return columns[0]
-
-
-def _sampling_step_s(entries: list[Entry]) -> float:
+def _sampling_step_s(marks: list[Entry], *, sure: bool) -> float:
     """What a row lasts if rows come at a steady rate and mostly repeat their label, else 0."""
-    pairs = list(pairwise(entries))
-    if len(pairs) < _FEWEST_SAMPLES or sum(a.label == b.label for a, b in pairs) < len(pairs) / 2:
+    labels = dict(sorted((mark.start_s, mark.label) for mark in marks))
+    steps_s = [later - earlier for earlier, later in pairwise(labels)]
+    if not steps_s or not (sure or mostly_repeats(list(labels.values()))):
         return 0
-    steps_s = [b.start_s - a.start_s for a, b in pairs]
     usual_s = median(steps_s)
     steady = sum(usual_s / _JUMP < step_s < usual_s * _JUMP for step_s in steps_s)
-    return usual_s if steady >= 0.9 * len(pairs) else 0
+    return usual_s if steady >= 0.9 * len(steps_s) else 0
 
 
 def _one_step_long(entry: Entry, step_s: float) -> Entry:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from trocar.clock import parse_time
 from trocar.errors import UsageError
+from trocar.labels.frames import TIMECODE, timecode_s
 from trocar.labels.sheets import Cell, TimeCell
 
 UNITS = ("s", "ms", "min", "frames", "m:ss", "h:mm")
@@ -71,6 +72,8 @@ class TimeReader:
         cell = cell if isinstance(cell, float) else str(cell)
         if isinstance(cell, float):
             return self._from_number(cell, unit)
+        if self.fps and (timecode := TIMECODE.fullmatch(cell)):
+            return timecode_s(timecode, self.fps)
         if ":" in cell:
             return parse_time(cell) * (60 if unit == "h:mm" and cell.count(":") == 1 else 1)
         if _NUMBER.fullmatch(text := _GROUP_GAP.sub("", cell)):

@@ -10,6 +10,7 @@ from trocar.labels.annotation import Annotation, Entry, LabelSet, at, mistake
 
 NOTE = "NOTE trocar "
 _TIMES = re.compile(r"(\S+?)\s*-->\s*(\S+).*")
+_COMMENT = re.compile(r"NOTE(?:\s|$)")
 _MODELS_CUE = re.compile(r"\d+ model(?: (\S+))?")
 _TAG = re.compile(r"</?(?:[biuv]|c|lang|ruby|rt|\d[\d:.]*)(?:[ .][^<>]*)?>")
 
@@ -31,7 +32,7 @@ def read(path: Path, text: str) -> list[Annotation]:
                 )
         elif not timed and not opening.startswith(("WEBVTT", "NOTE", "STYLE", "REGION")):
             raise mistake(path, f"row {first_row}", "this cue has no `start --> end` line")
-        elif not opening.startswith("NOTE"):
+        elif not _COMMENT.match(opening):
             for index, stop in zip(timed, [*timed[1:], len(block)], strict=False):
                 annotation.entries.append(_cue(path, opening, block[index:stop]))
     return [annotation]

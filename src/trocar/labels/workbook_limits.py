@@ -7,6 +7,7 @@ import io
 import re
 import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 from trocar.errors import InputError
 
@@ -25,6 +26,7 @@ _ANY_RATIO_BYTES = 2_000_000
 _NEVER_READ = re.compile(
     r"xl/(calcChain|chart|comments|drawings|embeddings|externalLinks|media|model|pivot|printer|vba)"
 )
+_LINK = re.compile(rb"<(?:\w+:)?(?:sheet|Relationship)\s")
 _LAST_ROW = re.compile(rb".*<(?:\w+:)?row\b", re.DOTALL)
 
 
@@ -49,6 +51,8 @@ def checked_copy(path: Path) -> io.BytesIO:
                 raise over_limit(path, f"{MAX_ELEMENTS[kind]:,} XML elements of {kind}")
             if kind == "cells":
                 _check_rows(path, xml)
+            if kind != "cells":
+                _check_links(xml)
             checked.writestr(part.filename, xml)
     return copy
 
@@ -63,6 +67,21 @@ def _check_sizes(path: Path, parts: list[zipfile.ZipInfo]) -> None:
         raise over_limit(path, f"{MAX_UNPACKED_BYTES // 10**6} MB when unpacked")
     if unpacked_bytes > max(_ANY_RATIO_BYTES, MAX_PACKING_RATIO * path.stat().st_size):
         raise over_limit(path, f"{MAX_PACKING_RATIO} times its size when unpacked")
+
+
+def _check_links(xml: bytes) -> None:
+    """A part counts once towards the limits, so it may stand for only one sheet."""
+    if not _LINK.search(xml):
+        return
+    links = [
+        value.rpartition("/")[2]
+        for element in ElementTree.fromstring(xml).iter()
+        for key, value in element.items()
+        if (element.tag.rpartition("}")[2] == "sheet" and key.rpartition("}")[2] == "id")
+        or (key == "Target" and element.get("Type", "").endswith("sheet"))
+    ]
+    if len(set(links)) < len(links):
+        raise ValueError("it lists one sheet several times")
 
 
 def _kind_of(name: str) -> str:

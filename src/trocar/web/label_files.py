@@ -6,7 +6,9 @@ from pathlib import Path
 
 from trocar.errors import UsageError, code_of
 from trocar.library.aliases import alias_of
+from trocar.library.annotation.importing import Preview
 from trocar.library.verbs import Library
+from trocar.palette import colour_of
 from trocar.store.cases import printable
 from trocar.store.served_files import file_name
 
@@ -25,6 +27,34 @@ class ReplacedLabels:
     revision: int  # restoring it brings them back
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TableQuestion:
+    """A table that could be read in more ways than one."""
+
+    index: int  # among the files sent
+    cause: str
+    code: str | None
+    header: list[str]
+    rows: list[list[str]]
+    columns: list[str]  # the likeliest role of each, or `-`
+
+
+@dataclass(frozen=True, slots=True)
+class PreviewedSpan:
+    start_s: float
+    end_s: float
+    label: str
+    colour: str
+
+
+@dataclass(frozen=True, slots=True)
+class PreviewedTrack:
+    case: str
+    track: str
+    duration_s: float
+    spans: list[PreviewedSpan]
+
+
 @dataclass(frozen=True, slots=True)
 class ImportedLabels:
     cases: list[str]
@@ -32,6 +62,8 @@ class ImportedLabels:
     failures: list[str]
     codes: list[str]  # of the notes and failures
     replaced: list[ReplacedLabels]
+    questions: list[TableQuestion]
+    previews: list[PreviewedTrack]  # of a dry run
 
 
 def unpacked(body: Path, names: Sequence[str], sizes_bytes: Sequence[int]) -> list[Path]:
@@ -54,9 +86,20 @@ def unpacked(body: Path, names: Sequence[str], sizes_bytes: Sequence[int]) -> li
     return files
 
 
-def import_files(library: Library, files: Sequence[Path], *, dry_run: bool) -> ImportedLabels:
+def import_files(
+    library: Library,
+    files: Sequence[Path],
+    *,
+    dry_run: bool,
+    case: str | None,
+    columns: str | None,
+    unit: str | None,
+    fps: float | None,
+) -> ImportedLabels:
     """Import files of one folder. The messages name them as their sender does."""
-    report = library.import_labels(files, dry_run=dry_run)
+    report = library.import_labels(
+        files, dry_run=dry_run, case=case, columns=columns, unit=unit, fps=fps
+    )
     unpaired = [f"No case fits {name}." for name in report.unpaired if not report.failures]
 
     def as_sent(line: str) -> str:
@@ -82,4 +125,24 @@ def import_files(library: Library, files: Sequence[Path], *, dry_run: bool) -> I
         failures=[as_sent(line) for line in report.failures],
         codes=sorted(set(filter(None, map(code_of, report.notes + report.failures)))),
         replaced=replaced,
+        questions=[
+            TableQuestion(
+                index=files.index(Path(one.file)),
+                cause=as_sent(one.cause),
+                code=code_of(one.cause),
+                header=one.header,
+                rows=one.rows,
+                columns=one.columns,
+            )
+            for one in report.questions
+            if Path(one.file) in files
+        ],
+        previews=list(map(_coloured, report.previews)),
     )
+
+
+def _coloured(preview: Preview) -> PreviewedTrack:
+    labels = dict.fromkeys(span.label for span in preview.spans)
+    colours = {label: colour_of(index) for index, label in enumerate(labels)}
+    spans = [PreviewedSpan(s.start_s, s.end_s, s.label, colours[s.label]) for s in preview.spans]
+    return PreviewedTrack(preview.case, preview.track, preview.duration_s, spans)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from trocar.clock import format_time
 from trocar.errors import InputError, Message, UsageError, reworded
-from trocar.labels import Annotation, ParsedFiles, read_all, to_tracks
+from trocar.labels import Annotation, ParsedFiles, Question, read_all, to_tracks
 from trocar.labels.annotation import OVERLAPS_TRACK, mistake
 from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, tidy, track_name
 from trocar.library.annotation.pairing import CaseMatcher, on_track
@@ -17,9 +17,11 @@ from trocar.privacy.stretches import hides_in, keeping_hides, says_inside, witho
 from trocar.store import Case, Store, corrections, fields, labels
 from trocar.store.revisions import Revision
 from trocar.store.spelling import spelled
-from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 _FILES_A_COMMIT = 200  # a commit waits for the disk, and other writers wait for it
+_MOST_PREVIEWS = 8
+_MOST_PREVIEWED_SPANS = 1000
 _ROUNDING_S = 0.0006  # WebVTT holds milliseconds
 
 
@@ -36,12 +38,22 @@ class ImportedSet:
     replaced_labels: tuple[str, ...] = ()  # those that a person had given there
 
 
+@dataclass(frozen=True, slots=True)
+class Preview:
+    case: str
+    track: str
+    duration_s: float
+    spans: list[Span]
+
+
 @dataclass(slots=True)
 class ImportReport:
     imported: list[ImportedSet] = field(default_factory=list)
     unpaired: list[str] = field(default_factory=list)  # names that fit no case
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # nothing of these files was stored
+    questions: list[Question] = field(default_factory=list)  # about tables among the failures
+    previews: list[Preview] = field(default_factory=list, compare=False)  # of a dry run
 
 
 def import_labels(
@@ -51,6 +63,7 @@ def import_labels(
     case: str | None = None,
     fps: float | None = None,
     unit: str | None = None,
+    columns: str | Sequence[str] | None = None,
     track: str | None = None,
     annotator: str | None = None,
     skip_unknown: bool = False,
@@ -58,16 +71,21 @@ def import_labels(
 ) -> ImportReport:
     """Read label files and folders. A file that fails is reported, and the rest go on.
 
+    `columns` says which column of a table is which, as in "start,end,-,label" or
+    "label=Schritt,start=2".
     With `dry_run`, nothing is stored, and the report says what would be added or replaced.
     """
     only = None if case is None else store.cases[case]
     track = None if track is None else track_name(track)
     annotator = None if annotator is None else checked_name(annotator, of="annotator")
     listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    parsed = read_all(listed, fps=fps, unit=unit)
-    matcher = CaseMatcher(store, case=only, skip_unknown=skip_unknown, files=len(parsed.files))
+    matcher = CaseMatcher(store, case=only, skip_unknown=skip_unknown)
+    parsed = read_all(
+        listed, fps=fps, unit=unit, columns=columns, recording_of=matcher.recording_of
+    )
     with store.catalogue.savepoint(dry_run=True) if dry_run else nullcontext():
-        return _Importer(store, matcher, track, annotator).run(parsed)
+        report = _Importer(store, matcher, track, annotator).run(parsed)
+    return report if dry_run else replace(report, previews=[])
 
 
 class _Importer:
@@ -80,27 +98,29 @@ class _Importer:
 
     def run(self, parsed: ParsedFiles) -> ImportReport:
         report = self._report
-        report.failures += parsed.failures
+        report.failures, report.questions = parsed.failures, parsed.questions
         report.notes += [f"{path}: not a label file; passed over" for path in parsed.passed_over]
         # Where two files claim one track, a data set's own comes before a stray table.
         files = sorted(parsed.files.items(), key=lambda file: file[1][0].format == "table")
         for first in range(0, len(files), _FILES_A_COMMIT):
             with self._store.catalogue.writing():
                 for path, annotations in files[first : first + _FILES_A_COMMIT]:
-                    self._import(path, annotations)
+                    self._import(path, annotations, parsed)
         return report
 
-    def _import(self, path: Path, annotations: list[Annotation]) -> None:
-        report, earlier = self._report, len(self._written)
+    def _import(self, path: Path, annotations: list[Annotation], parsed: ParsedFiles) -> None:
+        report, earlier, previews = self._report, len(self._written), len(self._report.previews)
         try:
             with self._store.catalogue.savepoint():
-                paired = self._matcher.pair(path, on_track(annotations, self._track))
+                annotations = on_track(annotations, self._track)
+                paired = self._matcher.pair(path, annotations, is_alone=len(parsed.files) == 1)
                 report.imported += self._store_file(path, paired)
         except (InputError, UsageError) as error:
             while len(self._written) > earlier:
                 self._written.popitem()
+            del report.previews[previews:]
             named = reworded(error, f"{path}: {error}")
-            report.failures.append(named if isinstance(error, UsageError) else str(error))
+            parsed.fail(path, named if isinstance(error, UsageError) else str(error))
         else:
             notes = (reworded(note, f"{path}: {note}") for one in annotations for note in one.notes)
             report.notes += dict.fromkeys(notes)
@@ -146,6 +166,9 @@ class _Importer:
     ) -> ImportedSet:
         store, case = self._store, self._store.cases[name]
         timeline = spelled(store, timeline)
+        if len(self._report.previews) < _MOST_PREVIEWS:
+            spans = list(timeline.spans[:_MOST_PREVIEWED_SPANS])
+            self._report.previews.append(Preview(name, track, case.duration_s, spans))
         adds = track == OUTSIDE_TRACK
         if not adds:
             annotator = self._free_annotator(case, track, annotator, one, timeline)

@@ -7,6 +7,7 @@ from pathlib import Path
 from trocar.errors import InputError, Message, UsageError
 from trocar.labels import Annotation, cataract101, class_folders
 from trocar.labels.annotation import mistake
+from trocar.labels.frames import Extent
 from trocar.labels.names import some_of
 from trocar.labels.pairing import Pairing, UnpairedError
 from trocar.store import Case, Store
@@ -16,8 +17,8 @@ from trocar.timeline import PHASE_TRACK
 class CaseMatcher:
     """The pairing of one import's files with cases. `unpaired` gathers names that fit none."""
 
-    def __init__(self, store: Store, *, case: Case | None, skip_unknown: bool, files: int) -> None:
-        self._case, self._skip_unknown, self._several_files = case, skip_unknown, files > 1
+    def __init__(self, store: Store, *, case: Case | None, skip_unknown: bool) -> None:
+        self._case, self._skip_unknown = case, skip_unknown
         self._cases = {one.name: one for one in store.cases}
         recordings = [
             (name, source.path)
@@ -27,14 +28,23 @@ class CaseMatcher:
         self._pairing = Pairing(self._cases, recordings)
         self.unpaired: list[str] = []
 
-    def pair(self, path: Path, annotations: list[Annotation]) -> list[tuple[Case, Annotation]]:
+    def recording_of(self, path: Path, name: str | None) -> Extent | None:
+        """The recording that a file's labels will go to, as far as can be told before reading."""
+        case = self._case
+        with suppress(UsageError):
+            case = case or self._cases[self._named(path, name)]
+        return Extent(case.duration_s, case.frame_rate) if case else None
+
+    def _named(self, path: Path, name: str | None) -> str:
+        return self._pairing.of_name(name) if name else self._pairing.of_file(path)
+
+    def pair(
+        self, path: Path, annotations: list[Annotation], *, is_alone: bool
+    ) -> list[tuple[Case, Annotation]]:
         many_cases = len({one.case for one in annotations}) > 1
         if self._case and not many_cases and annotations[0].format != class_folders.FORMAT:
             with suppress(UsageError):
-                if (
-                    self._several_files
-                    and (other := self._pairing.of_file(path)) != self._case.name
-                ):
+                if not is_alone and (other := self._pairing.of_file(path)) != self._case.name:
                     raise InputError(f"{path}: its name says {other}", code="file_of_other_case")
             return [(self._case, one) for one in annotations]
         # A data set's table lists all its videos, of which people often hold only some.
@@ -43,7 +53,7 @@ class CaseMatcher:
         unknown: dict[str, str] = {}  # with the place of each
         for one in annotations:
             try:
-                name = self._pairing.of_name(one.case) if one.case else self._pairing.of_file(path)
+                name = self._named(path, one.case)
             except UnpairedError:
                 unknown.setdefault(one.case or path.name, one.entries[0].place)
             except UsageError as error:

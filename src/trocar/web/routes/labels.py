@@ -47,6 +47,12 @@ async def import_labels(
     name: Annotated[list[str], Query(min_length=1, max_length=MOST_FILES)],
     size: Annotated[list[Annotated[int, Field(ge=0)]], Query(default_factory=list)],
     dry_run: bool = False,
+    case: Annotated[
+        str | None, Query(description="Its name, where the file does not tell.")
+    ] = None,
+    columns: Annotated[str | None, Query(description="As in `start,end,-,label`.")] = None,
+    unit: Annotated[str | None, Query(description="s, ms, min, frames, m:ss or h:mm.")] = None,
+    fps: float | None = None,
 ) -> ImportedLabels:
     """Import the label file in the body. Its `name` may say which case it is for.
 
@@ -54,7 +60,16 @@ async def import_labels(
     """
     async with received(request, "labels") as body:
         files = await run_in_threadpool(unpacked, body, name, size)
-        return await run_in_threadpool(import_files, owner.library, files, dry_run=dry_run)
+        return await run_in_threadpool(
+            import_files,
+            owner.library,
+            files,
+            dry_run=dry_run,
+            case=case,
+            columns=columns,
+            unit=unit,
+            fps=fps,
+        )
 
 
 @for_owner.get("/labels", response_class=Response)

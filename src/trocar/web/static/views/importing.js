@@ -6,6 +6,7 @@ import { api, Refusal, send } from "../parts/api.js";
 import { button, chooseFiles, h, openDialog, openForm } from "../parts/dom.js";
 import { count } from "../parts/format.js";
 import { announceChange } from "../parts/library.js";
+import { askAboutTable } from "./table_question.js";
 
 const MOST_FILES = 500;
 const MOST_NAMED = 8;
@@ -20,22 +21,28 @@ const MOST_NAMED = 8;
  * @property {number} revision
  *
  * @typedef {{ cases: string[], notes: string[], failures: string[], codes: string[],
- *   replaced: Replaced[] }} Report
+ *   replaced: Replaced[], questions: import("./table_question.js").Question[],
+ *   previews: import("./table_question.js").Preview[] }} Report
+ * @typedef {import("./table_question.js").Answer} Answer
  */
 
 export function importLabels() {
   chooseFiles(previewThenImport, { multiple: true });
 }
 
-/** @param {File[]} files */
-async function previewThenImport(files) {
+/**
+ * @param {File[]} files
+ * @param {Answer} [answer] What the person has said of these files' columns.
+ */
+async function previewThenImport(files, answer) {
   if (files.length > MOST_FILES)
     throw new Refusal(`Import at most ${MOST_FILES} files at once, not ${files.length}.`);
   async function store() {
-    showResult(await post(files, false));
+    showResult(await post(files, false, answer));
     await announceChange();
   }
-  const preview = await post(files, true);
+  const preview = await post(files, true, answer);
+  if (preview.questions.length && !answer) return ask(files, preview.questions);
   if (!preview.replaced.length) return store();
   openForm(
     "Replace these labels?",
@@ -49,13 +56,35 @@ async function previewThenImport(files) {
 }
 
 /**
+ * One answer serves all the tables with the same headings. The other files follow.
+ * @param {File[]} files
+ * @param {Report["questions"]} questions
+ */
+function ask(files, questions) {
+  const [first] = questions;
+  const needsCase = first.code?.includes("case");
+  const alike = (needsCase ? [first] : questions)
+    .filter((one) => one.code === first.code && `${one.header}` === `${first.header}`)
+    .map((one) => files[one.index]);
+  const rest = files.filter((file) => !alike.includes(file));
+  return askAboutTable(first, {
+    fileCount: alike.length,
+    preview: (answer) => post(alike.slice(0, 1), true, answer),
+    onanswer: (answer) => previewThenImport(alike, answer),
+    onclose: () => rest.length && previewThenImport(rest),
+  });
+}
+
+/**
  * The files go in one call, so that the server sees when two of them are for one case.
  * @param {File[]} files
  * @param {boolean} isDryRun
+ * @param {Answer} [answer]
  * @returns {Promise<Report>}
  */
-function post(files, isDryRun) {
+function post(files, isDryRun, answer) {
   const query = {
+    ...answer,
     name: files.map((file) => file.name),
     size: files.map((file) => file.size),
     dry_run: isDryRun,

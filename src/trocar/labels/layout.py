@@ -1,0 +1,271 @@
+"""Which column of a table is which. Where headings and cells leave a doubt, it is asked."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from trocar.clock import parse_time
+from trocar.errors import InputError, UsageError
+from trocar.labels.annotation import CaseListError
+from trocar.labels.columns import (
+    NEVER_PHASES,
+    TIME_ROLES,
+    Column,
+    column_at,
+    find_columns,
+    plain_words,
+    track_of,
+)
+from trocar.labels.edges import POINT, START, STATUSES, STOP
+from trocar.labels.names import name_key, says_none
+from trocar.labels.options import ROLES, Choice
+from trocar.labels.sheets import Sheet, as_text, is_like_a_time
+from trocar.labels.table_times import TimeReader
+from trocar.timeline import PHASE_TRACK
+
+_FLAG = re.compile(r"[01](?:\.0+)?")
+
+
+@dataclass(slots=True)
+class Layout:
+    columns: dict[str, Column]  # by role
+    extras: list[tuple[Column, str]] = field(default_factory=list)  # more labels, and their track
+    flags: list[Column] = field(default_factory=list)  # each is 1 while its heading applies
+
+    def roles(self, width: int) -> list[str]:
+        """Each column's role, or `-`."""
+        found = {column.index: role for role, column in self.columns.items() if role in ROLES}
+        found |= {column.index: "extra" for column, _ in self.extras}
+        return [found.get(index, "-") for index in range(width)]
+
+
+def unsure(path: Path, cause: str) -> InputError:
+    return InputError(f"{path}: {cause}", code="needs_columns")
+
+
+def chosen_layout(path: Path, sheet: Sheet, choices: list[Choice]) -> Layout:
+    layout = Layout({})
+    keys = list(map(name_key, sheet.header))
+    for role, name in choices:
+        if name.isdecimal() and len(name) < 4 and 1 <= int(name) <= len(keys):
+            index = int(name) - 1
+        elif keys.count(name_key(name)) == 1:
+            index = keys.index(name_key(name))
+        else:
+            raise unsure(path, f"no one of its {len(keys)} columns is {name!r}")
+        column = column_at(index, heading := sheet.header[index])
+        if role != "extra":
+            layout.columns[role] = column
+        else:
+            kind = track_of(heading)
+            track = kind if kind and kind != PHASE_TRACK else f"{heading or 'column'} {index + 1}"
+            layout.extras.append((column, heading if heading and not kind else track))
+    for role, (column, *_) in find_columns(sheet.header).items():
+        if role not in ROLES:  # which cannot be chosen, and so cannot be left out
+            layout.columns[role] = column
+    return layout
+
+
+class Survey:
+    """A table's layout as far as it shows, and the first reason to doubt it."""
+
+    def __init__(self, path: Path, sheet: Sheet) -> None:
+        self._path, self._sheet = path, sheet
+        self._cells = [
+            [as_text(row[index]) for _, row in sheet.rows] for index in range(len(sheet.header))
+        ]
+        self._values = [{cell for cell in set(cells) if cell} for cells in self._cells]
+        self._doubts: list[str] = []
+        self.layout = Layout({})
+        self._columns = self.layout.columns
+        if any(sheet.header):
+            self._by_headings()
+        else:
+            self._by_cells()
+
+    def sure_layout(self) -> Layout:
+        columns = self._columns
+        if "case" in columns and not {"label", *TIME_ROLES} & columns.keys():
+            cases = self._cells[columns["case"].index]
+            if len(set(cases)) == len(cases):
+                raise CaseListError(f"{self._path}: this table lists cases, and has no labels")
+        if self._doubts:
+            raise unsure(self._path, self._doubts[0])
+        return self.layout
+
+    def _by_headings(self) -> None:
+        columns = self._columns
+        found = find_columns(self._sheet.header)
+        columns |= {role: alike[0] for role, alike in found.items()}
+        if "case" in columns and name_key(columns["case"].heading) == "id":
+            del columns["case"], found["case"]  # in a table of labels, it numbers the rows
+        self._find_status()
+        remark = columns.pop("remark", None)
+        if "label" not in columns and remark and self._other_texts() == [remark.index]:
+            columns["label"] = remark
+        if "label" in columns and "track" not in columns:
+            self._find_extras(columns["label"])
+        elif "label" not in columns and "start" in columns:
+            others = self._others()
+            if others and all(all(map(_FLAG.fullmatch, self._values[at])) for at in others):
+                self.layout.flags = [column_at(at, self._sheet.header[at]) for at in others]
+        extras = {column.index for column, _ in self.layout.extras}
+        for role, alike in found.items():
+            if role in ROLES:
+                self._check_alike(role, [one for one in alike if one.index not in extras])
+        if "start" not in columns or not ("label" in columns or self.layout.flags):
+            self._doubts.append("no row of headings names a label and its start")
+        elif not {"end", "duration", "status"} & columns.keys():
+            self._check_for_unknown_ends()
+        self._check_the_clock()
+
+    def _by_cells(self) -> None:
+        """With no headings, only a start, perhaps an end, and a label are plain."""
+        others, worded = self._others(), self._other_texts()
+        texts = worded or others[-1:]
+        times = [index for index in others if index not in texts]
+        self._columns |= {
+            role: column_at(index, "")
+            for role, index in [*zip(("start", "end"), times, strict=False), ("label", texts[-1])]
+        }
+        is_plain = False
+        if len(texts) == 1 and len(times) == 1:
+            labels, starts = self._cells[texts[0]], self._values[times[0]]
+            is_timed = bool(worded) and not all(map(str.isdecimal, starts))
+            is_plain = is_timed or mostly_repeats(labels)
+        elif len(times) == 2 and len(worded) == 1:
+            spans = sorted(zip(*(self._seconds(at) or [0.0] for at in times), strict=False))
+            is_plain = all(start < end for start, end in spans) and all(
+                earlier[1] <= later[0] + 1 and earlier[1] < later[1]
+                for earlier, later in pairwise(spans)
+            )
+        if not is_plain:
+            self._doubts.append("no row of headings says which column is which")
+
+    def _find_status(self) -> None:
+        for index in self._others():
+            words = set(map(name_key, self._values[index]))
+            statuses = {STATUSES.get(word) for word in words}
+            has_ends = bool({"end", "duration"} & self._columns.keys())
+            pairs = {START, STOP} <= statuses and not has_ends
+            if None not in statuses and (pairs or POINT in statuses):
+                self._columns["status"] = column_at(index, self._sheet.header[index])
+                return
+        label = self._columns.get("label")
+        if label and {STATUSES.get(name_key(v)) for v in self._values[label.index]} >= {
+            START,
+            STOP,
+        }:
+            self._doubts.append(f"the column {label.heading!r} holds starts and stops, not labels")
+
+    def _find_extras(self, main: Column) -> None:
+        its_track = track_of(main.heading)
+        for index in self._others():
+            heading, cells = self._sheet.header[index], self._cells[index]
+            track = track_of(heading)
+            if not track or track == PHASE_TRACK or self._numbers_the_rows(cells):
+                continue
+            # Two tools may be in use at once, but a step's number and its name are one label.
+            same = [column for column, its in self.layout.extras if its == track]
+            if track == "tools" and heading[-1].isdecimal():
+                same = []
+            elif track == its_track:
+                continue
+            if same and index in self._other_texts():
+                self.layout.extras.remove((same.pop(), track))
+            if not same:
+                self.layout.extras.append((column_at(index, heading), track))
+
+    def _check_alike(self, role: str, columns: list[Column]) -> None:
+        # The same time in two units is no conflict; two columns alike may be two tables side by
+        # side, and minutes beside seconds may be two parts of one time.
+        units = {column.unit for column in columns}
+        if len(units) < len(columns) or {"min", "s"} <= units:
+            headings = " and ".join(repr(column.heading) for column in columns)
+            self._doubts.append(f"the columns {headings} both give the {role}")
+
+    def _check_for_unknown_ends(self) -> None:
+        """Reading starts alone would fill the gaps that ends, lengths or STOP rows leave."""
+        label = self._columns.get("label")
+        if label is None:
+            return
+        labels, starts = self._cells[label.index], self._seconds(self._columns["start"].index)
+        is_sampled = mostly_repeats(labels)
+        for index in self._others():
+            heading, cells = self._sheet.header[index], self._cells[index]
+            if len(self._values[index]) == 2 and _alternates(labels, cells):
+                self._doubts.append(f"the column {heading!r} may say START and STOP")
+            times = self._seconds(index) if len(self._values[index]) > 1 else []
+            if len(times) != len(starts) or len(times) < 2 or self._numbers_the_rows(cells):
+                continue
+            rows = list(zip(starts, times, strict=True))
+            if len(set(times)) == len(times) and all(start < end for start, end in rows):
+                self._doubts.append(f"the column {heading!r} looks like the labels' ends")
+            gaps = [later[0] - sum(earlier) for earlier, later in pairwise(rows)]
+            if not is_sampled and sum(abs(gap) < 1 for gap in gaps) >= len(gaps) / 2:
+                self._doubts.append(f"the column {heading!r} looks like the labels' lengths")
+        if plain_words(label.heading).startswith("behavio") and not is_sampled:
+            self._doubts.append("no column says whether a row starts or stops its behaviour")
+
+    def _check_the_clock(self) -> None:
+        """An observation's clock may start early, or run on from one of its files to the next."""
+        shift, case = self._columns.get("shift"), self._columns.get("case")
+        shifts = set(self._values[shift.index]) if shift else set()
+        shifts |= {row[1] for row in self._sheet.titles if "shift" in find_columns(row[:1])}
+        if any(re.search(r"[1-9]", one) for one in shifts):
+            self._doubts.append("it states a time offset, so its times may not be the video's")
+        if case and plain_words(case.heading).startswith("media") and "start" in self._columns:
+            starts = self._seconds(self._columns["start"].index)
+            rows = zip(self._cells[case.index], starts, strict=False)
+            if any(a[0] != b[0] and a[1] < b[1] for a, b in pairwise(rows)):
+                self._doubts.append("its times may run on from one media file to the next")
+
+    def _others(self) -> list[int]:
+        """The columns that hold anything, and have no role yet."""
+        taken = [*self._columns.values(), *(column for column, _ in self.layout.extras)]
+        known = {column.index for column in taken}
+        return [at for at, values in enumerate(self._values) if values and at not in known]
+
+    def _other_texts(self) -> list[int]:
+        return [
+            index
+            for index in self._others()
+            if not all(is_like_a_time(one) or says_none(one) for one in self._values[index])
+        ]
+
+    def _seconds(self, index: int) -> list[float]:
+        """A column as times in any unit, in the rows that have a start; none if it holds others."""
+        start = self._columns["start"].index
+        cells = [row[index] for _, row in self._sheet.rows if is_like_a_time(row[start])]
+        with suppress(UsageError):
+            reader = TimeReader(cells[:1000], self._sheet.delimiter, fps=120)
+            return [parse_time(reader.seconds(cell, None)) for cell in cells[:1000]]
+        return []
+
+    @staticmethod
+    def _numbers_the_rows(cells: list[str]) -> bool:
+        return any(all(c == str(n) for n, c in enumerate(cells, first)) for first in (0, 1))
+
+
+def usual_track(heading: str) -> str:
+    """A table of tools or of events is no set of phases."""
+    kinds = map(track_of, plain_words(heading).split())
+    return next((kind for kind in kinds if kind and kind in NEVER_PHASES), PHASE_TRACK)
+
+
+def mostly_repeats(labels: list[str]) -> bool:
+    """As the labels do in a table with a row for each frame or second."""
+    return len(labels) > 10 and sum(a == b for a, b in pairwise(labels)) >= (len(labels) - 1) / 2
+
+
+def _alternates(labels: list[str], cells: list[str]) -> bool:
+    """Whether each label's rows go from one value to the other and back, as START and STOP do."""
+    by_label: dict[str, list[str]] = {}
+    for label, cell in zip(labels, cells, strict=True):
+        by_label.setdefault(label, []).append(cell)
+    runs = by_label.values()
+    return sum(len(run) > 1 for run in runs) > len(runs) / 2 and all(
+        run[0] == cells[0] and all(a != b for a, b in pairwise(run)) for run in runs
+    )
