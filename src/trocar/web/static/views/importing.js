@@ -33,6 +33,7 @@ export function importLabels() {
 /**
  * @param {File[]} files
  * @param {Answer} [answer] What the person has said of these files' columns.
+ * @returns {Promise<void>}
  */
 async function previewThenImport(files, answer) {
   if (files.length > MOST_FILES)
