@@ -20,7 +20,6 @@ def test_menus_say_which_column_is_which(ward, page, tmp_path):
     dialog.get_by_label("Column 2").select_option("end")
     dialog.get_by_label("Case", exact=True).select_option(RICHARD)
     expect(dialog.get_by_title("Naht, 0:06")).to_be_visible()
-    page.screenshot(path="/tmp/tables/q.png")
     dialog.get_by_role("button", name="Import").click()
     expect(page.get_by_text(f"Labelled {RICHARD}.")).to_be_visible()
     assert rows_of(ward.library.labels(RICHARD)["phase"]) == [(1, 4, "Zugang"), (6, 11, "Naht")]

@@ -48,7 +48,7 @@ const nothing = (reason) => ({ failures: [reason], previews: [] });
  * @param {() => unknown} actions.onclose
  */
 export async function askAboutTable(question, { fileCount, preview, onanswer, onclose }) {
-  /** @type {{ cases: { name: string }[] }} */
+  /** @type {{ cases: { case: string }[] }} */
   const { cases } = fileCount === 1 ? await api("cases") : { cases: [] };
   const roles = [...question.columns];
   /** @type {Answer} */
@@ -82,7 +82,7 @@ export async function askAboutTable(question, { fileCount, preview, onanswer, on
     });
   const rate = h("input", { type: "number", min: 0, step: "any" });
   rate.oninput = () => setter("fps")(rate.value);
-  const names = [["", "As the file says"], ...cases.map(({ name }) => [name, name])];
+  const names = [["", "As the file says"], ...cases.map(({ case: name }) => [name, name])];
   const dialog = openForm(
     "Which column is which?",
     [
