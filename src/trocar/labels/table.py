@@ -70,7 +70,10 @@ def question(path: Path, cause: str) -> Question | None:
     """What to show a person about a file; None if it is no table."""
     with suppress(InputError):
         for sheet in _sheets(path)[:1]:
-            shown: list[Sequence[Cell]] = [sheet.header, *(row for _, row in sheet.rows[:_ROWS_SHOWN])]
+            shown: list[Sequence[Cell]] = [
+                sheet.header,
+                *(row for _, row in sheet.rows[:_ROWS_SHOWN]),
+            ]
             header, *first = ([as_text(cell)[:_LETTERS_SHOWN] for cell in row] for row in shown)
             roles = Survey(path, sheet).layout.roles(len(header))
             return Question(str(path), cause, header, first, roles)
