@@ -73,6 +73,8 @@ WRITING = [
     Job("Search after an edit", "", "search('video02', start=60, end=80, phases='Preparation')", f'POST /api/search {{{{"moment": {MOMENT}, "phases": ["Preparation"]}}}}'),
     Job("Clear and restore labels", "labels clear video05 --track tools ; labels history video05 ; labels restore video05 --track tools", "clear_labels('video05', track='tools'), label_history('video05'), restore_labels('video05', track='tools')", f'POST {CASE}/labels/restore {{{{"revision": 1}}}}'),
     Job("Rename and merge labels", "labels rename Hook Cautery ; labels merge Bipolar --into Cautery", "rename_label('Hook', to='Cautery')"),
+    Job("A case's tools and tags", "presence {last}", "presence('{last}')"),
+    Job("Teach, list and remove a tag", "tags teach Smoke --right video01@720-740 --wrong video02@60-80 ; tags ; tags remove Smoke", "teach_tag('Smoke', right=[('video01', 720, 740)], wrong=[('video02', 60, 80)]), tags(), remove_tag('Smoke')", f'POST /api/tags {{{{"name": "Smoke", "right": [{MOMENT}], "wrong": [{MOMENT.replace("7", "1")}]}}}} ; GET /api/tags ; DELETE /api/tags?name=Smoke'),
     Job("Set a field", "fields set video01 site=A", "set_fields('video01', dict(site='A'))", f'PATCH {CASE}/fields {{{{"site": "A"}}}}'),
     Job("Import every case's fields", "fields import {fields}", "import_fields('{fields}')"),
     Job("Add, share and remove a note", "", "add_note('video01', time=1, text='a'), share_note(1, shared=False), remove_note(1)", f'POST {CASE}/notes {{{{"time_s": 1, "text": "a"}}}} ; PATCH /api/notes/1 {{{{"shared": false}}}} ; DELETE /api/notes/1'),

@@ -27,7 +27,8 @@ from trocar.library.colours import colour_order
 from trocar.library.filters import spellings_of
 from trocar.library.mentions import Mention
 from trocar.library.phases import phases_of
-from trocar.library.privacy.hiding import OUTSIDE_TRACK, Privacy, privacy_by_case_id, privacy_of
+from trocar.library.presence.tracks import presence_of
+from trocar.library.privacy.hiding import Privacy, privacy_by_case_id, privacy_of
 from trocar.library.search.by_name import Audience
 from trocar.library.search.searching import Hit
 from trocar.library.timelines import CaseTimeline, Timelines
@@ -60,13 +61,22 @@ class SearchOptions:
     wrong: list[Moment] = field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True)
+class PresenceTrack:
+    """A track whose labels may overlap."""
+
+    spans: Timeline
+    labels: Sequence[str]  # those that a person or a model has looked for
+    absent: Timeline  # where a person said so
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class OpenCase:
     """All that a role may see of one case."""
 
     visible: VisibleCase
     privacy: Privacy
-    other_tracks: Mapping[str, Timeline]
+    other_tracks: Mapping[str, PresenceTrack]
     doubts: Timeline
     edit_state: EditState | None  # this and the recordings are for the owner alone
     recordings: Sequence[Path]
@@ -124,12 +134,7 @@ class LibraryView:
         return OpenCase(
             visible=VisibleCase(timed, privacy.is_withheld, is_identified=self.is_owner),
             privacy=privacy,
-            other_tracks={
-                name: timeline
-                for name, timeline in labels.current(store, case).items()
-                if name not in (PHASE_TRACK, OUTSIDE_TRACK)
-                if self.is_owner or name in _VIEWERS_TRACKS
-            },
+            other_tracks=self._presence(case),
             doubts=self._library.doubts(case),
             edit_state=edit_state,
             recordings=self._library.recordings(case) if self.is_owner else (),
@@ -230,6 +235,17 @@ class LibraryView:
                 raise
             raise PublicError(str(error).replace(str(query), query.name)) from error
         return [(one, hit) for hit in hits if (one := cases.by_real_name.get(hit.case))]
+
+    def _presence(self, case: Case) -> dict[str, PresenceTrack]:
+        found = presence_of(self._store, case)
+        hidden = () if self.is_owner else found.hidden
+        return {
+            name: PresenceTrack(
+                without(spans, hidden), found.labels[name], without(found.absent(name), hidden)
+            )
+            for name, spans in found.tracks.items()
+            if self.is_owner or name in _VIEWERS_TRACKS
+        }
 
     def _rebuilt(self, timelines: Timelines, privacy: Mapping[int, Privacy]) -> VisibleCases:
         earlier, cases = self._latest.by_id, []

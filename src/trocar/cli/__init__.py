@@ -22,6 +22,7 @@ from trocar.cli import (
     score,
     search,
     serve,
+    tags,
 )
 from trocar.cli.options import LibraryOption, choose_library
 from trocar.cli.terminal import as_text, tell
@@ -38,6 +39,7 @@ for commands in (
     cases,
     search,
     labels,
+    tags,
     fields,
     models,
     phases,

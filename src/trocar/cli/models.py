@@ -29,7 +29,7 @@ app.add_typer(models_app, name="models")
 ModelArgument = Annotated[
     str,
     typer.Argument(
-        metavar="MODEL", help="Its number or id, or phases or search for the one in use."
+        metavar="MODEL", help="Its number or id, or the name of a task for the one in use."
     ),
 ]
 
@@ -37,7 +37,8 @@ ModelArgument = Annotated[
 @app.command()
 def train(
     task: Annotated[
-        str | None, typer.Argument(metavar="[phases|search]", help="Both, if neither is named.")
+        str | None,
+        typer.Argument(metavar="[phases|search|presence]", help="All, if none is named."),
     ] = None,
     procedure: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only its phases. Default: each procedure's.")

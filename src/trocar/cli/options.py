@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from trocar.library.verbs import Library
     from trocar.store import Case
 
+MOMENT = "CASE@T-T"
+
 LibraryOption = Annotated[
     Path | None,
     typer.Option(
@@ -101,3 +103,11 @@ def parse_pairs(pairs: list[str] | None) -> dict[str, str]:
         if "=" not in pair:
             raise UsageError(f"{pair!r} is not KEY=VALUE")
     return dict(pair.split("=", 1) for pair in pairs or [])
+
+
+def parse_moment(moment: str) -> tuple[str, str, str]:
+    case, _, times = moment.rpartition("@")
+    start, dash, end = times.partition("-")
+    if not (case and dash):
+        raise UsageError(f"{moment!r} is not {MOMENT}, such as video03@12:00-12:20")
+    return case, start, end

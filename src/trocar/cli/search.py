@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from trocar.cli.options import (
+    MOMENT,
     FieldOption,
     JsonOption,
     LibraryOption,
@@ -14,14 +15,12 @@ from trocar.cli.options import (
     WithinOption,
     open_library,
     parse_fields,
+    parse_moment,
 )
 from trocar.cli.terminal import print_json, print_table, tell
 from trocar.clock import format_time
-from trocar.errors import UsageError
 
 app = typer.Typer()
-
-_MOMENT = "CASE@T-T"
 
 
 @app.command()
@@ -49,10 +48,10 @@ def search(
     ] = None,
     field: FieldOption = None,
     right: Annotated[
-        Repeated, typer.Option(metavar=_MOMENT, help="A hit to find more of. Repeatable.")
+        Repeated, typer.Option(metavar=MOMENT, help="A hit to find more of. Repeatable.")
     ] = None,
     wrong: Annotated[
-        Repeated, typer.Option(metavar=_MOMENT, help="A hit to find less of. Repeatable.")
+        Repeated, typer.Option(metavar=MOMENT, help="A hit to find less of. Repeatable.")
     ] = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the query beside its hits (.png).")
@@ -73,8 +72,8 @@ def search(
         phases=phase or (),
         labels=label or (),
         fields=parse_fields(field),
-        right=[_parse_moment(moment) for moment in right or ()],
-        wrong=[_parse_moment(moment) for moment in wrong or ()],
+        right=[parse_moment(moment) for moment in right or ()],
+        wrong=[parse_moment(moment) for moment in wrong or ()],
         sheet=sheet,
         on_note=notes.append,
     )
@@ -101,11 +100,3 @@ def search(
             "No hits. Left out are the query's own case (see --same-case), what the filters "
             "exclude, and views outside the body (see `trocar outside`)."
         )
-
-
-def _parse_moment(moment: str) -> tuple[str, str, str]:
-    case, _, times = moment.rpartition("@")
-    start, dash, end = times.partition("-")
-    if not (case and dash):
-        raise UsageError(f"{moment!r} is not {_MOMENT}, such as video03@12:00-12:20")
-    return case, start, end

@@ -38,6 +38,7 @@ from trocar.library.clips import clipping
 from trocar.library.cohorts import comparing, reporting
 from trocar.library.intake import adding, splitting
 from trocar.library.modelling import evaluating, managing, training
+from trocar.library.presence import tags, tracks
 from trocar.library.privacy import case_boxes, hiding, thumbnails
 from trocar.library.search import by_name, searching
 from trocar.progress import Progress, silent
@@ -154,6 +155,12 @@ class Library:
     unrecognised = _verb(procedures.unrecognised)
     name_procedure = _verb(procedures.name_procedure)
     procedures = _verb(procedures.procedures)
+
+    # Tools, events and tags
+    presence = _verb(tracks.presence)
+    teach_tag = _verb(tags.teach_tag)
+    remove_tag = _verb(tags.remove_tag)
+    tags = _verb(tags.tags)
 
     # Comparing cases
     timelines = _verb(timelines.timelines)

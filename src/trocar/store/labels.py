@@ -140,12 +140,15 @@ def history(store: Store, case: Case) -> list[Revision]:
     return _select(store, f"{_EVERY} ORDER BY number", case.id)
 
 
-def names(store: Store) -> dict[str, dict[str, list[int]]]:
+def names(store: Store, *, track: str | None = None) -> dict[str, dict[str, list[int]]]:
     """By track and label, the ids of the cases that use it in any set."""
     found: dict[str, dict[str, list[int]]] = {}
-    query = "SELECT DISTINCT track, name, case_id FROM label_names ORDER BY track, key"
-    for track, name, case_id in store.catalogue.query(query):
-        found.setdefault(track, {}).setdefault(name, []).append(case_id)
+    query = """
+        SELECT DISTINCT track, name, case_id FROM label_names
+        WHERE track = coalesce(?, track) ORDER BY track, key
+    """
+    for its_track, name, case_id in store.catalogue.query(query, [track]):
+        found.setdefault(its_track, {}).setdefault(name, []).append(case_id)
     return found
 
 

@@ -49,7 +49,7 @@ class Task(Protocol[Predictor]):
     """Something that is learnt from some cases and then computed for all, such as phases."""
 
     name: str
-    track: str | None  # the label track that it cannot be trained without
+    track: str | None  # the label track that it cannot be trained without, if there is one
 
     @property
     def recipes(self) -> Mapping[str, Recipe[Any, Predictor]]:
@@ -59,6 +59,13 @@ class Task(Protocol[Predictor]):
         self, model: Model, features: FeatureRows, times_s: Times, duration_s: float
     ) -> Arrays:
         """A model's results for one case, which the library stores."""
+
+    def learns_from(self, track: str) -> bool:
+        return track == self.track
+
+    def can_learn(self, operations: Sequence[Operation]) -> bool:
+        """Whether there are the labels that it needs."""
+        return self.track is None or any(op.tracks.get(self.track) for op in operations)
 
     def recipe(self, name: str) -> Recipe[Any, Predictor]:
         if name not in self.recipes:

@@ -24,6 +24,7 @@ class Operation:
     tracks: Mapping[str, Timeline] = field(default_factory=dict)  # only what a person labelled
     fields: Mapping[str, str] = field(default_factory=dict)
     judged: Mapping[str, Timeline] = field(default_factory=dict)  # by track; else it is whole
+    procedure: str = ""  # empty if that is not known
 
     @property
     def phases(self) -> Timeline:

@@ -1,19 +1,19 @@
-"""Editing a case's phases and out-of-body track one step at a time, with undo."""
+"""Editing a case's tracks one step at a time, with undo."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from trocar.errors import UsageError
+from trocar.labels.names import track_name
 from trocar.library.annotation.edits import Change, Marked, MoveBoundary, Paint, Split, changed
 from trocar.library.phases import CasePhases, phases_of
+from trocar.library.presence.judging import Judge, MoveEdge, judge, moved_edge
 from trocar.library.privacy.hiding import OUTSIDE_TRACK, privacy_of
 from trocar.privacy.stretches import INSIDE, OUTSIDE, without
 from trocar.store import Case, Store, corrections, labels
 from trocar.store.revisions import Action, RevisionSummary
 from trocar.timeline import PHASE_TRACK, Span, Timeline
-
-EDITABLE_TRACKS = (PHASE_TRACK, OUTSIDE_TRACK)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Redo:
     kind: Literal["redo"] = "redo"
 
 
-Edit = Change | Accept | Undo | Redo
+Edit = Change | Accept | Judge | MoveEdge | Undo | Redo
 
 
 class _SetChange(NamedTuple):
@@ -80,24 +80,39 @@ def edit_labels(
     track: str = PHASE_TRACK,
     version: str | None = None,
 ) -> None:
-    """Change what `phases` gives, or the out-of-body track, and save it.
+    """Change what `phases` gives, the out-of-body track or what `presence` gives, and save it.
 
+    The tracks of `presence` take `Judge` and `MoveEdge`, and a `Paint` of one label.
     Raises StaleLabelsError if `version` is no longer that of `edit_state`.
     """
-    if track not in EDITABLE_TRACKS:
-        raise UsageError(f"cannot edit {track!r}; choose {' or '.join(EDITABLE_TRACKS)}")
+    track = track_name(track)
     with store.catalogue.writing():
         found = store.cases[case]
         if version not in (None, _version(store, found, _history(store, found))):
             raise labels.StaleLabelsError(f"the labels of {found.name} were changed elsewhere")
         if isinstance(edit, Undo | Redo):
             _step(store, found, edit)
+        elif track not in (PHASE_TRACK, OUTSIDE_TRACK):
+            judge(store, found, track, _judgements(store, found, track, edit))
+        elif isinstance(edit, Judge | MoveEdge):
+            raise UsageError(f"the track {track} has one label at a time; paint it instead")
         elif track == PHASE_TRACK:
             timeline, marks = _edited_phases(store, found, edit)
             action: Action = "accepted" if isinstance(edit, Accept) else "edited"
             labels.write(store, found, track, timeline, marks=marks, action=action)
         else:
             corrections.write(store, found, _said(store, found, edit))
+
+
+def _judgements(store: Store, case: Case, track: str, edit: Edit) -> list[Judge]:
+    match edit:
+        case Judge():
+            return [edit]
+        case MoveEdge():
+            return moved_edge(store, case, track, edit)
+        case Paint(start_s, end_s, str(label)):
+            return [Judge(start_s, end_s, label)]
+    raise UsageError(f"on {track}, say that a label is present or absent, or move its edge")
 
 
 def _edited_phases(store: Store, case: Case, edit: Change | Accept) -> Marked:
@@ -153,6 +168,7 @@ def _step(store: Store, case: Case, edit: Undo | Redo) -> None:
             change.track,
             old.timeline if old else Timeline(),
             marks=old.marks if old else (),
+            judged=old.judged if old else Timeline(),
             annotator=change.annotator,
             action="undone" if is_undo else "redone",
             with_previous=labels.last_number(store, case) > last,
@@ -161,12 +177,9 @@ def _step(store: Store, case: Case, edit: Undo | Redo) -> None:
 
 
 def _history(store: Store, case: Case) -> list[RevisionSummary]:
-    """The revisions that the page shows: the reference's phases, and everybody's corrections."""
-    return [
-        one
-        for one in labels.summaries(store, case)
-        if one.track == OUTSIDE_TRACK or (one.track == PHASE_TRACK and one.is_reference)
-    ]
+    """The revisions that the page shows: each track's reference, and everybody's corrections."""
+    summaries = labels.summaries(store, case)
+    return [one for one in summaries if one.track == OUTSIDE_TRACK or one.is_reference]
 
 
 def _acts(history: list[RevisionSummary]) -> tuple[list[_Act], list[_Act]]:
@@ -196,5 +209,5 @@ def _acts(history: list[RevisionSummary]) -> tuple[list[_Act], list[_Act]]:
 def _version(store: Store, case: Case, history: list[RevisionSummary]) -> str:
     in_force = {one.track: one.number for one in history}
     model = store.models.active().model_for(case, "phases")
-    numbers = (in_force.get(track, 0) for track in EDITABLE_TRACKS)
+    numbers = (in_force[track] for track in sorted(in_force))
     return "-".join([*map(str, numbers), model.id if model else "none"])

@@ -16,13 +16,13 @@ from trocar.library.modelling.courses import Course, courses_of
 from trocar.library.modelling.fitting import Fitting
 from trocar.library.modelling.managing import ModelSummary, models, switch_to
 from trocar.library.modelling.operations import operations
+from trocar.library.presence import detectors
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.active_models import PROCEDURE_TASK
-from trocar.store.labels import truth_of_all
+from trocar.store.labels import presence_sets, truth_of_all
 from trocar.tasks.registry import TASKS
 from trocar.tasks.trainer import Trainer
-from trocar.timeline import PHASE_TRACK
 from trocar.training import Model, Operation, Run
 from trocar.training.limits import ENOUGH_FRAMES, require_within_limits
 
@@ -52,8 +52,9 @@ def train(
     progress: Progress = silent,
     on_note: Callable[[str], None] = lambda note: None,
 ) -> list[Trained]:
-    """Train the model for "phases", for "search", or both, and switch the library to it.
+    """Train the model for "phases", "search" or "presence", or all, and switch the library to it.
 
+    With no task named, the tags are learnt again too.
     Each procedure gets a phase model of its own; with `procedure`, only that one is trained.
     Nothing is learnt from the cases in `exclude`. A `quick` refit keeps the encoder as it is.
     After a kill, the same call carries on. A Dask `cluster` applies the result.
@@ -73,7 +74,7 @@ def train(
         if quick:
             _require_refittable(store, excluded)
         examples = _examples(store, excluded=excluded, seed=seed)
-        names = [task] if task else _trainable(examples, on_note)
+        names = [task] if task else _trainable(examples, recipe, on_note)
         trainers = {name: Trainer(TASKS[name], recipe, settings) for name in names}
         courses = courses_of(store, examples, only=procedure, on_note=on_note)
         labelled = [example for example in examples if example.phases]
@@ -91,12 +92,15 @@ def train(
         encoder = fitting.shared_encoder
         if recipe == "default" and encoder and encoder.id != run.stock.id:
             for model in _left_behind(store, encoder, retrained=names, courses=courses):
-                fitting.follow(model, encoder)
+                if TASKS[model.task].can_learn(examples) or model.task == PROCEDURE_TASK:
+                    fitting.follow(model, encoder)
 
         before = {model.id: model for model in models(store) if model.active}
         saved = fitting.save()
         switch_to(store, saved, cluster=cluster, progress=progress)
         run.clear(keep=[tuned.encoder for tuning in store.models.tunings() for tuned in tuning])
+        if task is None or any(model.task == "search" for model in saved):
+            detectors.learn_all(store, exclude={case.id for case in excluded}, progress=progress)
         after = {model.id: model for model in models(store)}
     return [Trained(after[new.id], before.get(fitting.replaced[new.id])) for new in saved]
 
@@ -126,8 +130,14 @@ def _examples(store: Store, *, excluded: list[Case], seed: int) -> list[Operatio
     cases = [case for case in store.cases if case.id not in left_out]
     if not cases:
         raise UsageError("there is no case to learn from", code="no_cases")
-    tracks = {task.track for task in TASKS.values() if task.track}
-    labelled = {case_id for track in tracks for case_id in truth_of_all(store, track=track)}
+    tracks = {key: set(own) for key, own in truth_of_all(store).items()}
+    for case_id, sets in presence_sets(store).items():  # which may say only what is absent
+        tracks.setdefault(case_id, set()).update(one.track for one in sets if one.judged)
+    labelled = {
+        case_id
+        for case_id, own in tracks.items()
+        if any(task.learns_from(track) for task in TASKS.values() for track in own)
+    }
     unlabelled = [case for case in cases if case.id not in labelled]
     drawn = random.Random(seed).sample(unlabelled, min(len(unlabelled), _UNLABELLED_CASES))
     before = accumulate(map(_frame_count, drawn), initial=0)
@@ -139,12 +149,13 @@ def _frame_count(case: Case) -> float:
     return case.duration_s * min(case.rate_hz, case.frame_rate)
 
 
-def _trainable(examples: list[Operation], on_note: Callable[[str], None]) -> list[str]:
-    """The tasks that have the labels they need."""
-    tracks = {None, *(name for one in examples for name, spans in one.tracks.items() if spans)}
-    names = [name for name, task in TASKS.items() if task.track in tracks]
-    if PHASE_TRACK not in tracks:
-        on_note(f"No case has phase labels yet, so only {' and '.join(names)} is trained.")
+def _trainable(examples: list[Operation], recipe: str, on_note: Callable[[str], None]) -> list[str]:
+    """The tasks that have the labels they need, and the recipe unless none has it."""
+    names = [name for name, task in TASKS.items() if task.can_learn(examples)]
+    names = [name for name in names if recipe in TASKS[name].recipes] or names
+    if not any(example.phases for example in examples):
+        verb = "is" if len(names) == 1 else "are"
+        on_note(f"No case has phase labels yet, so only {' and '.join(names)} {verb} trained.")
     return names
 
 

@@ -11,6 +11,7 @@ from trocar.web.routes import (
     media,
     procedures,
     search,
+    tags,
     teaching,
 )
 
@@ -19,6 +20,6 @@ _FOR_ANYONE = [
 ]
 _FOR_OWNER = [
     topic.for_owner
-    for topic in (library, cases, media, labels, boxes, teaching, compare, procedures, jobs)
+    for topic in (library, cases, media, labels, boxes, tags, teaching, compare, procedures, jobs)
 ]
 ROUTERS = {"viewer": _FOR_ANYONE, "owner": _FOR_ANYONE + _FOR_OWNER}

@@ -32,6 +32,9 @@ class Track:
     name: str
     spans: list[SpanOut]
     is_editable: bool
+    # Where labels may overlap: those that were looked for, and where a person said one is absent.
+    labels: list[str] | None = None
+    absent: list[SpanOut] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +89,12 @@ def case_detail(view: LibraryView, case: Case) -> CaseDetail:
         tracks=[
             Track(PHASE_TRACK, phases, view.is_owner),
             Track(OUTSIDE_TRACK, spans_out(opened.privacy.outside), view.is_owner),
-            *(Track(name, spans_out(spans), False) for name, spans in opened.other_tracks.items()),
+            *(
+                Track(
+                    name, spans_out(its.spans), view.is_owner, [*its.labels], spans_out(its.absent)
+                )
+                for name, its in opened.other_tracks.items()
+            ),
         ],
         doubts=[Stretch(one.start_s, one.end_s) for one in opened.doubts],
         notes=[NoteOut.of(opened.visible, note) for note in view.notes(case=case)],

@@ -25,7 +25,7 @@ export class TimelineView {
   #isDrawDue = false;
   #pointers = new Map();
 
-  /** `onmove(track, time_s, to_s)` saves a dragged boundary; `onmarks` hears of new marks. */
+  /** `onmove(track, time_s, to_s, label)` saves a dragged boundary; `onmarks` hears of marks. */
   constructor(case_, player, { onmove, onmarks, signal }) {
     Object.assign(this, { player, onmove, onmarks, length_s: case_.duration_s });
     const scroller = h("div.scroller", this.#thumb);
@@ -186,7 +186,7 @@ export class TimelineView {
         this.player.seek(this.timeAt(event.offsetX));
       try {
         if (dragged && event.type === "pointerup")
-          await this.onmove(dragged.track.name, dragged.time_s, dragged.to_s);
+          await this.onmove(dragged.track.name, dragged.time_s, dragged.to_s, dragged.track.label);
       } finally {
         this.dragged = null;
         this.draw();

@@ -9,30 +9,26 @@ const MOST_ROWS_A_TRACK = 12;
 const MODEL_BAR_PX = 7;
 const INK_ON_COLOUR = "#0c0e10";
 
-/** The rows from top to bottom. A track whose spans overlap gets a row for each label. */
+/** The rows from top to bottom. A track whose labels may overlap gets a row for each. */
 export function layOut({ tracks }) {
   const rows = [
     { name: "", height: 22, paint: ruler },
     { name: "", height: 46, paint: frames },
   ];
   for (const track of tracks) {
-    const { name, spans } = track;
-    const labels = [...new Set(spans.map((span) => span.label))].sort();
-    const overlaps = spans.some((span, at) => at && span.start_s < spans[at - 1].end_s);
+    const { name, spans, labels } = track;
     if (name === PHASE_TRACK) rows.push({ name: "Phases", height: 40, track, spans, paint: bars });
     else if (name === OUTSIDE_TRACK)
       rows.push({ name: "Out of body", height: 22, track, spans, paint: bars });
-    else if (!overlaps || labels.length > MOST_ROWS_A_TRACK) {
+    else if (labels.length > MOST_ROWS_A_TRACK) {
       rows.push({ name: capitalised(name), height: 22, spans, paint: bars });
     } else {
       rows.push(
-        ...labels.map((label) => ({
-          name: label,
-          label,
-          height: 13,
-          spans: spans.filter((span) => span.label === label),
-          paint: bars,
-        })),
+        ...labels.map((label) => {
+          const own = (each) => each.filter((span) => span.label === label);
+          const part = { ...track, label, spans: own(spans), absent: own(track.absent) };
+          return { name: label, label, height: 14, track: part, spans: part.spans, paint: bars };
+        }),
       );
     }
   }
@@ -102,14 +98,17 @@ function bars(pen, view, row, theme) {
   const [top, height] = [row.top + margin, row.height - 2 * margin];
   const { dragged } = view;
   const isDragged = (time_s) =>
-    dragged?.track.name === row.track?.name && dragged?.time_s === time_s;
+    dragged?.track.name === row.track?.name &&
+    dragged?.track.label === row.label &&
+    dragged?.time_s === time_s;
   const xOf = (time_s) =>
     Math.min(Math.max(view.xOf(isDragged(time_s) ? dragged.to_s : time_s), -4), view.width + 4);
   const shown = row.spans
     .map((span) => [span, xOf(span.start_s), xOf(span.end_s)])
     .filter(([, left, right]) => right > 0 && left < view.width && right > left);
   const isPhases = row.track?.name === PHASE_TRACK;
-  const plain = theme(row.track ? "danger" : "track");
+  const plain = theme(row.track?.name === OUTSIDE_TRACK ? "danger" : "track");
+  const bar = row.label ? 3 : MODEL_BAR_PX;
   pen.fillStyle = theme("raised");
   pen.fillRect(0, top, view.width, height);
   for (const [span, left, right] of shown) {
@@ -119,15 +118,15 @@ function bars(pen, view, row, theme) {
       const half = height / 2;
       pen.fill(new Path2D(`M${left} ${top}l${half} ${half}l${-half} ${half}z`));
     } else if (span.source === "model") {
-      pen.fillRect(left, top + height - MODEL_BAR_PX, width, MODEL_BAR_PX);
+      pen.fillRect(left, top + height - bar, width, bar);
       if (span.is_accepted) pen.fillRect(left, top, width, 3);
-      pen.globalAlpha = isPhases ? 0.2 : 0.45;
+      pen.globalAlpha = isPhases ? 0.2 : row.label ? 0.3 : 0.45;
     }
     pen.fillRect(left, top, width, height);
     pen.globalAlpha = 1;
   }
   pen.strokeStyle = plain;
-  for (const span of row.track?.name === OUTSIDE_TRACK ? view.case.shown : []) {
+  for (const span of row.track?.name === OUTSIDE_TRACK ? view.case.shown : (row.track?.absent ?? [])) {
     const left = xOf(span.start_s);
     pen.strokeRect(left + 0.5, top + 0.5, Math.max(xOf(span.end_s) - left - 2, 1), height - 1);
   }

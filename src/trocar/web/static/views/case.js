@@ -16,6 +16,7 @@ import { OpenCase } from "./case_state.js";
 import { notesPanel } from "./case_notes.js";
 import { outsidePanel } from "./case_outside.js";
 import { phasesPanel } from "./case_phases.js";
+import { presencePanel } from "./case_presence.js";
 import { askCollection } from "./collections.js";
 
 export async function showCase(root, { id, params, signal }) {
@@ -27,7 +28,8 @@ export async function showCase(root, { id, params, signal }) {
   open.mark({ in_s: number("in"), out_s: number("out") });
 
   const timeline = new TimelineView(open.case, player, {
-    onmove: (track, time_s, to_s) => open.edit({ kind: "move", time_s, to_s }, track),
+    onmove: (track, time_s, to_s, label) =>
+      open.edit({ kind: label ? "edge" : "move", time_s, to_s, label }, track),
     onmarks: (marks) => open.mark(marks),
     signal,
   });
@@ -221,6 +223,7 @@ function sidePanel(open, signal) {
   const tabs = h("div.tabs");
   const panels = {
     Phases: phasesPanel(open, signal),
+    Tools: presencePanel(open),
     Notes: notesPanel(open, signal),
     ...(isOwner() && { Privacy: withBoxes(outsidePanel(open, signal), open, signal) }),
     Details: detailsPanel(open),

@@ -5,9 +5,10 @@ import { button, checkbox, fill, h, select } from "../parts/dom.js";
 import { capitalised, clock, count } from "../parts/format.js";
 import { isFinished, jobRow, jobs, onJobs, startJob } from "../parts/jobs.js";
 import { labellingChip, libraryEvents, momentLink, picture, ribbon } from "../parts/library.js";
+import { loadTags, tagTable } from "./tags.js";
 import { unrecognisedGroups } from "./unrecognised.js";
 
-const TASKS = { phases: "Phases", search: "Search" };
+const TASKS = { phases: "Phases", search: "Search", presence: "Tools and events" };
 
 export async function showReview(root, { params, signal }) {
   const procedure = params.get("procedure") || null;
@@ -32,10 +33,11 @@ export async function showReview(root, { params, signal }) {
   );
 
   async function load() {
-    const [waiting, { models }, listed] = await Promise.all([
+    const [waiting, { models }, listed, tags] = await Promise.all([
       api("queue", { signal, query: { procedure } }),
       api("models", { signal }),
       api("procedures", { signal }),
+      loadTags(),
     ]);
     const names = listed.procedures.map(({ name }) => name);
     const own = listed.procedures.find(({ name }) => name === procedure);
@@ -76,6 +78,7 @@ export async function showReview(root, { params, signal }) {
           ),
         );
       }),
+      tagTable(tags),
     );
   }
   let followed;

@@ -20,6 +20,7 @@ import { MomentPane, markPlaying, momentCard } from "../parts/moments.js";
 import { bare } from "../parts/spans.js";
 import { askCollection } from "./collections.js";
 import { showFind } from "./find.js";
+import { askTag } from "./tags.js";
 
 const PAGE = 24;
 const MOST_HITS = 240;
@@ -173,6 +174,7 @@ export async function showSearch(root, { params, signal }) {
             icon: "bookmark",
             look: "quiet",
           }),
+        isOwner() && button("Save as a tag", () => askTag(right, marked(false))),
       ],
     );
     return search();

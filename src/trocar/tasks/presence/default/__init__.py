@@ -1,0 +1,1 @@
+"""The default recipe for presence: a linear head for each label, on pooled features."""
