@@ -74,7 +74,10 @@ def verbs(library: Library, names: Names) -> Iterator[Runner]:
 @contextmanager
 def routes(library: Library, names: Names) -> Iterator[Runner]:
     version = Library(library.path).edit_state("video01").version
-    with served(library.path) as urls, client_of(urls["url"]) as client:
+    with (
+        served(library.path, "--live", str(names["recording"])) as urls,
+        client_of(urls["url"]) as client,
+    ):
         client.timeout = None
 
         def run(job: Job) -> None:

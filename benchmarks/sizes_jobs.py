@@ -62,6 +62,7 @@ READING = [
     Job("Fetch that clip", route="GET /api/exports/1/video ; GET /api/exports/1/sheet"),
     Job("Clip a collection", "clip --collection 'Talk 0' -o {out}/b.mp4", "clip_collection('Talk 0', output='{out}/b.mp4'), reel([('video01', 1, 2)], output='{out}/c.mp4')"),
     Job("Follow a 32 s file", "live {recording}", "live('{recording}')"),
+    Job("The live page", route="GET /api/live ; GET /api/live/setup ; PUT /api/live {{}} ; DELETE /api/live"),
     Job("Folders and jobs", route="GET /api/folders ; GET /api/jobs ; DELETE /api/jobs/1"),
 ]  # fmt: skip
 

@@ -28,6 +28,7 @@ def everything_asked(ward, client):
         "/api/cases": [{}, {"sort": "field:surgeon"}, {"sort": "added"}, {"labelling": "person"}],
         "/api/notes": [{}, {"words": "ring"}],
         "/api/collections": [{}],
+        "/api/live": [{}],
         "/api/find": [
             *({"name": name} for name in ("o", "cough", "ring", "practis", "nothing", " ")),
             *({"name": "o", key: "?=?"} for key in ("field", "phase")),

@@ -8,6 +8,7 @@ from trocar.web.routes import (
     jobs,
     labels,
     library,
+    live,
     media,
     procedures,
     search,
@@ -16,10 +17,22 @@ from trocar.web.routes import (
 )
 
 _FOR_ANYONE = [
-    topic.for_anyone for topic in (library, cases, media, search, find, teaching, compare)
+    topic.for_anyone for topic in (library, live, cases, media, search, find, teaching, compare)
 ]
 _FOR_OWNER = [
     topic.for_owner
-    for topic in (library, cases, media, labels, boxes, tags, teaching, compare, procedures, jobs)
+    for topic in (
+        library,
+        live,
+        cases,
+        media,
+        labels,
+        boxes,
+        tags,
+        teaching,
+        compare,
+        procedures,
+        jobs,
+    )
 ]
 ROUTERS = {"viewer": _FOR_ANYONE, "owner": _FOR_ANYONE + _FOR_OWNER}
