@@ -13,6 +13,7 @@ from trocar.cli import (
     clip,
     evaluate,
     fields,
+    find,
     labels,
     models,
     phases,
@@ -38,6 +39,7 @@ app = typer.Typer(
 for commands in (
     cases,
     search,
+    find,
     labels,
     tags,
     fields,
