@@ -6,7 +6,7 @@ from tests.cohort.steps import enter, timeline
 from trocar import Library, Timeline
 from trocar.cohort import CaseFigures, summarise
 from trocar.demo.scripts import Phase, scripts
-from trocar.library import demo
+from trocar.library import demo_cases
 
 
 def hurried(script):
@@ -21,7 +21,7 @@ def hurried(script):
 @pytest.fixture
 def brief(monkeypatch):
     """A labelled operation that ends outside the body, and an unlabelled one."""
-    monkeypatch.setattr(demo, "scripts", lambda: [hurried(one) for one in scripts()[2:4]])
+    monkeypatch.setattr(demo_cases, "scripts", lambda: [hurried(one) for one in scripts()[2:4]])
 
 
 @pytest.mark.parametrize("all_have_phases", [False, True])
@@ -64,7 +64,7 @@ def test_a_library_with_a_real_case_is_refused(library, trocar):
 
 def test_the_default_library_is_left_for_real_cases(make_library, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_data_path", lambda name: tmp_path)
-    monkeypatch.setattr(demo, "scripts", lambda: [hurried(scripts()[0])])
+    monkeypatch.setattr(demo_cases, "scripts", lambda: [hurried(scripts()[0])])
     monkeypatch.delenv("TROCAR_LIBRARY")
     make_library(tmp_path / "demo")
     drawn = Library().demo()
