@@ -120,9 +120,9 @@ class LibraryView:
             raise no_case(alias)
         return case
 
-    def resolve(self, moment: Moment) -> tuple[str, float, float]:
+    def resolve(self, moment: Moment) -> tuple[Case, float, float]:
         """A moment as the library's verbs take it."""
-        return self.case(moment.case_id).name, moment.start_s, moment.end_s
+        return self.case(moment.case_id), moment.start_s, moment.end_s
 
     def open(self, case: Case) -> OpenCase:
         store = self._store
@@ -153,7 +153,7 @@ class LibraryView:
         if time_s is None:
             stretches = without([Span(0, case.duration_s)], privacy_of(self._store, case).hidden)
             time_s = max(stretches, key=lambda span: span.duration_s, default=Span(0, 1)).middle_s
-        return self._library.thumbnail(case.name, time_s, safe=not self.is_owner)
+        return self._library.thumbnail(case, time_s, safe=not self.is_owner)
 
     def piece(self, case: Case, start_s: float, end_s: float) -> bytes:
         return self._library.piece(case, start_s, end_s, safe=not self.is_owner)
