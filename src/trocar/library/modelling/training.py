@@ -65,7 +65,7 @@ def train(
         if task not in (None, PROCEDURE_TASK):
             raise UsageError(f"the model for {task} serves every procedure, so takes none")
         task = PROCEDURE_TASK
-    if task is None and (settings or recipe == "hybrid"):
+    if task is None and (settings or sum(recipe in one.recipes for one in TASKS.values()) == 1):
         raise UsageError(f"that recipe or setting belongs to one model: name {' or '.join(TASKS)}")
     if quick and recipe != "default":
         raise UsageError(f"a quick refit is of the default recipe, not of {recipe!r}")
