@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trocar.cli.options import JsonOption, LibraryOption, expand_wildcards, open_library
+from trocar.cli.options import (
+    FpsOption,
+    JsonOption,
+    LibraryOption,
+    UnitOption,
+    expand_wildcards,
+    open_library,
+)
 from trocar.cli.terminal import as_text, print_json, print_table, tell
 from trocar.clock import format_time
 from trocar.errors import UsageError, code_of
@@ -20,13 +27,6 @@ app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Import, list, change and export labels.")
 app.add_typer(commands, name="labels")
 
-FpsOption = Annotated[
-    float | None,
-    typer.Option(help="The rate of frame numbers. Default: 25 in Cholec80 files, 30 in JIGSAWS."),
-]
-UnitOption = Annotated[
-    str | None, typer.Option(help="Of a table's times: s, ms, min, frames, m:ss or h:mm.")
-]
 TrackOption = Annotated[str, typer.Option(metavar="NAME", help="The track.")]
 AnyTrackOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this track.")]
 AnnotatorOption = Annotated[str | None, typer.Option(metavar="NAME", help="Whose labels.")]

@@ -43,6 +43,13 @@ FieldOption = Annotated[
 PhaseOption = Annotated[
     Repeated, typer.Option(metavar="NAME", help="Only cases with this phase. Repeatable.")
 ]
+FpsOption = Annotated[
+    float | None,
+    typer.Option(help="The rate of frame numbers. Default: 25 in Cholec80 files, 30 in JIGSAWS."),
+]
+UnitOption = Annotated[
+    str | None, typer.Option(help="Of a table's times: s, ms, min, frames, m:ss or h:mm.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RecipeOption = Annotated[str, typer.Option(help="default, paper, or for phases also hybrid.")]
 SettingsOption = Annotated[

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from trocar.cli import score_tables
-from trocar.cli.labels import FpsOption, UnitOption
-from trocar.cli.options import JsonOption, LibraryOption, open_library
+from trocar.cli.options import FpsOption, JsonOption, LibraryOption, UnitOption, open_library
 from trocar.cli.terminal import print_json, tell
 
 app = typer.Typer()
