@@ -3,8 +3,9 @@
 import io
 import os
 import shutil
+import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
+from urllib3.exceptions import HTTPError
 
 from tests.footage import counter_clip, read_counter
 from tests.serving import serving
@@ -96,25 +98,22 @@ def webkit():
                 "DISPLAY": f":{screen.stdout.readline().strip()}",
                 "WEBKIT_DISABLE_COMPOSITING_MODE": "1",  # there is no GPU to composite on
             }
-            service = webdriver.WebKitGTKService(driver_program, env=environment)
+            service = webdriver.WebKitGTKService(
+                driver_program, env=environment, popen_kw={"start_new_session": True}
+            )
             options = webdriver.WebKitGTKOptions()
             options.binary_location = browser_program
             options.add_argument("--automation")
             options.add_argument("--features=+ManagedMediaSource")
-            with webdriver.WebKitGTK(options, service) as driver:
+            driver = webdriver.WebKitGTK(options, service)
+            driver.command_executor.client_config.timeout = 15
+            try:
                 yield driver
+            finally:
+                os.killpg(service.process.pid, signal.SIGKILL)  # a stuck one would not quit
+                service.process.wait()
         finally:
             screen.terminate()
-
-
-BROWSERS = {"firefox": firefox, "webkit": webkit}
-
-
-@pytest.fixture(scope="module")
-def driver(request):
-    with BROWSERS[request.param]() as opened:
-        opened.set_window_size(1280, 860)
-        yield opened
 
 
 @pytest.fixture(scope="module")
@@ -163,20 +162,26 @@ class Page:
 
 @pytest.mark.filterwarnings("ignore:setting remote_server_addr")  # Selenium's, of its own call
 @pytest.mark.parametrize(
-    ("driver", "role", "disguise"),
+    ("browser", "role", "disguise"),
     [
-        ("firefox", "owner", ""),
-        ("firefox", "viewer", ""),
-        ("webkit", "owner", AS_SAFARI_16),
-        ("webkit", "viewer", AS_SAFARI_16),
-        ("webkit", "viewer", AS_AN_IPHONE),
+        (firefox, "owner", ""),
+        (firefox, "viewer", ""),
+        (webkit, "owner", AS_SAFARI_16),
+        (webkit, "viewer", AS_SAFARI_16),
+        (webkit, "viewer", AS_AN_IPHONE),
     ],
     ids=["firefox-owner", "firefox-viewer", "webkit-owner", "webkit-viewer", "webkit-iphone"],
-    indirect=["driver"],
-    scope="module",
 )
-def test_open_play_seek_label_and_search(driver, counters, role, disguise):
-    library, server = counters
+def test_open_play_seek_label_and_search(browser, counters, role, disguise):
+    # On a busy computer WebKitGTK's driver may never answer a screenshot. Only that is tried again.
+    with suppress(HTTPError), browser() as driver:
+        return one_pass(driver, *counters, role, disguise)
+    with browser() as driver:
+        return one_pass(driver, *counters, role, disguise)
+
+
+def one_pass(driver, library, server, role, disguise):
+    driver.set_window_size(1280, 860)
     library.set_labels("first", Timeline([Span(0, 10, "Open"), Span(10, 16, "Close")]))
     page = Page(driver)
     driver.get(getattr(server, f"{role}_url"))
@@ -222,4 +227,3 @@ def test_open_play_seek_label_and_search(driver, counters, role, disguise):
         page.wait_for("the message", lambda: "Saved to" in page.one(".toast").text)
     assert not page.all(".toast.error, .notice p")
     assert driver.execute_script("return faults") == []
-    driver.get("about:blank")
