@@ -196,6 +196,7 @@ def test_a_1904_workbook_past_24_hours(tmp_path):
         "Beginn,Dauer,Schritt\n10,20,a\n30,40,b\n",
         "start,Dauer,label\n10,5,a\n15,5,b\n20,3,c\n",
         "Marker Name,In,Out\na,00:00:35:16,00:00:35:16\n",
+        "Media file\tBehavior\tStart\tStop\n01.mp4\ta\t1.800\t8.125\n02.mp4\ta\t227.765\t253.490\n",
         "1,10,a\n2,30,b\n3,80,c\n",
         "0 a\n30 b\n80 c\n",
         "time,label,Art\n10,a,Anfang\n20,a,Ende\n",

@@ -241,6 +241,7 @@ class Survey:
         cells = [row[index] for _, row in self._sheet.rows if is_like_a_time(row[start])]
         with suppress(UsageError):
             reader = TimeReader(cells[:1000], self._sheet.delimiter, fps=120)
+            reader.decimal_mark = reader.decimal_mark or "."  # only their order matters here
             return [parse_time(reader.seconds(cell, None)) for cell in cells[:1000]]
         return []
 
