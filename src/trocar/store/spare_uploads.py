@@ -24,7 +24,8 @@ def erase_removed(store: Store, *, copies_of: Collection[str] = ()) -> list[Path
 
 def erase_spare(store: Store, path: Path) -> None:
     """Erase one upload that is no case's recording."""
-    if not (path.is_file() and store.cases.uploads.own(path)):
+    is_file = os.path.isfile(path)  # noqa: PTH113 (Path's own raises on a name that is too long)
+    if not (is_file and store.cases.uploads.own(path)):
         raise UsageError(f"{path.name} is not an upload")
     if store.exists and store.cases.seen_at(path):
         raise UsageError(f"{path.name} is the recording of a case, and goes when that is removed")
