@@ -30,7 +30,7 @@ class Hit(Protocol):
     def end_s(self) -> float: ...
 
 
-Moment = Hit | tuple[str, str | float, str | float]  # a case, a start and an end
+Moment = Hit | tuple[str | Case, str | float, str | float]  # a case, a start and an end
 
 
 @dataclass(frozen=True, slots=True)
