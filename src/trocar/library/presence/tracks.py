@@ -10,7 +10,7 @@ from trocar.errors import LibraryError
 from trocar.labels.names import name_key
 from trocar.library.presence.predicting import Prediction, Predictor, predictors
 from trocar.library.presence.reach import reaches
-from trocar.library.privacy.hiding import privacy_by_case_id, privacy_of
+from trocar.library.privacy.hiding import Privacy, privacy_by_case_id, privacy_of
 from trocar.privacy.stretches import without
 from trocar.store import Case, Store, labels
 from trocar.store.per_case import PerCase
@@ -114,9 +114,10 @@ class _Cache:
     def now(self) -> Mapping[int, CasePresence]:
         with self._reading:
             store = self._store
-            saved, privacy = _saved_of_all.get(store), privacy_by_case_id(store)
-            models = store.models.active()
+            saved, models = _saved_of_all.get(store), store.models.active()
             in_use = predictors(store, models)
+            # Only predictions are cut by what is hidden, and finding that out may read frames.
+            privacy = privacy_by_case_id(store) if in_use else _NO_PRIVACY
             sources, ids = (saved, privacy, models.procedures), [one.id for one in in_use]
             if ids == self._predictor_ids and _are_same(sources, self._sources):
                 return self._latest
@@ -159,4 +160,5 @@ def _all_saved(store: Store) -> dict[int, tuple[Case, Sequence[Revision]]]:
     return {case.id: (case, saved.get(case.id, [])) for case in store.cases}
 
 
+_NO_PRIVACY: Mapping[int, Privacy] = {}
 _saved_of_all = PerCase(of_case=_saved, of_all=_all_saved)
