@@ -126,3 +126,13 @@ def test_an_export_that_comes_back_judges_no_more(trained, tmp_path):
     edit(trained, Judge(1, 3, "Hook"))
     trained.set_labels("c", trained.labels("c")["tools"], track="tools")
     assert np.isfinite(taught(trained, "c", "Hook")).sum() == 2
+
+
+def test_predicted_tools_are_found_by_name_and_narrow_a_search(trained):
+    hits = trained.find("hook", within="c", on_note=(notes := []).append)
+    assert [(hit.start_s, hit.source) for hit in hits] == [
+        (span.start_s, "model") for span in hooks(trained)
+    ]
+    assert hits
+    assert trained.search("a", start=0, end=2, within="c", labels="hook", on_note=notes.append)
+    assert notes == []
