@@ -1,22 +1,21 @@
 """One short pass in Firefox and in WebKit, through WebDriver. Chromium has the other tests."""
 
+import base64
 import io
 import os
 import shutil
-import signal
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
-from urllib3.exceptions import HTTPError
 
 from tests.footage import counter_clip, read_counter
 from tests.serving import serving
@@ -59,6 +58,13 @@ AS_SAFARI_16 = """
     ]) for (const name of names) delete owner[name];
     document.querySelector("[popover]").removeAttribute("popover");
 """
+# On a busy computer, WebKitGTK's driver may never answer a request for a screenshot.
+READ_PICTURE = """
+    const [video] = arguments, canvas = document.createElement("canvas");
+    [canvas.width, canvas.height] = [video.videoWidth, video.videoHeight];
+    canvas.getContext("2d").drawImage(video, 0, 0);
+    return canvas.toDataURL().split(",")[1];
+"""
 AS_AN_IPHONE = "delete window.MediaSource;"  # which leaves ManagedMediaSource
 
 
@@ -98,22 +104,25 @@ def webkit():
                 "DISPLAY": f":{screen.stdout.readline().strip()}",
                 "WEBKIT_DISABLE_COMPOSITING_MODE": "1",  # there is no GPU to composite on
             }
-            service = webdriver.WebKitGTKService(
-                driver_program, env=environment, popen_kw={"start_new_session": True}
-            )
+            service = webdriver.WebKitGTKService(driver_program, env=environment)
             options = webdriver.WebKitGTKOptions()
             options.binary_location = browser_program
             options.add_argument("--automation")
             options.add_argument("--features=+ManagedMediaSource")
-            driver = webdriver.WebKitGTK(options, service)
-            driver.command_executor.client_config.timeout = 15
-            try:
+            with webdriver.WebKitGTK(options, service) as driver:
                 yield driver
-            finally:
-                os.killpg(service.process.pid, signal.SIGKILL)  # a stuck one would not quit
-                service.process.wait()
         finally:
             screen.terminate()
+
+
+BROWSERS = {"firefox": firefox, "webkit": webkit}
+
+
+@pytest.fixture(scope="module")
+def driver(request):
+    with BROWSERS[request.param]() as opened:
+        opened.set_window_size(1280, 860)
+        yield opened
 
 
 @pytest.fixture(scope="module")
@@ -155,33 +164,26 @@ class Page:
         self.wait_for("the right picture", lambda: is_right(self._shown_s(video)))
 
     def _shown_s(self, video):
-        shot = Image.open(io.BytesIO(video.screenshot_as_png)).convert("RGB")
-        size = video.get_property("videoWidth"), video.get_property("videoHeight")
-        return read_counter(np.asarray(ImageOps.fit(shot, size)))  # without the bars beside it
+        png = base64.b64decode(self.driver.execute_script(READ_PICTURE, video))
+        return read_counter(np.asarray(Image.open(io.BytesIO(png)).convert("RGB")))
 
 
 @pytest.mark.filterwarnings("ignore:setting remote_server_addr")  # Selenium's, of its own call
 @pytest.mark.parametrize(
-    ("browser", "role", "disguise"),
+    ("driver", "role", "disguise"),
     [
-        (firefox, "owner", ""),
-        (firefox, "viewer", ""),
-        (webkit, "owner", AS_SAFARI_16),
-        (webkit, "viewer", AS_SAFARI_16),
-        (webkit, "viewer", AS_AN_IPHONE),
+        ("firefox", "owner", ""),
+        ("firefox", "viewer", ""),
+        ("webkit", "owner", AS_SAFARI_16),
+        ("webkit", "viewer", AS_SAFARI_16),
+        ("webkit", "viewer", AS_AN_IPHONE),
     ],
     ids=["firefox-owner", "firefox-viewer", "webkit-owner", "webkit-viewer", "webkit-iphone"],
+    indirect=["driver"],
+    scope="module",
 )
-def test_open_play_seek_label_and_search(browser, counters, role, disguise):
-    # On a busy computer WebKitGTK's driver may never answer a screenshot. Only that is tried again.
-    with suppress(HTTPError), browser() as driver:
-        return one_pass(driver, *counters, role, disguise)
-    with browser() as driver:
-        return one_pass(driver, *counters, role, disguise)
-
-
-def one_pass(driver, library, server, role, disguise):
-    driver.set_window_size(1280, 860)
+def test_open_play_seek_label_and_search(driver, counters, role, disguise):
+    library, server = counters
     library.set_labels("first", Timeline([Span(0, 10, "Open"), Span(10, 16, "Close")]))
     page = Page(driver)
     driver.get(getattr(server, f"{role}_url"))
@@ -227,3 +229,4 @@ def one_pass(driver, library, server, role, disguise):
         page.wait_for("the message", lambda: "Saved to" in page.one(".toast").text)
     assert not page.all(".toast.error, .notice p")
     assert driver.execute_script("return faults") == []
+    driver.get("about:blank")
