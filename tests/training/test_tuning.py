@@ -125,9 +125,8 @@ def test_one_label_leaves_the_encoder_as_published(run):
     assert tune_final([filmed([("open", 0, 3)])], run).encoder is run.stock
 
 
-def test_tools_are_absent_between_their_spans_and_unknown_beyond_them(operations):
+def test_tools_are_absent_outside_their_spans_and_unknown_in_a_case_without_them(operations):
     tools = Timeline([Span(1, 3, "hook"), Span(2, 3, "bag"), Span(4, 5, "hook")])
     presence = tool_presence(replace(operations[0], tracks={"tools": tools}), ["bag", "hook"])
-    np.testing.assert_array_equal(
-        presence[:6].T, [[np.nan, 0, 1, 0, 0, np.nan], [np.nan, 1, 1, 0, 1, np.nan]]
-    )
+    np.testing.assert_array_equal(presence[:6].T, [[0, 0, 1, 0, 0, 0], [0, 1, 1, 0, 1, 0]])
+    assert np.isnan(tool_presence(replace(operations[0], tracks={}), ["bag", "hook"])).all()

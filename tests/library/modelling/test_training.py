@@ -71,13 +71,14 @@ def test_the_other_model_follows_an_encoder_tuned_to_order_and_keeps_its_setting
 
 
 @pytest.mark.parametrize("bound", ["_UNLABELLED_CASES", "ENOUGH_FRAMES"])
-def test_cases_with_no_phase_labels_are_only_sampled(trained, monkeypatch, bound):
+def test_cases_with_nothing_to_learn_from_are_only_sampled(trained, monkeypatch, bound):
     for name in ("patient-two", "patient-three"):
         trained.set_labels(name, Timeline())
-        trained.set_labels(name, Timeline([Span(0, 5, "Hook")]), track="tools")
+    trained.set_labels("patient-two", Timeline([Span(0, 5, "Hook")]), track="tools")
     monkeypatch.setattr(training, bound, 1)
     examples = training._examples(trained.store, excluded=[], seed=0)
-    assert sorted(bool(example.phases) for example in examples) == [False, True]
+    kinds = sorted((bool(one.phases), "tools" in one.tracks) for one in examples)
+    assert kinds == [(False, False), (False, True), (True, False)]
 
 
 def test_a_quick_refit_never_throws_away_a_restored_encoder(trained, tmp_path):
