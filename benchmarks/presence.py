@@ -125,7 +125,7 @@ def gestures(folder: Path) -> Library:
 
 
 def scale(library: Library) -> None:
-    cases = library.cases()
+    cases = sorted(library.cases(), key=lambda case: -case.duration_s)  # marks need long ones
     right, wrong = ([(case.name, at, at + 10) for case in cases[:MARKS]] for at in (60, 600))
     began = time.perf_counter()
     library.teach_tag("benchmark", right=right, wrong=wrong)
