@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from trocar.actor import acting_as, local_actor
 from trocar.cli import (
     backup,
     cases,
@@ -84,7 +85,8 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")  # prints any name
     try:
         # Or Windows would turn `--within "video*"` into file names, and `%x%` in a note into text.
-        app(arguments, prog_name="trocar", windows_expand_args=False)
+        with acting_as(local_actor("cli")):
+            app(arguments, prog_name="trocar", windows_expand_args=False)
     except TrocarError as error:
         tell(f"trocar: {as_text(error)}")
         sys.exit(error.exit_code)
