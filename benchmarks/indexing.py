@@ -1,7 +1,7 @@
 """Time and peak memory of a whole `trocar add`, beside peers given the same encoder and cores.
 
     python -m benchmarks.indexing                              # the two main formats
-    python -m benchmarks.indexing hevc mpeg2 4k interlaced clips long
+    python -m benchmarks.indexing hevc hdr 3d mpeg2 4k interlaced clips long
     python -m benchmarks.indexing 1080p --minutes 180 --peers  # memory, Trocar alone
 
 Footage is made from $TROCAR_DATA/full-rate, and kept in --footage for the next run.

@@ -8,11 +8,15 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 
 from trocar.files import atomically
+from trocar.video.tone_mapping import HLG
 
 RATE = 25
 SECONDS_A_CLIP = 10
+_BT2020 = 9
+_DISPARITY = 16  # pixels
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Format:
     seconds_a_clip: int = SECONDS_A_CLIP
     minutes: float = 10
     file_s: int | None = None  # cut into a folder of files this long
+    is_hdr: bool = False
+    is_3d: bool = False
 
 
 _RECORDER = {"preset": "veryfast", "g": "25", "bf": "0", "sc_threshold": "0"}
@@ -40,6 +46,24 @@ FORMATS = {
         6_000_000,
         {"preset": "ultrafast", "x265-params": "keyint=50:open-gop=0:log-level=none"},
         seconds_a_clip=2,
+    ),
+    "hdr": Format(
+        "1080p 10-bit HEVC in HLG, a keyframe a second",
+        _HD,
+        "libx265",
+        8_000_000,
+        {"preset": "ultrafast", "x265-params": "keyint=25:open-gop=0:log-level=none"},
+        seconds_a_clip=2,
+        is_hdr=True,
+    ),
+    "3d": Format(
+        "1080p H.264 with two eyes side by side, a keyframe a second",
+        _HD,
+        "libx264",
+        10_000_000,
+        _RECORDER,
+        seconds_a_clip=2,
+        is_3d=True,
     ),
     "mpeg2": Format(
         "576p MPEG-2", (720, 576), "mpeg2video", 6_000_000, {"g": "12", "bf": "2"}, ".mpg"
@@ -100,11 +124,16 @@ def _encode(kind: Format, path: Path) -> None:
         stream.codec_context.thread_type = (
             "FRAME"  # one slice a picture, as the x264 command writes
         )
+        if kind.is_hdr:  # only tagged so, which costs a reader the same as true HDR
+            codec = stream.codec_context
+            codec.pix_fmt, codec.color_trc = "yuv420p10le", HLG
+            codec.color_primaries = codec.colorspace = _BT2020
         numbers = itertools.count()
         for clip in clips:
             with av.open(clip) as source:
                 for image in itertools.islice(source.decode(video=0), kind.seconds_a_clip * RATE):
-                    scaled = image.reformat(*kind.size, interpolation="BICUBIC")
+                    shown = _side_by_side(image) if kind.is_3d else image
+                    scaled = shown.reformat(*kind.size, stream.pix_fmt, interpolation="BICUBIC")
                     scaled.pts, scaled.time_base, scaled.pict_type = (
                         next(numbers),
                         Fraction(1, RATE),
@@ -112,6 +141,12 @@ def _encode(kind: Format, path: Path) -> None:
                     )
                     out.mux(stream.encode(scaled))
         out.mux(stream.encode(None))
+
+
+def _side_by_side(image: av.VideoFrame) -> av.VideoFrame:
+    pixels = image.to_ndarray(format="rgb24")
+    eyes = pixels[:, :-_DISPARITY], pixels[:, _DISPARITY:]
+    return av.VideoFrame.from_ndarray(np.hstack(eyes), "rgb24")
 
 
 def _loop(seed: Path, path: Path, kind: Format, *, duration_s: float) -> None:

@@ -40,8 +40,16 @@ class Decoder:
     """
 
     def __init__(
-        self, path: Path, index: PacketIndex, *, faults: set[int], strict: bool, threads: int = 1
+        self,
+        path: Path,
+        index: PacketIndex,
+        *,
+        faults: set[int],
+        strict: bool,
+        threads: int = 1,
+        device: str | None = None,
     ):
+        self._device = device
         self._threads = threads  # where there are many runs, one each in parallel scales better
         self._path, self._index, self._faults, self._strict = path, index, faults, strict
         self._readers: dict[bool, PacketReader] = {}
@@ -122,7 +130,7 @@ class Decoder:
         """Whatever the codec gives, each image's `pts` being its packet's number."""
         index = self._index
         if strict not in self._readers:
-            self._readers[strict] = PacketReader(self._path, index)
+            self._readers[strict] = PacketReader(self._path, index, device=self._device)
         reader, needed, codec = self._readers[strict], self._needed(wanted, entry), None
         last, aspects = max(needed), PixelAspects()
         for number, packet in reader.packets_from(entry):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Discard
 from av.video.stream import VideoStream
@@ -45,12 +46,14 @@ def open_input(source: str | BinaryIO, **arguments: Any) -> InputContainer:
 
 @contextmanager
 def open_video(
-    path: Path, *, known_format: str = "", track: int | None = None
+    path: Path, *, known_format: str = "", track: int | None = None, device: str | None = None
 ) -> Iterator[tuple[InputContainer, VideoStream]]:
     """The file's container and its main picture stream or the given `track`, closed on leaving.
 
-    `known_format`, from an earlier opening, makes this one quicker.
+    `known_format`, from an earlier opening, makes this one quicker. `device` is FFmpeg's name for
+    a hardware decoder.
     """
+    hwaccel = HWAccel(device, allow_software_fallback=False) if device else None
     options = _NO_PROBING if known_format.startswith(_FULL_HEADERS) else {}
     with ExitStack() as stack:
         try:
@@ -59,7 +62,9 @@ def open_video(
             stated_rate = getattr(file, "frame_rate", None)
             reading = _OPTIONS | ({"framerate": str(stated_rate)} if stated_rate else {})
             try:
-                container = open_input(file, options=options, container_options=reading)
+                container = open_input(
+                    file, options=options, container_options=reading, hwaccel=hwaccel
+                )
             except av.FFmpegError as error:
                 raise InputError(f"{path}: {_why_unreadable(file)}") from error
         except OSError as error:

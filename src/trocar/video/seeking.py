@@ -19,8 +19,8 @@ _NEAR_PACKETS = 64
 class PacketReader:
     """An open file that knows the number of each packet it reads. For one thread."""
 
-    def __init__(self, path: Path, index: PacketIndex):
-        self._path, self._index = path, index
+    def __init__(self, path: Path, index: PacketIndex, *, device: str | None = None):
+        self._path, self._index, self._device = path, index, device
         self._handles = ExitStack()
         self._next = 0
         self._rewind()
@@ -74,8 +74,9 @@ class PacketReader:
 
     def _rewind(self) -> None:
         self._handles.close()
+        index = self._index
         opened = open_video(
-            self._path, known_format=self._index.format_name, track=self._index.track
+            self._path, known_format=index.format_name, track=index.track, device=self._device
         )
         self._container, self.stream = self._handles.enter_context(opened)
         self._packets = read_packets(self._container, self.stream)

@@ -14,17 +14,21 @@ from trocar.video.area import SURVEYED_PICTURES
 from trocar.video.container_crop import container_crop
 from trocar.video.damage import report_damage, report_shortfall
 from trocar.video.decoding import Decoder
+from trocar.video.hardware import EXACT_CODECS, HardwareDecoder, choose_device
 from trocar.video.index import PacketIndex, index_packets
 from trocar.video.opening import open_bytes, open_video
 from trocar.video.packets import Numbers
 from trocar.video.part import Made, Maker
 from trocar.video.plan import split_into_runs, spread
 from trocar.video.reading import Reading
-from trocar.video.rendering import as_shown
+from trocar.video.rendering import as_shown, survey_renderer
 from trocar.video.tags import largest_track_s, shown_size, sound_lead_s, tagged_reading
 from trocar.video.tracks import LARGEST
 
 _FRAMES_AHEAD = 1024
+_WORTH_A_TRIAL = 300  # pictures; starting a hardware decoder may take a second
+
+_AnyDecoder = Decoder | HardwareDecoder
 
 
 class VideoFile:
@@ -72,17 +76,18 @@ class VideoFile:
     def make(
         self, places: Numbers, new_maker: Callable[[], Maker[Made]]
     ) -> Generator[Made, None, None]:
+        runs = split_into_runs(self.index, self.index.shown[places])
+        device = self._device_for(runs) if len(places) >= _WORTH_A_TRIAL else None
+
         @contextmanager
-        def open_tools() -> Iterator[tuple[Decoder, Maker[Made]]]:
-            decoder = Decoder(self.path, self.index, faults=self._faults, strict=self._strict)
-            with closing(decoder):
+        def open_tools() -> Iterator[tuple[_AnyDecoder, Maker[Made]]]:
+            with closing(self._decoder(device)) as decoder:
                 yield decoder, new_maker()
 
-        def work(tools: tuple[Decoder, Maker[Made]], run: Numbers) -> Iterator[Made]:
+        def work(tools: tuple[_AnyDecoder, Maker[Made]], run: Numbers) -> Iterator[Made]:
             decoder, maker = tools
             return (maker(picture.time_s, picture.image) for picture in decoder.pictures(run))
 
-        runs = split_into_runs(self.index, self.index.shown[places])
         return work_ahead(
             runs, open_tool=open_tools, work=work, workers=self._threads, limit=_FRAMES_AHEAD
         )
@@ -97,6 +102,19 @@ class VideoFile:
             decoded = decoder.pictures(self.index.shown[places])
             timed = ((each.time_s, each.image) for each in decoded)
             yield from as_shown(timed, reading, most_pixels=most_pixels)
+
+    def _decoder(self, device: str | None) -> _AnyDecoder:
+        software = Decoder(self.path, self.index, faults=self._faults, strict=self._strict)
+        if device is None:
+            return software
+        return HardwareDecoder(self.path, self.index, device=device, software=software)
+
+    def _device_for(self, runs: list[Numbers]) -> str | None:
+        """Chips paint over damage in silence, so they get only files with no sign of any."""
+        if self.codec not in EXACT_CODECS or not self._strict or self.damage:
+            return None
+        render = survey_renderer(self.reading).pixels
+        return choose_device(self.path, self.index, runs, render=render, threads=self._threads)
 
     def _first_image(self) -> av.VideoFrame:
         """Also settles how strictly to decode: some recorders bend the standard all through."""
