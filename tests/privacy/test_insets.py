@@ -31,16 +31,7 @@ def with_inset(paint, inset, place):
     [
         pytest.param(full_frame, room, (230, 10, 310, 64), id="over the picture"),
         pytest.param(full_frame, skin, (0, 120, 96, 180), id="flush with a corner"),
-        pytest.param(
-            operation(),
-            room,
-            (200, 110, 290, 170),
-            id="across the edge of the view",
-            marks=pytest.mark.xfail(
-                int(av.__version__.partition(".")[0]) >= 19,
-                reason="a known miss: as PyAV 19 encodes this clip, the detector finds no inset",
-            ),
-        ),
+        pytest.param(operation(), room, (200, 110, 290, 170), id="across the edge of the view"),
     ],
 )
 def test_an_inset_is_black_and_the_tissue_is_not(library, tmp_path, paint, inset, place):

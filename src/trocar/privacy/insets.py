@@ -25,6 +25,7 @@ Content = Literal["tissue", "room", "unknown"]
 _STEP, _BLACK = 8, 40  # grey levels, summed over the colours
 _SHARPER = 1.6  # times the steps two pixels to either side; a fifth of tissue passes by chance
 _BUSY = 3  # times those on the smoother side alone, for an inset full of detail
+_COLOUR_STEP = 12  # levels of red less blue
 _TOGETHER = 3  # frames that are averaged: tissue moves, and an inset stays
 _SHORTEST = 22  # pixels: a tenth of a stored frame
 _LARGEST = 0.6  # of the frame
@@ -191,10 +192,18 @@ def _running_edges(planes: NDArray[np.int16]) -> NDArray[np.int16]:
         (above + below) * np.float32(_SHARPER / 2), (np.minimum(above, below) + _STEP) * _BUSY
     )
     is_edge = steps[2:-2] > np.maximum(beside, _STEP)
+    is_edge[3:-3] |= _colour_edges(planes)
     could_show = (np.maximum(light[2:], light[:-2])[2:-2] > _BLACK) | is_edge
     sums = np.zeros((2, size + 1, size + 1), np.int16)
     np.cumsum([is_edge, could_show], axis=2, dtype=np.int16, out=sums[:, 3:-4, 1:])
     return sums
+
+
+def _colour_edges(planes: NDArray[np.int16]) -> NDArray[np.bool_]:
+    """Steps between equally bright colours, which video and JPEG spread over more rows."""
+    redness = planes[0] - planes[2]
+    steps = np.abs(redness[4:] - redness[:-4])
+    return steps[4:-4] > np.maximum(steps[:-8], steps[8:]) * 2 + _COLOUR_STEP
 
 
 def _is_lit(part: Image.Image) -> bool:
@@ -202,8 +211,10 @@ def _is_lit(part: Image.Image) -> bool:
 
 
 def _lines(sums: NDArray[np.int16]) -> list[int]:
-    """The boundaries along which an edge runs straight for longest, in order."""
-    straight = (sums[:, _SHORTEST:] - sums[:, :-_SHORTEST] >= _STRAIGHT * _SHORTEST).sum(axis=1)
+    """The boundaries with the longest and most complete straight edges, in order."""
+    # A short, unbroken edge must outrank the long, patchy ones that texture makes by chance.
+    shares = (sums[:, _SHORTEST:] - sums[:, :-_SHORTEST]) / _SHORTEST
+    straight = (shares - _STRAIGHT).clip(0).sum(axis=1)
     strength = np.convolve(straight, (1, 2, 1), "same") * (straight > 0)
     lines = []
     for _ in range(_LINES):
