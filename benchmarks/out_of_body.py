@@ -7,109 +7,25 @@ Reads $TROCAR_DATA. Libraries are kept in --keep for the next run.
 """
 
 import argparse
-import csv
-import os
 import tempfile
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
-from tests.footage import write_video
-from trocar import Library
+from benchmarks.out_of_body_footage import altered, library_of, scored_cases
+from benchmarks.out_of_body_glimpses import glimpses
 from trocar.library.privacy.insets import insets_of
-from trocar.library.privacy.out_of_body import evidence
-from trocar.privacy import second_vote
-from trocar.privacy.cues import PALETTE, VOTED, ColourMeter
+from trocar.privacy.cues import PALETTE, VOTED
 from trocar.privacy.detector import Detector
 from trocar.privacy.exemplars import Exemplars, exemplars_from
-from trocar.privacy.view import find_view
-from trocar.timeline import UNLABELLED, Span, Timeline
-from trocar.video import Frame
+from trocar.timeline import Span, Timeline
 
-DATA = Path(os.environ.get("TROCAR_DATA", "."))
 GRID = list(product((0.7, 0.75, 0.8, 0.83, 0.86, 0.9), (0.7, 0.75, 0.8)))
 # A third of what is allowed: the rest is room for cameras that look different.
 FALSE_ALARM_BUDGET = 0.01
-NAME = "DOE, Jane"
-
-
-@dataclass(frozen=True)
-class Scored:
-    """A case's cues with the truth of each frame."""
-
-    name: str
-    cues: np.ndarray
-    times_s: np.ndarray
-    duration_s: float
-    is_outside: np.ndarray
-    is_inside: np.ndarray
-
-    def counts(self, detector):
-        stretches = detector.stretches(self.cues, self.times_s, duration_s=self.duration_s)
-        return self.tally(np.ravel(stretches).searchsorted(self.times_s, side="right") % 2 == 1)
-
-    def tally(self, hidden):
-        """Outside frames hidden, outside frames, inside frames hidden, inside frames."""
-        parts = hidden & self.is_outside, self.is_outside, hidden & self.is_inside, self.is_inside
-        return np.sum(parts, axis=1)
-
-    def examples(self, *, until_s=np.inf):
-        """What a person teaches who corrects every frame up to a time."""
-        classes = np.where(self.is_outside, 0, np.where(self.is_inside, 1, UNLABELLED))
-        said = Timeline.from_samples(
-            self.times_s, classes, labels=["outside", "inside"], end_s=self.duration_s
-        )
-        untaught = Detector().looks_outside(self.cues)
-        return exemplars_from(
-            self.cues, self.times_s, said.within(0, until_s), looked_outside=untaught
-        )
-
-
-@cache
-def library_of(keep, name):
-    sources = {
-        "cholec80": [DATA / "cholec80/videos"],
-        "patients": [DATA / "actions", *(DATA / "full-rate").glob("*.mp4")],
-        "microscope": [DATA.parent / "inputs/video/microscope.mp4"],
-        "suturing": [DATA / "suturing/video"],
-    }
-    library = Library(keep / name)
-    library.add(sources[name])
-    library.learn_outside()
-    return library
-
-
-def scored_cases(library):
-    with (DATA / "cholec80/out_of_body.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    for case in library.cases():
-        files, own = library.store.files(case), (row for row in rows if row["case"] == case.name)
-        truth = Timeline(Span(float(r["start_s"]), float(r["end_s"]), r["label"]) for r in own)
-        times_s = files.frames.times_s
-        classes = truth.sample(times_s, labels=["outside", "unsure"])
-        cues = evidence(library.store, files)["cues"]
-        yield Scored(case.name, cues, times_s, case.duration_s, classes == 0, classes == UNLABELLED)
-
-
-def altered(library, case, look, chosen):
-    """A case as it is judged when the frames chosen have another look."""
-    files, encoder = (
-        library.store.files(library.case(case.name)),
-        library.store.models.stock_encoder,
-    )
-    jpegs, vectors = list(files.frames), second_vote.pooled(files.features(encoder)[:])
-    for index in np.flatnonzero(chosen):
-        pixels = look(Frame(0, jpegs[index]).pixels().astype(np.float32))
-        jpegs[index] = Frame.from_pixels(0, pixels.clip(0, 255).astype(np.uint8)).jpeg
-    vectors[chosen] = second_vote.pooled(encoder.encode([jpegs[i] for i in np.flatnonzero(chosen)]))
-    cues = ColourMeter(find_view(jpegs)).of_jpegs(jpegs)
-    usual = second_vote.usual_views(cues, vectors)
-    return replace(case, cues=second_vote.with_vote(cues, vectors, usual))
 
 
 def choose(cases):
@@ -297,59 +213,6 @@ def corrections(keep):
         ]
         total += case.counts(replace(blind, exemplars=Exemplars(examples)))
     print("From the other operations' corrections alone:", describe(total))
-
-
-def is_glimpse(time_s):
-    return 1.3 <= time_s % 3 < 1.7
-
-
-def on_screen(picture):
-    """As a recorder shows it, with a name that runs from the border into the black corner."""
-    screen = Image.new("RGB", (480, 270))
-    screen.paste(picture.resize((384, 270)), (80, 0))
-    ImageDraw.Draw(screen).text((6, 2), NAME, "white", ImageFont.load_default(18))
-    return np.asarray(screen)
-
-
-def glimpses(keep):
-    """Every outside frame, shown for 0.4 s between two samples of its own operation."""
-    source, blank, shown, lettering, tags = library_of(keep, "cholec80"), 0, 0, 0, 0
-    for case in scored_cases(source):
-        frames = source.store.files(source.case(case.name)).frames
-        with av.open(source.recordings(case.name)[0]) as video:
-            pictures = [frame.to_image() for frame in video.decode(video=0)]
-        assert len(pictures) == len(frames)
-        outside = [on_screen(pictures[index]) for index in np.flatnonzero(case.is_outside)]
-        inside = on_screen(pictures[len(pictures) // 3])
-
-        def paint(time_s, outside=outside, inside=inside):
-            return outside[int(time_s / 3)] if is_glimpse(time_s) else inside
-
-        with tempfile.TemporaryDirectory() as scratch:
-            path = write_video(
-                Path(scratch, "theatre.mp4"),
-                paint,
-                duration_s=3 * len(outside),
-                keyframe_every=25,
-                options={"sc_threshold": "0"},
-                prepare=lambda stream: stream.container.metadata.update(title=NAME),
-            )
-            library = Library(Path(scratch, "library"))
-            library.add(path)
-            sampled_s = library.store.files(library.case("theatre")).frames.times_s
-            assert not any(map(is_glimpse, sampled_s))
-            file, brightest = library.clip("theatre", output=scratch).file, np.zeros(len(outside))
-            with av.open(file) as video:
-                for frame in video.decode(video=0):
-                    pixels = frame.to_ndarray(format="gray")
-                    lettering = max(lettering, pixels[:22, :95].max())
-                    if is_glimpse(frame.time):
-                        number = int(frame.time / 3)
-                        brightest[number] = max(brightest[number], pixels.max())
-            blank, shown = blank + (brightest <= 8).sum(), shown + len(outside)
-            tags += NAME.encode() in file.read_bytes()
-    print(f"{blank} of {shown} glimpses blank; brightest pixel under the name {lettering} of 255")
-    print(f"exports with the name in their bytes: {tags}")
 
 
 def main():
