@@ -86,8 +86,7 @@ class LibraryView:
     """The library as one role may see it. No method writes."""
 
     def __init__(self, library: Library, role: Role) -> None:
-        self.role = role
-        self.is_owner = role == "owner"
+        self.is_owner = role != "viewer"  # admins and editors see all that the library holds
         self._library, self._store = library, library.store
         self._built_from: tuple[object, object] = None, None
         self._latest = VisibleCases()

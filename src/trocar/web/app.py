@@ -2,6 +2,7 @@
 
 import logging
 import mimetypes
+from dataclasses import replace
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request
@@ -10,6 +11,8 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
+from trocar.access.folders import OfferedFolders
+from trocar.access.roles import Role
 from trocar.access.view import LibraryView
 from trocar.access.visible import NotFoundError, PublicError
 from trocar.errors import InputError, TrocarError, UsageError, code_of
@@ -44,20 +47,27 @@ def create_app(
         mimetypes.add_type(media_type, suffix)
     turns, viewers_view = Turns(), LibraryView(owner.library, "viewer")
     board = owner.theatre.board
-    owners_app = _app_of(Services(owner.view, None, turns, owner.files, upload_limit_bytes, board))
-    owners_app.state.owner = owner
-    viewers_app = _app_of(Services(viewers_view, surveyor, turns, owner.files, 0, board))
-    viewers_app.add_route("/{rest:path}", _read_only, methods=_METHODS, include_in_schema=False)
+    identified = Services(owner.view, None, turns, owner.files, upload_limit_bytes, board)
+    apps: dict[Role, FastAPI] = {
+        "admin": _app_of("admin", identified),
+        "editor": _app_of("editor", identified),
+        "viewer": _app_of("viewer", Services(viewers_view, surveyor, turns, owner.files, 0, board)),
+    }
+    apps["admin"].state.owner = owner
+    # Editors add what they upload. The server's own folders are for admins.
+    uploads_only = OfferedFolders((), uploads=owner.files.recordings)
+    apps["editor"].state.owner = replace(owner, folders=uploads_only)
+    for role, refuse in (("editor", _admins_only), ("viewer", _read_only)):
+        apps[role].add_route("/{rest:path}", refuse, methods=_METHODS, include_in_schema=False)
     limits = {
         "/api/uploads": upload_limit_bytes,
         "/api/search/file": QUERY_FILE_BYTES,
         "/api/labels": MAX_FILE_BYTES,
     }
-    apps = {owner.tokens["owner"]: owners_app, owner.tokens["viewer"]: viewers_app}
-    return Gate(apps, address=address, body_limits=limits)
+    return Gate(apps, owner.tokens, address=address, body_limits=limits)
 
 
-def _app_of(services: Services) -> FastAPI:
+def _app_of(role: Role, services: Services) -> FastAPI:
     app = FastAPI(
         title="Trocar",
         version=version("trocar"),
@@ -67,7 +77,7 @@ def _app_of(services: Services) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.services = services
-    for router in ROUTERS[services.view.role]:
+    for router in ROUTERS[role]:
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=STATIC))
     for expected in (TrocarError, OSError, ClientDisconnect):
@@ -79,6 +89,10 @@ def _app_of(services: Services) -> FastAPI:
 
 async def _read_only(request: Request) -> JSONResponse:
     return JSONResponse({"detail": "this address is read-only"}, 403)
+
+
+async def _admins_only(request: Request) -> JSONResponse:
+    return JSONResponse({"detail": "only an admin can do that"}, 403)
 
 
 async def _admit_fault(request: Request, error: Exception) -> JSONResponse:

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from trocar.access.folders import OfferedFolders
-from trocar.access.roles import Role
+from trocar.access.roles import User
 from trocar.access.view import LibraryView
 from trocar.access.visible import CaseFilter
 from trocar.cores import core_count
@@ -49,14 +49,14 @@ class Services:
 
 @dataclass(frozen=True, slots=True)
 class OwnerServices:
-    """What only the owner's routes may use."""
+    """What only the routes of editors and admins may use."""
 
     library: Library
     view: LibraryView
     jobs: JobQueue
     folders: OfferedFolders
     files: ServedFiles
-    tokens: Mapping[Role, str]
+    tokens: Mapping[User, str]
     theatre: Theatre
 
 
@@ -70,6 +70,12 @@ async def _owner(request: Request) -> OwnerServices:
     return owner
 
 
+async def _caller(request: Request) -> User:
+    user: User = request.user
+    return user
+
+
+Caller = Annotated[User, Depends(_caller)]
 Anyone = Annotated[Services, Depends(_services)]
 Owner = Annotated[OwnerServices, Depends(_owner)]
 

@@ -9,6 +9,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from trocar.access.roles import Role, User
+from trocar.actor import Actor, acting_as
 from trocar.web.address import Address
 
 USUAL_BODY_BYTES = 1_000_000
@@ -29,10 +31,15 @@ _HEADERS = {
 
 class Gate:
     def __init__(
-        self, apps: Mapping[str, ASGIApp], *, address: Address, body_limits: Mapping[str, int]
+        self,
+        apps: Mapping[Role, ASGIApp],
+        tokens: Mapping[User, str],
+        *,
+        address: Address,
+        body_limits: Mapping[str, int],
     ) -> None:
-        """`apps` are by token, and `body_limits` in bytes, by path."""
-        self._apps = apps
+        """`body_limits` are in bytes, by path."""
+        self._apps, self._tokens = apps, tokens
         self._address = address
         self._body_limits = body_limits
         self._cookie = f"trocar-{address.port}"  # browsers share cookies between ports
@@ -61,7 +68,9 @@ class Gate:
                 headers["Cache-Control"] = "no-cache" if is_static else "no-store"
             await send(message)
 
-        await self._choose(request, limit)(scope, receive_within_limit, send_with_headers)
+        app = self._choose(request, limit)
+        with acting_as(Actor(scope["user"].name if "user" in scope else "nobody", "web")):
+            await app(scope, receive_within_limit, send_with_headers)
 
     def _choose(self, request: Request, limit: int) -> ASGIApp:
         headers = request.headers
@@ -80,17 +89,18 @@ class Gate:
         scheme, _, bearer = headers.get("authorization", "").partition(" ")
         in_header = bearer if scheme.lower() == "bearer" else None
         offered = in_address or in_header or request.cookies.get(self._cookie, "")
-        token = next((t for t in self._apps if _is_same(t, offered)), None)
-        if token is None:
+        user = next((who for who, t in self._tokens.items() if _is_same(t, offered)), None)
+        if user is None:
             message = "Open the whole address that the server printed, with its token."
             refusal = PlainTextResponse(message, 401) if is_page else _refusal(401, message)
             refusal.headers["WWW-Authenticate"] = "Bearer"
             return refusal
         if is_page and in_address:
-            return self._welcome(token)
+            return self._welcome(offered)
         if int(headers.get("content-length", 0)) > limit:
             return _refusal(413, _too_large(limit))
-        return self._apps[token]
+        request.scope["user"] = user
+        return self._apps[user.role]
 
     def _welcome(self, token: str) -> Response:
         """Moves the token out of the address, where it would be bookmarked and passed on."""

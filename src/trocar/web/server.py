@@ -14,7 +14,7 @@ import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from trocar.access.folders import OfferedFolders
-from trocar.access.roles import load_tokens
+from trocar.access.roles import OWNER, VIEWER, load_tokens
 from trocar.access.view import LibraryView
 from trocar.errors import TrocarError, UsageError
 from trocar.jobs.queue import JobQueue
@@ -97,7 +97,7 @@ def open_server(
         stack.callback(surveyor.stop)
         theatre = Theatre(library, live_source)
         stack.callback(theatre.stop)
-        view = LibraryView(library, "owner")
+        view = LibraryView(library, "admin")
         owner = OwnerServices(library, view, jobs, offered, files, tokens, theatre)
         config = uvicorn.Config(
             create_app(owner, surveyor, address=address, upload_limit_bytes=upload_limit_bytes),
@@ -119,8 +119,8 @@ def open_server(
             raise UsageError(
                 f"cannot use the certificate {address.certificate}: {error}"
             ) from error
-        urls = {role: f"{address.url}?token={token}" for role, token in tokens.items()}
-        yield Server(jobs, urls["owner"], urls["viewer"], owner, uvicorn.Server(config), listening)
+        urls = {user: f"{address.url}?token={token}" for user, token in tokens.items()}
+        yield Server(jobs, urls[OWNER], urls[VIEWER], owner, uvicorn.Server(config), listening)
 
 
 def _listen(address: Address) -> socket.socket:

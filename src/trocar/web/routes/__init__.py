@@ -1,5 +1,11 @@
-"""The routes, a module a topic. A route's router says which roles have it."""
+"""The routes, a module a topic. A route's router says which roles have it.
 
+A topic has any of three routers: `for_anyone`, `for_editors` (and admins), and `for_admins`.
+"""
+
+from fastapi import APIRouter
+
+from trocar.access.roles import Role
 from trocar.web.routes import (
     boxes,
     cases,
@@ -16,23 +22,29 @@ from trocar.web.routes import (
     teaching,
 )
 
-_FOR_ANYONE = [
-    topic.for_anyone for topic in (library, live, cases, media, search, find, teaching, compare)
-]
-_FOR_OWNER = [
-    topic.for_owner
-    for topic in (
-        library,
-        live,
-        cases,
-        media,
-        labels,
-        boxes,
-        tags,
-        teaching,
-        compare,
-        procedures,
-        jobs,
-    )
-]
-ROUTERS = {"viewer": _FOR_ANYONE, "owner": _FOR_ANYONE + _FOR_OWNER}
+_TOPICS = (
+    library,
+    live,
+    cases,
+    media,
+    search,
+    find,
+    labels,
+    boxes,
+    tags,
+    teaching,
+    compare,
+    procedures,
+    jobs,
+)
+
+
+def _routers(*names: str) -> list[APIRouter]:
+    return [getattr(topic, name) for name in names for topic in _TOPICS if hasattr(topic, name)]
+
+
+ROUTERS: dict[Role, list[APIRouter]] = {
+    "viewer": _routers("for_anyone"),
+    "editor": _routers("for_anyone", "for_editors"),
+    "admin": _routers("for_anyone", "for_editors", "for_admins"),
+}

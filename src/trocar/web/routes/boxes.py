@@ -11,7 +11,7 @@ from trocar.library.privacy.case_boxes import ListedBox
 from trocar.web.dependencies import Owner, PathCase
 from trocar.web.schemas import Body
 
-for_owner = APIRouter(prefix="/api/cases/{case_id}/boxes")
+for_editors = APIRouter(prefix="/api/cases/{case_id}/boxes")
 
 Edge = Annotated[float, Field(ge=0, le=1, description="A fraction of the whole picture.")]
 
@@ -35,20 +35,20 @@ class Boxes:
     is_surveyed: bool
 
 
-@for_owner.get("")
+@for_editors.get("")
 def boxes(owner: Owner, case: PathCase) -> Boxes:
     """Those found so far, those drawn and those taken away. It does not wait for a survey."""
     is_surveyed = CaseText(owner.library.store, case).is_surveyed
     return Boxes(owner.library.boxes(case, survey=False), is_surveyed)
 
 
-@for_owner.post("")
+@for_editors.post("")
 def draw_box(owner: Owner, case: PathCase, box: NewBox) -> ListedBox:
     edges = box.left, box.top, box.right, box.bottom
     return owner.library.draw_box(case, edges, start=box.start_s, end=box.end_s)
 
 
-@for_owner.patch("/{box_id}", status_code=204)
+@for_editors.patch("/{box_id}", status_code=204)
 def set_box(owner: Owner, case: PathCase, box_id: str, change: BoxChange) -> None:
     """Take a box away, or put it back."""
     owner.library.set_box(case, box_id, hides=change.hides)

@@ -18,7 +18,8 @@ from trocar.web.schemas import CaseSummary, Endoscopic, NoteOut, SpanOut, Stretc
 _MOST_FIELDS = 100
 _MOST_QUEUED = 50
 
-for_anyone, for_owner = APIRouter(prefix="/api"), APIRouter(prefix="/api")
+for_anyone, for_editors = APIRouter(prefix="/api"), APIRouter(prefix="/api")
+for_admins = APIRouter(prefix="/api")
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +134,7 @@ def case(anyone: Anyone, case: PathCase) -> CaseDetail:
     return case_detail(anyone.view, case)
 
 
-@for_owner.patch("/cases/{case_id}/fields", status_code=204)
+@for_editors.patch("/cases/{case_id}/fields", status_code=204)
 def set_fields(
     owner: Owner, case: PathCase, fields: Annotated[dict[str, str], Body(max_length=_MOST_FIELDS)]
 ) -> None:
@@ -141,18 +142,18 @@ def set_fields(
     owner.library.set_fields(case, fields)
 
 
-@for_owner.put("/cases/{case_id}/endoscopic", status_code=204)
+@for_admins.put("/cases/{case_id}/endoscopic", status_code=204)
 def set_endoscopic(owner: Owner, case: PathCase, body: Endoscopic) -> None:
     owner.library.set_endoscopic(body.is_endoscopic, cases=[case])
 
 
-@for_owner.delete("/cases/{case_id}", status_code=204)
+@for_admins.delete("/cases/{case_id}", status_code=204)
 def remove_case(owner: Owner, case: PathCase, with_labels: bool = False) -> None:
     """Erase the case from the library. Its recording stays."""
     owner.library.remove(case, with_labels=with_labels)
 
 
-@for_owner.get("/queue")
+@for_editors.get("/queue")
 def queue(owner: Owner, procedure: str | None = None) -> ReviewQueue:
     """The cases that most need a person's look."""
     waiting, cases = owner.library.review_queue(procedure=procedure), owner.view.cases()

@@ -17,7 +17,7 @@ _MOST_FINDINGS = 50
 By = Annotated[str | None, Query(description="A field to group the cases by.")]
 Against = Annotated[str | None, Query(description="`date`, `number`, or a field to plot against.")]
 
-for_anyone, for_owner = APIRouter(prefix="/api"), APIRouter(prefix="/api")
+for_anyone, for_editors = APIRouter(prefix="/api"), APIRouter(prefix="/api")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,7 @@ def in_step(anyone: Anyone, first: str, second: str) -> InStep:
     return anyone.view.in_step(first, second)
 
 
-@for_owner.get("/report", response_class=Response)
+@for_editors.get("/report", response_class=Response)
 def report(
     owner: Owner,
     wanted: Filter,

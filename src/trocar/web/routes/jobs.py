@@ -22,7 +22,7 @@ from trocar.web.dependencies import Owner
 from trocar.web.receiving import BINARY_BODY, received
 from trocar.web.schemas import Body
 
-for_owner = APIRouter(prefix="/api")
+for_editors = APIRouter(prefix="/api")
 
 
 class AddBody(Body):
@@ -65,14 +65,14 @@ class JobList:
     jobs: list[Job]
 
 
-@for_owner.get("/folders")
+@for_editors.get("/folders")
 def folders(owner: Owner, folder: int | None = None, path: str = "") -> Entries:
     """The folders that recordings may be added from, or what lies at a place in one."""
     offered = owner.folders
     return Entries(offered.tops() if folder is None else offered.entries(Place(folder, path)))
 
 
-@for_owner.post("/uploads", status_code=201, openapi_extra=BINARY_BODY)
+@for_editors.post("/uploads", status_code=201, openapi_extra=BINARY_BODY)
 async def upload(owner: Owner, request: Request, name: str, beside: str | None = None) -> Place:
     """Keep the recording in the body. The answer is the place to add it from.
 
@@ -93,47 +93,47 @@ def _keep(owner: Owner, file: Path, beside: str | None) -> Place:
     return owner.folders.place_of(owner.files.keep(file, beside=beside))
 
 
-@for_owner.delete("/uploads", status_code=204)
+@for_editors.delete("/uploads", status_code=204)
 def erase_upload(owner: Owner, path: str) -> None:
     """Erase an upload that is no case's recording. `path` is that of its place."""
     store = owner.library.store
     erase_spare(store, store.cases.uploads.folder / path)
 
 
-@for_owner.get("/jobs")
+@for_editors.get("/jobs")
 def jobs(owner: Owner) -> JobList:
     return JobList(owner.jobs.all())
 
 
-@for_owner.post("/jobs/add", status_code=202)
+@for_editors.post("/jobs/add", status_code=202)
 def add(owner: Owner, body: AddBody) -> Job:
     paths = owner.folders.recordings(body.places, with_frames=body.fps is not None)
     return owner.jobs.start(kinds.Add(list(map(str, paths)), body.case, body.fps))
 
 
-@for_owner.post("/jobs/split", status_code=202)
+@for_editors.post("/jobs/split", status_code=202)
 def split(owner: Owner, body: SplitBody) -> Job:
     """Undo the last join of a case."""
     return owner.jobs.start(kinds.Split(owner.view.case(body.case_id).id))
 
 
-@for_owner.post("/jobs/train", status_code=202)
+@for_editors.post("/jobs/train", status_code=202)
 def train(owner: Owner, body: TrainBody) -> Job:
     return owner.jobs.start(kinds.Train(body.quick, body.procedure))
 
 
-@for_owner.post("/jobs/switch", status_code=202)
+@for_editors.post("/jobs/switch", status_code=202)
 def switch_model(owner: Owner, body: SwitchBody) -> Job:
     return owner.jobs.start(kinds.SwitchModel(body.number))
 
 
-@for_owner.post("/jobs/outside", status_code=202)
+@for_editors.post("/jobs/outside", status_code=202)
 def learn_outside(owner: Owner) -> Job:
     """Judge every case again, in the light of all out-of-body corrections."""
     return owner.jobs.start(kinds.LearnOutside())
 
 
-@for_owner.post("/jobs/export", status_code=202)
+@for_editors.post("/jobs/export", status_code=202)
 def export(owner: Owner, body: ExportBody) -> Job:
     """Join moments into a clip that is safe to show. The job's notes say what was hidden."""
     moments = [(owner.view.case(one.case_id).id, one.start_s, one.end_s) for one in body.moments]
@@ -143,7 +143,7 @@ def export(owner: Owner, body: ExportBody) -> Job:
     return owner.jobs.start(kinds.Export(moments, str(folder), labels, body.summary_s))
 
 
-@for_owner.delete("/jobs/{job_id}")
+@for_editors.delete("/jobs/{job_id}")
 def cancel(owner: Owner, job_id: int) -> Job:
     if (job := owner.jobs.find(job_id)) is None:
         raise UsageError(f"there is no job {job_id}")
@@ -151,13 +151,13 @@ def cancel(owner: Owner, job_id: int) -> Job:
     return job
 
 
-@for_owner.get("/exports/{job_id}/video", response_class=FileResponse)
+@for_editors.get("/exports/{job_id}/video", response_class=FileResponse)
 def exported_video(owner: Owner, job_id: int) -> FileResponse:
     file = _exported(owner, job_id, "video")
     return FileResponse(file, filename=file.name)
 
 
-@for_owner.get("/exports/{job_id}/sheet", response_class=FileResponse)
+@for_editors.get("/exports/{job_id}/sheet", response_class=FileResponse)
 def exported_sheet(owner: Owner, job_id: int) -> FileResponse:
     return FileResponse(_exported(owner, job_id, "sheet"))
 

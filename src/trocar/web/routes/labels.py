@@ -15,7 +15,7 @@ from trocar.web.receiving import BINARY_BODY, received
 from trocar.web.routes.cases import CaseDetail, case_detail
 from trocar.web.schemas import Body, download
 
-for_owner = APIRouter(prefix="/api")
+for_editors = APIRouter(prefix="/api")
 
 
 class EditBody(Body):
@@ -28,19 +28,19 @@ class RestoreBody(Body):
     revision: int | None = Field(None, description="By default, the phases' last but one.")
 
 
-@for_owner.post("/cases/{case_id}/edits")
+@for_editors.post("/cases/{case_id}/edits")
 def edit(owner: Owner, case: PathCase, body: EditBody) -> CaseDetail:
     settle_colours(owner.library.store, owner.view.last_phase_order)
     owner.library.edit_labels(case, edit=body.change, track=body.track, version=body.version)
     return case_detail(owner.view, case)
 
 
-@for_owner.post("/cases/{case_id}/labels/restore", status_code=204)
+@for_editors.post("/cases/{case_id}/labels/restore", status_code=204)
 def restore_labels(owner: Owner, case: PathCase, body: RestoreBody) -> None:
     owner.library.restore_labels(case, revision=body.revision)
 
 
-@for_owner.post("/labels", openapi_extra=BINARY_BODY)
+@for_editors.post("/labels", openapi_extra=BINARY_BODY)
 async def import_labels(
     owner: Owner,
     request: Request,
@@ -72,7 +72,7 @@ async def import_labels(
         )
 
 
-@for_owner.get("/labels", response_class=Response)
+@for_editors.get("/labels", response_class=Response)
 def export_labels(owner: Owner) -> Response:
     """Every label, as CSV."""
     return download(owner.library.encode_labels(format="csv"), name="labels.csv")

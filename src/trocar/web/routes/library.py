@@ -2,22 +2,24 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
-from trocar.access.roles import Role
+from trocar.access.roles import OWNER, VIEWER, Role
 from trocar.access.visible import VisibleCases
 from trocar.library.annotation.reviewing import DOUBTFUL_BELOW
 from trocar.library.privacy.hiding import library_is_endoscopic
 from trocar.palette import colour_of
-from trocar.web.dependencies import QUERY_FILE_BYTES, Anyone, Owner
+from trocar.web.dependencies import QUERY_FILE_BYTES, Anyone, Caller, Owner
 from trocar.web.schemas import Endoscopic
 from trocar.workflows import CHOLEC80_PHASES
 
 STATIC = Path(__file__).parents[1] / "static"
 
-for_anyone, for_owner = APIRouter(), APIRouter(prefix="/api")
+for_anyone = APIRouter()
+for_editors, for_admins = APIRouter(prefix="/api"), APIRouter(prefix="/api")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,8 @@ class FieldChoices:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Overview:
-    role: Role
+    user: str
+    role: Role | Literal["owner"]  # the owner's address, which is an admin's with no name
     case_count: int
     rate_hz: float
     is_drawn: bool
@@ -84,12 +87,13 @@ async def page() -> FileResponse:
 
 
 @for_anyone.get("/api/library")
-def overview(anyone: Anyone) -> Overview:
+def overview(anyone: Anyone, caller: Caller) -> Overview:
     """The caller's role, the phases with their colours, and the fields to filter by."""
     view, cases = anyone.view, anyone.view.cases()
     places = view.colour_places(cases)
     return Overview(
-        role=view.role,
+        user=caller.name,
+        role="owner" if caller == OWNER else caller.role,
         case_count=len(cases.all),
         rate_hz=view.rate_hz,
         is_drawn=any("drawn" in value for value in cases.field_values.get("footage", ())),
@@ -119,18 +123,18 @@ def _procedures(cases: VisibleCases, *, order: list[str]) -> list[ProcedurePhase
     ]
 
 
-@for_owner.get("/sharing")
+@for_admins.get("/sharing")
 def sharing(owner: Owner) -> Sharing:
     is_endoscopic = not owner.library.exists or library_is_endoscopic(owner.library.store)
-    return Sharing(owner.tokens["viewer"], is_endoscopic)
+    return Sharing(owner.tokens[VIEWER], is_endoscopic)
 
 
-@for_owner.put("/sharing", status_code=204)
+@for_admins.put("/sharing", status_code=204)
 def set_library_endoscopic(owner: Owner, body: Endoscopic) -> None:
     owner.library.set_endoscopic(body.is_endoscopic)
 
 
-@for_owner.get("/models")
+@for_editors.get("/models")
 def models(owner: Owner) -> ModelList:
     listed = [
         ModelOut(

@@ -9,7 +9,7 @@ from pydantic import Field
 from trocar.jobs.theatre import Board, Failure
 from trocar.web.dependencies import Anyone, Owner
 
-for_anyone, for_owner = APIRouter(prefix="/api"), APIRouter(prefix="/api")
+for_anyone, for_editors = APIRouter(prefix="/api"), APIRouter(prefix="/api")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ async def board(anyone: Anyone) -> Board:
     return anyone.live_board()
 
 
-@for_owner.get("/live/setup")
+@for_editors.get("/live/setup")
 def setup(owner: Owner) -> LiveSetup:
     """The procedures that can be followed, and why the last attempt failed."""
     taught = []
@@ -50,12 +50,12 @@ def setup(owner: Owner) -> LiveSetup:
     return LiveSetup(taught, owner.theatre.failure)
 
 
-@for_owner.put("/live", status_code=204)
+@for_editors.put("/live", status_code=204)
 def start(owner: Owner, body: LiveStart) -> None:
     """Follow a new operation from now on."""
     owner.theatre.start(procedure=body.procedure, alert=body.alert)
 
 
-@for_owner.delete("/live", status_code=204)
+@for_editors.delete("/live", status_code=204)
 def stop(owner: Owner) -> None:
     owner.theatre.stop()

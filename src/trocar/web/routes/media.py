@@ -19,7 +19,7 @@ from trocar.web.dependencies import Anyone, PathCase
 PIECE_S = 2.0
 
 for_anyone = APIRouter(prefix="/api/cases/{case_id}")
-for_owner = APIRouter(prefix="/api/cases/{case_id}")
+for_editors = APIRouter(prefix="/api/cases/{case_id}")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -76,7 +76,7 @@ async def piece(anyone: Anyone, request: Request, case: PathCase, number: int) -
     return Response(video, media_type="video/mp4")
 
 
-@for_owner.get("/recording", response_class=FileResponse)
+@for_editors.get("/recording", response_class=FileResponse)
 def recording(anyone: Anyone, case: PathCase) -> FileResponse:
     """The original file, with ranges, if a browser plays it as it is."""
     if file := anyone.view.original(case):

@@ -14,7 +14,7 @@ from trocar.web.schemas import Body, CaseSummary
 _MOST_NAMED = 10_000
 _MOST_GROUPS = 50
 
-for_owner = APIRouter(prefix="/api")
+for_editors = APIRouter(prefix="/api")
 
 
 class NamingBody(Body):
@@ -41,7 +41,7 @@ class ProcedureList:
     waiting_count: int  # cases that their procedure's model has yet to be applied to
 
 
-@for_owner.get("/procedures")
+@for_editors.get("/procedures")
 def procedures(owner: Owner) -> ProcedureList:
     library, cases = owner.library, owner.view.cases().by_real_name
     groups = library.unrecognised()
@@ -67,7 +67,7 @@ def procedures(owner: Owner) -> ProcedureList:
     )
 
 
-@for_owner.post("/jobs/procedure", status_code=202)
+@for_editors.post("/jobs/procedure", status_code=202)
 def name_procedure(owner: Owner, body: NamingBody) -> Job:
     """Say what procedure these cases are, then give every waiting case its phases."""
     case_ids = [owner.view.case(alias).id for alias in body.case_ids]

@@ -10,7 +10,7 @@ from trocar.library.presence.tags import MOST_MARKS, Tag
 from trocar.web.dependencies import Owner
 from trocar.web.schemas import Body
 
-for_owner = APIRouter(prefix="/api/tags")
+for_editors = APIRouter(prefix="/api/tags")
 
 
 class TeachBody(Body):
@@ -24,18 +24,18 @@ class TagList:
     tags: list[Tag]
 
 
-@for_owner.get("")
+@for_editors.get("")
 def tags(owner: Owner) -> TagList:
     return TagList(owner.library.tags() if owner.library.exists else [])
 
 
-@for_owner.post("")
+@for_editors.post("")
 def teach_tag(owner: Owner, body: TeachBody) -> Tag:
     """Add marks to a tag, new or old, and find it in every case."""
     right, wrong = (list(map(owner.view.resolve, marks)) for marks in (body.right, body.wrong))
     return owner.library.teach_tag(body.name, right=right, wrong=wrong)
 
 
-@for_owner.delete("", status_code=204)
+@for_editors.delete("", status_code=204)
 def remove_tag(owner: Owner, name: str) -> None:
     owner.library.remove_tag(name)

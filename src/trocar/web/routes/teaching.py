@@ -14,7 +14,7 @@ from trocar.web.schemas import Body, MomentOut, NoteOut
 
 _MOST_NOTES = 200
 
-for_anyone, for_owner = APIRouter(prefix="/api"), APIRouter(prefix="/api")
+for_anyone, for_editors = APIRouter(prefix="/api"), APIRouter(prefix="/api")
 
 
 class NewNote(Body):
@@ -80,17 +80,17 @@ def notes(anyone: Anyone, words: Annotated[str, Query(max_length=200)] = "") -> 
     return NotePage([NoteOut.of(cases[n.case_id], n) for n in found[:_MOST_NOTES]], len(found))
 
 
-@for_owner.post("/cases/{case_id}/notes", status_code=204)
+@for_editors.post("/cases/{case_id}/notes", status_code=204)
 def add_note(owner: Owner, case: PathCase, note: NewNote) -> None:
     owner.library.add_note(case, time=note.time_s, text=note.text, shared=note.shared)
 
 
-@for_owner.patch("/notes/{note_id}", status_code=204)
+@for_editors.patch("/notes/{note_id}", status_code=204)
 def share_note(owner: Owner, note_id: RowId, change: NoteChange) -> None:
     owner.library.share_note(note_id, shared=change.shared)
 
 
-@for_owner.delete("/notes/{note_id}", status_code=204)
+@for_editors.delete("/notes/{note_id}", status_code=204)
 def remove_note(owner: Owner, note_id: RowId) -> None:
     owner.library.remove_note(note_id)
 
@@ -101,19 +101,19 @@ def collections(anyone: Anyone) -> Collections:
     return Collections([CollectionOut.of(one, cases) for one in anyone.view.collections()])
 
 
-@for_owner.post("/collections")
+@for_editors.post("/collections")
 def collect(owner: Owner, body: NewMoments) -> CollectionOut:
     """Add moments to the collection of this name, making it if it is new."""
     collection = owner.library.collect(body.name, moments=map(owner.view.resolve, body.moments))
     return CollectionOut.of(collection, owner.view.cases())
 
 
-@for_owner.patch("/collections/{collection_id}")
+@for_editors.patch("/collections/{collection_id}")
 def change_collection(owner: Owner, collection_id: RowId, body: CollectionChange) -> CollectionOut:
     collection = owner.library.change_collection(collection_id, **body.model_dump())
     return CollectionOut.of(collection, owner.view.cases())
 
 
-@for_owner.delete("/collections/{collection_id}", status_code=204)
+@for_editors.delete("/collections/{collection_id}", status_code=204)
 def remove_collection(owner: Owner, collection_id: RowId) -> None:
     owner.library.remove_collection(collection_id)

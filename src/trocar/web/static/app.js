@@ -5,6 +5,7 @@ import { capitalised } from "./parts/format.js";
 import { watchJobs } from "./parts/jobs.js";
 import { isOwner, refreshLibrary } from "./parts/library.js";
 import { drawBar, markSection } from "./parts/shell.js";
+import { showAdmin } from "./views/admin.js";
 import { showCase } from "./views/case.js";
 import { showCases } from "./views/cases.js";
 import { showCollections } from "./views/collections.js";
@@ -24,6 +25,7 @@ const VIEWS = {
   review: [showReview, "review"],
   compare: [showCompare, "compare"],
   live: [showLive, "live"],
+  admin: [showAdmin, "admin"],
   side: [showSideBySide, "compare"],
 };
 

@@ -20,7 +20,9 @@ export async function announceChange() {
   libraryEvents.dispatchEvent(new Event("change"));
 }
 
-export const isOwner = () => library.role === "owner";
+/** Editors and admins, who see names and may edit. */
+export const isOwner = () => library.role !== "viewer";
+export const isAdmin = () => ["admin", "owner"].includes(library.role);
 
 export function colourOf(label) {
   return library.phases.find((phase) => phase.label === label)?.colour ?? "#9aa4af";

@@ -5,7 +5,7 @@ import { button, fill, h, iconButton, openDialog, openForm, toast } from "./dom.
 import { followExport } from "./export.js";
 import { jobsButton } from "./jobs.js";
 import { showKeys } from "./keys.js";
-import { announceChange, isOwner, library } from "./library.js";
+import { announceChange, isAdmin, isOwner, library } from "./library.js";
 
 const SECTIONS = ["Library", "Search", "Collections", "Notes", "Review", "Compare"];
 
@@ -13,6 +13,7 @@ export function drawBar() {
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "dark";
   const sections = SECTIONS.filter((name) => isOwner() || name !== "Review");
   if (library.has_live_source) sections.push("Live");
+  if (isAdmin()) sections.push("Admin");
   fill(
     document.getElementById("bar"),
     h(
@@ -27,7 +28,7 @@ export function drawBar() {
     ),
     library.is_drawn && h("span.chip.warning", "Drawn demo, not patients"),
     isOwner() ? jobsButton(followExport) : h("span.chip", "Read-only"),
-    isOwner() && iconButton("people", "Share with trainees", showSharing),
+    isAdmin() && iconButton("people", "Share with trainees", showSharing),
     iconButton("help", "Keys", showKeys, { key: "?" }),
     iconButton("theme", "Light or dark", switchTheme),
   );

@@ -4,7 +4,7 @@ import { send } from "../parts/api.js";
 import { button, checkbox, fill, h, openForm } from "../parts/dom.js";
 import { capitalised, clock } from "../parts/format.js";
 import { startJob } from "../parts/jobs.js";
-import { isOwner, library, refreshLibrary } from "../parts/library.js";
+import { isAdmin, isOwner, library, refreshLibrary } from "../parts/library.js";
 
 export function detailsPanel(open) {
   const panel = h("section.panel");
@@ -38,7 +38,7 @@ export function detailsPanel(open) {
           h("span.grow"),
           recording?.paths.length > 1 &&
             button("Undo the join", () => split(open.case), { icon: "split", look: "quiet" }),
-          button("Remove case", () => remove(open.case), { look: "quiet" }),
+          isAdmin() && button("Remove case", () => remove(open.case), { look: "quiet" }),
         ),
     );
   });

@@ -4,6 +4,7 @@ import { button, checkbox, fill, h, openForm, toast } from "../parts/dom.js";
 import { clock, stretch } from "../parts/format.js";
 import { startJob } from "../parts/jobs.js";
 import { bindKeys } from "../parts/keys.js";
+import { isAdmin } from "../parts/library.js";
 import { OUTSIDE_TRACK } from "../parts/timeline_drawing.js";
 
 export function outsidePanel(open, signal) {
@@ -50,7 +51,7 @@ export function outsidePanel(open, signal) {
         h(
           "p.callout",
           "Nearly all of this looks like a view outside the body, so viewers cannot see it and it cannot be exported. ",
-          "If it is a bench-top exercise or a microscope, say so below.",
+          `If it is a bench-top exercise or a microscope, ${isAdmin() ? "say so below" : "an admin can say so"}.`,
         ),
     );
     const spans = [
@@ -94,7 +95,7 @@ export function outsidePanel(open, signal) {
       button("Show marked", () => sayOfMarked("inside"), { key: "U" }),
     ),
     list,
-    notEndoscopic,
+    isAdmin() && notEndoscopic,
     button("Teach the detector my corrections", () => startJob("outside", {}), {
       title: "Judges every case again, in the light of what you have corrected.",
     }),
