@@ -6,6 +6,8 @@ WITHOUT_HEAVY := --excludes tests/heavy-packages.txt
 
 # Read by the shell rather than pasted in by make, so that any folder name stays a name.
 export VIDEOS
+# Many tests start a process, and each would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-newest test-lowest lint lint-js
 
