@@ -56,14 +56,13 @@ def test_the_export_is_cached_across_libraries(tiny_weights, tmp_path, monkeypat
     assert (second.folder / "network.onnx").stat().st_mtime_ns == made_at
 
 
-def test_wrong_names_and_weights_are_explained(tiny_weights, tmp_path):
+def test_wrong_names_and_weights_are_explained(tiny_weights):
     with pytest.raises(UsageError, match="not a timm model"):
         stock_encoder("hf-hub:somebody/something")
     with pytest.raises(InputError, match="do not fit test_vit"):
         stock_encoder("test_vit", weights=tiny_weights)
-    torch.save({}, tmp_path / "pickled.pth")
-    with pytest.raises(InputError, match="not a safetensors file"):
-        stock_encoder(TINY_ENCODER, weights=tmp_path / "pickled.pth")
+    with pytest.raises(UsageError, match="at most 500 million"):
+        stock_encoder("vit_giant_patch14_dinov2", weights=tiny_weights)
 
 
 @pytest.mark.skipif(not has_gpu(), reason="needs an NVIDIA GPU")

@@ -1,4 +1,4 @@
-"""Frames to features, on the CPU or a GPU. Only `network` and `export` import PyTorch."""
+"""Frames to features, on the CPU or a GPU. What is exported here needs no PyTorch."""
 
 from trocar.encoder.encoder import Encoder, FeatureRows
 from trocar.encoder.pixels import to_pixels

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import timm
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from trocar.encoder.runtime import has_gpu
 from trocar.encoder.saved import GRID, WEIGHTS_FILE, SavedEncoder
+from trocar.encoder.weights import load_weights
 from trocar.errors import InputError, UsageError
 
 INPUT_SIZE = 224
@@ -55,16 +55,9 @@ class Network(nn.Module):
 
     @classmethod
     def from_weights(cls, file: Path, *, architecture: str) -> Self:
-        """From a `model.safetensors` as timm publishes it. Its classifier is left out."""
+        """From a safetensors file or a PyTorch checkpoint. Its heads are left out."""
         network = cls(architecture)
-        try:
-            missing = network.backbone.load_state_dict(load_file(file), strict=False).missing_keys
-        except SafetensorError as error:
-            raise InputError(f"{file}: not a safetensors file ({error})") from error
-        except RuntimeError as error:
-            raise InputError(f"{file}: its weights do not fit {architecture}") from error
-        if missing:
-            raise InputError(f"{file}: its weights do not fit {architecture}: no {missing[0]}")
+        load_weights(network.backbone, file, architecture=architecture)
         return network
 
     def forward(self, pixels: Tensor) -> Tensor:
