@@ -29,7 +29,7 @@ Recognised = tuple[Sequence[str], bytes, list[np.ndarray]]  # labels, estimator,
 
 def folds(table: str, folder: Path, draws: int) -> list[Fold]:
     if table == "cholec":
-        return phases_quality.folds("cholec-no-tools", folder)
+        return phases_quality.folds("cholec", folder)
     [fold] = phases_quality.folds("tools", folder)
     if table == "forty":
         return [fold]
