@@ -74,6 +74,7 @@ WRITING = [
     Job("Search after an edit", "", "search('video02', start=60, end=80, phases='Preparation')", f'POST /api/search {{{{"moment": {MOMENT}, "phases": ["Preparation"]}}}}'),
     Job("Clear and restore labels", "labels clear video05 --track tools ; labels history video05 ; labels restore video05 --track tools", "clear_labels('video05', track='tools'), label_history('video05'), restore_labels('video05', track='tools')", f'POST {CASE}/labels/restore {{{{"revision": 1}}}}'),
     Job("Rename and merge labels", "labels rename Hook Cautery ; labels merge Bipolar --into Cautery", "rename_label('Hook', to='Cautery')"),
+    Job("Rename a case, and back", "cases --rename video05 other ; cases --rename other video05", "rename_case('video05', to='other'), rename_case('other', to='video05')"),
     Job("A case's tools and tags", "presence {last}", "presence('{last}')"),
     Job("Teach, list and remove a tag", "tags teach Smoke --right video01@720-740 --wrong video02@60-80 ; tags ; tags remove Smoke", "teach_tag('Smoke', right=[('video01', 720, 740)], wrong=[('video02', 60, 80)]), tags(), remove_tag('Smoke')", f'POST /api/tags {{{{"name": "Smoke", "right": [{MOMENT}], "wrong": [{MOMENT.replace("7", "1")}]}}}} ; GET /api/tags ; DELETE /api/tags?name=Smoke'),
     Job("Set a field", "fields set video01 site=A", "set_fields('video01', dict(site='A'))", f'PATCH {CASE}/fields {{{{"site": "A"}}}}'),

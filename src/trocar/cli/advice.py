@@ -35,6 +35,7 @@ ADVICE = {
     "looks_like_parts": "`trocar add --case NAME PART...` or `--each-folder` joins them",
     "model_damaged": "then `trocar models remove {model}`",
     "model_rate_differs": "train again, or `trocar resample`",
+    "needs_case_column": "--case-column HEADING says which column names the cases",
     "needs_columns": "say which column is which, as in --columns start,end,-,label",
     "needs_fps": "give the rate with --fps",
     "needs_full_training": "train once without --quick",

@@ -131,13 +131,23 @@ def cases(
     sort: Annotated[
         str | None, typer.Option(metavar="FIELD", help="Order them by a field, such as date.")
     ] = None,
+    rename: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="CASE NAME", help="Give a case another name.")
+    ] = None,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """List the cases."""
+    """List the cases, or rename one."""
     opened = open_library(library)
+    if rename:
+        name = opened.rename_case(rename[0], to=rename[1]).name
+        if as_json:
+            print_json({"case": name})
+        else:
+            print(as_text(f"{rename[0]} is now called {name}"))
+        return
     listed = opened.cases(
-        within=within or (), fields=parse_fields(field), phases=phase or (), sort=sort
+        within=within or (), fields=parse_fields(field), phases=phase or (), sort=sort, on_note=tell
     )
     if as_json:
         shown = ("duration_s", "width", "height", "frame_rate", "codec", "damage")

@@ -29,11 +29,14 @@ app.add_typer(commands, name="fields")
 @commands.command("import")
 def import_(
     table: Annotated[Path, typer.Argument(help="A CSV or xlsx with a `case` column.")],
+    case_column: Annotated[
+        str | None, typer.Option(metavar="HEADING", help="Of the cases' names, if not `case`.")
+    ] = None,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
     """Read a table with a row for each case and a column for each field."""
-    report = open_library(library).import_fields(table)
+    report = open_library(library).import_fields(table, case_column=case_column)
     if as_json:
         print_json(asdict(report))
     else:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from trocar.cli.advice import advised
 from trocar.clock import format_time
-from trocar.progress import Progress
+from trocar.progress import Progress, StageOfWhole
 
 if TYPE_CHECKING:
     from trocar.library.intake.planning import Outcome
@@ -66,20 +66,25 @@ def showing_progress() -> Iterator[Progress]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
-        progress.TextColumn("left"),
+        progress.TextColumn("{task.fields[left]}"),
         console=console.Console(stderr=True),
         transient=True,
         refresh_per_second=4,
         speed_estimate_period=120,
         redirect_stdout=sys.stdout.isatty(),
     ) as bars:
-        bar = bars.add_task("Starting", total=None)
+        bar = bars.add_task("Starting", total=None, left="")
 
         def show(stage: str, done: float, total: float) -> None:
+            if isinstance(stage, StageOfWhole):
+                bars.update(bar, description=stage.title, completed=stage.share_done, total=1)
+                bars.update(bar, left=f"about {format_time(stage.left_s)} left")
+                return
             if stage != bars.tasks[0].description:
                 bars.reset(bar, description=stage)
             bars.update(bar, completed=done, total=total)
+            left_s = bars.tasks[0].time_remaining
+            bars.update(bar, left="" if left_s is None else f"{format_time(left_s)} left")
 
         yield show
 
@@ -92,7 +97,12 @@ class _LoggedProgress:
 
     def __call__(self, stage: str, done: float, total: float) -> None:
         now = time.monotonic()
-        if stage != self._stage:
+        if isinstance(stage, StageOfWhole):
+            if now - self._told_at >= _LOG_EVERY_S:
+                self._told_at = now
+                left = format_time(stage.left_s)
+                tell(f"{stage.title}: {stage.share_done:.0%} of all, about {left} left")
+        elif stage != self._stage:
             self._stage, self._began_at, self._done_at_start = stage, now, done
         elif now - self._told_at >= _LOG_EVERY_S and done > self._done_at_start:
             self._told_at = now

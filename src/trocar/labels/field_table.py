@@ -16,28 +16,44 @@ class FieldRow(NamedTuple):
     fields: dict[str, str]  # without the empty cells
 
 
-def read(path: Path) -> list[FieldRow]:
-    sheets = read_sheets(path, _is_header)
+def read(path: Path, *, case_column: str | None = None) -> list[FieldRow]:
+    """`case_column` is the heading over the cases' names, if it is not one of the usual ones."""
+
+    def place_of_case(header: list[str]) -> int | None:
+        if sum(map(bool, header)) < 2:
+            return None
+        if case_column is None:
+            return next((one.index for one in find_columns(header).get("case", ())), None)
+        keys, wanted = list(map(name_key, header)), name_key(case_column)
+        return keys.index(wanted) if wanted in keys else None
+
+    sheets = read_sheets(path, lambda header: place_of_case(header) is not None)
     if not sheets:
-        raise InputError(f"{path}: no row of headings has a `case` column and a field beside it")
+        raise InputError(
+            f"{path}: no row of headings has a `{case_column or 'case'}` column "
+            "and a field beside it",
+            code="needs_case_column",
+        )
     rows = []
     for sheet in sheets:
         keys = [name_key(heading) for heading in sheet.header]
         if twice := [key for key in keys if key and keys.count(key) > 1]:
             raise InputError(f"{path}: two columns are headed {twice[0]!r}; rename one")
-        case_column = find_columns(sheet.header)["case"][0].index
+        of_case = place_of_case(sheet.header) or 0
         for place, cells in sheet.rows:
             fields = {
                 heading: as_text(cell)
                 for index, (heading, cell) in enumerate(zip(sheet.header, cells, strict=True))
-                if heading and cell != "" and index != case_column
+                if heading and cell != "" and index != of_case
             }
-            if fields and cells[case_column] == "":
+            if fields and cells[of_case] == "":
                 raise mistake(path, place, "the case is missing")
             if fields:
-                rows.append(FieldRow(place, as_text(cells[case_column]), fields))
+                rows.append(FieldRow(place, as_text(cells[of_case]), fields))
     return rows
 
 
-def _is_header(header: list[str]) -> bool:
-    return "case" in find_columns(header) and sum(map(bool, header)) > 1
+def headings(path: Path) -> list[str]:
+    """Those of a table's first row of several cells, for a person to choose the case's from."""
+    sheets = read_sheets(path, lambda header: sum(map(bool, header)) > 1)
+    return [heading for sheet in sheets[:1] for heading in sheet.header if heading]

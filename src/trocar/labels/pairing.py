@@ -1,7 +1,7 @@
 """Which case a label file, or a name inside one, belongs to."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -25,18 +25,30 @@ class UnpairedError(UsageError):
 class Pairing:
     """Tries ever looser readings of a name, and stops at the first that fits any case."""
 
-    def __init__(self, cases: Iterable[str], recordings: Iterable[tuple[str, Path]] = ()) -> None:
+    def __init__(
+        self,
+        cases: Iterable[str],
+        recordings: Iterable[tuple[str, Path]] = (),
+        former_names: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        """`recordings` and `former_names` pair each with the present name of its case."""
         self._cases, self._recordings = list(cases), dict(recordings)
-        self._exact = _grouped((_exact(case), case) for case in self._cases)
+        self._former_names = list(former_names)
+        self._exact = self._by_name(lambda name: [_exact(name)])
         self._by_stem = _grouped((_exact(at.stem), case) for case, at in self._recordings.items())
 
     @cached_property
     def _loose(self) -> dict[str, set[str]]:
-        return _grouped((_loose(case), case) for case in self._cases)
+        return self._by_name(lambda name: [_loose(name)])
 
     @cached_property
     def _by_opening(self) -> dict[str, set[str]]:
-        return _grouped((opening, case) for case in self._cases for opening in _openings(case))
+        return self._by_name(_openings)
+
+    def _by_name(self, keys_of: Callable[[str], Iterable[str]]) -> dict[str, set[str]]:
+        """The cases by each key of their names. A present name goes before a former one."""
+        former = _grouped((key, case) for case, name in self._former_names for key in keys_of(name))
+        return former | _grouped((key, case) for case in self._cases for key in keys_of(case))
 
     def of_name(self, name: str) -> str:
         """The case that a name in a file stands for; it may be the recording's path."""

@@ -45,10 +45,12 @@ _TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS)
 _LIKELY = (*_TABLE_SUFFIXES, ".anvil", ".eaf", ".vtt")
 _POSSIBLE = (".txt", ".json", ".xml")
 # The codes of failures that a person can settle by saying what a table's columns hold.
-_DOUBTS = (
-    *("needs_columns", "needs_fps", "needs_unit", "other_unit"),
-    *("ambiguous_clock", "ambiguous_unit", "clock_misread", "no_case_fits", "ambiguous_case"),
+_TABLE_DOUBTS = (
+    *("needs_columns", "needs_unit", "other_unit"),
+    *("ambiguous_clock", "ambiguous_unit", "clock_misread"),
 )
+# And those that a person can settle for a file of any format.
+_DOUBTS = ("needs_fps", "needs_track", "no_case_fits", "ambiguous_case", "unknown_cases")
 
 
 @dataclass(slots=True)
@@ -56,7 +58,7 @@ class ParsedFiles:
     files: dict[Path, list[Annotation]] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     passed_over: list[Path] = field(default_factory=list)
-    questions: list[table.Question] = field(default_factory=list)  # about tables that failed
+    questions: list[table.Question] = field(default_factory=list)  # about files that failed
 
     @property
     def annotations(self) -> list[Annotation]:
@@ -64,9 +66,15 @@ class ParsedFiles:
 
     def fail(self, path: Path, message: str) -> None:
         self.failures.append(message)
-        is_table = path.suffix.lower() in (*_TABLE_SUFFIXES, ".txt")
-        if is_table and code_of(message) in _DOUBTS and (asked := table.question(path, message)):
+        code, is_table = code_of(message), path.suffix.lower() in (*_TABLE_SUFFIXES, ".txt")
+        if (
+            is_table
+            and code in _DOUBTS + _TABLE_DOUBTS
+            and (asked := table.question(path, message))
+        ):
             self.questions.append(asked)
+        elif code in _DOUBTS:
+            self.questions.append(table.Question(str(path), message, [], [], []))
 
 
 def read_timeline(

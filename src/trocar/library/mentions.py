@@ -96,8 +96,10 @@ class Mentions:
     def names(self, case_ids: Iterable[int]) -> set[Name]:
         return set[Name]().union(*{self.by_id[case_id].names for case_id in case_ids})
 
-    def unjudged_notes(self, names: Iterable[Name], case_ids: Collection[int]) -> list[str]:
-        """Notes that say how many of the cases were never judged for each label."""
+    def unjudged_notes(
+        self, names: Iterable[Name], case_ids: Collection[int], *, named: bool = False
+    ) -> list[str]:
+        """Notes that say how many of the cases were never judged for each label, or `named`."""
         by_label = defaultdict(list)
         for name in sorted(names):
             by_label[name[1]].append(name)
@@ -107,14 +109,16 @@ class Mentions:
             unjudged = cases
             for name in its:
                 unjudged = [one for one in unjudged if not one.is_judged(name, self.timelines)]
-            by_count[len(unjudged)].append(label)
+            which = some_of(sorted(one.timed.case.name for one in unjudged)) if named else ""
+            by_count[len(unjudged), which].append(label)
         return [
             Message(
                 f"{count:,} of {count_of_cases(len(cases))} {'was' if count == 1 else 'were'} "
-                f"never judged for {some_of(labels)}, by a person or a model.",
+                f"never judged for {some_of(labels)}, by a person or a model"
+                + (f": {which}." if which else "."),
                 code="never_judged",
             )
-            for count, labels in by_count.items()
+            for (count, which), labels in by_count.items()
             if count
         ]
 

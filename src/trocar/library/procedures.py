@@ -93,5 +93,6 @@ def name_procedure(
 ) -> None:
     """Say what procedure these cases are, and give them its phases. An empty name takes it back."""
     chosen = [store.cases[case] for case in one_or_many(cases)]
+    fields.respell(store, chosen, {PROCEDURE_FIELD: name})
     fields.write_all(store, ((case, {PROCEDURE_FIELD: name}) for case in chosen))
     apply_waiting(store, progress=progress)

@@ -104,7 +104,11 @@ class TimelineCache:
             models = store.models.active()
             # Mending a case's results changes nothing in the catalogue, so those are tried again.
             self._rereadings += any(_read_case(store, d.case) != d for d in self._latest.damaged)
-            serving = {one.name: one.model_id for one in models.procedures.all if one.model_id}
+            serving = {
+                one.name: (model.id, model.renamed)
+                for one in models.procedures.all
+                if (model := models.with_id(one.model_id))
+            }
             by_id = _per_case.get(store, key=(serving, self._rereadings))
             # Naming or labelling one case can change the procedure of others.
             if (procedures := models.procedures) is not self._procedures:

@@ -29,6 +29,7 @@ from trocar.library.annotation import (
     exporting,
     importing,
     labelling,
+    renaming,
     reviewing,
     teaching,
 )
@@ -98,6 +99,7 @@ class Library:
     cases = _verb(listing.cases)
     case = _verb(listing.case)
     recordings = _verb(listing.recordings)
+    rename_case = _verb(renaming.rename_case)
     remove = _verb(removing.remove)
     check = _verb(checking.check)
     backup = _verb(saving.backup)
@@ -116,7 +118,7 @@ class Library:
     label_history = _verb(labelling.label_history)
     restore_labels = _verb(labelling.restore_labels)
     choose_reference = _verb(labelling.choose_reference)
-    rename_label = _verb(labelling.rename_label)
+    rename_label = _verb(renaming.rename_label)
     label_sets = _verb(exporting.label_sets)
     export_labels = _verb(exporting.export_labels)
     encode_labels = _verb(exporting.encode_labels)

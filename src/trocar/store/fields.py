@@ -1,6 +1,6 @@
 """Free fields of cases, such as procedure, surgeon and date."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from trocar.errors import UsageError
 from trocar.labels.names import checked_name, name_key, tidy
@@ -49,6 +49,19 @@ def write_all(store: Store, changes: Iterable[tuple[Case, Mapping[str, str]]]) -
                         "INSERT INTO case_fields (case_id, name, value) VALUES (?, ?, ?)",
                         [case.id, name, value],
                     )
+
+
+def respell(store: Store, cases: Sequence[Case], fields: Mapping[str, str]) -> None:
+    """Where these cases have a value already, every case that has it takes this spelling."""
+    with store.catalogue.writing() as db:
+        for typed_name, typed_value in fields.items():
+            name, value = field_name(typed_name), checked_value(typed_name, typed_value)
+            own = {of_case(store, case).get(name, "") for case in cases}
+            if set(map(name_key, own)) == {name_key(value)}:
+                db.executemany(
+                    "UPDATE case_fields SET value = ? WHERE (name, value) = (?, ?)",
+                    [(value, name, old) for old in own - {value}],
+                )
 
 
 def checked_value(field: str, text: str) -> str:

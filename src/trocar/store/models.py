@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,6 +20,7 @@ from trocar.store.active_models import PROCEDURE_TASK, ActiveModels
 from trocar.store.catalogue import Catalogue
 from trocar.store.procedures import Procedures, Taught, free_name
 from trocar.training import Model, TunedEncoder, TunedEncoders
+from trocar.training.model import Metadata
 
 MANIFEST = "manifest.json"
 
@@ -37,6 +38,8 @@ class ModelEntry:
     saved_at: str
     active: bool
     procedure: str | None = field(default=None, kw_only=True)  # a phase model's, when it was saved
+    renamed: dict[str, str] = field(default_factory=dict, kw_only=True)  # as in `Model`
+    replaced: str | None = field(default=None, kw_only=True)  # the id in use when it was trained
 
 
 class Models:
@@ -53,9 +56,34 @@ class Models:
         self._procedures: tuple[object, Procedures] | None = None
 
     def entries(self) -> list[ModelEntry]:
-        query = "SELECT number, id, task, origin, saved_at, active, procedure FROM models"
-        rows = self._catalogue.query(f"{query} ORDER BY number")
-        return [replace(ModelEntry(**row), active=bool(row["active"])) for row in rows]
+        columns = "number, id, task, origin, saved_at, active, procedure, renamed, replaced"
+        rows = self._catalogue.query(f"SELECT {columns} FROM models ORDER BY number")
+        return [
+            replace(
+                ModelEntry(**row), active=bool(row["active"]), renamed=json.loads(row["renamed"])
+            )
+            for row in rows
+        ]
+
+    def phase_models(self) -> list[Model]:
+        """The undamaged ones, in use or not."""
+        ids = (entry.id for entry in self.entries() if entry.task == PROCEDURE_TASK)
+        return list(filter(None, map(self.sound, ids)))
+
+    def rename_phases(self, phases: Collection[str], *, to: str) -> None:
+        """Have every phase model give these phases another name."""
+        for model in self.phase_models():
+            names = zip(model.read(Metadata).labels, model.metadata.labels, strict=True)
+            now = {taught: to if name in phases else name for taught, name in names}
+            self.set_renamed(model.id, {key: name for key, name in now.items() if key != name})
+
+    def set_renamed(self, model_id: str, renamed: Mapping[str, str]) -> None:
+        query = "UPDATE models SET renamed = ? WHERE id = ?"
+        self._catalogue.execute(query, [json.dumps(renamed), model_id])
+
+    def set_replaced(self, model_id: str, replaced: str | None) -> None:
+        query = "UPDATE models SET replaced = :old WHERE id = :new AND id IS NOT :old"
+        self._catalogue.execute(query, {"new": model_id, "old": replaced or None})
 
     def active(self) -> ActiveModels:
         """The models in use. There is always one for search, or this raises.
@@ -116,14 +144,16 @@ class Models:
     def sound(self, model_id: str) -> Model | None:
         """The model, unless its files are missing or damaged."""
         folder = self._models_folder / model_id
-        state = _state_of(folder)
+        rows = self._catalogue.query("SELECT renamed FROM models WHERE id = ?", [model_id])
+        renamed = json.loads(rows[0][0]) if rows else {}
+        state = _state_of(folder), renamed
         if (known := self._models.get(model_id)) and known[0] == state:
             return known[1]
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             files = {name: (folder / name).read_bytes() for name in manifest["files"]}
             encoder = self.encoder(manifest["encoder"])
-            model = Model(**manifest | {"encoder": encoder, "files": files})
+            model = Model(**manifest | {"encoder": encoder, "files": files, "renamed": renamed})
             is_sound = model.id == model_id
         except (LibraryError, OSError, ValueError, KeyError, TypeError):
             return None

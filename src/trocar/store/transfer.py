@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from trocar.labels.names import name_key
-from trocar.store import boxes, fields, former_cases, labels, notes, outside
+from trocar.store import boxes, fields, former_cases, former_names, labels, notes, outside
 from trocar.store.cases import Case
 from trocar.store.former_cases import FormerCase
 from trocar.store.label_merging import add_history, joined_history
@@ -178,6 +178,13 @@ def _former_cases(store: Store, transfer: Transfer) -> None:
         former_cases.remember(store, transfer.into, grown)
 
 
+def _former_names(store: Store, transfer: Transfer) -> None:
+    """Only of a whole case: labels by a part's name would have that part's times."""
+    if len(transfer.sources) == 1 and not transfer.is_split:
+        names = former_names.of_case(store, transfer.sources[0][0])
+        former_names.remember(store, transfer.into, names)
+
+
 def _training_record(store: Store, transfer: Transfer) -> None:
     """An encoder that was tuned on a part has seen the operation, so must not be scored on it."""
     before, new = {case.fingerprint for case, _ in transfer.sources}, {transfer.into.fingerprint}
@@ -200,5 +207,6 @@ _KINDS: Sequence[Callable[[Store, Transfer], None]] = (
     _collected_moments,
     _lessons,
     _former_cases,
+    _former_names,
     _training_record,
 )

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import Field, dataclass, field, fields, is_dataclass
+from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
@@ -45,6 +45,8 @@ class Model:
     rate_hz: float  # of the library that it was trained in
     about: Mapping[str, Any]  # the metadata exactly as stored, since the id is a hash of it
     files: Mapping[str, bytes] = field(default_factory=dict)
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """By a label as it was taught, the name that the library has given it since."""
 
     @classmethod
     def of(
@@ -58,7 +60,9 @@ class Model:
 
     @cached_property
     def metadata(self) -> Metadata:
-        return self.read(Metadata)
+        """With each class's label by its present name. Merged classes have the same one."""
+        taught = self.read(Metadata)
+        return replace(taught, labels=[self.renamed.get(one, one) for one in taught.labels])
 
     @cached_property
     def procedure(self) -> ProcedureName:

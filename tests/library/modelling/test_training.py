@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.advice import raises_advised
@@ -10,6 +12,14 @@ from trocar.library.modelling.operations import operations
 
 def active(library):
     return {task: model.id for task, model in library.store.models.active().items()}
+
+
+def relabel(library):
+    """Close becomes Finish in the labels alone, so only training brings it to the predictions."""
+    for case in library.cases():
+        spans = library.labels(case).get("phase", ())
+        new = [replace(one, label="Finish") if one.label == "Close" else one for one in spans]
+        library.set_labels(case, new)
 
 
 def middles(timeline):
@@ -47,7 +57,7 @@ def test_a_person_outranks_the_model_which_fills_only_long_gaps(trained):
 
 def test_a_quick_refit_learns_corrections_and_keeps_the_encoder(trained):
     before = trained.store.models.active()["phases"]
-    trained.rename_label("Close", to="Finish")
+    relabel(trained)
     trained.train("phases", quick=True)
     assert trained.store.models.active()["phases"].encoder.id == before.encoder.id
     assert trained.phases("unlabelled").label_at(24) == "Finish"
@@ -91,7 +101,7 @@ def test_a_quick_refit_never_throws_away_a_restored_encoder(trained, tmp_path):
 
 def test_the_old_models_serve_until_the_new_are_complete(trained):
     before, timeline = active(trained), trained.phases("unlabelled")
-    trained.rename_label("Close", to="Finish")
+    relabel(trained)
 
     def stop_half_way(stage, done, total):
         if stage == "Applying" and done > total / 2:
@@ -107,7 +117,7 @@ def test_the_old_models_serve_until_the_new_are_complete(trained):
 
 def test_a_case_added_during_a_switch_gets_the_new_model(trained, tmp_path):
     operation(tmp_path / "meanwhile.mp4", seed=9)
-    trained.rename_label("Close", to="Finish")
+    relabel(trained)
 
     def add_once(stage, done, total):
         if stage == "Applying" and len(trained.cases()) == 4:

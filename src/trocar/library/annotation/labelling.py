@@ -1,15 +1,13 @@
-"""Reading, replacing, restoring and renaming people's labels."""
+"""Reading, replacing and restoring people's labels."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from trocar.errors import UsageError
-from trocar.labels.names import OUTSIDE_TRACK, checked_name, name_key, track_name
-from trocar.library.colours import hand_on_colour
-from trocar.privacy.stretches import INSIDE
+from trocar.library.annotation.renaming import with_later_names
 from trocar.store import Case, Store
 from trocar.store import labels as stored
-from trocar.store.revisions import OpenMark, Revision
+from trocar.store.revisions import Revision
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 
@@ -72,7 +70,7 @@ def restore_labels(
         if not wanted:
             which = "earlier revision" if revision is None else f"revision {revision}"
             raise UsageError(f"{found.name} has no {which}", code="no_such_revision")
-        old = stored.revision_at(store, found, wanted[-1].number)
+        old = with_later_names(store, found, stored.revision_at(store, found, wanted[-1].number))
         restored = stored.write(
             store,
             found,
@@ -94,67 +92,6 @@ def choose_reference(
     """Make one person's set the one that is shown, trained on and scored against."""
     found = store.cases[case]
     stored.choose_reference(store, found, _set_of(store, found, track, annotator))
-
-
-def rename_label(store: Store, *labels: str, to: str, track: str | None = None) -> list[str]:
-    """Rename labels everywhere, and return the cases changed. A name in use is a merge."""
-    to = checked_name(to, of="label")
-    wanted = {name_key(label): label for label in labels}
-    with store.catalogue.writing():
-        tracks = stored.names(store)
-        if name_key(to) not in wanted:
-            spellings = {name_key(name): name for names in tracks.values() for name in names}
-            to = spellings.get(name_key(to), to)
-        track = None if track is None else track_name(track)
-        uses = [
-            (name, on, case_ids)
-            for on, names in tracks.items()
-            for name, case_ids in names.items()
-            # A label has one spelling on all tracks.
-            if track in (None, on) or name_key(name) == name_key(to)
-        ]
-        if missing := wanted.keys() - {name_key(name) for name, _, _ in uses}:
-            known = ", ".join(dict.fromkeys(name for name, _, _ in uses)) or "none yet"
-            label = wanted[min(missing)]
-            raise UsageError(f"there is no label {label!r}; the labels are: {known}")
-        changed: dict[int, set[tuple[str, str]]] = {}
-        for name, on, case_ids in uses:
-            for case_id in case_ids if name_key(name) in wanted and name != to else ():
-                changed.setdefault(case_id, set()).add((on, name))
-        if name_key(to) == INSIDE and any(
-            on == OUTSIDE_TRACK and name_key(name) != INSIDE
-            for uses in changed.values()
-            for on, name in uses
-        ):
-            raise UsageError(
-                f"on the track {OUTSIDE_TRACK}, {to!r} would show what people hid",
-                code="would_show_hidden",
-            )
-        cases = [case for case in store.cases if case.id in changed]
-        for case in cases:
-            _rename_in(store, case, changed[case.id], to)
-        if renamed := {name for uses in changed.values() for on, name in uses if on == PHASE_TRACK}:
-            hand_on_colour(store, renamed, to=to)
-    return [case.name for case in cases]
-
-
-def _rename_in(store: Store, case: Case, old: set[tuple[str, str]], new: str) -> None:
-    for one in stored.sets(store, case):
-        if names := [name for name in one.labels if (one.track, name) in old]:
-            spans = (replace(s, label=new) if s.label in names else s for s in one.timeline)
-            judged = (replace(s, label=new) if s.label in names else s for s in one.judged)
-            stored.write(
-                store,
-                case,
-                one.track,
-                Timeline(dict.fromkeys(spans)),
-                marks=[OpenMark(m.time_s, new) if m.label in names else m for m in one.marks],
-                judged=Timeline(judged).joined(touching=False),
-                annotator=one.annotator,
-                action="renamed",
-                origin=f"renamed {', '.join(names)} to {new}",
-                respell=False,
-            )
 
 
 def _set_of(store: Store, case: Case, track: str, annotator: str | None) -> Revision:

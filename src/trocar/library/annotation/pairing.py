@@ -10,7 +10,7 @@ from trocar.labels.annotation import mistake
 from trocar.labels.frames import Extent
 from trocar.labels.names import some_of
 from trocar.labels.pairing import Pairing, UnpairedError
-from trocar.store import Case, Store
+from trocar.store import Case, Store, former_names
 from trocar.timeline import PHASE_TRACK
 
 
@@ -25,7 +25,7 @@ class CaseMatcher:
             for name, one in self._cases.items()
             for source in store.cases.sources(one)[:1]
         ]
-        self._pairing = Pairing(self._cases, recordings)
+        self._pairing = Pairing(self._cases, recordings, former_names.of_all(store))
         self.unpaired: list[str] = []
 
     def recording_of(self, path: Path, name: str | None) -> Extent | None:

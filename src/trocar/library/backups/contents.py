@@ -21,6 +21,7 @@ from trocar.store import (
     collections,
     fields,
     former_cases,
+    former_names,
     labels,
     notes,
     outside,
@@ -67,6 +68,7 @@ class SavedCase:
     boxes: Annotated[list[SaidBox], FailFast()] = field(default_factory=list)
     readings: Annotated[list[Reading], FailFast()] = field(default_factory=list)
     """How each part was read, which its times and boxes go by. Empty if as by Trocar 0.1.0."""
+    former_names: Annotated[list[_Name], FailFast()] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # Not left to pydantic, which refuses a path that is not UTF-8.
@@ -154,6 +156,7 @@ def _saved_case(store: Store, case: Case) -> SavedCase:
         formers=former_cases.of_case(store, case),
         boxes=boxes.of_case(store, case),
         readings=list(case.readings),
+        former_names=former_names.of_case(store, case),
     )
 
 

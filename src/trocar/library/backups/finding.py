@@ -25,6 +25,7 @@ def find(
     contents: Contents,
     named: Sequence[Path],
     *,
+    where_they_were: bool,
     told: list[str],
     progress: Progress,
 ) -> Found:
@@ -49,7 +50,8 @@ def find(
 
     others: dict[str, Source] = {}
     lacking = last_seen.keys() - found.keys()
-    places = [*find_recordings(named, frame_folders=True), *(Path(last_seen[k]) for k in lacking)]
+    places = [*find_recordings(named, frame_folders=True)]
+    places += (Path(last_seen[key]) for key in lacking if where_they_were)
     for done, path in enumerate(places):
         if not lacking:
             return found

@@ -36,13 +36,14 @@ def restore(
     store: Store,
     file: PathLike,
     *recordings: PathLike | Iterable[PathLike],
+    where_they_were: bool = True,
     cluster: str | None = None,
     progress: Progress = silent,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> Restored:
     """Bring back a backup, making the library if there is none.
 
-    Its recordings are looked for in the library, under `recordings`, and where they were.
+    Its recordings are looked for in the library, under `recordings`, and `where_they_were`.
     Nothing that the library has is lost, and restoring again adds only what was missing.
     """
     from trocar.library.backups.file import read_contents
@@ -64,7 +65,15 @@ def restore(
         if can_index := store.models.can_index():
             catch_up(store, cluster=cluster, progress=progress)
         contents = _without_split_cases(store, contents, told=notes)
-        found = find(store, file, contents, named, told=notes, progress=progress)
+        found = find(
+            store,
+            file,
+            contents,
+            named,
+            where_they_were=where_they_were,
+            told=notes,
+            progress=progress,
+        )
     saved_at = {
         CaseRequest(
             tuple(found[key].path for key in case.parts), case.name, "backup", case.frame_rate
@@ -141,7 +150,7 @@ def _restore_models(
             )
         )
     origins = {entry.id: entry.origin for entry in contents.models}
-    procedures = {entry.id: entry.procedure for entry in contents.models}
+    entries = {entry.id: entry for entry in contents.models}
     if contents.stock_model and not models.can_index():
         origins = {contents.stock_model: "stock", **origins}
     usable = [model.id for model in models.usable()]
@@ -155,7 +164,12 @@ def _restore_models(
                 saved_model(file, model_id, library_folder=store.folder, known=known) as model,
                 store.models_lock(),
             ):
-                models.save(model, origin=origin, procedure=procedures.get(model_id))
+                entry = entries.get(model_id)
+                is_new = all(one.id != model_id for one in models.entries())
+                models.save(model, origin=origin, procedure=entry.procedure if entry else None)
+                if entry and is_new:
+                    models.set_renamed(model_id, entry.renamed)
+                    models.set_replaced(model_id, entry.replaced)
         except InputError as error:
             yield f"the backup's model {model_id} is left out: {error}"
     try:

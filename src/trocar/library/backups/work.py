@@ -17,6 +17,7 @@ from trocar.store import (
     collections,
     fields,
     former_cases,
+    former_names,
     notes,
     outside,
 )
@@ -114,6 +115,7 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[MatchedCas
             told += _restore_endoscopic(store, contents, case, same)
             for one in same:
                 _restore_boxes(store, one)
+                former_names.remember(store, case, one.saved.former_names)
                 former_cases.remember(
                     store, case, (f.with_parts(one.parts) for f in one.saved.formers)
                 )
@@ -122,7 +124,9 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[MatchedCas
 
 
 def _named_as_saved(store: Store, one: MatchedCase) -> Case:
-    if one.is_whole and not store.cases.named(one.saved.name) and has_files_name(store, one.case):
+    is_free = not store.cases.named(one.saved.name)
+    was_given_up = one.saved.name in former_names.of_case(store, one.case)
+    if one.is_whole and is_free and not was_given_up and has_files_name(store, one.case):
         return store.cases.rename(one.case, one.saved.name)
     return one.case
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from trocar.labels.words import plain_text
 from trocar.library.phases import phases_of
-from trocar.store import Case, Store
+from trocar.store import Case, Store, former_names
 from trocar.timeline import Span, Timeline
 from trocar.video.canvas import Canvas, Planes
 
@@ -45,7 +45,10 @@ class Captions:
         if not (label := moment.label or phases.label_at(max(time_s, moment.start_s))):
             return None
         if (key := (case.id, label)) not in self._is_safe:
-            self._is_safe[key] = not _gives_away(label, case.name, is_phase=label in phases.labels)
+            self._is_safe[key] = not any(
+                _gives_away(label, name, is_phase=label in phases.labels)
+                for name in [case.name, *former_names.of_case(self._store, case)]
+            )
             if not self._is_safe[key]:
                 self.notes.append(f"{label!r} is no caption, since it would name {case.name}")
         return label if self._is_safe[key] else None

@@ -167,7 +167,7 @@ def _summary(store: Store, entry: ModelEntry) -> ModelSummary:
         recipe=model.recipe,
         encoder=model.encoder.architecture,
         rate_hz=model.rate_hz,
-        labels=list(model.metadata.labels),
+        labels=list(dict.fromkeys(model.metadata.labels)),
         estimate=model.metadata.estimate,
         notes=notes,
     )

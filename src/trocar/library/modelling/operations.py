@@ -1,16 +1,23 @@
 """A library's cases as training and evaluation see them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import NamedTuple
 
 from trocar.encoder import Encoder, FeatureRows
 from trocar.errors import LibraryError
 from trocar.library.deriving import encode_frames
+from trocar.library.timelines import CaseTimeline, timelines
 from trocar.store import Case, Store
 from trocar.store.fields import of_all
 from trocar.store.labels import presence_sets, truth
 from trocar.store.procedures import Procedures
 from trocar.training import Operation
+
+
+class Lessons(NamedTuple):
+    used: int
+    drawn_left_out: int
 
 
 def operations(store: Store, cases: Iterable[Case]) -> list[Operation]:
@@ -32,8 +39,24 @@ def operations(store: Store, cases: Iterable[Case]) -> list[Operation]:
         )
         for case in cases
     ]
-    real = [operation for operation in found if operation.fields.get("footage") != "drawn"]
+    real = [operation for operation in found if not _is_drawn(operation.fields)]
     return real if any(operation.phases for operation in real) else found
+
+
+def lessons(store: Store, *, procedure: str | None = None) -> Lessons:
+    """How many cases a training would learn phases from: of one procedure, or of all."""
+    cases = timelines(store).cases if store.exists else ()
+    labelled = [one for one in cases if any(span.source == "person" for span in one.labelled)]
+    used = [one for one in labelled if not _is_drawn(one.fields)] or labelled
+
+    def count(some: list[CaseTimeline]) -> int:
+        return sum(procedure in (None, one.procedure and one.procedure.name) for one in some)
+
+    return Lessons(count(used), count(labelled) - count(used))
+
+
+def _is_drawn(fields: Mapping[str, str]) -> bool:
+    return fields.get("footage") == "drawn"
 
 
 def _procedures(store: Store) -> Callable[[Case], str]:
@@ -51,6 +74,6 @@ def _features(store: Store, case: Case, encoder: Encoder) -> FeatureRows:
     files = store.files(case)
     with store.case_lock(case.fingerprint):
         if not store.cases.with_id(case.id):
-            raise LibraryError(f"{case.name} was removed meanwhile; run the command again")
+            raise LibraryError(f"{case.name} was removed meanwhile; start again")
         encode_frames(files, encoder)
         return files.features(encoder)

@@ -16,6 +16,7 @@ from trocar.library.modelling.courses import Course, courses_of
 from trocar.library.modelling.fitting import Fitting
 from trocar.library.modelling.managing import ModelSummary, models, switch_to
 from trocar.library.modelling.operations import operations
+from trocar.library.modelling.time_left import APPLYING, WholeProgress, usual_times_s
 from trocar.library.presence import detectors
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
@@ -84,9 +85,18 @@ def train(
         if labelled and leads and not quick and (warning := _encoding_warning(store)):
             on_note(warning)
 
+        usual_s = usual_times_s(
+            names,
+            labelled=sum(len(example.times_s) for example in labelled),
+            frames=sum(map(_frame_count, store.cases)),
+            procedures=len(courses),
+            quick=quick,
+        )
+        progress = whole = WholeProgress(store, usual_s, progress, kind=f"{recipe} {names} {quick}")
         run = Run(store.training_folder, store.models.stock_encoder, store.rate_hz, seed, progress)
         fitting = Fitting(store, run, examples, courses, quick=quick)
         for name, trainer in trainers.items():
+            whole.begin(name)
             fitting.fit(name, trainer, tune_final=True)
         # The other tasks move to the new encoder too, so that each frame is encoded only once.
         encoder = fitting.shared_encoder
@@ -97,10 +107,14 @@ def train(
 
         before = {model.id: model for model in models(store) if model.active}
         saved = fitting.save()
+        whole.begin(APPLYING)
         switch_to(store, saved, cluster=cluster, progress=progress)
+        for model in saved:
+            store.models.set_replaced(model.id, fitting.replaced[model.id])
         run.clear(keep=[tuned.encoder for tuning in store.models.tunings() for tuned in tuning])
         if task is None or any(model.task == "search" for model in saved):
             detectors.learn_all(store, exclude={case.id for case in excluded}, progress=progress)
+        whole.finish()
         after = {model.id: model for model in models(store)}
     return [Trained(after[new.id], before.get(fitting.replaced[new.id])) for new in saved]
 

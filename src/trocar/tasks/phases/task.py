@@ -67,9 +67,9 @@ def recognise_online(
 def to_timeline(model: Model, arrays: Arrays, duration_s: float) -> Timeline:
     """Spans whose confidence is the mean of their frames': the share expected to be right."""
     starts_s, confidence = arrays["starts_s"], arrays["confidence"]
-    spans = Timeline.from_samples(
-        starts_s, arrays["classes"], labels=model.metadata.labels, end_s=duration_s
-    )
+    labels = model.metadata.labels
+    classes = np.array([labels.index(label) for label in labels])[arrays["classes"]]  # if merged
+    spans = Timeline.from_samples(starts_s, classes, labels=labels, end_s=duration_s)
     return Timeline(
         replace(span, confidence=round(float(confidence[first:stop].mean()), 3), source="model")
         for span in spans

@@ -43,7 +43,7 @@ def setup(owner: Owner) -> LiveSetup:
     if owner.library.exists:
         active = owner.library.store.models.active()
         taught = [
-            TaughtProcedure(procedure.name, list(model.metadata.labels))
+            TaughtProcedure(procedure.name, [*dict.fromkeys(model.metadata.labels)])
             for procedure in active.procedures.all
             if (model := active.with_id(procedure.model_id))
         ]
