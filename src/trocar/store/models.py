@@ -38,7 +38,7 @@ class ModelEntry:
     saved_at: str
     active: bool
     procedure: str | None = field(default=None, kw_only=True)  # a phase model's, when it was saved
-    renamed: dict[str, str] = field(default_factory=dict, kw_only=True)  # as in `Model`
+    renamed: dict[str, str] = field(default_factory=dict, kw_only=True, hash=False)  # see `Model`
     replaced: str | None = field(default=None, kw_only=True)  # the id in use when it was trained
 
 
