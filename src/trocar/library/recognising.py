@@ -1,6 +1,6 @@
 """How familiar each case looks to each procedure's model.
 
-It is judged on a few frames and the stock encoder. So it costs the same however many procedures
+It is judged on a few frames and the first encoder. So it costs the same however many procedures
 there are, and training one of them changes nothing for the others.
 """
 
@@ -26,22 +26,22 @@ _ENCODER = "recogniser_encoder"
 
 def sample_of(store: Store, case: Footage) -> Floats:
     """The appearance of a few frames, kept once it is worked out. Needs the case's lock."""
-    files, stock = store.files(case), store.models.stock_encoder
+    files, first = store.files(case), store.models.first_encoder
     if (kept := stored_sample(store, case)) is not None:
         return kept
     positions = sample_positions(len(files.frames)).tolist()
-    if files.features_file(stock).exists():
-        stored = files.features(stock)
+    if files.features_file(first).exists():
+        stored = files.features(first)
         features = np.concatenate([stored[at : at + 1] for at in positions])
     else:
-        features = stock.encode([files.frames[at] for at in positions])
+        features = first.encode([files.frames[at] for at in positions])
     sample = appearance(features).astype(np.float16)
-    write_arrays(files.sample_file(stock), {"appearance": sample})
+    write_arrays(files.sample_file(first), {"appearance": sample})
     return sample.astype(np.float32)
 
 
 def stored_sample(store: Store, case: Footage) -> Floats | None:
-    kept = sound_arrays(store.files(case).sample_file(store.models.stock_encoder))
+    kept = sound_arrays(store.files(case).sample_file(store.models.first_encoder))
     return kept["appearance"].astype(np.float32) if kept else None
 
 
@@ -56,18 +56,18 @@ def with_recogniser(store: Store, model: Model, operations: Sequence[Operation])
                 durations_s.append(case.duration_s)
     return replace(
         model,
-        about={**model.about, _ENCODER: store.models.stock_encoder.id},
+        about={**model.about, _ENCODER: store.models.first_encoder.id},
         files={**model.files, _FILE: Recogniser.fit(samples, durations_s).saved()},
     )
 
 
-def recogniser_of(model: Model, stock: Encoder) -> Recogniser | None:
-    """None for a model from before recognition, or from a library with another stock encoder."""
-    return _loaded(model) if model.about.get(_ENCODER) == stock.id else None
+def recogniser_of(model: Model, first: Encoder) -> Recogniser | None:
+    """None for a model from before recognition, or from a library with another first encoder."""
+    return _loaded(model) if model.about.get(_ENCODER) == first.id else None
 
 
 def prepare(store: Store, case: Footage) -> None:
-    """Store a case's sample, unless the stock encoder is damaged."""
+    """Store a case's sample, unless the first encoder is damaged."""
     with suppress(LibraryError):
         sample_of(store, case)
 
@@ -105,15 +105,16 @@ def record(store: Store, cases: Iterable[Case], models: Sequence[Model]) -> None
 def try_out(model: Model) -> None:
     """Raises if a model's recogniser is broken."""
     if _ENCODER in model.about:
-        _loaded(model).familiarity(np.ones((1, model.encoder.channels), np.float32), duration_s=1)
+        recogniser = _loaded(model)
+        recogniser.familiarity(np.ones((1, len(recogniser.centre)), np.float32), duration_s=1)
 
 
 def _familiarity(store: Store, case: Footage, models: Sequence[Model]) -> dict[Model, float]:
     """0 from a model that cannot tell."""
     scores = {model: 0.0 for model in models if model.task == PROCEDURE_TASK}
-    with suppress(LibraryError):  # the stock encoder is damaged
-        stock = store.models.stock_encoder
-        able = {model: one for model in scores if (one := recogniser_of(model, stock))}
+    with suppress(LibraryError):  # the first encoder is damaged
+        first = store.models.first_encoder
+        able = {model: one for model in scores if (one := recogniser_of(model, first))}
         if able and (sample := stored_sample(store, case)) is not None:
             for model, recogniser in able.items():
                 scores[model] = round(recogniser.familiarity(sample, duration_s=case.duration_s), 4)

@@ -129,7 +129,7 @@ class Models:
     def can_index(self) -> bool:
         """Whether new recordings can be encoded, and looked at for out-of-body views."""
         is_served = any(model.task == "search" for model in self.usable())
-        return is_served and self._is_whole(self._catalogue.setting("stock_encoder"))
+        return is_served and all(map(self._is_whole, {*self._own_encoder_ids()}))
 
     def load(self, model_id: str) -> Model:
         if (model := self.sound(model_id)) is None:
@@ -172,8 +172,9 @@ class Models:
         models = filter(None, (self.sound(entry.id) for entry in self.entries()))
         users: list[Model | TunedEncoder] = [*models, *chain(*self.tunings())]
         found = {user.encoder.id: user.encoder for user in users}
-        with suppress(LibraryError):
-            found[self.stock_encoder.id] = self.stock_encoder
+        for encoder_id in self._own_encoder_ids():
+            with suppress(LibraryError):
+                found[encoder_id] = self.encoder(encoder_id)
         return found
 
     def save(self, model: Model, *, origin: Origin, procedure: str | None = None) -> Model:
@@ -259,7 +260,29 @@ class Models:
 
     @property
     def stock_encoder(self) -> Encoder:
-        return self.encoder(self._catalogue.setting("stock_encoder"))
+        """The library's encoder as published, which training starts from."""
+        return self.encoder(self._own_encoder_ids()[0])
+
+    @property
+    def first_encoder(self) -> Encoder:
+        """The one that the library was made with. It is the stock one, until that is changed.
+
+        Out-of-body views and procedures are judged by it for good, so that a change moves neither.
+        """
+        return self.encoder(self._own_encoder_ids()[1])
+
+    def set_encoders(self, *, stock: Encoder, first: Encoder) -> None:
+        """Also forgets the tunings, since they started from the earlier stock encoder."""
+        self._save_encoder(stock)
+        self._save_encoder(first)
+        with self._catalogue.writing():
+            self._catalogue.set_setting("stock_encoder", stock.id)
+            self._catalogue.set_setting("first_encoder", first.id)
+            self.keep_tunings(None, [])
+
+    def _own_encoder_ids(self) -> tuple[str, str]:
+        stock = self._catalogue.setting("stock_encoder")
+        return stock, self._catalogue.setting("first_encoder", stock)
 
     @property
     def tuned_encoders(self) -> TunedEncoders | None:
@@ -297,7 +320,7 @@ class Models:
         """Erase the folders of deleted models, and the encoders that nothing needs."""
         used = {self._models_folder / entry.id for entry in self.entries()}
         used.update(encoder.folder for encoder in self.encoders().values())
-        used.add(self._encoders_folder / self._catalogue.setting("stock_encoder"))
+        used.update(self._encoders_folder / one for one in self._own_encoder_ids())
         for folder in {*self._models_folder.iterdir(), *self._encoders_folder.iterdir()} - used:
             erase(folder)
 

@@ -112,6 +112,8 @@ class Contents:
     colour_order: Annotated[list[str], FailFast()] = field(default_factory=list)
     uploads: Annotated[list[_Id], FailFast()] = field(default_factory=list)
     """The recordings that are in the backup itself."""
+    first_model: _Id | None = None
+    """As `stock_model`, for the first encoder of a library that has changed its own."""
 
 
 def contents_of(store: Store) -> Contents:

@@ -4,7 +4,7 @@ import json
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
@@ -70,9 +70,14 @@ def _with_models(
         contents = replace(contents, stock_model=stock.id)
     else:
         left_out.append("the library's encoder, which is damaged; restoring will need another")
+    with suppress(LibraryError):  # without it, the stock encoder takes its place
+        first = stock_model(store.models.first_encoder, contents.rate_hz)
+        if first.id != contents.stock_model and write(first):
+            contents = replace(contents, first_model=first.id)
     models = []
     for entry in contents.models:
-        if entry.id == contents.stock_model or write(store.models.sound(entry.id)):
+        is_written = entry.id in (contents.stock_model, contents.first_model)
+        if is_written or write(store.models.sound(entry.id)):
             models.append(entry)
         else:
             left_out.append(f"model {entry.number}, for {entry.task}, which is damaged")

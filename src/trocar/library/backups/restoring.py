@@ -1,7 +1,9 @@
 """Restoring a backup: its models first, then its recordings, then the work on them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -128,8 +130,14 @@ def _create_from(store: Store, file: Path, contents: "Contents") -> None:
     try:
         verify_model(file, contents.stock_model)
         Store.claim(store.folder)
-        with saved_model(file, contents.stock_model, library_folder=store.folder) as stock:
+        unpacked = partial(saved_model, file, library_folder=store.folder)
+        with (
+            unpacked(contents.stock_model) as stock,
+            unpacked(contents.first_model) if contents.first_model else nullcontext(stock) as first,
+        ):
             Store.create(store.folder, search_model=stock)
+            if first is not stock:
+                store.models.set_encoders(stock=stock.encoder, first=first.encoder)
     except InputError as error:
         raise InputError(f"{error}", code="encoder_unusable") from error
 
@@ -151,8 +159,9 @@ def _restore_models(
         )
     origins = {entry.id: entry.origin for entry in contents.models}
     entries = {entry.id: entry for entry in contents.models}
-    if contents.stock_model and not models.can_index():
-        origins = {contents.stock_model: "stock", **origins}
+    for untrained in filter(None, (contents.first_model, contents.stock_model)):
+        if not models.can_index():
+            origins = {untrained: "stock", **origins}
     usable = [model.id for model in models.usable()]
     for done, (model_id, origin) in enumerate(origins.items()):
         progress("Restoring models", done, len(origins))

@@ -32,8 +32,8 @@ def init(
 ) -> None:
     """Make the library, which keeps `rate_hz` frames a second (1 unless told).
 
-    `encoder` is a timm model's name, and `weights` a safetensors file of it, for a computer
-    with no internet. A library that exists is left as it is, if it has the settings given.
+    `encoder` is a timm model's name, and `weights` a safetensors file or a PyTorch checkpoint of
+    it. A library that exists is left as it is, if it has the settings given.
     """
     wanted_hz = checked_rate(1.0 if rate_hz is None else rate_hz)
     if store.exists and encoder is None and weights is None:
@@ -53,8 +53,8 @@ def init(
         )
     if (encoder or weights) and (stock := store.models.stock_encoder).id != chosen.id:
         raise UsageError(
-            f"{store.folder} was made with other weights ({stock.architecture}); "
-            "another encoder needs another library"
+            f"{store.folder} has another encoder, or other weights ({stock.architecture})",
+            code="encoder_differs",
         )
 
 

@@ -17,12 +17,18 @@ from trocar.training import Model
 
 
 def switch(
-    store: Store, new: Sequence[Model], *, rate_hz: float, workers: Workers, progress: Progress
+    store: Store,
+    new: Sequence[Model],
+    *,
+    rate_hz: float,
+    stock: Encoder | None = None,
+    workers: Workers,
+    progress: Progress,
 ) -> None:
     """Compute every case's results for these saved models, then activate them.
 
     The caller holds the models' lock. The old models stay active until the end, so a killed switch
-    changes nothing, and the next one reuses its work.
+    changes nothing, and the next one reuses its work. A new `stock` encoder takes over with them.
     """
     serving = [entry.id for entry in store.models.entries() if entry.active]
     retiring = [model for model in map(store.models.sound, serving) if model]
@@ -34,6 +40,8 @@ def switch(
             cases = [replace(case, rate_hz=rate_hz) for case in store.cases if case.id not in done]
             if not cases:
                 store.models.activate(new)
+                if stock:
+                    store.models.set_encoders(stock=stock, first=store.models.first_encoder)
                 if rate_hz != store.rate_hz:
                     outside.forget_surveys(store)
                 store.catalogue.set_setting("rate_hz", rate_hz)

@@ -132,8 +132,8 @@ def _require_refittable(store: Store, excluded: list[Case]) -> None:
             model = store.models.load(entry.id)
             if model.recipe == "default" and model.encoder.id != store.models.stock_encoder.id:
                 raise UsageError(
-                    "these models were restored from a backup, which does not hold what a quick "
-                    "refit needs",
+                    "after a restore or a change of encoder, these models lack what a quick refit "
+                    "needs",
                     code="needs_full_training",
                 )
 
