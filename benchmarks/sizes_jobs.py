@@ -29,6 +29,7 @@ READING = [
     Job("A page of cases", "", "timelines()", "GET /api/cases?limit=48&text=s3&sort=duration"),
     Job("A case", "labels list video01", "case('video01'), recordings('video01'), labels('video01')", f"GET {CASE}"),
     Job("Its phases", "phases {last}", "phases('{last}'), doubts('{last}'), edit_state('{last}')"),
+    Job("Its arrays", "", "features('{last}'), descriptors('{last}'), probabilities('{last}')"),
     Job("A picture", "", "thumbnail('video01', 720)", f"GET {CASE}/picture?t=720"),
     Job("Playing", "", "playable_file('video01')", f"GET {CASE}/playback"),
     Job("The original, whole", route=f"GET {CASE}/recording"),
@@ -105,6 +106,7 @@ LONG = [
     Job("Train both models", "train --seed 1", "train", "POST /api/jobs/train", 80),
     Job("Evaluate phases, one fold", "evaluate phases --test video01", "evaluate_phases", long_up_to=5),
     Job("Evaluate search, one split", "evaluate search --splits 1", "evaluate_search", long_up_to=5),
+    Job("Change the encoder", "init --encoder resnet18.tv_in1k --switch", "use_encoder", long_up_to=5),
     Job("Resample to 0.5 Hz", "resample --rate 0.5", "resample", long_up_to=50),
 ]  # fmt: skip
 

@@ -8,19 +8,33 @@ from trocar.errors import InputError, LibraryError, TrocarError, UsageError
 
 if TYPE_CHECKING:
     from trocar.library.verbs import Library
+    from trocar.series import TimeSeries
+    from trocar.tables import rows
     from trocar.timeline import Span, Timeline
 
 # Both libraries report usage unless told otherwise before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
-__all__ = ["InputError", "Library", "LibraryError", "Span", "Timeline", "TrocarError", "UsageError"]
+__all__ = [
+    "InputError",
+    "Library",
+    "LibraryError",
+    "Span",
+    "TimeSeries",
+    "Timeline",
+    "TrocarError",
+    "UsageError",
+    "rows",
+]
 
 # Imported on first use, so that `trocar --help` does not wait for NumPy.
 _HOMES = {
     "Library": "trocar.library.verbs",
     "Span": "trocar.timeline",
+    "TimeSeries": "trocar.series",
     "Timeline": "trocar.timeline",
+    "rows": "trocar.tables",
 }
 
 

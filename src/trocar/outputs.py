@@ -1,5 +1,6 @@
 """Writing a file that the user names. Any file already there may be somebody's only copy."""
 
+import os
 import sys
 import zipfile
 from collections.abc import Callable, Iterator
@@ -17,6 +18,14 @@ def check_output(file: Path, *, kind: str, is_earlier: Callable[[Path], bool]) -
     _check_name(file)
     if file.exists() and not (file.is_file() and (not file.stat().st_size or is_earlier(file))):
         raise UsageError(f"{file} exists, and is no earlier {kind}; choose another name")
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a folder that could not be made, or written in."""
+    _check_name(folder)
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UsageError(f"{nearest} is not a folder that can be written in")
 
 
 def opens_with(mark: str) -> Callable[[Path], bool]:

@@ -1,3 +1,5 @@
+from statistics import fmean
+
 import pytest
 
 from tests.operations import PHASES, operation
@@ -50,6 +52,41 @@ def test_a_fixed_split_tunes_draws_and_leaves_the_library_as_it_was(evaluate, la
     assert (labelled.models(), files()) == before
 
 
+def test_a_split_file_and_seeds_give_predictions_that_score_the_same(evaluate, trocar, tmp_path):
+    (tmp_path / "split.csv").write_text("Video;Set\nB.mp4;Train\nc;val\n[red]a;test\n")
+    ran = evaluate(
+        *UNTUNED,
+        *("--split", tmp_path / "split.csv", "--seeds", "3,5", "--json"),
+        *("--predictions", tmp_path / "out", "--figures", tmp_path / "out", "--format", "svg"),
+    )
+    result = ran.json
+    assert [(case["case"], case["seed"]) for case in result["cases"]] == [
+        ("[red]a", 3),
+        ("[red]a", 5),
+    ]
+    assert "in val or not in the split: c" in ran.err
+    for mode, expected in (("offline", result), ("online", result["online"])):
+        files = [tmp_path / "out" / f"{mode}-seed{seed}.csv" for seed in (3, 5)]
+        scored = [trocar("score", tmp_path / "out/truth.csv", one, "--json").json for one in files]
+        for name in ("accuracy", "jaccard", "edit", "kappa"):
+            assert fmean(one[name] for one in scored) == pytest.approx(expected[name])
+    drawn = {file.stem: file.read_text("utf-8") for file in tmp_path.glob("out/*.svg")}
+    assert len(drawn) == 5
+    assert all("Dissect" in figure and "[red]a" not in figure for figure in drawn.values())
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("case,split\nb,train\nunlabelled,test", "unlabelled has no phase labels"),
+        ("case,one,two\nb,train,train\nc,test,test", "c is tested in both one and two"),
+    ],
+)
+def test_a_split_that_does_not_fit_the_library_is_refused(evaluate, rows, cause, tmp_path):
+    (tmp_path / "split.csv").write_text(rows)
+    assert cause in evaluate("--split", tmp_path / "split.csv").err
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -57,6 +94,11 @@ def test_a_fixed_split_tunes_draws_and_leaves_the_library_as_it_was(evaluate, la
         (["--set", "steps=1"], "this recipe has tuning_steps, context_steps"),
         (["--protocol", "kind"], "no protocol 'kind'"),
         (["--by", "site"], "no field 'site'"),
+        (["--seeds", "1,1"], "different numbers"),
+        (["--seeds", "many"], "a count, or a list"),
+        (["--format", "docx"], "figures are svg, pdf, png"),
+        (["--figures", __file__], "not a folder"),
+        (["--split", "a.csv", "--by", "surgeon"], "a split file names all"),
         (["--train", "b"], "names the cases to test"),
         (["--test", "unlabelled"], "no labelled case matches"),
     ],

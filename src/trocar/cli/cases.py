@@ -44,14 +44,24 @@ def init(
     weights: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="The encoder's model.safetensors, instead of a download."
+            metavar="FILE", help="Its .safetensors, .pth, .pt or .bin, instead of a download."
         ),
     ] = None,
+    switch: Annotated[
+        bool, typer.Option("--switch", help="Move an existing library to that encoder.")
+    ] = False,
     library: LibraryOption = None,
 ) -> None:
     """Make a library with chosen settings. `add` makes a default one."""
     opened = open_library(library)
-    opened.init(rate_hz=rate, encoder=encoder, weights=weights)
+    if switch and opened.exists:
+        opened.init(rate_hz=rate)
+        with showing_progress() as progress:
+            notes = opened.use_encoder(encoder, weights=weights, progress=progress)
+        for note in notes:
+            tell(note)
+    else:
+        opened.init(rate_hz=rate, encoder=encoder, weights=weights)
     print(f"The library is at {opened.path}")
 
 

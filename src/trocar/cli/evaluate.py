@@ -1,10 +1,11 @@
 """`evaluate phases` and `evaluate search`."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from trocar.cli.evaluate_tables import print_phases, print_search
 from trocar.cli.options import (
     JsonOption,
     LibraryOption,
@@ -14,11 +15,8 @@ from trocar.cli.options import (
     open_library,
     parse_pairs,
 )
-from trocar.cli.score_tables import print_confusion, print_operations, print_scores
-from trocar.cli.terminal import as_text, print_json, print_table, showing_progress
-
-if TYPE_CHECKING:
-    from trocar.tasks.phases.evaluation import Evaluation
+from trocar.cli.terminal import print_json, showing_progress, tell
+from trocar.errors import UsageError
 
 app = typer.Typer()
 tasks = typer.Typer(no_args_is_help=True, help="Cross-validate on the library's labels.")
@@ -30,12 +28,18 @@ TestOption = Annotated[
 TrainOption = Annotated[
     list[str] | None, typer.Option(metavar="GLOB", help="With --test. Default: all others.")
 ]
-
-_MODES = {
-    "moments": "moment, among moments",
-    "clip_to_moments": "clip, among moments",
-    "clips": "clip, among clips",
-}
+SplitOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="A table or JSON of each case's fold, or train, val or test."
+    ),
+]
+SeedsOption = Annotated[
+    str,
+    typer.Option(metavar="N|LIST", help="Train N times from --seed on, or with seeds such as 3,7."),
+]
+FiguresOption = Annotated[Path | None, typer.Option(metavar="DIR", help="Draw figures into it.")]
+FormatOption = Annotated[str, typer.Option(help="Of the figures: pdf, svg or png.")]
 
 
 @tasks.command()
@@ -51,6 +55,7 @@ def phases(
     folds: Annotated[int, typer.Option(metavar="N", help="At most. Each trains afresh.")] = 10,
     test: TestOption = None,
     train: TrainOption = None,
+    split: SplitOption = None,
     protocol: Annotated[str, typer.Option(help="strict, relaxed or official.")] = "strict",
     online: Annotated[
         bool, typer.Option("--online", help="Tables of the causal model, not the offline one.")
@@ -59,10 +64,20 @@ def phases(
         bool, typer.Option("--details", help="Also each operation, and the confusion matrix.")
     ] = False,
     seed: SeedOption = 0,
+    seeds: SeedsOption = "1",
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write files for `trocar score` into it.")
+    ] = None,
+    figures: FiguresOption = None,
+    format: FormatOption = "pdf",
+    names: Annotated[
+        bool, typer.Option("--names", help="Cases' names in the figures, not their aliases.")
+    ] = False,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
     """Score phase recognition on labelled cases that training has not seen."""
+    _check_outputs(figures, predictions, format=format)
     with showing_progress() as progress:
         evaluation = open_library(library).evaluate_phases(
             procedure=procedure,
@@ -72,21 +87,21 @@ def phases(
             folds=folds,
             test=test or (),
             train=train or (),
+            split=split,
             protocol=protocol,
             seed=seed,
+            seeds=_parse_seeds(seeds),
             progress=progress,
+            on_note=tell,
         )
     if as_json:
         print_json(evaluation.to_dict())
-        return
-    _print_timelines(evaluation)
-    scores = evaluation.online if online else evaluation.offline
-    print(f"\nThe {'online' if online else 'offline'} model. ", end="")
-    print_scores(scores)
-    if details:
-        print_operations(scores)
-        print_confusion(scores)
-    _print_summary(evaluation)
+    else:
+        print_phases(evaluation, online=online, details=details)
+    if predictions:
+        _tell_written(evaluation.write_predictions(predictions))
+    if figures:
+        _tell_written(evaluation.draw(figures, format=format, aliased=not names))
 
 
 @tasks.command()
@@ -99,15 +114,20 @@ def search(
     splits: Annotated[int, typer.Option(metavar="N", help="Each one trains afresh.")] = 3,
     test: TestOption = None,
     train: TrainOption = None,
+    split: SplitOption = None,
     window: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="0 keeps spans whole. Default: 20, or 0 by clip."),
     ] = None,
     seed: SeedOption = 0,
+    seeds: SeedsOption = "1",
+    figures: FiguresOption = None,
+    format: FormatOption = "pdf",
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
     """Train on half of the labelled cases, and score search among the others."""
+    _check_outputs(figures, format=format)
     with showing_progress() as progress:
         evaluation = open_library(library).evaluate_search(
             recipe=recipe,
@@ -116,66 +136,37 @@ def search(
             splits=splits,
             test=test or (),
             train=train or (),
+            split=split,
             window_s=window,
             seed=seed,
+            seeds=_parse_seeds(seeds),
             progress=progress,
+            on_note=tell,
         )
     if as_json:
         print_json(evaluation.to_dict())
     else:
-        _print_rankings(evaluation.to_dict())
+        print_search(evaluation)
+    if figures:
+        _tell_written(evaluation.draw(figures, format=format))
 
 
-def _print_timelines(evaluation: "Evaluation") -> None:
-    from trocar.cli.ribbon import print_ribbons
-    from trocar.metrics import phase_order
-
-    labels = phase_order(one.truth for one in evaluation.predictions)
-    for one in evaluation.predictions:
-        print(as_text(one.case))
-        print_ribbons(
-            {"truth": one.truth, "offline": one.offline, "online": one.online},
-            duration_s=one.duration_s,
-            labels=labels,
-            key=one is evaluation.predictions[-1],
-        )
+def _parse_seeds(text: str) -> int | list[int]:
+    try:
+        return [int(one) for one in text.rstrip(",").split(",")] if "," in text else int(text)
+    except ValueError:
+        raise UsageError(f"--seeds takes a count, or a list such as 0,1,2; not {text!r}") from None
 
 
-def _print_summary(evaluation: "Evaluation") -> None:
-    header = ["", "accuracy", "jaccard", "edit score", "calibration error"]
-    rows = [
-        [mode, *(f"{figure:.2f}" for figure in figures)]
-        for mode, scores in {"offline": evaluation.offline, "online": evaluation.online}.items()
-        for figures in [
-            (scores.accuracy, scores.jaccard, scores.edit, evaluation.calibration_error(mode))
-        ]
-    ]
-    print()
-    print_table(header, rows, right=header[1:])
+def _check_outputs(*folders: Path | None, format: str) -> None:
+    """Now, and not after hours of training."""
+    from trocar.figures import check_format
+    from trocar.outputs import check_folder
+
+    check_format(format)
+    for folder in filter(None, folders):
+        check_folder(folder)
 
 
-def _print_rankings(result: Mapping[str, Any]) -> None:
-    models = {result["recipe"]: result["modes"], "stock": result["stock"]}
-    figures = ["mAP", "SD", "over labels", "eq. 16", *(f"P@{k}" for k in result["precision_at"])]
-    rows = [
-        [model, _MODES[mode], *map(_percent, _figures(scores))]
-        for model, modes in models.items()
-        for mode, scores in modes.items()
-    ]
-    print_table(["Model", "Query", *figures], rows, right=figures)
-    print()
-    by_label = [
-        [label, *(_percent(modes["moments"]["per_class_ap"][label]) for modes in models.values())]
-        for label in result["per_class_ap"]
-    ]
-    print_table(["AP of moments", *models], by_label, right=models)
-    print(f"\nIn percent. Splits: {len(result['splits'])}. Queries: {result['queries']}.")
-
-
-def _figures(scores: Mapping[str, Any]) -> list[float | None]:
-    names = ("map", "map_sd", "map_over_classes", "map_kumar")
-    return [*(scores[name] for name in names), *scores["precision_at"].values()]
-
-
-def _percent(value: float | None) -> str:
-    return "" if value is None else f"{value:.1f}"
+def _tell_written(files: list[Path]) -> None:
+    tell(f"Wrote {', '.join(file.name for file in files)} in {files[0].parent}")

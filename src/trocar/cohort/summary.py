@@ -1,6 +1,6 @@
 """A cohort's figures, and where one case stands among them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
@@ -44,6 +44,13 @@ class Cohort:
     notes: tuple[str, ...]  # what a reader must know to trust the figures, as sentences
     tools: tuple[Spread, ...] = ()
     trends: Trends | None = None  # if a grouping or an axis was asked for
+
+    def to_rows(self) -> Iterator[dict[str, object]]:
+        """A row for each phase of each case. Repeats of a phase are summed."""
+        for case in self.cases:
+            for phase, seconds in case.phases_s.items():
+                share = case.model_share(phase)
+                yield {"case": case.case, "phase": phase, "seconds": seconds, "model_share": share}
 
     def standing(self, case: CaseFigures) -> Standing:
         """The case may be one of the cohort or not. It is never counted among the others."""

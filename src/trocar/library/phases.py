@@ -13,7 +13,7 @@ from trocar.store.active_models import ActiveModels
 from trocar.store.labels import current
 from trocar.tasks.phases import recognise_online, to_timeline
 from trocar.timeline import PHASE_TRACK, Timeline
-from trocar.training import Model
+from trocar.training import Arrays, Model
 
 # A shorter gap in a person's labels was left on purpose, or by rounding; the model stays out of it.
 _SHORTEST_FILLED_GAP_S = 10.0
@@ -62,8 +62,9 @@ def phases(
             phase_models(store)  # raises if the lack of any model is why
         return saved
     if online:
-        with explaining_full_disk(store.folder):
-            return _online_phases(store, found, model, progress)
+        return to_timeline(
+            model, recognised_online(store, found, model, progress), found.duration_s
+        )
     return predicted_phases(store, found, model) if predicted else phases_of(store, found).merged()
 
 
@@ -103,11 +104,12 @@ def predicted_phases(store: Store, case: Case, model: Model) -> Timeline:
     return to_timeline(model, store.files(case).results(model), case.duration_s)
 
 
-def _online_phases(store: Store, case: Case, model: Model, progress: Progress) -> Timeline:
+def recognised_online(store: Store, case: Case, model: Model, progress: Progress) -> Arrays:
+    """What the causal model says of each frame, with the recording read as `live` reads it."""
     from trocar.video import replay
 
     files = store.online_files(case)
-    with store.case_lock(case.fingerprint):
+    with explaining_full_disk(store.folder), store.case_lock(case.fingerprint):
         if not files.has_frames():
             recording = open_recording(store, case)
             with closing(replay(recording, case.rate_hz)) as frames:
@@ -121,5 +123,4 @@ def _online_phases(store: Store, case: Case, model: Model, progress: Progress) -
                 )
         encode_frames(files, model.encoder)
         features, times_s = files.features(model.encoder), files.frames.times_s
-        arrays = recognise_online(model, features, times_s, case.duration_s)
-    return to_timeline(model, arrays, case.duration_s)
+        return recognise_online(model, features, times_s, case.duration_s)

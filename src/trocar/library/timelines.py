@@ -2,8 +2,8 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -82,6 +82,12 @@ class Timelines:
             if one.starts_s:
                 starts_s[one.procedure.name if one.procedure else ""].append(one.starts_s)
         return {name: order_of_starts(own) for name, own in starts_s.items()}
+
+    def to_rows(self) -> Iterator[dict[str, object]]:
+        """A row for each span of each case."""
+        for one in self.cases:
+            about = {"case": one.case.name, "procedure": one.procedure and one.procedure.name}
+            yield from (about | asdict(span) for span in one.timeline)
 
     @cached_property
     def by_alias(self) -> dict[str, CaseTimeline]:

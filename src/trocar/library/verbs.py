@@ -14,6 +14,7 @@ import platformdirs
 
 from trocar.library import (
     aliases,
+    arrays,
     checking,
     demo_cases,
     listing,
@@ -38,7 +39,7 @@ from trocar.library.backups import restoring, saving
 from trocar.library.clips import clipping
 from trocar.library.cohorts import comparing, reporting
 from trocar.library.intake import adding, splitting
-from trocar.library.modelling import evaluating, managing, training
+from trocar.library.modelling import encoders, evaluating, managing, training
 from trocar.library.presence import tags, tracks
 from trocar.library.privacy import case_boxes, hiding, thumbnails
 from trocar.library.search import by_name, searching
@@ -143,6 +144,7 @@ class Library:
     train = _verb(training.train)
     models = _verb(managing.models)
     use_model = _verb(managing.use_model)
+    use_encoder = _verb(encoders.use_encoder)
     export_model = _verb(managing.export_model)
     import_model = _verb(managing.import_model)
     remove_model = _verb(managing.remove_model)
@@ -151,6 +153,11 @@ class Library:
     evaluate_search = _verb(evaluating.evaluate_search)
     phases = _verb(phases.phases)
     live = _verb(live.live)
+
+    # Arrays
+    features = _verb(arrays.features)
+    descriptors = _verb(arrays.descriptors)
+    probabilities = _verb(arrays.probabilities)
 
     # Procedures
     procedure = _verb(procedures.procedure)

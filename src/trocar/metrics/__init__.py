@@ -2,6 +2,7 @@
 
 from trocar.metrics.alignment import agreement
 from trocar.metrics.phases import compare_models, score_phases
+from trocar.metrics.presence import per_class_ap
 from trocar.metrics.protocols import phase_order
 from trocar.metrics.rankings import RankingScores, average_precision, precision_at, score_rankings
 from trocar.metrics.scores import Difference, PhaseScores, Spread
@@ -14,6 +15,7 @@ __all__ = [
     "agreement",
     "average_precision",
     "compare_models",
+    "per_class_ap",
     "phase_order",
     "precision_at",
     "score_phases",

@@ -1,15 +1,18 @@
 """Scoring a recipe on the library's own labels. The library's models stay as they are."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING
 
 from trocar.errors import UsageError
 from trocar.files import scratch_folder
-from trocar.library.arguments import name_pattern, one_or_many
+from trocar.library.aliases import alias_of
+from trocar.library.arguments import PathLike
 from trocar.library.deriving import explaining_full_disk
-from trocar.library.modelling.courses import courses_of, named_progress
+from trocar.library.modelling.courses import named_progress
+from trocar.library.modelling.folds import GivenSplit, require_tested_once, seeds_from
 from trocar.library.modelling.operations import operations
 from trocar.library.modelling.switching import tidy
 from trocar.progress import Progress, silent
@@ -20,7 +23,7 @@ from trocar.tasks.search import SEARCH, stock_model
 from trocar.tasks.trainer import Trainer
 from trocar.timeline import PHASE_TRACK
 from trocar.training import Model, Operation, Run
-from trocar.training.splits import Fold, cross_validation, fixed_split
+from trocar.training.splits import Fold, cross_validation
 
 if TYPE_CHECKING:
     from trocar.tasks.phases.evaluation import Evaluation as PhaseEvaluation
@@ -39,32 +42,45 @@ def evaluate_phases(
     folds: int = 10,
     test: Sequence[str] = (),
     train: Sequence[str] = (),
+    split: PathLike | None = None,
     protocol: str = "strict",
     seed: int = 0,
+    seeds: int | Sequence[int] = 1,
     progress: Progress = silent,
+    on_note: Callable[[str], None] = lambda note: None,
 ) -> "PhaseEvaluation":
     """Leave out each labelled case in turn, or each value of the field that `by` names.
 
     More of those than `folds` share folds. Names or globs in `test` (and `train`) fix one
-    split instead. Every fold trains from the start; the library's models stay as they are.
-    Of several labelled procedures, name one, unless `test` does so by its cases.
+    split instead, and so does a `split` file, which may hold several folds. Every fold trains from
+    the start, once for each of the `seeds`: a list, or a count from `seed` on. One training gives
+    both the offline and the online scores. The library's models stay as they are.
+    Of several labelled procedures, name one, unless the tested cases do so.
     """
     from trocar.metrics import score_phases
     from trocar.tasks.phases.evaluation import Evaluation, predict
 
     trainer, predictions = Trainer(PHASES, recipe, settings), []
+    seeds = seeds_from(seed, seeds)
     with _labelled_operations(store) as labelled:
-        labelled = _of_one_procedure(store, labelled, procedure, test=test)
+        given = GivenSplit(store, labelled, by=by, test=test, train=train, file=split)
+        labelled = given.of_one_procedure(procedure)
         # A misspelt protocol is refused now, rather than after the training.
         score_phases(labelled[0].phases, labelled[0].phases, protocol=protocol)
-        fixed = _fixed(labelled, by=by, test=test, train=train)
-        for fold in fixed or cross_validation(labelled, by=_field(by), folds=folds):
-            its = named_progress(progress, f"Without {fold.name}")
+        chosen = given.folds(labelled, on_note) or cross_validation(
+            labelled, by=_field(by), folds=folds
+        )
+        require_tested_once(chosen)
+        aliases = {case.name: alias_of(case) for case in store.cases}
+        for seed, fold in product(seeds, chosen):
+            its = _of_seed(named_progress(progress, f"Without {fold.name}"), seed, seeds)
             with _trained(store, trainer, fold, seed=seed, progress=its) as model:
                 for done, operation in enumerate(fold.test):
                     its("Testing", done, len(fold.test))
-                    predictions.append(predict(model, operation, fold=fold.name))
-    return Evaluation(recipe, sorted(predictions, key=lambda one: one.case), protocol)
+                    predictions.append(predict(model, operation, fold=fold.name, seed=seed))
+    predictions.sort(key=lambda one: one.case)
+    aliases = {one.case: aliases[one.case] for one in predictions}
+    return Evaluation(recipe, predictions, protocol, aliases)
 
 
 def evaluate_search(
@@ -76,19 +92,24 @@ def evaluate_search(
     splits: int = 3,
     test: Sequence[str] = (),
     train: Sequence[str] = (),
+    split: PathLike | None = None,
     window_s: float | None = None,
     seed: int = 0,
+    seeds: int | Sequence[int] = 1,
     progress: Progress = silent,
+    on_note: Callable[[str], None] = lambda note: None,
 ) -> "SearchEvaluation":
     """Train on half of the labelled cases and search among the rest, several times over.
 
     The halves are drawn `by` "operation", "clip" or a field. Names or globs in `test` (and
-    `train`) fix one split instead. Spans are cut into windows of `window_s`, and 0 keeps them
-    whole; the default is 20 s, or whole spans when split by clip.
+    `train`), or a `split` file, fix the splits instead. Each is trained once for each of the
+    `seeds`: a list, or a count from `seed` on. Spans are cut into windows of `window_s`, and 0
+    keeps them whole; the default is 20 s, or whole spans when split by clip.
     """
-    from trocar.tasks.search.evaluation import Evaluation, score_model
-    from trocar.tasks.search.scoring import WINDOW_S
+    from trocar.tasks.search.evaluation import Evaluation
+    from trocar.tasks.search.scoring import WINDOW_S, Described, Scores, describe_stretches
     from trocar.tasks.search.splits import split_by_clip, split_by_group
+    from trocar.tasks.search.task import describer
 
     if not 1 <= splits <= MOST_SPLITS:
         raise UsageError(f"splits is from 1 to {MOST_SPLITS}, not {splits}")
@@ -97,10 +118,19 @@ def evaluate_search(
     period_s = 1 / store.rate_hz
     if not (window_s == 0 or window_s >= period_s):
         raise UsageError(f"a window is 0 (whole spans) or {period_s:g} s up, not {window_s:g} s")
-    trainer = Trainer(SEARCH, recipe, settings)
-    score = partial(score_model, window_s=window_s or None, same_operation=by == "clip")
+    trainer, seeds = Trainer(SEARCH, recipe, settings), seeds_from(seed, seeds)
+    first: dict[str, Described] = {}
+
+    def score(name: str, model: Model, fold: Fold, progress: Callable[[int, int], None]) -> Scores:
+        described = describe_stretches(
+            describer(model), model, fold.test, window_s=window_s or None, progress=progress
+        )
+        first.setdefault(name, described)
+        return described.scores(same_operation=by == "clip")
+
     with _labelled_operations(store) as labelled:
-        folds = _fixed(labelled, by=by, test=test, train=train) or (
+        given = GivenSplit(store, labelled, by=by, test=test, train=train, file=split)
+        folds = given.folds(labelled, on_note) or (
             split_by_clip(labelled, repeats=splits, seed=seed)
             if by == "clip"
             else split_by_group(labelled, by=_field(by), repeats=splits, seed=seed)
@@ -108,41 +138,18 @@ def evaluate_search(
         # Stock comes first: a split with nothing to score is then refused before any training.
         untrained = stock_model(store.models.stock_encoder, store.rate_hz)
         scoring = partial(progress, "Scoring stock features")
-        stock = [score(untrained, fold.test, progress=scoring) for fold in folds]
-        scores = []
-        for number, fold in enumerate(folds, 1):
-            its = named_progress(progress, f"Split {number} of {len(folds)}")
+        stock = [score("stock", untrained, fold, scoring) for fold in folds]
+        by_seed: dict[int, list[Scores]] = {seed: [] for seed in seeds}
+        for seed, (number, fold) in product(seeds, enumerate(folds, 1)):
+            its = _of_seed(named_progress(progress, f"Split {number} of {len(folds)}"), seed, seeds)
             with _trained(store, trainer, fold, seed=seed, progress=its) as model:
-                scores.append(score(model, fold.test, progress=partial(its, "Testing")))
-    return Evaluation(recipe, [[op.name for op in fold.test] for fold in folds], scores, stock)
+                by_seed[seed].append(score("trained", model, fold, partial(its, "Testing")))
+    tested = [[operation.name for operation in fold.test] for fold in folds]
+    return Evaluation(recipe, tested, by_seed, stock, first)
 
 
-def _of_one_procedure(
-    store: Store, labelled: list[Operation], procedure: str | None, *, test: Sequence[str]
-) -> list[Operation]:
-    courses = courses_of(store, labelled, only=procedure)
-    if len(courses) > 1 and test:
-        pattern = name_pattern(one_or_many(test))
-        courses = [
-            c for c in courses if any(pattern.match(op.name) for op in c.operations)
-        ] or courses
-    if len(courses) > 1:
-        listed = ", ".join(course.procedure.name for course in courses)
-        raise UsageError(f"name one of the procedures: {listed}", code="which_procedure")
-    if not courses[0].operations:
-        raise UsageError(f"no case of {procedure} has phase labels", code="needs_labels")
-    return list(courses[0].operations)
-
-
-def _fixed(
-    labelled: Sequence[Operation], *, by: str, test: Sequence[str], train: Sequence[str]
-) -> list[Fold]:
-    """The split that the user named, if any."""
-    if (train and not test) or (test and by != "operation"):
-        raise UsageError("a fixed split names the cases to test, and is not drawn by anything")
-    if not test:
-        return []
-    return [fixed_split(labelled, test=one_or_many(test), train=one_or_many(train))]
+def _of_seed(progress: Progress, seed: int, seeds: Sequence[int]) -> Progress:
+    return named_progress(progress, f"Seed {seed}") if len(seeds) > 1 else progress
 
 
 def _field(by: str) -> str | None:

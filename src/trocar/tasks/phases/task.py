@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trocar.encoder import FeatureRows, Features
+from trocar.series import TimeSeries
 from trocar.tasks.base import Recipe, Task
 from trocar.timeline import PHASE_TRACK, Timeline
 from trocar.training import Arrays, Model
@@ -59,9 +60,10 @@ class Stream:
 def recognise_online(
     model: Model, features: FeatureRows, times_s: Times, duration_s: float
 ) -> Arrays:
-    """What a `Stream` says at each frame, in the form that `PHASES.apply` gives."""
+    """What a `Stream` says at each frame, as `PHASES.apply` gives it, and its probabilities."""
     probabilities = run_online(predictor(model).online(), features, times_s)
-    return _arrays(times_s, probabilities.argmax(1), probabilities.max(1))
+    arrays = _arrays(times_s, probabilities.argmax(1), probabilities.max(1))
+    return arrays | {"probabilities": probabilities}
 
 
 def to_timeline(model: Model, arrays: Arrays, duration_s: float) -> Timeline:
@@ -75,6 +77,13 @@ def to_timeline(model: Model, arrays: Arrays, duration_s: float) -> Timeline:
         for span in spans
         for first, stop in [starts_s.searchsorted((span.start_s, span.end_s))]
     )
+
+
+def to_series(model: Model, times_s: Times, probabilities: Probabilities) -> TimeSeries:
+    """Probabilities with their labels. Those of phases that have been merged are summed."""
+    labels = list(dict.fromkeys(model.metadata.labels))
+    merged = probabilities @ (np.array(model.metadata.labels)[:, None] == np.array(labels))
+    return TimeSeries(times_s.copy(), merged.astype(np.float32)).labelled(labels)
 
 
 def _arrays(starts_s: Times, classes: Integers, confidence: Probabilities) -> Arrays:

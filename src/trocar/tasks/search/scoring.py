@@ -1,6 +1,7 @@
 """Scoring a search model: how it ranks the labelled spans of held-out operations."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,27 @@ MODES = ("moments", "clip_to_moments", "clips")
 Scores = Mapping[str, RankingScores]  # by mode
 
 
+class Described(NamedTuple):
+    """The labelled stretches of some operations, each with its two descriptors."""
+
+    moments: Vectors
+    clips: Vectors
+    labels: Sequence[str]
+    owners: Sequence[int]  # the index of each one's operation
+
+    def scores(self, *, same_operation: bool = False) -> Scores:
+        """Each is a query against those of the other operations, or against all but itself."""
+        classes = np.unique(self.labels, return_inverse=True)[1]
+        groups = np.arange(len(self.owners)) if same_operation else np.array(self.owners)
+        pairs = (self.moments, self.moments), (self.clips, self.moments), (self.clips, self.clips)
+        return {
+            mode: score_rankings(
+                _rankings(queries, unit(ranked), classes, groups), labels=self.labels
+            )
+            for mode, (queries, ranked) in zip(MODES, pairs, strict=True)
+        }
+
+
 def score_describer(
     loaded: Describer,
     model: Model,
@@ -26,9 +48,19 @@ def score_describer(
     *,
     window_s: float | None = WINDOW_S,
     same_operation: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Scores:
-    """Each stretch is a query against those of the other operations, or against all but itself."""
+    described = describe_stretches(loaded, model, operations, window_s=window_s)
+    return described.scores(same_operation=same_operation)
+
+
+def describe_stretches(
+    loaded: Describer,
+    model: Model,
+    operations: Sequence[Operation],
+    *,
+    window_s: float | None = WINDOW_S,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Described:
     moments, clips, labels, owners = [], [], [], []
     for owner, operation in enumerate(operations):
         progress(owner, len(operations))
@@ -45,15 +77,7 @@ def score_describer(
             clips.append(loaded.clip(features[frames], own_times_s, span.duration_s))
             labels.append(span.label)
             owners.append(owner)
-    classes = np.unique(labels, return_inverse=True)[1]
-    groups = np.arange(len(owners)) if same_operation else np.array(owners)
-    pairs = ((moments, moments), (clips, moments), (clips, clips))
-    return {
-        mode: score_rankings(
-            _rankings(queries, unit(np.array(ranked)), classes, groups), labels=labels
-        )
-        for mode, (queries, ranked) in zip(MODES, pairs, strict=True)
-    }
+    return Described(np.array(moments), np.array(clips), labels, owners)
 
 
 def stretches(operation: Operation, *, window_s: float | None) -> Iterator[Span]:
@@ -68,7 +92,7 @@ def stretches(operation: Operation, *, window_s: float | None) -> Iterator[Span]
 
 
 def _rankings(
-    queries: Sequence[Vectors], ranked: Vectors, classes: NDArray[np.intp], groups: NDArray[np.intp]
+    queries: Vectors, ranked: Vectors, classes: NDArray[np.intp], groups: NDArray[np.intp]
 ) -> Iterator[NDArray[np.bool_]]:
     for query, its_class, its_group in zip(queries, classes, groups, strict=True):
         order = np.argsort(-(ranked @ query), kind="stable")
