@@ -74,6 +74,10 @@ def verbs(library: Library, names: Names) -> Iterator[Runner]:
 @contextmanager
 def routes(library: Library, names: Names) -> Iterator[Runner]:
     version = Library(library.path).edit_state("video01").version
+    names = names | {
+        "invitation": library.add_user("editor-1", role="editor").url.partition("#")[2],
+        "token": library.add_user("editor-1", role="editor", token=True).token,
+    }
     with (
         served(library.path, "--live", str(names["recording"])) as urls,
         client_of(urls["url"]) as client,

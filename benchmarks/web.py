@@ -2,7 +2,8 @@
 
 python -m benchmarks.web prepare FOLDER   # libraries and long recordings, from $TROCAR_DATA
 python -m benchmarks.web pictures FOLDER  # in Chromium: the first picture, and search results
-python -m benchmarks.web crowd FOLDER     # 20 clients during an add
+python -m benchmarks.web crowd FOLDER     # 20 named users during an add
+python -m benchmarks.web cost FOLDER      # the server's CPU time a request, for those 20 alone
 python -m benchmarks.web scale FOLDER     # 5,000 cases
 """
 
@@ -18,6 +19,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -77,13 +79,14 @@ def multiply(library: Library, *, cases: int) -> None:
 
 
 @contextmanager
-def served(library: Path, *options: str | Path) -> Iterator[dict[str, str]]:
+def served(library: Path, *options: str | Path) -> Iterator[dict[str, Any]]:
+    """The server's two addresses, and its `pid`."""
     command = [sys.executable, "-m", "trocar", "serve", "--json", "--port", "0"]
     with subprocess.Popen(
         [*command, "--library", library, *options], stdout=subprocess.PIPE
     ) as run:
         try:
-            yield json.loads(run.stdout.readline())
+            yield json.loads(run.stdout.readline()) | {"pid": run.pid}
         finally:
             run.terminate()
 
@@ -123,11 +126,43 @@ def pictures(folder: Path) -> None:
             show("From the S key to hits with their pictures", *times_s)
 
 
-def crowd(folder: Path, *, duration_s: float) -> None:
+def busy_copy(folder: Path) -> Path:
     shutil.rmtree(folder / "busy", ignore_errors=True)
-    shutil.copytree(folder / "real", folder / "busy")
-    with served(folder / "busy", "--add", folder / "footage") as urls:
-        run_crowd(list(urls.values()), clients=20, duration_s=duration_s)
+    return shutil.copytree(folder / "real", folder / "busy")
+
+
+def twenty_clients(library: Path, urls: dict[str, Any], *, named: bool) -> list[Client]:
+    """Half of them are viewers. Each has an account and a session, or else a shared address."""
+    if not named:
+        return [Client(url) for url in (urls["url"], urls["read_only_url"]) * 10]
+    return [
+        Client(Library(library).add_user(f"{role}-{number}", role=role).url)
+        for number in range(10)
+        for role in ("editor", "viewer")
+    ]
+
+
+def cost(folder: Path, *, duration_s: float, named: bool) -> None:
+    """On Linux. The crowd comes once the server has done all that it does unasked."""
+    with served(library := busy_copy(folder)) as urls:
+
+        def cpu_s() -> float:
+            times = Path(f"/proc/{urls['pid']}/stat").read_text().rpartition(")")[2].split()[11:13]
+            return sum(map(int, times)) / os.sysconf("SC_CLK_TCK")
+
+        before_s = -1.0
+        while cpu_s() - before_s > 0.1:
+            before_s = cpu_s()
+            time.sleep(3)
+        clients = twenty_clients(library, urls, named=named)
+        before_s = cpu_s()
+        requests = run_crowd(clients, duration_s=duration_s)
+        print(f"The server's CPU time: {1000 * (cpu_s() - before_s) / requests:.2f} ms a request")
+
+
+def crowd(folder: Path, *, duration_s: float, named: bool) -> None:
+    with served(library := busy_copy(folder), "--add", folder / "footage") as urls:
+        run_crowd(twenty_clients(library, urls, named=named), duration_s=duration_s)
         (job,) = Client(urls["url"]).ask("/api/jobs")["jobs"]
         print(f"The add is {job['state']} at {job['share_done']:.0%}, with {job['result']}")
 
@@ -169,12 +204,13 @@ def scale(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["prepare", "pictures", "crowd", "scale"])
+    parser.add_argument("what", choices=["prepare", "pictures", "crowd", "cost", "scale"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seconds", type=float, default=60, help="how long the crowd stays")
+    parser.add_argument("--shared", action="store_true", help="the crowd has no accounts")
     arguments = parser.parse_args()
-    if arguments.what == "crowd":
-        crowd(arguments.folder, duration_s=arguments.seconds)
+    if run := {"crowd": crowd, "cost": cost}.get(arguments.what):
+        run(arguments.folder, duration_s=arguments.seconds, named=not arguments.shared)
     else:
         {"prepare": prepare, "pictures": pictures, "scale": scale}[arguments.what](arguments.folder)
 

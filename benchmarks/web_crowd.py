@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from http.cookies import SimpleCookie
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,11 +17,25 @@ PICTURES_IN_SIGHT = 12
 
 class Client:
     def __init__(self, url: str) -> None:
+        """`url` holds a token, or is an invitation, which is accepted as a browser would."""
         address = urlsplit(url)
         self._connection = HTTPConnection(address.netloc)
         token = address.query.removeprefix("token=")
-        self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        self._headers = {"Content-Type": "application/json"}
+        if address.fragment:
+            self._headers["Cookie"] = self._accept(address.fragment)
+        else:
+            self._headers["Authorization"] = f"Bearer {token}"
         self.times_s: dict[str, list[float]] = defaultdict(list)
+
+    def _accept(self, invitation: str) -> str:
+        body = json.dumps({"invitation": invitation, "password": "four quite plain words"})
+        self._connection.request("PUT", "/api/invitation", body, self._headers)
+        answer, cookies = self._connection.getresponse(), SimpleCookie()
+        answer.read()
+        for line in answer.headers.get_all("Set-Cookie"):
+            cookies.load(line)
+        return "; ".join(f"{name}={cookie.value}" for name, cookie in cookies.items())
 
     def ask(self, path: str, body: object = None, *, kind: str = "") -> Any:
         """Raises on any answer but success."""
@@ -39,12 +54,12 @@ class Client:
             self.ask(f"/api/cases/{case_id}/picture?t={time_s}", kind="picture")
 
 
-def run_crowd(urls: list[str], *, clients: int, duration_s: float) -> None:
-    """The clients take turns at the addresses, so half of them are viewers."""
+def run_crowd(crowd: list[Client], *, duration_s: float) -> int:
+    """Print the times of their requests, and return how many they made."""
     until = time.perf_counter() + duration_s
 
-    def browse(number: int) -> Client:
-        client, chance = Client(urls[number % len(urls)]), random.Random(number)
+    def browse(number: int) -> None:
+        client, chance = crowd[number], random.Random(number)
 
         def pause() -> bool:
             time.sleep(chance.uniform(0.5, 1.5))
@@ -64,13 +79,13 @@ def run_crowd(urls: list[str], *, clients: int, duration_s: float) -> None:
             client.look_at([(hit["case_id"], hit["start_s"] + 5) for hit in hits])
             if chance.random() < 0.3 and pause():
                 client.ask("/api/compare", kind="compare")
-        return client
 
-    with ThreadPoolExecutor(clients) as pool:
-        crowd = list(pool.map(browse, range(clients)))
+    with ThreadPoolExecutor(len(crowd)) as pool:
+        list(pool.map(browse, range(len(crowd))))
     kinds = ["library", "case", "search", "compare", "picture"]
     print(f"{'':10}{'requests':>9}{'median':>9}{'95th':>9}{'longest':>9}")
     for name, chosen in [*((kind, [kind]) for kind in kinds), ("all", kinds)]:
         times_s = [each for client in crowd for kind in chosen for each in client.times_s[kind]]
         figures = "".join(f"{each:7.3f} s" for each in np.percentile(times_s, [50, 95, 100]))
         print(f"{name:10}{len(times_s):9}{figures}")
+    return len(times_s)

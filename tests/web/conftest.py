@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 
 import httpx
 import pytest
+from argon2 import PasswordHasher
 
 from tests.serving import Ward, client_of, launch_chromium, serving, stock_ward
 from trocar import Library
@@ -13,6 +14,11 @@ from trocar.library.clips.clipping import PIECE_TYPE
 def _jobs_at_full_priority(monkeypatch):
     """Otherwise they starve beside the tests of other processes."""
     monkeypatch.setattr("trocar.jobs.queue.NICENESS", 0)
+
+
+@pytest.fixture(autouse=True)
+def _quick_password_hashes(monkeypatch):
+    monkeypatch.setattr("trocar.access.passwords.HASHER", PasswordHasher(1, 8, 1))
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from tests.advice import raises_advised
 from tests.serving import JANE, client_of, finished, serving
 from tests.systems import STOPPABLE, ask_to_stop
 from tests.theatre import operation_clip
+from tests.web.route_rules import RULES
 from trocar import Library, UsageError
 from trocar.web.address import Address
 
@@ -19,6 +20,7 @@ from trocar.web.address import Address
 def test_every_route_wants_a_token(ward):
     described = ward.owner.get("/openapi.json").json()["paths"]
     routes = [(method, path) for path, methods in described.items() for method in methods]
+    routes = [(way, path) for way, path in routes if RULES[f"{way.upper()} {path}"] != "stranger"]
     routes += [("get", path) for path in ("/", "/openapi.json", "/static/app.js", "/nothing")]
     assert len(routes) > 40
     for method, path in routes:

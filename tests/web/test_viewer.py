@@ -11,10 +11,13 @@ from tests.serving import BENCH, JANE, RICHARD, SECRETS, TRIP_S
 from tests.theatre import operation
 
 BLACK = 24
+# These tell of nothing but the caller's own account, and are tried in test_accounts.py.
+OWN_ACCOUNT = ("/api/session", "/api/invitation", "/api/password")
 
 
 def routes_of(client):
     paths = client.get("/openapi.json").json()["paths"]
+    paths = {path: methods for path, methods in paths.items() if path not in OWN_ACCOUNT}
     return {(method.upper(), path) for path, methods in paths.items() for method in methods}
 
 

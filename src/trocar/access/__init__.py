@@ -1,1 +1,1 @@
-"""Access control: the roles, their tokens, and what each role may see."""
+"""Access control: passwords, sessions, and what each role may see."""

@@ -11,7 +11,6 @@ from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
 
-from trocar.access.roles import Role
 from trocar.access.visible import (
     CaseFilter,
     PublicError,
@@ -34,6 +33,7 @@ from trocar.library.search.searching import Hit
 from trocar.library.timelines import CaseTimeline, Timelines
 from trocar.library.verbs import Library
 from trocar.privacy.stretches import without
+from trocar.roles import Role
 from trocar.store import Case, fields, labels
 from trocar.store.collections import Collection
 from trocar.store.notes import Note

@@ -25,6 +25,7 @@ from trocar.cli import (
     search,
     serve,
     tags,
+    users,
 )
 from trocar.cli.options import LibraryOption, choose_library
 from trocar.cli.terminal import as_text, tell
@@ -53,6 +54,7 @@ for commands in (
     privacy,
     report,
     serve,
+    users,
     backup,
 ):
     app.add_typer(commands.app)

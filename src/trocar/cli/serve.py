@@ -45,7 +45,8 @@ def serve(
     ] = None,
     upload_limit_gb: Annotated[float, typer.Option(min=0, max=1e6, help="For each file.")] = 100,
     new_tokens: Annotated[
-        bool, typer.Option("--new-tokens", help="Make all earlier addresses stop working.")
+        bool,
+        typer.Option("--new-tokens", help="Make both printed addresses anew, even if withdrawn."),
     ] = False,
     as_json: JsonOption = False,
     library: LibraryOption = None,
@@ -75,11 +76,16 @@ def serve(
         if add:
             server.jobs.start(Add([str(path.absolute()) for path in add]))
         if as_json:
-            print_json({"url": server.owner_url, "read_only_url": server.viewer_url})
+            print_json({"url": server.owner_url or server.url, "read_only_url": server.viewer_url})
         else:
-            print(f"Open Trocar at  {server.owner_url}")
-            print(f"Read-only       {server.viewer_url}", flush=True)
-        tell("Anyone with an address can use it. Ctrl-C stops the server.")
+            print(f"Open Trocar at  {server.owner_url or server.url}")
+            print(f"Read-only       {server.viewer_url or 'withdrawn'}", flush=True)
+        if not server.owner_url:
+            tell(
+                "The owner's address was withdrawn, so sign in by name. If no admin can, "
+                "`trocar users add NAME --role admin` prints an invitation."
+            )
+        tell("Anyone with an address that holds a token can use it. Ctrl-C stops the server.")
         server.run()
 
 

@@ -24,6 +24,7 @@ from trocar.library import (
     removing,
     timelines,
 )
+from trocar.library.accounts import users
 from trocar.library.annotation import (
     case_fields,
     editing,
@@ -179,6 +180,12 @@ class Library:
     in_step = _verb(comparing.in_step)
     report = _verb(reporting.report)
     encode_report = _verb(reporting.encode_report)
+
+    # Users of the web app
+    add_user = _verb(users.add_user)
+    set_role = _verb(users.set_role)
+    remove_user = _verb(users.remove_user)
+    users = _verb(users.users)
 
     # Privacy and clips
     privacy = _verb(hiding.privacy)

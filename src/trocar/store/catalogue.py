@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,19 +11,17 @@ from typing import Any
 from trocar.errors import InputError, LibraryError, UsageError
 from trocar.files import atomically
 from trocar.store import migrations
+from trocar.store.database import WAIT_FOR_WRITER_S, Database, explained
 
-_WAIT_FOR_WRITER_S = 60
 
-
-class Catalogue:
+class Catalogue(Database):
     """A connection to the catalogue for each thread. Opening it migrates an older format.
 
     It uses a rollback journal: a write-ahead log keeps erased rows, and needs free disk to be read.
     """
 
     def __init__(self, file: Path) -> None:
-        self.file = file
-        self._per_thread = threading.local()
+        super().__init__(file)
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()
 
@@ -31,32 +29,13 @@ class Catalogue:
     @contextmanager
     def creating(file: Path) -> Iterator["Catalogue"]:
         """An empty catalogue, which appears at `file` once the block has filled it."""
-        with atomically(file) as draft, _explained(file):
+        with atomically(file) as draft, explained(file):
             draft.touch(mode=0o600)
             with closing(sqlite3.connect(draft)) as db:
                 migrations.create(db)
             catalogue = Catalogue(draft)
             with closing(catalogue._connection()):
                 yield catalogue
-
-    def query(self, sql: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[sqlite3.Row]:
-        """Run one statement, and return its rows. Outside `writing`, it is its own transaction."""
-        with _explained(self.file):
-            return self._connection().execute(sql, values).fetchall()
-
-    execute = query  # for statements that write
-
-    @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """A transaction that keeps other writers out. Inside another, it is part of that one."""
-        with _explained(self.file):
-            db = self._connection()
-            if db.in_transaction:
-                yield db
-                return
-            db.execute("BEGIN IMMEDIATE")
-            with db:
-                yield db
 
     @contextmanager
     def savepoint(self, *, dry_run: bool = False) -> Iterator[None]:
@@ -82,11 +61,11 @@ class Catalogue:
     def revision(self) -> int:
         """Differs after any change, by any thread or process."""
         # SQLite counts the commits of other connections, so this one is never written through.
-        with self._watching, _explained(self.file):
+        with self._watching, explained(self.file):
             if self._watcher is None:
                 self._connection()  # which finds the library, and upgrades it
                 self._watcher = sqlite3.connect(
-                    self.file, timeout=_WAIT_FOR_WRITER_S, check_same_thread=False
+                    self.file, timeout=WAIT_FOR_WRITER_S, check_same_thread=False
                 )
             return int(self._watcher.execute("PRAGMA data_version").fetchall()[0][0])
 
@@ -134,30 +113,3 @@ class Catalogue:
                 f"{self.file.parent} could not be upgraded from library format {found} to {known}, "
                 f"and has lost nothing: {error}"
             ) from error
-
-    def _connection(self) -> sqlite3.Connection:
-        db: sqlite3.Connection | None = getattr(self._per_thread, "db", None)
-        if db is None:
-            if not self.file.is_file():
-                raise LibraryError(f"there is no library at {self.file.parent}", code="no_library")
-            db = sqlite3.connect(self.file, timeout=_WAIT_FOR_WRITER_S, isolation_level=None)
-            db.row_factory = sqlite3.Row
-            db.execute("PRAGMA foreign_keys = ON")
-            db.execute("PRAGMA secure_delete = ON")
-            try:
-                self._upgrade(db)
-            except BaseException:
-                db.close()
-                raise
-            self._per_thread.db = db
-        return db
-
-
-@contextmanager
-def _explained(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-        raise  # faults of the code, not of the disk
-    except sqlite3.DatabaseError as error:
-        raise LibraryError(f"{file}: {error}") from error

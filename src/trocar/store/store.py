@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from trocar import permissions
 from trocar.errors import LibraryError
 from trocar.files import UNFINISHED, erase
+from trocar.store.accounts import Accounts
 from trocar.store.audit_log import AuditLog
 from trocar.store.case_files import CaseFiles
 from trocar.store.cases import Cases, Footage
@@ -40,6 +41,7 @@ class Store:
         self.training_folder = folder / "training"
         self.index_folder = folder / "index"
         self.catalogue = Catalogue(folder / _CATALOGUE)
+        self.accounts = Accounts(folder)
         self.audit_log = AuditLog(folder / "audit.sqlite")
         self.cases = Cases(self.catalogue)
         self.models = Models(self.catalogue, folder)

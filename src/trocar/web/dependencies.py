@@ -1,14 +1,16 @@
 """What routes are given. Those that viewers have get a view, and never the library itself."""
 
 from asyncio import Semaphore
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
+from fastapi.concurrency import run_in_threadpool
 
 from trocar.access.folders import OfferedFolders
-from trocar.access.roles import User
+from trocar.access.sessions import BrowserSecrets, Sessions
+from trocar.access.throttle import TooManyAttemptsError
 from trocar.access.view import LibraryView
 from trocar.access.visible import CaseFilter
 from trocar.cores import core_count
@@ -17,10 +19,13 @@ from trocar.jobs.surveyor import Surveyor
 from trocar.jobs.theatre import Board, Theatre
 from trocar.library.annotation.reviewing import LabelStatus
 from trocar.library.verbs import Library
+from trocar.roles import User
 from trocar.store import Case
 from trocar.store.served_files import ServedFiles
+from trocar.web.cookies import Cookies
 
 QUERY_FILE_BYTES = 500_000_000
+MOST_SIGNING_IN = 50
 
 
 class Turns:
@@ -56,8 +61,31 @@ class OwnerServices:
     jobs: JobQueue
     folders: OfferedFolders
     files: ServedFiles
-    tokens: Mapping[User, str]
     theatre: Theatre
+
+
+class SignInServices:
+    """What the routes for signing in may use. They are all that a stranger reaches."""
+
+    def __init__(self, sessions: Sessions, cookies: Cookies) -> None:
+        self.sessions, self.cookies = sessions, cookies
+        self._hashing, self._waiting = Semaphore(1), 0
+
+    async def in_turn(self, sign_in: Callable[[], BrowserSecrets]) -> BrowserSecrets:
+        """A password's hash takes a core and 64 MB, so one is made at a time."""
+        if self._waiting >= MOST_SIGNING_IN:
+            raise TooManyAttemptsError("too many people are signing in", wait_s=10)
+        self._waiting += 1
+        try:
+            async with self._hashing:
+                return await run_in_threadpool(sign_in)
+        finally:
+            self._waiting -= 1
+
+
+async def _signing_in(request: Request) -> SignInServices:
+    services: SignInServices = request.app.state.signing_in
+    return services
 
 
 async def _services(request: Request) -> Services:
@@ -75,6 +103,7 @@ async def _caller(request: Request) -> User:
     return user
 
 
+SigningIn = Annotated[SignInServices, Depends(_signing_in)]
 Caller = Annotated[User, Depends(_caller)]
 Anyone = Annotated[Services, Depends(_services)]
 Owner = Annotated[OwnerServices, Depends(_owner)]

@@ -1,128 +1,124 @@
-"""The gate: every request passes here first, and reaches the app of its token or none."""
+"""The gate: every request passes here first, and reaches the app of its user's role."""
 
-import secrets
+import logging
 from collections.abc import Mapping
 
-from starlette.datastructures import MutableHeaders
-from starlette.exceptions import HTTPException
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from trocar.access.roles import Role, User
+from trocar.access.sessions import Sessions
 from trocar.actor import Actor, acting_as
+from trocar.errors import LibraryError
+from trocar.roles import NOBODY, ROLES, Role, User
+from trocar.store.accounts import Credential
 from trocar.web.address import Address
+from trocar.web.cookies import Cookies
+from trocar.web.exchange import Exchange, refusal, too_large
 
 USUAL_BODY_BYTES = 1_000_000
-_COOKIE_DAYS = 30
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src 'self' blob:; media-src 'self' blob:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'; require-trusted-types-for 'script'"
-)
-_HEADERS = {
-    "Content-Security-Policy": _POLICY,
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
+# Below this path everybody is a viewer. So one tab can show what trainees see, and others go on.
+_TRAINEE_VIEW = "/trainee"
+# The page asks for these unprompted, so they do not keep a session from going idle.
+_POLLED = ("/api/session", "/api/jobs")
+
+_log = logging.getLogger(__name__)
 
 
 class Gate:
     def __init__(
         self,
-        apps: Mapping[Role, ASGIApp],
-        tokens: Mapping[User, str],
+        apps: Mapping[Role | None, ASGIApp],
+        sessions: Sessions,
         *,
         address: Address,
         body_limits: Mapping[str, int],
     ) -> None:
-        """`body_limits` are in bytes, by path."""
-        self._apps, self._tokens = apps, tokens
-        self._address = address
+        """The app for the role None is for strangers. `body_limits` are in bytes, by path."""
+        self._apps, self._sessions = apps, sessions
+        self._address, self._cookies = address, Cookies(address)
         self._body_limits = body_limits
-        self._cookie = f"trocar-{address.port}"  # browsers share cookies between ports
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
+        if as_trainee := scope["path"].startswith(f"{_TRAINEE_VIEW}/"):
+            scope["path"] = scope["path"].removeprefix(_TRAINEE_VIEW)
         request = Request(scope)
         limit = self._body_limits.get(scope["path"], USUAL_BODY_BYTES)
-        received = 0
+        try:
+            app = (
+                self._refuse_other_sites(request)
+                or await self._welcome(request, as_trainee)
+                or await self._admit(request, as_trainee, limit)
+            )
+        except LibraryError as error:
+            _log.warning("nobody can be let in: %s", error)
+            app = refusal(503, "the accounts cannot be read just now")
+        user: User | None = scope.get("user")
 
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > limit:
-                raise HTTPException(413, _too_large(limit))
-            return message
+        async def has_access() -> bool:
+            if user is None:
+                return True
+            now = await self._identify(request)
+            return now is not None and ROLES.index(now.user.role) >= ROLES.index(user.role)
 
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
-                # No picture or name is left in the browser's cache on disk.
-                is_static = scope["path"].startswith("/static/")
-                headers["Cache-Control"] = "no-cache" if is_static else "no-store"
-            await send(message)
+        with acting_as(Actor(user.name if user else NOBODY, "web")):
+            await Exchange(scope, receive, send, body_limit=limit, has_access=has_access).run(app)
 
-        app = self._choose(request, limit)
-        with acting_as(Actor(scope["user"].name if "user" in scope else "nobody", "web")):
-            await app(scope, receive_within_limit, send_with_headers)
-
-    def _choose(self, request: Request, limit: int) -> ASGIApp:
+    def _refuse_other_sites(self, request: Request) -> Response | None:
         headers = request.headers
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._address.answers_to(host):
-            return _refusal(
-                400,
-                ("Trocar does not answer to that name; it must be given when the server starts"),
+            return refusal(
+                400, "Trocar does not answer to that name; it must be given when the server starts"
             )
         if origin is not None and not self._address.is_own_origin(origin, host_header=host):
-            return _refusal(403, "requests from other sites are refused")
-        is_page = request.scope["path"] == "/" and request.method == "GET"
-        if not is_page and headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-            return _refusal(403, "requests from other sites are refused")
-        in_address = request.query_params.get("token")
-        scheme, _, bearer = headers.get("authorization", "").partition(" ")
-        in_header = bearer if scheme.lower() == "bearer" else None
-        offered = in_address or in_header or request.cookies.get(self._cookie, "")
-        user = next((who for who, t in self._tokens.items() if _is_same(t, offered)), None)
-        if user is None:
-            message = "Open the whole address that the server printed, with its token."
-            refusal = PlainTextResponse(message, 401) if is_page else _refusal(401, message)
-            refusal.headers["WWW-Authenticate"] = "Bearer"
-            return refusal
-        if is_page and in_address:
-            return self._welcome(offered)
-        if int(headers.get("content-length", 0)) > limit:
-            return _refusal(413, _too_large(limit))
-        request.scope["user"] = user
-        return self._apps[user.role]
+            return refusal(403, "requests from other sites are refused")
+        is_link = request.method == "GET" and request.scope["path"] in ("/", "/invitation")
+        if not is_link and headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            return refusal(403, "requests from other sites are refused")
+        return None
 
-    def _welcome(self, token: str) -> Response:
-        """Moves the token out of the address, where it would be bookmarked and passed on."""
+    async def _welcome(self, request: Request, as_trainee: bool) -> Response | None:
+        """Moves a token out of the page's address, where it would be bookmarked and passed on."""
+        is_page = request.scope["path"] == "/" and request.method == "GET"
+        if not (is_page and (token := request.query_params.get("token"))):
+            return None
+        offered = self._sessions.recognise(token)
+        held = self._sessions.recognise(self._cookies.held(request).session)
+        if offered is None or offered.kind == "session":
+            return RedirectResponse("./", 303) if held else None
+        if held and offered.user.role == "viewer":  # they stay signed in
+            is_there = as_trainee or held.user.role == "viewer"
+            return RedirectResponse("./" if is_there else f".{_TRAINEE_VIEW}/", 303)
+        await run_in_threadpool(self._sessions.note_address_opened, offered.user)
         response = RedirectResponse("./", 303)
-        response.set_cookie(
-            self._cookie,
-            token,
-            max_age=_COOKIE_DAYS * 24 * 3600,
-            httponly=True,
-            secure=self._address.is_secure,
-            samesite="lax",  # a strict one is not sent after a link in an e-mail
-        )
+        self._cookies.keep_token(response, token)
         return response
 
+    async def _admit(self, request: Request, as_trainee: bool, limit: int) -> ASGIApp:
+        """The app of the request's user, whom routes then find in `request.user`."""
+        credential = await self._identify(request)
+        if credential is None:
+            return self._apps[None]
+        if int(request.headers.get("content-length", 0)) > limit:
+            return refusal(413, too_large(limit))
+        user = User(credential.user.name, "viewer") if as_trainee else credential.user
+        request.scope.update(user=user, auth=credential)
+        return self._apps[user.role]
 
-def _is_same(token: str, offered: str) -> bool:
-    return secrets.compare_digest(token.encode(), offered.encode())
-
-
-def _refusal(status: int, detail: str) -> Response:
-    return JSONResponse({"detail": detail}, status)
-
-
-def _too_large(limit: int) -> str:
-    return f"that is over the limit of {limit / 1e6:,g} MB"
+    async def _identify(self, request: Request) -> Credential | None:
+        """What the request's secret proves at this moment."""
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        secret = (
+            request.query_params.get("token")
+            or (bearer if scheme.lower() == "bearer" else "")
+            or self._cookies.held(request).session
+        )
+        credential = self._sessions.recognise(secret)  # one indexed read: quicker than a thread
+        is_polled = request.method == "GET" and request.scope["path"] in _POLLED
+        if credential and not is_polled and self._sessions.is_due_keep_alive(credential):
+            await run_in_threadpool(self._sessions.keep_alive, secret)
+        return credential

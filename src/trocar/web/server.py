@@ -14,13 +14,14 @@ import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from trocar.access.folders import OfferedFolders
-from trocar.access.roles import OWNER, VIEWER, load_tokens
 from trocar.access.view import LibraryView
 from trocar.errors import TrocarError, UsageError
 from trocar.jobs.queue import JobQueue
 from trocar.jobs.surveyor import Surveyor
 from trocar.jobs.theatre import Theatre
+from trocar.library.accounts.addresses import open_addresses, shared_url
 from trocar.library.verbs import Library
+from trocar.roles import OWNER, VIEWER
 from trocar.store.served_files import ServedFiles
 from trocar.web.address import Address
 from trocar.web.app import create_app
@@ -33,8 +34,9 @@ _MOST_WINDOWS_CONNECTIONS = 500  # its select() fails past 512 sockets
 @dataclass(frozen=True, slots=True)
 class Server:
     jobs: JobQueue
-    owner_url: str
-    viewer_url: str
+    url: str  # where named users sign in
+    owner_url: str | None  # each shared address is None once it has been withdrawn
+    viewer_url: str | None
     _services: OwnerServices
     _uvicorn: uvicorn.Server
     _socket: socket.socket
@@ -89,7 +91,7 @@ def open_server(
         address = replace(address, port=listening.getsockname()[1])
         files = ServedFiles(library.path)
         stack.callback(files.erase_scratch)
-        tokens = load_tokens(library.path, renew=new_tokens)
+        open_addresses(library.store, address.url, renew=new_tokens)
         offered = OfferedFolders(folders, uploads=files.recordings)
         jobs, surveyor = JobQueue(library), Surveyor(library)
         stack.callback(jobs.close)
@@ -98,7 +100,7 @@ def open_server(
         theatre = Theatre(library, live_source)
         stack.callback(theatre.stop)
         view = LibraryView(library, "admin")
-        owner = OwnerServices(library, view, jobs, offered, files, tokens, theatre)
+        owner = OwnerServices(library, view, jobs, offered, files, theatre)
         config = uvicorn.Config(
             create_app(owner, surveyor, address=address, upload_limit_bytes=upload_limit_bytes),
             ssl_certfile=address.certificate,
@@ -119,8 +121,10 @@ def open_server(
             raise UsageError(
                 f"cannot use the certificate {address.certificate}: {error}"
             ) from error
-        urls = {user: f"{address.url}?token={token}" for user, token in tokens.items()}
-        yield Server(jobs, urls[OWNER], urls[VIEWER], owner, uvicorn.Server(config), listening)
+        owner_url, viewer_url = (shared_url(library.store, user) for user in (OWNER, VIEWER))
+        yield Server(
+            jobs, address.url, owner_url, viewer_url, owner, uvicorn.Server(config), listening
+        )
 
 
 def _listen(address: Address) -> socket.socket:

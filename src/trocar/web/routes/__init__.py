@@ -1,11 +1,12 @@
 """The routes, a module a topic. A route's router says which roles have it.
 
-A topic has any of three routers: `for_anyone`, `for_editors` (and admins), and `for_admins`.
+A topic has any of these routers: `for_strangers`, `for_anyone` who is signed in, `for_editors`
+and `for_admins`. Each role also has those before its own.
 """
 
 from fastapi import APIRouter
 
-from trocar.access.roles import Role
+from trocar.roles import Role
 from trocar.web.routes import (
     boxes,
     cases,
@@ -18,8 +19,10 @@ from trocar.web.routes import (
     media,
     procedures,
     search,
+    session,
     tags,
     teaching,
+    users,
 )
 
 _TOPICS = (
@@ -36,6 +39,8 @@ _TOPICS = (
     compare,
     procedures,
     jobs,
+    session,
+    users,
 )
 
 
@@ -43,8 +48,9 @@ def _routers(*names: str) -> list[APIRouter]:
     return [getattr(topic, name) for name in names for topic in _TOPICS if hasattr(topic, name)]
 
 
-ROUTERS: dict[Role, list[APIRouter]] = {
-    "viewer": _routers("for_anyone"),
-    "editor": _routers("for_anyone", "for_editors"),
-    "admin": _routers("for_anyone", "for_editors", "for_admins"),
+ROUTERS: dict[Role | None, list[APIRouter]] = {
+    None: _routers("for_strangers"),
+    "viewer": _routers("for_anyone", "for_strangers"),
+    "editor": _routers("for_anyone", "for_editors", "for_strangers"),
+    "admin": _routers("for_anyone", "for_editors", "for_admins", "for_strangers"),
 }

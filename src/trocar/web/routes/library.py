@@ -7,11 +7,12 @@ from typing import Literal
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
-from trocar.access.roles import OWNER, VIEWER, Role
 from trocar.access.visible import VisibleCases
+from trocar.library.accounts.addresses import shared_token, shared_url
 from trocar.library.annotation.reviewing import DOUBTFUL_BELOW
 from trocar.library.privacy.hiding import library_is_endoscopic
 from trocar.palette import colour_of
+from trocar.roles import OWNER, VIEWER, Role
 from trocar.web.dependencies import QUERY_FILE_BYTES, Anyone, Caller, Owner
 from trocar.web.schemas import Endoscopic
 from trocar.workflows import CHOLEC80_PHASES
@@ -61,7 +62,8 @@ class Overview:
 
 @dataclass(frozen=True, slots=True)
 class Sharing:
-    viewer_token: str
+    viewer_token: str | None  # None once the read-only address has been withdrawn
+    read_only_url: str | None
     is_endoscopic: bool
 
 
@@ -126,7 +128,8 @@ def _procedures(cases: VisibleCases, *, order: list[str]) -> list[ProcedurePhase
 @for_admins.get("/sharing")
 def sharing(owner: Owner) -> Sharing:
     is_endoscopic = not owner.library.exists or library_is_endoscopic(owner.library.store)
-    return Sharing(owner.tokens[VIEWER], is_endoscopic)
+    store = owner.library.store
+    return Sharing(shared_token(store, VIEWER), shared_url(store, VIEWER), is_endoscopic)
 
 
 @for_admins.put("/sharing", status_code=204)

@@ -1,5 +1,6 @@
 // Shows the view that the address names. A view's `signal` aborts when it is left.
 
+import { watchSession } from "./parts/account.js";
 import { h, toast } from "./parts/dom.js";
 import { capitalised } from "./parts/format.js";
 import { watchJobs } from "./parts/jobs.js";
@@ -71,7 +72,7 @@ addEventListener("unhandledrejection", (event) => {
 // A file dropped beside its target would otherwise replace the page.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 
-await refreshLibrary();
+await Promise.all([watchSession(), refreshLibrary()]);
 drawBar();
 if (isOwner()) watchJobs();
 addEventListener("hashchange", route);

@@ -61,6 +61,7 @@ export function upload(path, file, { query, onprogress, signal }) {
 }
 
 function refusalOf(status, text) {
+  if ([401, 403].includes(status)) dispatchEvent(new Event("refused"));
   const { detail, code } = text.startsWith("{") ? JSON.parse(text) : { detail: text };
   const message = String(detail || `the server answered ${status}`);
   return new Refusal([message + (code ? "." : ""), ...adviceFor([code])].join(" "), status);

@@ -1,5 +1,6 @@
 // The bar at the top of every view.
 
+import { accountButton, traineeViewLink } from "./account.js";
 import { send } from "./api.js";
 import { button, fill, h, iconButton, openDialog, openForm, toast } from "./dom.js";
 import { followExport } from "./export.js";
@@ -31,6 +32,7 @@ export function drawBar() {
     isAdmin() && iconButton("people", "Share with trainees", showSharing),
     iconButton("help", "Keys", showKeys, { key: "?" }),
     iconButton("theme", "Light or dark", switchTheme),
+    accountButton(),
   );
 }
 
@@ -52,10 +54,22 @@ export async function copy(text) {
   toast("Copied.");
 }
 
-async function showSharing() {
-  const { viewer_token, is_endoscopic } = await send("GET", "sharing");
-  const address = `${location.origin}${location.pathname}?token=${viewer_token}`;
-  const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+/** An address to pass on, with a button that copies it. */
+export const addressToCopy = (address, label) => [
+  h(
+    "div.row",
+    h("input.grow", { value: address, readOnly: true, "aria-label": label }),
+    button("Copy", () => copy(address), { look: "primary" }),
+  ),
+  /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/.test(address) &&
+    h(
+      "p.callout",
+      "This address works on this computer only. Whoever starts Trocar can open it to other computers.",
+    ),
+];
+
+export async function showSharing() {
+  const { read_only_url, is_endoscopic } = await send("GET", "sharing");
   async function setEndoscopic(is_endoscopic) {
     await send("PUT", "sharing", { is_endoscopic });
     await announceChange();
@@ -72,25 +86,23 @@ async function showSharing() {
     );
   const dialog = openDialog(
     "Share with trainees",
-    h("p", "Anyone with this address can watch, search and compare, and can change nothing."),
+    read_only_url && [
+      h("p", "Anyone with this address can watch, search and compare, and can change nothing."),
+      addressToCopy(read_only_url, "Read-only address"),
+    ],
     h(
-      "div.row",
-      h("input.grow", { value: address, readOnly: true, "aria-label": "Read-only address" }),
-      button("Copy", () => copy(address), { look: "primary" }),
+      "p",
+      read_only_url ? "To know who watched what, " : "The read-only address was withdrawn, so ",
+      h("a", { href: "#/admin/people", onclick: () => dialog.close() }, "invite each as a viewer"),
+      ".",
     ),
     h(
       "ul.plain-list.muted",
       h("li", "Cases go by neutral aliases, without the fields that could identify anybody."),
       h("li", "Video is silent, masked to the picture, and black while the scope is outside."),
       h("li", "Notes and collections are hidden unless you share them."),
-      isLocal &&
-        h(
-          "li",
-          "This address works on this computer only. To reach others, start Trocar with ",
-          h("code", "--host"),
-          ".",
-        ),
     ),
+    h("div.row", traineeViewLink()),
     library.case_count > 0 && [
       h("hr"),
       is_endoscopic

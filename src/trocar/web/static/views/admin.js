@@ -2,6 +2,7 @@
 // An admin's screens, as tabs under one entry of the menu.
 
 import { h } from "../parts/dom.js";
+import { showPeople } from "./people.js";
 
 /**
  * @typedef {{ params: URLSearchParams, signal: AbortSignal }} Visit
@@ -12,7 +13,7 @@ import { h } from "../parts/dom.js";
  * By the address `#/admin/NAME`, each screen's title and the function that fills its tab.
  * @type {Record<string, [string, Screen]>}
  */
-const SCREENS = {};
+const SCREENS = { people: ["People", showPeople] };
 
 /**
  * @param {HTMLElement} root
@@ -26,5 +27,5 @@ export async function showAdmin(root, { id = "", params, signal }) {
   const screen = h("div.stack");
   root.classList.add("page", "admin");
   root.append(h("nav.admin-tabs", { "aria-label": "Admin" }, tabs), screen);
-  await SCREENS[name]?.[1](screen, { params, signal });
+  await SCREENS[name][1](screen, { params, signal });
 }

@@ -1,0 +1,1 @@
+"""Named users, their invitations and tokens, and the two shared addresses."""
