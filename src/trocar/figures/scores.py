@@ -57,7 +57,7 @@ def draw_average_precision(series: Mapping[str, Mapping[str, Spread]]) -> Figure
                 error_kw={"linewidth": 0.7},
             )
             mean = Spread.of(score.mean for score in scores).mean
-            marks[f"{name}: {mean:.1f}"] = Patch(color=_BARS[index])
+            marks[f"{name} (mean {mean:.1f})"] = Patch(color=_BARS[index])
         axes.set_yticks(range(len(labels)), list(map(short, labels)))
         axes.set(xlim=(0, 100), ylim=(len(labels) - 0.5, -0.5), xlabel="Average precision (%)")
         axes.tick_params(axis="y", length=0)

@@ -106,6 +106,7 @@ def evaluate_search(
     `seeds`: a list, or a count from `seed` on. Spans are cut into windows of `window_s`, and 0
     keeps them whole; the default is 20 s, or whole spans when split by clip.
     """
+    from trocar.metrics import phase_order
     from trocar.tasks.search.evaluation import Evaluation
     from trocar.tasks.search.scoring import WINDOW_S, Described, Scores, describe_stretches
     from trocar.tasks.search.splits import split_by_clip, split_by_group
@@ -145,7 +146,8 @@ def evaluate_search(
             with _trained(store, trainer, fold, seed=seed, progress=its) as model:
                 by_seed[seed].append(score("trained", model, fold, partial(its, "Testing")))
     tested = [[operation.name for operation in fold.test] for fold in folds]
-    return Evaluation(recipe, tested, by_seed, stock, first)
+    labels = phase_order(operation.phases for operation in labelled)
+    return Evaluation(recipe, tested, by_seed, stock, labels, first)
 
 
 def _of_seed(progress: Progress, seed: int, seeds: Sequence[int]) -> Progress:

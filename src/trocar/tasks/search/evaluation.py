@@ -29,6 +29,7 @@ class Evaluation:
     tested: Sequence[Sequence[str]]
     by_seed: Mapping[int, Sequence[Scores]]
     stock: Sequence[Scores]
+    labels: Sequence[str]  # in their usual order
     described: Mapping[str, Described] = field(default_factory=dict, repr=False, compare=False)
     """The first split's tested stretches: by "stock" features, and "trained" by the first seed."""
 
@@ -75,12 +76,16 @@ class Evaluation:
         from trocar import figures
 
         trained = [scores for run in self.by_seed.values() for scores in run]
-        precisions = {"trained": _per_class_ap(trained), "stock": _per_class_ap(self.stock)}
+        precisions = {
+            "trained": self._per_class_ap(trained),
+            "stock": self._per_class_ap(self.stock),
+        }
         drawn = {"average-precision": figures.draw_average_precision(precisions)}
         if self.described:
             drawn["embedding"] = figures.draw_embedding(
                 {f"{k.capitalize()} (t-SNE)": one.moments for k, one in self.described.items()},
                 classes=self.described["trained"].labels,
+                labels=self.labels,
             )
         return drawn
 
@@ -90,16 +95,15 @@ class Evaluation:
 
         return save_figures(self.figures(), Path(folder), format=format)
 
+    def _per_class_ap(self, runs: Sequence[Scores]) -> dict[str, Spread]:
+        found = [scores["moments"].per_class_ap for scores in runs]
+        labels = [label for label in self.labels if any(label in one for one in found)]
+        return {label: Spread.of(one[label] for one in found if label in one) for label in labels}
+
 
 def score_model(model: Model, operations: Sequence[Operation], **options: Any) -> Scores:
     """`score_describer` for a model of any recipe."""
     return score_describer(describer(model), model, operations, **options)
-
-
-def _per_class_ap(runs: Sequence[Scores]) -> dict[str, Spread]:
-    found = [scores["moments"].per_class_ap for scores in runs]
-    labels = sorted({label for one in found for label in one})
-    return {label: Spread.of(one[label] for one in found if label in one) for label in labels}
 
 
 def _over_splits(splits: Sequence[RankingScores]) -> dict[str, Any]:
