@@ -58,7 +58,7 @@ export async function copy(text) {
 export const addressToCopy = (address, label) => [
   h(
     "div.row",
-    h("input.grow", { value: address, readOnly: true, "aria-label": label }),
+    h("input.grow", { defaultValue: address, readOnly: true, "aria-label": label }),
     button("Copy", () => copy(address), { look: "primary" }),
   ),
   /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/.test(address) &&

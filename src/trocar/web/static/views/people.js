@@ -168,7 +168,7 @@ export async function showPeople(root, { signal }) {
 
   /** @type {(name: string, title: string, text: string, ...tools: unknown[]) => HTMLElement} */
   function addressRow(name, title, text, ...tools) {
-    const chip = works(name) ? h("span.chip.warning", "In use") : h("span.chip", "Withdrawn");
+    const chip = works(name) ? h("span.chip.warning", "Active") : h("span.chip", "Withdrawn");
     const lines = h(
       "div.lines.grow",
       h("div.row", h("strong", title), chip),
