@@ -56,6 +56,26 @@ def test_every_code_with_advice_is_raised_with_the_values_that_it_needs():
         assert {name for _, name, _, _ in Formatter().parse(ADVICE.get(code, "")) if name} <= values
 
 
+def test_no_text_on_the_page_or_sent_to_it_sends_its_reader_to_a_terminal():
+    style_property = re.compile(r"""var\(--|["'`]--[\w-]+["'`][:)]|Value\(.--""")
+    texts = {
+        f"{file.name}:{number}": style_property.sub("", line)
+        for ending in ("js", "html")
+        for file in (SOURCE / "web/static").rglob(f"*.{ending}")
+        for number, line in enumerate(file.read_text(encoding="utf-8").splitlines(), 1)
+        if not line.lstrip().startswith(("//", "/*", "*"))
+    }
+    docstrings = {node.value for _, node in nodes_outside_cli() if isinstance(node, ast.Expr)}
+    texts |= {
+        f"{file}:{node.lineno}:{node.col_offset}": node.value
+        for file, node in nodes_outside_cli()
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings
+    }
+    assert len(texts) > 5000
+    typed = re.compile(rf"{COMMAND_OR_FLAG.pattern}|\b(terminal|command)\b")
+    assert [place for place, text in texts.items() if typed.search(text)] == []
+
+
 def test_a_code_outlasts_another_process_and_another_wording():
     error = UsageError("replaced", code="labels_replaced", case="Doe $x", revision=3)
     error = pickle.loads(pickle.dumps(error))

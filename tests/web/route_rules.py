@@ -35,6 +35,7 @@ _BY_ROLE = {
         POST /api/cases/{case_id}/edits
         PATCH /api/cases/{case_id}/fields
         POST /api/cases/{case_id}/labels/restore
+        PUT /api/cases/{case_id}/name
         POST /api/cases/{case_id}/notes
         GET /api/cases/{case_id}/recording
         POST /api/collections
@@ -42,9 +43,11 @@ _BY_ROLE = {
         PATCH /api/collections/{collection_id}
         GET /api/exports/{job_id}/sheet
         GET /api/exports/{job_id}/video
+        POST /api/fields
         GET /api/folders
         GET /api/jobs
         POST /api/jobs/add
+        POST /api/jobs/demo
         POST /api/jobs/export
         POST /api/jobs/outside
         POST /api/jobs/procedure
@@ -52,6 +55,7 @@ _BY_ROLE = {
         POST /api/jobs/switch
         POST /api/jobs/train
         DELETE /api/jobs/{job_id}
+        POST /api/jobs/{job_id}/again
         GET /api/labels
         POST /api/labels
         DELETE /api/live
@@ -60,6 +64,7 @@ _BY_ROLE = {
         GET /api/models
         DELETE /api/notes/{note_id}
         PATCH /api/notes/{note_id}
+        POST /api/phases/rename
         GET /api/procedures
         GET /api/queue
         GET /api/report
@@ -72,6 +77,10 @@ _BY_ROLE = {
     "admin": """
         DELETE /api/cases/{case_id}
         PUT /api/cases/{case_id}/endoscopic
+        GET /api/backups/{job_id}
+        POST /api/jobs/backup
+        POST /api/jobs/check
+        POST /api/jobs/restore
         GET /api/sharing
         PUT /api/sharing
         POST /api/sharing/address

@@ -73,6 +73,16 @@ class OfferedFolders:
             raise UsageError("there is no recording there")
         return [path for path in found if self._holds(path)] if with_frames else videos
 
+    def every_recording(self) -> list[Path]:
+        """Those of all the folders, but for what a link could lead out to."""
+        from trocar.video import find_recordings
+
+        return [
+            path
+            for path in find_recordings(self._folders, frame_folders=True)
+            if self._holds(path) and not any(inner.is_symlink() for inner in path.rglob("*"))
+        ]
+
     def place_of(self, path: Path) -> Place:
         path = path.resolve()
         number = next(n for n, folder in enumerate(self._folders) if path.is_relative_to(folder))

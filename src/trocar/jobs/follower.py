@@ -5,6 +5,7 @@ import signal
 import sys
 from dataclasses import asdict
 
+from trocar.actor import Actor, acting_as
 from trocar.errors import TrocarError, code_of
 from trocar.jobs.reporter import Reporter
 from trocar.library.verbs import Library
@@ -16,8 +17,9 @@ def main() -> None:
     request = json.loads(sys.stdin.readline())
     reporter, library = Reporter(), Library(request.pop("library"))
     try:
-        for event in library.live(**request, realtime=True):
-            reporter.send(**asdict(event))
+        with acting_as(Actor(**request.pop("actor"))):
+            for event in library.live(**request, realtime=True):
+                reporter.send(**asdict(event))
     except (TrocarError, OSError) as error:
         reporter.send(event="failed", error=printable(str(error)), code=code_of(error))
     else:

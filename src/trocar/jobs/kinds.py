@@ -1,41 +1,26 @@
-"""The kinds of job. A new kind is one dataclass here, whose fields are JSON values."""
+"""The kinds of job. A new kind is one subclass of `JobSpec`, here or in `upkeep`."""
 
 import filecmp
 import os
-from abc import ABC, abstractmethod
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
-from typing import ClassVar
+from typing import Self
 
 from trocar.clock import format_time
 from trocar.errors import InputError, UsageError, reworded
 from trocar.files import erase
+from trocar.jobs import upkeep  # noqa: F401 (for KINDS)
 from trocar.jobs.reporter import Reporter
+from trocar.jobs.spec import JobSpec
+from trocar.jobs.tally import Tally
 from trocar.library.intake.planning import Outcome
 from trocar.library.mentions import NOTE, Mention, mentions
 from trocar.library.verbs import Library
 from trocar.store import Case
+from trocar.store.scratch import note_cases
+from trocar.store.served_files import ServedFiles
 from trocar.store.uploads import UPLOADS
-
-
-@dataclass(frozen=True)
-class JobSpec(ABC):
-    """The description of a job's work, which the queue sends to a worker."""
-
-    kind: ClassVar[str]
-
-    @abstractmethod
-    def title(self, library: Library) -> str:
-        """What the job is called in the list of jobs."""
-
-    def title_after_removal(self, library: Library) -> str:
-        """A title that names no case which has been removed since."""
-        return self.title(library)
-
-    @abstractmethod
-    def run(self, library: Library, reporter: Reporter) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -54,14 +39,16 @@ class Add(JobSpec):
         return self.title(library) if is_whole else "Adding recordings"
 
     def run(self, library: Library, reporter: Reporter) -> None:
-        counts: Counter[str] = Counter()
+        tally = Tally()
         uploads = (library.path / UPLOADS).resolve()
 
         def tell(outcome: Outcome) -> None:
-            counts[outcome.status] += 1
+            tally.count(outcome)
             for note in outcome.notes:
                 reporter.note(reworded(note, note.replace(f"{uploads}{os.sep}", "")))
-            reporter.send(result=counts)
+            reporter.send(
+                result=tally.statuses, summary=tally.summary, needs_a_look=tally.needs_a_look
+            )
 
         if not library.exists:
             reporter.progress("Preparing the encoder", 0, 1)
@@ -76,8 +63,19 @@ class Add(JobSpec):
         for path in map(Path, self.paths):
             if path.is_relative_to(uploads) and _is_uploaded_twice(library, path, uploads=uploads):
                 erase(path)
-        if counts["failed"]:
-            raise InputError(f"{counts['failed']} of {counts.total()} could not be read")
+        if failed := tally.statuses["failed"]:
+            raise InputError(f"{failed} of {tally.statuses.total()} could not be read")
+
+
+@dataclass(frozen=True)
+class Demo(JobSpec):
+    kind = "demo"
+
+    def title(self, library: Library) -> str:
+        return "Drawing operations to try"
+
+    def run(self, library: Library, reporter: Reporter) -> None:
+        library.demo(here=True, progress=reporter.progress)
 
 
 @dataclass(frozen=True)
@@ -162,6 +160,14 @@ class Export(JobSpec):
 
     def title(self, library: Library) -> str:
         return "Exporting a clip"
+
+    def outlasts_removal(self, library: Library) -> bool:
+        return all(library.store.cases.with_id(case_id) for case_id, _, _ in self.moments)
+
+    def in_new_folder(self, files: ServedFiles) -> Self:
+        folder = files.new_scratch_folder()
+        note_cases(folder, [case_id for case_id, _, _ in self.moments])
+        return replace(self, folder=str(folder))
 
     def run(self, library: Library, reporter: Reporter) -> None:
         known, moments = mentions(library.store).by_id, []

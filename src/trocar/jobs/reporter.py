@@ -9,6 +9,7 @@ from concurrent.futures import CancelledError
 from pathlib import Path
 
 from trocar.errors import code_of
+from trocar.progress import StageOfWhole
 from trocar.store.cases import printable
 
 _REPORT_EVERY_S = 0.2
@@ -41,7 +42,10 @@ class Reporter:
             raise CancelledError
         if stage != self._last[0] or time.monotonic() - self._last[1] > _REPORT_EVERY_S:
             self._last = stage, time.monotonic()
-            self.send(stage=stage, share_done=min(float(done / total), 1.0) if total else 0.0)
+            if isinstance(stage, StageOfWhole):
+                self.send(stage=stage.title, share_done=stage.share_done, left_s=stage.left_s)
+            else:
+                self.send(stage=stage, share_done=min(float(done / total), 1.0) if total else 0.0)
 
     def _stop_when_input_closes(self) -> None:
         """Work that reports no progress is cut off, which every verb survives."""

@@ -6,10 +6,11 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from subprocess import PIPE
 from typing import Any, Literal
 
+from trocar.actor import current_actor
 from trocar.errors import UsageError
 from trocar.library.verbs import Library
 
@@ -87,6 +88,7 @@ class _Following:
         self._alert: tuple[str, float] | None = None  # its phase, and its time in the operation
         command = [sys.executable, "-P", "-m", "trocar.jobs.follower"]
         self._process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, encoding="utf-8")
+        request = request | {"actor": asdict(current_actor())}
         print(json.dumps(request), file=self._process.stdin, flush=True)
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -113,7 +115,7 @@ class _Following:
                 if line.endswith("\n") and (report := json.loads(line)).get("event"):
                     self._take(report)
         if self._latest[0].status not in ("ended", "failed"):
-            self._take({"event": "failed", "error": "the server's terminal may say why"})
+            self._take({"event": "failed", "error": "following the source stopped unexpectedly"})
 
     def _take(self, report: dict[str, Any]) -> None:
         if (event := report["event"]) == "alert":

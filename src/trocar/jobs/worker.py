@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import CancelledError
 from typing import Any
 
+from trocar.actor import Actor, acting_as
 from trocar.errors import TrocarError, code_of
 from trocar.jobs.kinds import KINDS
 from trocar.jobs.reporter import Reporter
@@ -29,11 +30,15 @@ def main() -> None:
     reporter = Reporter()
     logging.getLogger("trocar").addHandler(_WarningsAsNotes(reporter))
     try:
-        KINDS[request["kind"]](**request["spec"]).run(Library(request["library"]), reporter)
+        with acting_as(Actor(**request["actor"])):
+            KINDS[request["kind"]](**request["spec"]).run(Library(request["library"]), reporter)
     except CancelledError:
         reporter.send(state="cancelled")
     except (TrocarError, OSError) as error:
         reporter.send(state="failed", error=printable(str(error)), code=code_of(error))
+    except Exception as error:
+        reporter.send(state="failed", error=f"Trocar went wrong ({type(error).__name__})")
+        raise
     else:
         reporter.send(state="done")
 

@@ -21,14 +21,15 @@ from trocar.timeline import PHASE_TRACK
 _POLL_S = 0.1
 
 
-def demo(store: Store, *, progress: Progress = silent) -> Path:
+def demo(store: Store, *, here: bool = False, progress: Progress = silent) -> Path:
     """Fill this library with drawn operations, and return the folder that holds them.
 
     The default library is for real cases, so a `demo` folder beside it is filled in its
-    place. A library with other cases is refused. Called again, it only adds what is missing.
+    place, unless `here`. A library with other cases is refused. Called again, it only adds what is
+    missing.
     """
     data_folder = platformdirs.user_data_path("trocar")
-    if store.folder.resolve() == (data_folder / "library").resolve():
+    if not here and store.folder.resolve() == (data_folder / "library").resolve():
         return demo(Store(data_folder / "demo"), progress=progress)
     folder = store.folder / "recordings" / "drawn"
     by_file = {folder / f"{script.name}.mp4": script for script in scripts()}

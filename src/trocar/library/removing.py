@@ -6,8 +6,9 @@ from contextlib import suppress
 from trocar.errors import LibraryError, UsageError
 from trocar.files import erase
 from trocar.library.arguments import named_cases
-from trocar.store import Case, Source, Store, boxes, notes
+from trocar.store import Case, Source, Store, boxes, former_names, notes
 from trocar.store.index import save_shards
+from trocar.store.job_records import JobRecords
 from trocar.store.labels import is_labelled
 from trocar.store.scratch import erase_abandoned, erase_orphaned
 from trocar.store.spare_uploads import condemn, erase_removed
@@ -60,6 +61,10 @@ def _strike(store: Store, case: Case, *, with_labels: bool) -> Sequence[Source]:
         if not with_labels:
             _refuse_if_worked_on(store, case)
         sources = store.cases.sources(case)
+        JobRecords(store.folder).forget(
+            names=[case.name, *former_names.of_case(store, case)],
+            recordings=[one.path for one in sources],
+        )
         store.cases.delete(case)
         store.catalogue.set_setting(REMOVALS, store.catalogue.setting(REMOVALS, 0) + 1)
         for path in (one.path for one in sources if store.cases.uploads.own(one.path)):

@@ -85,12 +85,13 @@ class Library:
     def exists(self) -> bool:
         return self.store.exists
 
-    def demo(self, *, progress: Progress = silent) -> Self:
+    def demo(self, *, here: bool = False, progress: Progress = silent) -> Self:
         """Fill this library with drawn operations, and return the library that holds them.
 
-        For the default library, which is for real cases, that is a `demo` folder beside it.
+        For the default library, which is for real cases, that is a `demo` folder beside it,
+        unless `here`.
         """
-        folder = demo_cases.demo(self.store, progress=progress)
+        folder = demo_cases.demo(self.store, here=here, progress=progress)
         return self if folder == self.path else type(self)(folder)
 
     # The library and its cases

@@ -7,7 +7,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from trocar.clock import format_time, parse_time
-from trocar.errors import UsageError
+from trocar.errors import Message, UsageError
 from trocar.video.index import PacketIndex
 
 _PLACES_NAMED = 5
@@ -26,7 +26,7 @@ def report_damage(index: PacketIndex, faults: Iterable[int]) -> list[str]:
         for place in places[:_PLACES_NAMED]
     ]
     more = f" and {len(places) - len(named)} more places" if len(places) > len(named) else ""
-    return [f"damaged at {', '.join(named)}{more}"]
+    return [Message(f"damaged at {', '.join(named)}{more}", code="damaged")]
 
 
 def report_shortfall(
@@ -36,7 +36,8 @@ def report_shortfall(
     stated_s = _stated_duration_s(container, stream, index)
     if stated_s - index.duration_s <= max(0.5, 2 * index.period_s):
         return []
-    return [f"cut short: it ends at {format_time(index.duration_s)} of {format_time(stated_s)}"]
+    text = f"cut short: it ends at {format_time(index.duration_s)} of {format_time(stated_s)}"
+    return [Message(text, code="cut_short")]
 
 
 def _stated_duration_s(container: InputContainer, stream: VideoStream, index: PacketIndex) -> float:

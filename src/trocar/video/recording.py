@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from trocar.clock import format_time
 from trocar.cores import core_count
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError, UsageError, reworded
 from trocar.video.area import SURVEYED_PICTURES, PictureArea, find_area, is_lit
 from trocar.video.frame import Frame
 from trocar.video.frame_folder import FrameFolder
@@ -123,7 +123,7 @@ class Recording:
     @property
     def damage(self) -> list[str]:
         """One-line reports of what was found wrong so far; complete after sampling."""
-        return [f"{part.path}: {report}" for part in self.parts for report in part.damage]
+        return [reworded(one, f"{part.path}: {one}") for part in self.parts for one in part.damage]
 
     @property
     def notes(self) -> list[str]:

@@ -70,6 +70,8 @@ def create_app(
     apps["editor"].state.owner = replace(owner, folders=uploads_only)
     limits = {
         "/api/uploads": upload_limit_bytes,
+        "/api/jobs/restore": upload_limit_bytes,
+        "/api/fields": MAX_FILE_BYTES,
         "/api/search/file": QUERY_FILE_BYTES,
         "/api/labels": MAX_FILE_BYTES,
     }
@@ -128,7 +130,7 @@ async def _admins_only(request: Request) -> JSONResponse:
 
 
 async def _admit_fault(request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": "Trocar went wrong; the server's terminal has the details"}, 500)
+    return JSONResponse({"detail": "Trocar went wrong; whoever runs it can see the details"}, 500)
 
 
 async def _explain(request: Request, error: Exception) -> JSONResponse:
@@ -136,7 +138,7 @@ async def _explain(request: Request, error: Exception) -> JSONResponse:
     detail, code = printable(str(error)), code_of(error)
     if not (request.app.state.role in ("admin", "editor") or isinstance(error, PublicError)):
         _log.warning("a viewer's request failed: %s", detail)  # it may name a case or a file
-        detail = "that cannot be done; the library's owner can see why in the server's terminal"
+        detail = "that cannot be done; whoever runs Trocar can see why"
         code = None
     headers = {"Retry-After": str(error.wait_s)} if isinstance(error, TooManyAttemptsError) else {}
     return JSONResponse({"detail": detail, "code": code}, status, headers)

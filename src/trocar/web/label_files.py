@@ -29,7 +29,7 @@ class ReplacedLabels:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TableQuestion:
-    """A table that could be read in more ways than one."""
+    """A file that a person must say more about. Only a table has a header, rows and columns."""
 
     index: int  # among the files sent
     cause: str
@@ -95,10 +95,19 @@ def import_files(
     columns: str | None,
     unit: str | None,
     fps: float | None,
+    track: str | None = None,
+    skip_unknown: bool = False,
 ) -> ImportedLabels:
     """Import files of one folder. The messages name them as their sender does."""
     report = library.import_labels(
-        files, dry_run=dry_run, case=case, columns=columns, unit=unit, fps=fps
+        files,
+        dry_run=dry_run,
+        case=case,
+        columns=columns,
+        unit=unit,
+        fps=fps,
+        track=track,
+        skip_unknown=skip_unknown,
     )
     unpaired = [f"No case fits {name}." for name in report.unpaired if not report.failures]
 

@@ -90,7 +90,8 @@ def plan_case(
         elif one:
             grown[one.old.fingerprint] = source
         if (first := sources.setdefault(source.fingerprint, source)) is not source:
-            notes.append(f"{source.path} is a copy of {first.path.name}, and is left out")
+            text = f"{source.path} is a copy of {first.path.name}, and is left out"
+            notes.append(Message(text, code="copy_left_out"))
     holding = filter(None, map(store.cases.holding, [*sources, *grown]))
     holders = list({case.id: case for case in holding}.values())
     # Read last: a case that another `add` enters meanwhile must not seem to gain a new part.
@@ -217,8 +218,11 @@ def _missing_numbers(parts: Sequence[Source]) -> list[str]:
         step = second.number - first.number if first and second else 0
         if 1 < step < 10 and first and second and first.series == second.series:
             notes.append(
-                f"a part may be missing between {before.name} and {after.name}; "
-                "if it turns up, add them all again"
+                Message(
+                    f"a part may be missing between {before.name} and {after.name}; "
+                    "if it turns up, add them all again",
+                    code="part_missing",
+                )
             )
     return notes
 

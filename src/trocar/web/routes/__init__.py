@@ -17,11 +17,13 @@ from trocar.web.routes import (
     library,
     live,
     media,
+    naming,
     procedures,
     search,
     session,
     tags,
     teaching,
+    upkeep,
     users,
 )
 
@@ -39,6 +41,8 @@ _TOPICS = (
     compare,
     procedures,
     jobs,
+    naming,
+    upkeep,
     session,
     users,
 )

@@ -16,9 +16,8 @@ from trocar.jobs import kinds
 from trocar.jobs.queue import Job
 from trocar.library.clips import summary
 from trocar.library.clips.clipping import MOST_MOMENTS
-from trocar.store.scratch import note_cases
 from trocar.store.spare_uploads import erase_spare
-from trocar.web.dependencies import Owner
+from trocar.web.dependencies import Caller, Owner
 from trocar.web.receiving import BINARY_BODY, received
 from trocar.web.schemas import Body
 
@@ -101,14 +100,20 @@ def erase_upload(owner: Owner, path: str) -> None:
 
 
 @for_editors.get("/jobs")
-def jobs(owner: Owner) -> JobList:
-    return JobList(owner.jobs.all())
+def jobs(owner: Owner, caller: Caller) -> JobList:
+    return JobList(_jobs_of(owner, caller))
 
 
 @for_editors.post("/jobs/add", status_code=202)
 def add(owner: Owner, body: AddBody) -> Job:
     paths = owner.folders.recordings(body.places, with_frames=body.fps is not None)
     return owner.jobs.start(kinds.Add(list(map(str, paths)), body.case, body.fps))
+
+
+@for_editors.post("/jobs/demo", status_code=202)
+def demo(owner: Owner) -> Job:
+    """Fill an empty library with drawn operations."""
+    return owner.jobs.start(kinds.Demo())
 
 
 @for_editors.post("/jobs/split", status_code=202)
@@ -137,18 +142,34 @@ def learn_outside(owner: Owner) -> Job:
 def export(owner: Owner, body: ExportBody) -> Job:
     """Join moments into a clip that is safe to show. The job's notes say what was hidden."""
     moments = [(owner.view.case(one.case_id).id, one.start_s, one.end_s) for one in body.moments]
-    folder = owner.files.new_scratch_folder()
-    note_cases(folder, [case_id for case_id, _, _ in moments])
     labels = [one.label for one in body.moments] if body.captions else None
-    return owner.jobs.start(kinds.Export(moments, str(folder), labels, body.summary_s))
+    return owner.jobs.start(
+        kinds.Export(moments, "", labels, body.summary_s).in_new_folder(owner.files)
+    )
 
 
 @for_editors.delete("/jobs/{job_id}")
-def cancel(owner: Owner, job_id: int) -> Job:
-    if (job := owner.jobs.find(job_id)) is None:
-        raise UsageError(f"there is no job {job_id}")
-    owner.jobs.cancel(job)
+def cancel(owner: Owner, caller: Caller, job_id: int) -> Job:
+    """Stop a job, or give up one that was cut off."""
+    owner.jobs.cancel(job := _job(owner, caller, job_id))
     return job
+
+
+@for_editors.post("/jobs/{job_id}/again", status_code=202)
+def repeat(owner: Owner, caller: Caller, job_id: int) -> Job:
+    """Start a job again that was cut off or cancelled, or that failed. It carries on."""
+    return owner.jobs.repeat(_job(owner, caller, job_id), owner.files)
+
+
+def _jobs_of(owner: Owner, caller: Caller) -> list[Job]:
+    is_admin = caller.role == "admin"
+    return [job for job in owner.jobs.all() if is_admin or not kinds.KINDS[job.kind].is_for_admins]
+
+
+def _job(owner: Owner, caller: Caller, job_id: int) -> Job:
+    if job := next((job for job in _jobs_of(owner, caller) if job.id == job_id), None):
+        return job
+    raise UsageError(f"there is no job {job_id}")
 
 
 @for_editors.get("/exports/{job_id}/video", response_class=FileResponse)

@@ -75,6 +75,8 @@ class ModelOut:
     origin: str
     active: bool
     scores: dict[str, float]  # in percent, on operations that training held out
+    tested_count: int | None  # how many those were
+    replaced: int | None  # the number of the model that was in use when it was trained
     notes: list[str]
 
 
@@ -139,6 +141,8 @@ def set_library_endoscopic(owner: Owner, body: Endoscopic) -> None:
 
 @for_editors.get("/models")
 def models(owner: Owner) -> ModelList:
+    every = owner.library.models() if owner.library.exists else []
+    numbers = {model.id: model.number for model in every}
     listed = [
         ModelOut(
             number=model.number,
@@ -147,8 +151,10 @@ def models(owner: Owner) -> ModelList:
             origin=model.origin,
             active=model.active,
             scores={k: v for k, v in (model.estimate or {}).items() if isinstance(v, float)},
+            tested_count=(model.estimate or {}).get("operations"),
+            replaced=numbers.get(model.replaced or ""),
             notes=list(model.notes),
         )
-        for model in (owner.library.models() if owner.library.exists else [])
+        for model in every
     ]
     return ModelList(listed)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from trocar.jobs import kinds
 from trocar.jobs.queue import Job
+from trocar.library.modelling.operations import lessons
 from trocar.store.fields import checked_value
 from trocar.web.dependencies import Owner
 from trocar.web.schemas import Body, CaseSummary
@@ -39,10 +40,14 @@ class ProcedureList:
     unrecognised: list[list[CaseSummary]]  # the largest groups of cases that look alike
     unrecognised_count: int
     waiting_count: int  # cases that their procedure's model has yet to be applied to
+    # How many labelled cases a training would learn from, and how many drawn ones it would not.
+    lesson_count: int
+    drawn_left_out_count: int
 
 
 @for_editors.get("/procedures")
-def procedures(owner: Owner) -> ProcedureList:
+def procedures(owner: Owner, procedure: str | None = None) -> ProcedureList:
+    """With `procedure`, the counts of what a training would learn from are of that one."""
     library, cases = owner.library, owner.view.cases().by_real_name
     groups = library.unrecognised()
     return ProcedureList(
@@ -64,6 +69,7 @@ def procedures(owner: Owner) -> ProcedureList:
         ],
         sum(map(len, groups)),
         len(library.store.models.active().waiting) if library.exists else 0,
+        *lessons(library.store, procedure=procedure),
     )
 
 

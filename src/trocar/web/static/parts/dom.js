@@ -1,5 +1,6 @@
 // Building elements. Text only ever becomes text nodes: nothing here parses HTML.
 
+import { awaited } from "./clicks.js";
 import { ICONS } from "./icons.js";
 
 /** `h("a.button", { href }, "Text")`. A list of children may hold nulls and other lists. */
@@ -16,7 +17,7 @@ export function h(selector, ...children) {
         element.style.setProperty(property, setting);
       }
     } else if (name.includes("-") || name === "list") element.setAttribute(name, value);
-    else element[name] = value;
+    else element[name] = name === "onclick" ? awaited(element, value) : value;
   }
   return element;
 }

@@ -3,12 +3,18 @@
 import { adviceFor } from "./advice.js";
 import { api, send } from "./api.js";
 import { button, fill, h, openDialog, toast } from "./dom.js";
-import { percent } from "./format.js";
+import { count, percent } from "./format.js";
 import { announceChange } from "./library.js";
 
 const BUSY_POLL_MS = 400;
 const IDLE_POLL_MS = 5000;
-const STATES = { waiting: "Waiting", done: "Done", failed: "Failed", cancelled: "Cancelled" };
+const STATES = {
+  waiting: "Waiting",
+  done: "Done",
+  failed: "Failed",
+  cancelled: "Cancelled",
+  cut_off: "Cut off when Trocar stopped",
+};
 
 export let jobs = [];
 const events = new EventTarget();
@@ -16,6 +22,17 @@ let timer;
 let polls = 0;
 
 export const isFinished = (job) => !["waiting", "running"].includes(job.state);
+
+/** Whether it has ended in a way that its user should see. */
+export const needsALook = (job) =>
+  ["failed", "cut_off"].includes(job.state) || (job.state === "done" && job.needs_a_look);
+
+function stateOf({ state, stage, share_done, left_s, summary }) {
+  if (state !== "running") return STATES[state] + (summary ? `: ${summary}` : "");
+  if (left_s == null) return `${stage} ${share_done ? percent(share_done) : "…"}`;
+  const minutes = left_s < 600 ? Math.round(left_s / 60) : 5 * Math.round(left_s / 300);
+  return `${stage}: ${left_s < 50 ? "under a minute" : `about ${count(minutes, "minute")}`} left`;
+}
 
 export function onJobs(listener, signal) {
   events.addEventListener("jobs", listener, { signal });
@@ -51,9 +68,7 @@ export async function watchJobs() {
     );
   });
   for (const job of moved.filter(isFinished)) {
-    toast(`${job.title}: ${job.error ?? STATES[job.state].toLowerCase()}`, {
-      isError: Boolean(job.error),
-    });
+    toast(`${job.title}: ${job.error ?? stateOf(job).toLowerCase()}`, { isError: needsALook(job) });
   }
   events.dispatchEvent(new Event("jobs"));
   if (moved.length) await announceChange();
@@ -68,17 +83,28 @@ export function jobRow(id, signal) {
   const cancel = button("Cancel", async () => {
     cancel.disabled = true;
     await send("DELETE", `jobs/${id}`);
+    await watchJobs();
   });
-  const row = h("div.job", h("div.row", h("div.grow.lines", title, state), cancel), bar, notes);
+  const again = button("Start again", () => startJob(`${id}/again`));
+  const controls = h("div.row", again, cancel);
+  const row = h(
+    "div.job",
+    h("div.row.wraps", h("div.grow.lines", title, state), controls),
+    bar,
+    notes,
+  );
   onJobs(() => {
     const job = jobs.find((each) => each.id === id);
+    row.hidden = !job;
     if (!job) return;
     title.textContent = job.title;
-    state.textContent =
-      STATES[job.state] ?? `${job.stage} ${job.share_done ? percent(job.share_done) : "…"}`;
+    state.textContent = stateOf(job);
+    state.className = needsALook(job) && !job.error ? "caution" : "muted";
+    again.hidden = !job.can_repeat;
     if (job.share_done) bar.value = job.share_done;
     else bar.removeAttribute("value");
-    bar.hidden = cancel.hidden = isFinished(job);
+    bar.hidden = isFinished(job);
+    cancel.hidden = isFinished(job) && job.state !== "cut_off";
     fill(
       notes,
       job.error && h("p.problem", job.error),
@@ -102,17 +128,20 @@ export function jobsButton(showExport) {
     () => {
       const list = h("div.stack");
       const signal = closedSignal(openDialog("Background work", list));
-      fill(
-        list,
-        jobs
-          .toReversed()
-          .map((job) => [
-            jobRow(job.id, signal),
-            job.kind === "export" &&
-              job.state === "done" &&
-              button("Show the clip", () => showExport(job.id)),
-          ]),
-      );
+      const isClip = (job) => job.kind === "export" && job.state === "done";
+      let listed;
+      onJobs(() => {
+        if (listed === (listed = `${jobs.map((job) => [job.id, isClip(job)])}`)) return;
+        fill(
+          list,
+          jobs
+            .toReversed()
+            .map((job) => [
+              jobRow(job.id, signal),
+              isClip(job) && button("Show the clip", () => showExport(job.id)),
+            ]),
+        );
+      }, signal);
     },
     { look: "quiet", id: "jobs" },
   );
@@ -120,10 +149,15 @@ export function jobsButton(showExport) {
     const running = jobs.find((job) => !isFinished(job));
     element.hidden = !jobs.length;
     element.classList.toggle("busy", Boolean(running));
-    element.classList.toggle("problem", !running && jobs.at(-1)?.state === "failed");
+    element.classList.toggle(
+      "problem",
+      !running && Boolean(jobs.length) && needsALook(jobs.at(-1)),
+    );
     element.lastChild.textContent = running
       ? `${running.stage || "Waiting"} ${percent(running.share_done)}`
-      : "Activity";
+      : jobs.some(({ state }) => state === "cut_off")
+        ? "Work was cut off"
+        : "Activity";
   });
   return element;
 }

@@ -156,8 +156,7 @@ export function showAdding(dropped = []) {
         entries.length < 2 &&
         h(
           "p.muted",
-          "To add recordings where they lie, name their folder at the start: ",
-          h("code", "trocar serve FOLDER"),
+          "Choose files above to copy them in. To leave recordings where they lie, ask whoever set up Trocar to offer their folder here.",
         ),
     );
   }
@@ -176,7 +175,7 @@ export function showAdding(dropped = []) {
       value: 0,
     });
     const refusals = [];
-    for (let item; (item = unsent()[0]); ) {
+    for (let item; (item = unsent()[0]);) {
       const sent = progress.value;
       const onprogress = (bytes) => (progress.value = sent + bytes);
       try {

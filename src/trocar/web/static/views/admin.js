@@ -3,6 +3,7 @@
 
 import { h } from "../parts/dom.js";
 import { showPeople } from "./people.js";
+import { showUpkeep } from "./upkeep.js";
 
 /**
  * @typedef {{ params: URLSearchParams, signal: AbortSignal }} Visit
@@ -13,7 +14,7 @@ import { showPeople } from "./people.js";
  * By the address `#/admin/NAME`, each screen's title and the function that fills its tab.
  * @type {Record<string, [string, Screen]>}
  */
-const SCREENS = { people: ["People", showPeople] };
+const SCREENS = { people: ["People", showPeople], backup: ["Backup", showUpkeep] };
 
 /**
  * @param {HTMLElement} root

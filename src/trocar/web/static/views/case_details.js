@@ -1,7 +1,7 @@
 // A case's fields and recording.
 
 import { send } from "../parts/api.js";
-import { button, checkbox, fill, h, openForm } from "../parts/dom.js";
+import { askText, button, checkbox, fill, h, openForm } from "../parts/dom.js";
 import { capitalised, clock } from "../parts/format.js";
 import { startJob } from "../parts/jobs.js";
 import { isAdmin, isOwner, library, refreshLibrary } from "../parts/library.js";
@@ -33,8 +33,9 @@ export function detailsPanel(open) {
       recording?.damage.map((line) => h("p.callout", line)),
       isOwner() &&
         h(
-          "div.row",
+          "div.row.wraps",
           button("Edit fields", () => editFields(open), { icon: "edit" }),
+          button("Rename case", () => rename(open), { look: "quiet" }),
           h("span.grow"),
           recording?.paths.length > 1 &&
             button("Undo the join", () => split(open.case), { icon: "split", look: "quiet" }),
@@ -43,6 +44,21 @@ export function detailsPanel(open) {
     );
   });
   return panel;
+}
+
+const showAnew = () => dispatchEvent(new Event("hashchange"));
+
+function rename(open) {
+  askText("Rename the case", {
+    label: "Name",
+    value: open.case.case,
+    extra: h(
+      "p.muted",
+      "Its files and its links stay, and label files with its old name still find it.",
+    ),
+    action: "Rename",
+    onsubmit: (name) => open.change("PUT", `cases/${open.case.id}/name`, { name }).then(showAnew),
+  });
 }
 
 function editFields(open) {

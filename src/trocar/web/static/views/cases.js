@@ -1,6 +1,6 @@
 // The library: every case, with filters.
 
-import { api, apiUrl, linkTo, remember } from "../parts/api.js";
+import { api, apiUrl, linkTo, remember, send } from "../parts/api.js";
 import {
   acceptDrops,
   button,
@@ -8,13 +8,16 @@ import {
   h,
   iconButton,
   latestOnly,
+  openForm,
   searchBox,
   select,
 } from "../parts/dom.js";
 import { capitalised, clock, count } from "../parts/format.js";
-import { isFinished, jobRow, jobs, onJobs } from "../parts/jobs.js";
+import { isFinished, jobRow, jobs, needsALook, onJobs, startJob } from "../parts/jobs.js";
 import {
+  announceChange,
   fieldFilters,
+  isAdmin,
   isOwner,
   labellingChip,
   labellingSelect,
@@ -26,8 +29,12 @@ import {
 } from "../parts/library.js";
 import { showAdding } from "./adding.js";
 import { importLabels } from "./importing.js";
+import { showPhaseNames } from "./phase_names.js";
+import { importTheatreList } from "./theatre_list.js";
 
 const PAGE = 48;
+const ADDING = ["add", "demo"];
+const seen = new Set(); // the jobs whose report has been put away
 
 export async function showCases(root, { params, signal }) {
   const filter = {
@@ -42,7 +49,7 @@ export async function showCases(root, { params, signal }) {
   const more = h("div.more");
   const indexing = h("div.stack");
   const tools = h("div.toolbar");
-  const key = h("div");
+  const key = h("div.row.wraps");
   const nothing = h("div");
   let [wanted, listed] = [PAGE, 0];
 
@@ -88,7 +95,13 @@ export async function showCases(root, { params, signal }) {
       drawTools().lastChild.focus();
     });
     tools.hidden = !library.case_count;
-    fill(key, legend());
+    fill(
+      key,
+      legend(),
+      isOwner() &&
+        library.phases.length > 0 &&
+        button("Rename phases", showPhaseNames, { icon: "edit", look: "quiet.minor" }),
+    );
     return fill(
       tools,
       searchBox("Find a case", filter.text, (text) => change({ text })),
@@ -100,12 +113,14 @@ export async function showCases(root, { params, signal }) {
     );
   }
 
-  const actions = h("div.row");
+  const actions = h("div.row.wraps");
   function drawActions() {
     fill(
       actions,
       isOwner() &&
         library.case_count > 0 && [
+          isAdmin() && library.is_drawn && button("Remove the demo", removeDemo, { look: "quiet" }),
+          button("Import a theatre list", importTheatreList, { look: "quiet" }),
           button("Import labels", importLabels, { look: "quiet" }),
           library.phases.length > 0 &&
             h("a.button.quiet", { href: apiUrl("labels"), download: "" }, "Export labels"),
@@ -139,10 +154,20 @@ export async function showCases(root, { params, signal }) {
   );
   let followed;
   onJobs(() => {
-    const last = jobs.findLast(({ kind, state }) => kind === "add" && state !== "waiting");
-    const job = last && (!isFinished(last) || last.state === "failed") ? last : null;
-    if (job?.id !== followed) fill(indexing, job && h("div.card", jobRow(job.id, signal)));
-    followed = job?.id;
+    const last = jobs.findLast(({ kind, state }) => ADDING.includes(kind) && state !== "waiting");
+    const job = last && (!isFinished(last) || needsALook(last)) && !seen.has(last.id) ? last : null;
+    const canClose = job && isFinished(job) && job.state !== "cut_off";
+    if (followed === (followed = `${job?.id} ${canClose}`)) return;
+    const close = () => seen.add(job.id) && fill(indexing);
+    fill(
+      indexing,
+      job &&
+        h(
+          "div.card.row.adding",
+          jobRow(job.id, signal),
+          canClose && iconButton("close", "Put this away", close),
+        ),
+    );
   }, signal);
   await load();
   const scrolling = new IntersectionObserver(
@@ -197,10 +222,26 @@ function welcome() {
       step("Train", "Trocar labels the rest, and shows where it is unsure."),
     ),
     h(
-      "p.muted",
-      "No footage at hand? ",
-      h("code", "trocar demo"),
-      " builds a library of drawn operations.",
+      "div.row.wraps.centred",
+      h("span.muted", "No footage at hand?"),
+      button("Try drawn operations", () => startJob("demo")),
+      isAdmin() && h("a.button.quiet", { href: linkTo("admin/backup") }, "Restore a backup"),
     ),
+  );
+}
+
+async function removeDemo() {
+  const { cases } = await api("cases", { query: { field: "footage=drawn" } });
+  openForm(
+    "Remove the demo?",
+    h("p", `This erases ${count(cases.length, "drawn case")}, with any labels and notes on them.`),
+    {
+      action: "Remove",
+      look: "danger",
+      async onsubmit() {
+        for (const { id } of cases) await send("DELETE", `cases/${id}?with_labels=true`);
+        await announceChange();
+      },
+    },
   );
 }

@@ -3,7 +3,7 @@
 import { api, linkTo, send } from "../parts/api.js";
 import { askText, button, checkbox, fill, h, iconButton, openForm, toast } from "../parts/dom.js";
 import { showExport } from "../parts/export.js";
-import { clock, count } from "../parts/format.js";
+import { clock, count, stretch } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { isOwner, picture } from "../parts/library.js";
 import { MomentPane, markPlaying, momentCard } from "../parts/moments.js";
@@ -96,7 +96,11 @@ function showCollection(root, collection, signal) {
                 change({ order: ids.toSpliced(place - 1, 2, ids[place], ids[place - 1]) }),
               ),
             iconButton("trash", "Take out of the collection", () =>
-              change({ without: [moment.id] }),
+              openForm("Take this moment out?", h("p", `${moment.case}, ${stretch(moment)}`), {
+                action: "Take out",
+                look: "danger",
+                onsubmit: () => change({ without: [moment.id] }),
+              }),
             ),
           ],
         }),

@@ -32,7 +32,7 @@ export function importLabels() {
 
 /**
  * @param {File[]} files
- * @param {Answer} [answer] What the person has said of these files' columns.
+ * @param {Answer} [answer] What the person has said of these files.
  * @returns {Promise<void>}
  */
 async function previewThenImport(files, answer) {
@@ -63,7 +63,7 @@ async function previewThenImport(files, answer) {
  */
 function ask(files, questions) {
   const [first] = questions;
-  const needsCase = first.code?.includes("case");
+  const needsCase = first.code === "no_case_fits" || first.code === "ambiguous_case";
   const alike = (needsCase ? [first] : questions)
     .filter((one) => one.code === first.code && `${one.header}` === `${first.header}`)
     .map((one) => files[one.index]);

@@ -22,7 +22,7 @@ const RUNNING = ["starting", "following", "unknown", "lost"];
 
 /** @type {Record<string, [string, string]>} */
 const NOTICES = {
-  no_source: ["No live source", "Whoever starts Trocar names one: trocar serve --live SOURCE"],
+  no_source: ["No live source", "Ask whoever set up Trocar to connect the theatre's video."],
   idle: ["No operation", "Nothing is being followed."],
   starting: ["Starting", "Waiting for the first picture."],
   unknown: ["Procedure unknown", "Trocar does not recognise this, so it gives no phase or time."],

@@ -2,9 +2,10 @@
 
 import { api, linkTo } from "../parts/api.js";
 import { button, checkbox, fill, h, select } from "../parts/dom.js";
-import { capitalised, clock, count } from "../parts/format.js";
+import { clock, count } from "../parts/format.js";
 import { isFinished, jobRow, jobs, onJobs, startJob } from "../parts/jobs.js";
 import { labellingChip, libraryEvents, momentLink, picture, ribbon } from "../parts/library.js";
+import { scoreTable } from "./scores.js";
 import { loadTags, tagTable } from "./tags.js";
 import { unrecognisedGroups } from "./unrecognised.js";
 
@@ -19,7 +20,7 @@ export async function showReview(root, { params, signal }) {
   const labelled = h("p");
   const scores = h("div.stack");
   const progress = h("div");
-  const quick = checkbox("Quick: keep the encoder as it is");
+  const quick = checkbox("Quick: only take in my corrections");
   const train = button(
     "Train",
     async () => {
@@ -36,12 +37,11 @@ export async function showReview(root, { params, signal }) {
     const [waiting, { models }, listed, tags] = await Promise.all([
       api("queue", { signal, query: { procedure } }),
       api("models", { signal }),
-      api("procedures", { signal }),
+      api("procedures", { signal, query: { procedure } }),
       loadTags(),
     ]);
     const names = listed.procedures.map(({ name }) => name);
     const own = listed.procedures.find(({ name }) => name === procedure);
-    if (own) waiting.labelled = own.labelled_count;
     fill(
       chooser,
       names.length > 1 &&
@@ -58,8 +58,8 @@ export async function showReview(root, { params, signal }) {
     );
     fill(unknown, !procedure && unrecognisedGroups(listed));
     total.textContent = count(waiting.total, "case");
-    labelled.textContent = waiting.labelled
-      ? `Learns from the ${count(waiting.labelled, "case")} that people have labelled, then labels the rest.`
+    labelled.textContent = listed.lesson_count
+      ? `Learns from the ${count(listed.lesson_count, "case")} that people have labelled, then labels the rest.${listed.drawn_left_out_count ? " The drawn ones are left out." : ""}`
       : "Label the phases of a few cases first. Five is a good start.";
     fill(
       queue,
@@ -130,53 +130,5 @@ function queueRow({ case: case_, reason, look_at_s }) {
       ribbon(case_),
       h("span.muted", reason),
     ),
-  );
-}
-
-/** The model in use, beside the one before it. */
-function scoreTable(title, models) {
-  const now = models.find((model) => model.active);
-  if (!now || now.origin === "stock") return null;
-  const before = models.findLast((model) => model.number < now.number && model.origin !== "stock");
-  const later = models.findLast((model) => model.number > now.number && model.origin !== "stock");
-  const use = (model, text) =>
-    model && button(text, () => startJob("switch", { number: model.number }), { look: "quiet" });
-  const rows = Object.entries(now.scores).map(([metric, score]) => {
-    const old = before?.scores[metric];
-    const gain = old == null ? null : Math.round(10 * (score - old)) / 10;
-    return h(
-      "tr",
-      h(
-        "th",
-        metric.startsWith("mAP") ? metric : capitalised(metric.replace("jaccard", "Jaccard")),
-      ),
-      h("td.muted", old?.toFixed(1) ?? "–"),
-      h("td", h("strong", score.toFixed(1))),
-      h(
-        gain < 0 ? "td.problem" : "td.good",
-        gain ? `${gain > 0 ? "+" : "−"}${Math.abs(gain).toFixed(1)}` : "",
-      ),
-    );
-  });
-  return h(
-    "section.stack.scores",
-    h("h3", `${title}: model ${now.number}`),
-    rows.length
-      ? h(
-          "table",
-          h(
-            "thead",
-            h("tr", h("th", "On held-out cases, %"), h("td", "Before"), h("td", "Now"), h("td")),
-          ),
-          h("tbody", rows),
-        )
-      : h("p.muted", "No held-out score yet: that takes a full training on several labelled cases."),
-    now.notes.map((note) => h("p.muted", note)),
-    (before || later) &&
-      h(
-        "div.row",
-        use(before, `Go back to model ${before?.number}`),
-        use(later, `Use model ${later?.number}`),
-      ),
   );
 }

@@ -1,8 +1,8 @@
 // @ts-check
-// Asking which column of a table is which, with its first rows and the timeline that would result.
+// Asking what an import needs to know of a file, with the timeline that the answer would give.
 
 import { api } from "../parts/api.js";
-import { fill, h, latestOnly, openForm, select } from "../parts/dom.js";
+import { checkbox, fill, h, latestOnly, openForm, select } from "../parts/dom.js";
 import { clock, count, stretch } from "../parts/format.js";
 
 /**
@@ -10,7 +10,9 @@ import { clock, count, stretch } from "../parts/format.js";
  *   rows: string[][], columns: string[] }} Question
  * @typedef {{ start_s: number, end_s: number, label: string, colour: string }} Span
  * @typedef {{ case: string, track: string, duration_s: number, spans: Span[] }} Preview
- * @typedef {{ columns?: string, unit?: string, fps?: string, case?: string }} Answer
+ * @typedef {{ failures: string[], codes: string[], previews: Preview[] }} Outcome
+ * @typedef {{ columns?: string, unit?: string, fps?: string, case?: string, track?: string,
+ *   skip_unknown?: boolean }} Answer
  */
 
 const ROLES = [
@@ -34,16 +36,24 @@ const UNITS = [
   ["m:ss", "Minutes:seconds"],
   ["h:mm", "Hours:minutes"],
 ];
+/** @type {Record<string, string>} By code. Any other question is about the columns. */
+const TITLES = {
+  no_case_fits: "Which case is it for?",
+  ambiguous_case: "Which case is it for?",
+  unknown_cases: "Leave out the cases that are not here?",
+  needs_fps: "How many frames a second?",
+  needs_track: "What do these labels describe?",
+};
 const MOST_IN_LEGEND = 16;
 
 /** @param {string} reason */
-const nothing = (reason) => ({ failures: [reason], previews: [] });
+const nothing = (reason) => ({ failures: [reason], codes: [], previews: [] });
 
 /**
  * @param {Question} question
  * @param {object} actions
  * @param {number} actions.fileCount How many files the answer is for.
- * @param {(answer: Answer) => Promise<{ failures: string[], previews: Preview[] }>} actions.preview
+ * @param {(answer: Answer) => Promise<Outcome>} actions.preview
  * @param {(answer: Answer) => Promise<unknown>} actions.onanswer
  * @param {() => unknown} actions.onclose
  */
@@ -61,17 +71,23 @@ export async function askAboutTable(question, { fileCount, preview, onanswer, on
     answer.columns = isAsFound ? undefined : roles.join();
     submit.disabled = true;
     const isWhole = isAsFound || (roles.includes("label") && roles.includes("start"));
-    const { failures, previews } = isWhole
+    /** @type {Outcome} */
+    const { failures, codes, previews } = isWhole
       ? await preview(answer).catch((error) => nothing(error.message))
       : nothing("Choose the columns of the label and of its start.");
     if (signal.aborted) return;
-    const problems = failures.map((failure) => h("span.problem", failure));
+    // One answer may lead to the next question.
+    skip.hidden &&= !codes.includes("unknown_cases");
+    track.hidden &&= !codes.includes("needs_track");
+    frameRate.hidden &&= !codes.includes("needs_fps");
+    const news = failures.filter((failure) => failure !== question.cause);
+    const problems = news.map((failure) => h("span.problem", failure));
     fill(result, problems, previews.map(timelineOf));
     submit.disabled = !previews.length;
   });
   /** @param {keyof Answer} key */
-  const setter = (key) => (/** @type {string} */ value) => {
-    answer[key] = value;
+  const setter = (key) => (/** @type {string | boolean} */ value) => {
+    Object.assign(answer, { [key]: value });
     return refresh();
   };
   /** @param {number} index */
@@ -82,25 +98,34 @@ export async function askAboutTable(question, { fileCount, preview, onanswer, on
     });
   const rate = h("input", { type: "number", min: 0, step: "any" });
   rate.oninput = () => setter("fps")(rate.value);
+  const isTable = question.header.length > 0;
+  const frameRate = h("label.field", { hidden: !isTable }, "Frames a second", rate);
+  const trackName = h("input", { placeholder: "Tools" });
+  trackName.oninput = () => setter("track")(trackName.value);
+  const track = h("label.field", { hidden: true }, "Name of their track", trackName);
+  const skip = checkbox("Leave out the rows that fit no case", false, setter("skip_unknown"));
+  skip.hidden = true;
   const names = [["", "As the file says"], ...cases.map(({ case: name }) => [name, name])];
   const dialog = openForm(
-    "Which column is which?",
+    TITLES[question.code ?? ""] ?? "Which column is which?",
     [
       h("p", `${question.cause}.`),
       fileCount > 1 && h("p.muted", `Your answer is for ${count(fileCount, "file")} like this.`),
-      firstRows(question, menu),
+      isTable && firstRows(question, menu),
       h(
-        "div.row",
-        h("label.field", "Times", select("Times", UNITS, "", setter("unit"))),
-        h("label.field", "Frames a second", rate),
+        "div.row.wraps",
+        isTable && h("label.field", "Times", select("Times", UNITS, "", setter("unit"))),
+        frameRate,
+        track,
         fileCount === 1 && h("label.field", "Case", select("Case", names, "", setter("case"))),
       ),
+      skip,
       result,
     ],
     { action: "Import", onsubmit: () => onanswer(answer) },
   );
   const submit = dialog.querySelector("button.primary");
-  dialog.classList.add("wide");
+  dialog.classList.toggle("wide", isTable);
   dialog.addEventListener("close", () => {
     closed.abort();
     onclose();

@@ -1,0 +1,133 @@
+"""Jobs that a user does on the page, for which there are commands too."""
+
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.footage import scenes_clip
+from tests.labelled import rows_of, saved
+from tests.serving import JANE, RICHARD, serving
+from trocar import Span
+from trocar.jobs.kinds import Add
+
+
+def choose(page, button, file):
+    with page.expect_file_chooser() as choosing:
+        page.get_by_role("button", name=button).click()
+    choosing.value.set_files(file)
+    return page.get_by_role("dialog").last
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def close_dialog(page):
+    press(page, "Close")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_rename_import_and_back_up(ward, page, tmp_path):
+    library = ward.library
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}")
+    press(page, "Details")
+    press(page, "Rename case")
+    page.get_by_label("Name", exact=True).fill("Second")
+    press(page, "Rename")
+    expect(page.get_by_role("heading", name="Second")).to_be_visible()
+
+    page.get_by_role("navigation").get_by_text("Library").click()
+    press(page, "Rename phases")
+    for phase, to, action in (("Open", "OPEN", "Rename"), ("Close", "open", "Merge")):
+        press(page, f"Rename or merge {phase}")
+        page.get_by_label("New name").fill(to)
+        press(page, action)
+        expect(page.get_by_label(f"Rename or merge {phase}", exact=True)).to_have_count(0)
+    assert rows_of(library.phases(JANE)) == [(0, 16, "OPEN")]
+    expect(page.get_by_role("dialog")).to_have_count(1)
+    close_dialog(page)
+
+    rows = f"Tuesday\nPatient;Surgeon\n{RICHARD};Surgeon B\nNot filmed;Surgeon C\n"
+    dialog = choose(page, "Import a theatre list", saved(tmp_path / "list.csv", rows))
+    dialog.get_by_role("combobox").select_option("Patient")
+    expect(dialog).to_contain_text("from 'Halsted' to 'Surgeon B'")
+    expect(dialog).to_contain_text("1 row left out")
+    assert library.fields()["Second"]["surgeon"] == "Halsted"
+    press(page, "Import")
+    expect(page.locator(".case-card", has_text="Second")).to_contain_text("Surgeon B")
+
+    rows = "case,label,start,end\nSecond,Wash,0,5\nElsewhere,Wash,0,5\n"
+    dialog = choose(page, "Import labels", saved(tmp_path / "all.csv", rows))
+    dialog.get_by_label("Leave out the rows that fit no case").check()
+    press(page, "Import")
+    press(page, "Replace")
+    expect(page.get_by_text("Labelled Second.")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_have_count(1)
+    close_dialog(page)
+    library.clear_labels("Second")
+    chapters = "WEBVTT\n\n00:01.000 --> 00:04.000\nRinse\n"
+    dialog = choose(page, "Import labels", saved(tmp_path / "chapters.vtt", chapters))
+    expect(dialog).to_contain_text("Which case is it for?")
+    dialog.get_by_label("Case", exact=True).select_option("Second")
+    press(page, "Import")
+    expect(page.get_by_text("Labelled Second.")).to_be_visible()
+    assert rows_of(library.phases("Second")) == [(1, 4, "Rinse")]
+
+    page.goto(f"{ward.server.url}#/admin/backup")
+    press(page, "Make a backup")
+    with page.expect_download() as downloading:
+        page.get_by_role("link", name="Download").click()
+    assert b'"Second"' in zipfile.ZipFile(downloading.value.path()).read("backup.json")
+
+
+def test_a_double_click_acts_on_one_row(ward, page, tmp_path):
+    page.goto(ward.server.owner_url)
+    press(page, "Add recordings")
+    dialog = choose(page, "Choose files", [saved(tmp_path / f"{n}.mp4", "x") for n in "abcd"])
+    # The dialog shrinks about its middle, so the next row's button is put under the pointer.
+    dialog.evaluate("dialog => (dialog.style.height = '80vh')")
+    dialog.get_by_label("Leave out a.mp4").dblclick()
+    expect(dialog.get_by_label("Chosen recordings").get_by_role("listitem")).to_have_count(3)
+    dialog.get_by_label("Leave out b.mp4").click()
+    expect(dialog.get_by_label("Chosen recordings").get_by_role("listitem")).to_have_count(2)
+
+
+def test_adding_starts_again_after_a_stop_and_says_what_was_wrong(library, page, tmp_path):
+    folder = tmp_path / "theatre"
+    for number in (1, 3):
+        scenes_clip(folder / f"part{number}.mp4", [number])
+    (folder / "part4.mp4").write_bytes((folder / "part3.mp4").read_bytes())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("trocar.jobs.queue.JobQueue._run", lambda *_: None)
+        with serving(library) as server:
+            server.jobs.start(Add([str(folder)], "Whole"))
+    with serving(library) as server:
+        page.goto(server.owner_url)
+        expect(page.get_by_text("Cut off when Trocar stopped")).to_be_visible()
+        press(page, "Start again")
+        done = "Done: 1 added, 1 had a duplicate part, 1 may be missing a part"
+        expect(page.locator(".adding")).to_contain_text(done)
+        page.goto("about:blank")
+
+
+def test_the_train_card_counts_real_cases_and_goes_back_to_the_model_that_was_in_use(trained, page):
+    first = next(model.number for model in trained.models() if model.task == "phases")
+    quick = {"quick": True, "settings": {"context_steps": "0"}}
+    stages = []
+    trained.train("phases", **quick, progress=lambda stage, *_: stages.append(stage))
+    assert [one.share_done for one in stages] == sorted(one.share_done for one in stages)
+    assert {one.title for one in stages} == {"Learning the phases", "Labelling every case"}
+    trained.use_model(first)
+    trained.set_labels("unlabelled", [Span(0, 8, "Open"), Span(8, 20, "Dissect")])
+    trained.train("phases", **quick)
+    trained.set_fields("patient-one", {"footage": "drawn"})
+    with serving(trained) as server:
+        page.goto(f"{server.owner_url}#/review")
+        card = page.locator(".training")
+        expect(card).to_contain_text("Learns from the 3 cases")
+        expect(card.get_by_role("button", name="Go back to")).to_have_text(
+            [f"Go back to model {first}"]
+        )
+        expect(card).to_contain_text("of each hour")
+        page.goto("about:blank")

@@ -1,0 +1,61 @@
+"""Jobs that a stop cuts off, whose they are, and what they say when they are done."""
+
+import pytest
+
+from tests.footage import scenes_clip
+from tests.serving import client_of, finished, serving
+from trocar import Library
+
+
+def stored(library):
+    return "".join(file.read_text("utf-8") for file in library.path.glob("jobs/*"))
+
+
+def test_a_job_that_was_cut_off_starts_again_as_its_new_user_without_a_removed_case(
+    library, tmp_path
+):
+    folder = tmp_path / "theatre"
+    library.add(scenes_clip(folder / "Zyxwv.mp4", [0]))
+    scenes_clip(folder / "new.mp4", [1])
+    token = library.add_user("editor-1", role="editor", token=True).token
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("trocar.jobs.queue.JobQueue._run", lambda *_: None)
+        with serving(library, folders=[folder]) as server, client_of(server.owner_url) as owner:
+            owner.post("/api/jobs/add", json={"places": [{"folder": 0}]})
+            owner.post("/api/jobs/add", json={"places": [{"folder": 0}], "case": "Zyxwv"})
+            owner.post("/api/jobs/backup", json={})
+            given_up = owner.post("/api/jobs/train", json={}).json()
+            owner.delete(f"/api/jobs/{given_up['id']}")
+    assert "Zyxwv" in stored(library)
+    Library(library.path).remove("Zyxwv")
+    assert "Zyxwv" not in stored(library)
+
+    with (
+        serving(library) as server,
+        client_of(server.owner_url) as owner,
+        client_of(f"{server.url}?token={token}") as editor,
+    ):
+        add, backup = owner.get("/api/jobs").json()["jobs"]
+        assert (add["title"], add["state"], add["user"]) == ("Adding new.mp4", "cut_off", "owner")
+        assert editor.post(f"/api/jobs/{backup['id']}/again").status_code == 400
+        owner.delete(f"/api/jobs/{backup['id']}")
+        again = finished(editor, editor.post(f"/api/jobs/{add['id']}/again").json())
+        assert (again["state"], again["summary"], again["user"]) == ("done", "1 added", "editor-1")
+        assert editor.get("/api/jobs").json() == {"jobs": [again]}
+    assert [case.name for case in library.cases()] == ["new"]
+    assert stored(library) == ""
+
+
+def test_a_backup_goes_with_any_case_and_restores_onto_offered_recordings_only(ward, tmp_path):
+    ward.library.add(scenes_clip(ward.offered / "offered.mp4", [0]))
+    job = finished(ward.owner, ward.owner.post("/api/jobs/backup", json={}).json())
+    backup = ward.owner.get(f"/api/backups/{job['id']}").content
+    ward.library.remove("offered")
+    assert ward.owner.get(f"/api/backups/{job['id']}").status_code == 404
+    assert not list(ward.library.path.glob("outbox/*/*/*.zip"))
+
+    new = Library(tmp_path / "new")
+    with serving(new, folders=[ward.offered]) as server, client_of(server.owner_url) as owner:
+        job = finished(owner, owner.post("/api/jobs/restore", content=backup).json())
+    assert (job["summary"], job["needs_a_look"]) == ("1 of 4 cases restored", True)
+    assert [case.name for case in new.cases()] == ["offered"]
