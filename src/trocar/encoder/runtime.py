@@ -24,8 +24,8 @@ def has_gpu() -> bool:
     if torch.version.cuda is None:  # as in the Windows build that pip installs by default
         _log.warning(
             "This computer has an NVIDIA driver, but its PyTorch has no CUDA, so the work is done "
-            "on the CPU. To use the GPU, run `pip uninstall torch torchvision`, then the command "
-            "for CUDA at https://pytorch.org/get-started/locally/"
+            "on the CPU. To use the GPU, uninstall torch and torchvision, then install them "
+            "for CUDA as at https://pytorch.org/get-started/locally/"
         )
     return torch.cuda.is_available()
 

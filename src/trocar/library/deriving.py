@@ -157,7 +157,7 @@ def explaining_full_disk(store_name: object) -> Iterator[None]:
             raise
         raise LibraryError(
             f"the disk that holds {store_name} is full ({error.strerror}). Nothing is lost: "
-            "free some space and run the same command again"
+            "free some space and start again"
         ) from error
 
 

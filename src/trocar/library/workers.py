@@ -130,7 +130,7 @@ def _connect(address: str) -> Iterator[Any]:
         except KilledWorker as error:
             raise LibraryError(
                 "one case made worker after worker die; give the workers more memory, "
-                "and run the same command again"
+                "and start again"
             ) from error
 
 
