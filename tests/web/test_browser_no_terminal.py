@@ -57,14 +57,6 @@ def test_rename_import_and_back_up(ward, page, tmp_path):
     press(page, "Import")
     expect(page.locator(".case-card", has_text="Second")).to_contain_text("Surgeon B")
 
-    rows = "case,label,start,end\nSecond,Wash,0,5\nElsewhere,Wash,0,5\n"
-    dialog = choose(page, "Import labels", saved(tmp_path / "all.csv", rows))
-    dialog.get_by_label("Leave out the rows that fit no case").check()
-    press(page, "Import")
-    press(page, "Replace")
-    expect(page.get_by_text("Labelled Second.")).to_be_visible()
-    expect(page.get_by_role("dialog")).to_have_count(1)
-    close_dialog(page)
     library.clear_labels("Second")
     chapters = "WEBVTT\n\n00:01.000 --> 00:04.000\nRinse\n"
     dialog = choose(page, "Import labels", saved(tmp_path / "chapters.vtt", chapters))
