@@ -142,8 +142,11 @@ def twenty_clients(library: Path, urls: dict[str, Any], *, named: bool) -> list[
     ]
 
 
-def cost(folder: Path, *, duration_s: float, named: bool) -> None:
-    """On Linux. The crowd comes once the server has done all that it does unasked."""
+def cost(folder: Path, *, named: bool) -> None:
+    """On Linux. The crowd comes once the server has done all that it does unasked.
+
+    It makes the same requests twice. The first time, reading viewers' pictures for text costs most.
+    """
     with served(library := busy_copy(folder)) as urls:
 
         def cpu_s() -> float:
@@ -155,9 +158,11 @@ def cost(folder: Path, *, duration_s: float, named: bool) -> None:
             before_s = cpu_s()
             time.sleep(3)
         clients = twenty_clients(library, urls, named=named)
-        before_s = cpu_s()
-        requests = run_crowd(clients, duration_s=duration_s)
-        print(f"The server's CPU time: {1000 * (cpu_s() - before_s) / requests:.2f} ms a request")
+        for visit in ("first", "second"):
+            before_s = cpu_s()
+            requests = run_crowd(clients, rounds=3)
+            each_ms = 1000 * (cpu_s() - before_s) / requests
+            print(f"The server's CPU time, {visit} visit: {each_ms:.2f} ms a request")
 
 
 def crowd(folder: Path, *, duration_s: float, named: bool) -> None:
@@ -209,8 +214,10 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60, help="how long the crowd stays")
     parser.add_argument("--shared", action="store_true", help="the crowd has no accounts")
     arguments = parser.parse_args()
-    if run := {"crowd": crowd, "cost": cost}.get(arguments.what):
-        run(arguments.folder, duration_s=arguments.seconds, named=not arguments.shared)
+    if arguments.what == "crowd":
+        crowd(arguments.folder, duration_s=arguments.seconds, named=not arguments.shared)
+    elif arguments.what == "cost":
+        cost(arguments.folder, named=not arguments.shared)
     else:
         {"prepare": prepare, "pictures": pictures, "scale": scale}[arguments.what](arguments.folder)
 

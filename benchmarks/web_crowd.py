@@ -1,6 +1,7 @@
 """Clients that browse and search as the page does, pausing about a second between actions."""
 
 import json
+import math
 import random
 import time
 from collections import defaultdict
@@ -54,8 +55,11 @@ class Client:
             self.ask(f"/api/cases/{case_id}/picture?t={time_s}", kind="picture")
 
 
-def run_crowd(crowd: list[Client], *, duration_s: float) -> int:
-    """Print the times of their requests, and return how many they made."""
+def run_crowd(crowd: list[Client], *, duration_s: float = math.inf, rounds: int = 10**9) -> int:
+    """Print the times of their requests, and return how many they made.
+
+    Given `rounds`, they make the same requests every time.
+    """
     until = time.perf_counter() + duration_s
 
     def browse(number: int) -> None:
@@ -65,7 +69,10 @@ def run_crowd(crowd: list[Client], *, duration_s: float) -> int:
             time.sleep(chance.uniform(0.5, 1.5))
             return time.perf_counter() < until
 
-        while pause():
+        client.times_s.clear()
+        for _ in range(rounds):
+            if not pause():
+                break
             cases = client.ask("/api/cases?limit=48", kind="library")["cases"]
             client.look_at([(case["id"], case["duration_s"] / 2) for case in cases])
             pause()
