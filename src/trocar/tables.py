@@ -12,9 +12,9 @@ def rows(result: object, *, key: str = "name") -> list[Row]:
     """A result as a list of flat dictionaries.
 
     A list or a timeline gives a row for each item. So does a mapping, with its keys in the column
-    `key`. An item's nested values get dotted columns, such as `f1.mean`. If it holds one list of
-    other items, as a label set holds spans, it is repeated for each of those. A result with a
-    natural table of its own, such as an evaluation, gives that.
+    `key`. An item's nested values get dotted columns, such as `f1.mean`. If it holds one timeline,
+    as a label set does, it is repeated for each span. A result with a natural table of its own,
+    such as an evaluation, gives that.
     """
     if own := getattr(result, "to_rows", None):
         return list(own())
@@ -34,7 +34,7 @@ def _of_item(item: object) -> list[Row]:
     if hasattr(item, "to_rows") or _is_list(item):
         return rows(item)
     row = flat(item)
-    nested = [name for name, cell in row.items() if _is_list(cell) and any(map(_parts, cell))]
+    nested = [name for name, cell in row.items() if hasattr(cell, "spans")]
     if len(nested) != 1:
         return [row]
     inner = rows(row.pop(name := nested[0]))

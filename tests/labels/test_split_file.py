@@ -1,6 +1,9 @@
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from trocar import InputError
 from trocar.labels.pairing import Pairing
@@ -76,6 +79,7 @@ def test_so_are_excels_own_files(read, tmp_path):
         ("case,split,fold\n1,train,0\n2,train,1\n3,test,", "fold '0' has no case of its own"),
         ("case,fold\n1,0\n2,0", "none is left to train"),
         ("case,surgeon,site\n1,X,North\n2,Y,South", "one column headed `fold`"),
+        ("case,is_test\n1,0\n2,1", "one column headed `fold`"),
         ("video01\nvideo02", "no row of headings"),
         ("{'train': []}", "not JSON"),
         ([A, B], "puts no case in a fold"),
@@ -84,3 +88,20 @@ def test_so_are_excels_own_files(read, tmp_path):
 def test_a_split_that_cannot_be_trusted_is_refused(content, cause, read):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+WORDS = st.sampled_from([*CASES, "1", "train", "val", "test", "fold", "split", "case", ""])
+SIDES = st.sampled_from(["train", "val", "test", ""])
+ROWS = st.tuples(st.sampled_from(CASES), st.sampled_from(["1", "2", ""]), SIDES).map(",".join)
+TABLES = st.lists(ROWS).map("\n".join)
+LISTS = st.lists(st.sampled_from(CASES), max_size=2)
+DOCUMENTS = st.dictionaries(WORDS, LISTS | st.dictionaries(WORDS, LISTS | WORDS | st.none()))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(DOCUMENTS | TABLES.map("case,fold,set\n".__add__))
+def test_whatever_is_read_keeps_its_sides_apart(read, content):
+    with suppress(InputError):
+        for train, val, test in read(content):
+            assert val or test
+            assert len({*train, *val, *test}) == len(train + val + test)

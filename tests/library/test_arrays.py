@@ -1,6 +1,7 @@
 """A case as arrays, and results as rows."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -74,7 +75,8 @@ def test_results_are_rows_that_pandas_takes(trained):
     truth = trained.phases("patient-one")
     assert table(truth).eval("end_s - start_s").tolist() == [8, 12, 8]
     assert set(table(trained.search("unlabelled")).case) <= set(table(trained.cases()).name)
-    assert table(trained.cases()).duration_s.tolist() == [28] * 4
+    in_two_parts = [replace(case, readings=case.readings * 2) for case in trained.cases()]
+    assert table(in_two_parts).duration_s.tolist() == [28] * 4
     assert table(trained.labels("patient-one"), key="track").track.tolist() == ["phase"] * 3
     assert table(trained.label_sets()).groupby("case").label.count().tolist() == [3] * 3
     assert table(trained.timelines()).groupby("case").source.first().tolist()[2:] == [

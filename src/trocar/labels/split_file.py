@@ -150,7 +150,9 @@ def _by_case(path: Path, sheet: Sheet) -> Iterator[Entry]:
             odd = next(value for value in values if not _side_of(value))
             raise mistake(path, values[odd], f"{odd!r} is none of train, val and test")
     if not (of_sides or of_folds) and len(others) == 1:
-        of_folds = others
+        # A column such as `is_test` holds ticks, and not folds.
+        words = plain_words(sheet.header[others[0]]).split()
+        of_folds = [] if any(map(_side_of, words)) else others
     if rows and (len(of_folds) > 1 or (of_folds and len(of_sides) > 1) or not of_sides + of_folds):
         raise InputError(f"{path}: it needs one column headed `fold`, or one of train and test")
     for place, cells in rows:
