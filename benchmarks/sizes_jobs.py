@@ -93,6 +93,10 @@ WRITING = [
     Job("Upload 32 s, and erase it", route="POST /api/uploads?name=spare.mp4&beside=2000-01-01 @{recording} ; DELETE /api/uploads?path=2000-01-01/spare.mp4"),
     Job("Add 32 s", "add {recording}", "add('{recording}')", 'POST /api/uploads?name=new.mp4 @{recording} ; POST /api/jobs/add {{"places": [{answer}]}}'),
     Job("Search after an add", "", "search('video02', start=60, end=80)", f'POST /api/search {{{{"moment": {MOMENT}}}}}'),
+    Job("Read and export the audit log", "audit ; audit -o {out}/audit.csv", "audit(last=100), export_audit('{out}/audit.csv'), encode_audit()", "GET /api/audit ; GET /api/audit/export"),
+    Job("Set a retention rule, and list what is due", "remove --due-after 10y", "set_retention(120), retention(), remove_due([])", 'PUT /api/retention {{"months": 120}} ; GET /api/retention ; POST /api/retention/erase {{"case_ids": []}}'),
+    Job("What holds a case, and withdrawals", "", "holders('video01'), withdrawn_cases()", f"GET {CASE}/holders ; GET /api/withdrawals"),
+    Job("Withdraw a case, and lift that", "", "lift_withdrawal(remove('video01', with_labels=True, withdrawn=True).aliases[0])", f"POST {CASE}/withdrawal ; DELETE /api/withdrawals/{{one}}"),
     Job("Remove a case", "remove --yes {last}", "remove('{last}', with_labels=True)", "DELETE /api/cases/{two}?with_labels=true"),
 ]  # fmt: skip
 

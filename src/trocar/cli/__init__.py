@@ -9,6 +9,7 @@ import typer
 
 from trocar.actor import acting_as, local_actor
 from trocar.cli import (
+    audit,
     backup,
     cases,
     clip,
@@ -20,6 +21,7 @@ from trocar.cli import (
     phases,
     privacy,
     procedures,
+    removing,
     report,
     score,
     search,
@@ -40,6 +42,7 @@ app = typer.Typer(
 )
 for commands in (
     cases,
+    removing,
     search,
     find,
     labels,
@@ -56,6 +59,7 @@ for commands in (
     serve,
     users,
     backup,
+    audit,
 ):
     app.add_typer(commands.app)
 

@@ -1,4 +1,4 @@
-"""`init`, `demo`, `add`, `cases`, `split`, `remove` and `check`."""
+"""`init`, `demo`, `add`, `cases`, `split` and `check`."""
 
 from collections import Counter
 from contextlib import suppress
@@ -17,9 +17,7 @@ from trocar.cli.options import (
     JsonOption,
     LibraryOption,
     PhaseOption,
-    Repeated,
     WithinOption,
-    cases_to_change,
     expand_wildcards,
     open_library,
     parse_fields,
@@ -97,12 +95,18 @@ def add(
     settle: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long a watched file must lie unchanged.")
     ] = 30,
+    lift_withdrawal: Annotated[
+        str | None,
+        typer.Option(metavar="ALIAS", help="First undo this case's mistaken withdrawal."),
+    ] = None,
     cluster: ClusterOption = None,
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
     """Index recordings. They stay where they are, and are never written to."""
     opened, paths = open_library(library), expand_wildcards(paths)
+    if lift_withdrawal:
+        opened.lift_withdrawal(lift_withdrawal)
     options: dict[str, Any] = {"case": case, "each_folder": each_folder, "fps": fps}
     with showing_progress() as progress:
         options |= {"cluster": cluster, "progress": progress}
@@ -198,44 +202,6 @@ def split(case: CaseArgument, as_json: JsonOption = False, library: LibraryOptio
         print_json({"cases": names})
     else:
         print(as_text(f"It is now {len(names)} cases: {', '.join(names)}"))
-
-
-@app.command()
-def remove(
-    names: Annotated[Repeated, typer.Argument(metavar="[CASE]...")] = None,
-    within: WithinOption = None,
-    field: FieldOption = None,
-    phase: PhaseOption = None,
-    yes: Annotated[
-        bool, typer.Option("--yes", "-y", help="Erase them and their labels without asking.")
-    ] = False,
-    library: LibraryOption = None,
-) -> None:
-    """Erase cases from the library. A recording goes only if it was uploaded."""
-    from trocar.cohort.summary import count_of_cases
-    from trocar.labels.names import some_of
-    from trocar.library.removing import holds_work
-
-    opened = open_library(library)
-    chosen = cases_to_change(opened, names or [], within=within, field=field, phase=phase)
-    recordings = [path for case in chosen for path in opened.recordings(case)]
-    worked_on = {case.id for case in chosen if holds_work(opened.store, case)}
-    question = ""
-    if within or field or phase or (worked_on and len(chosen) > 1):
-        for case in chosen:
-            tell(case.name + "  (with a person's labels or notes)" * (case.id in worked_on))
-        question = f"Remove {count_of_cases(len(chosen))}"
-    elif worked_on:
-        question = f"{chosen[0].name} has a person's labels or notes, which would go with it. "
-        question += "Remove it"
-    if question and not yes:
-        typer.confirm(as_text(f"{question} (as --yes does)?"), abort=True, err=True)
-    opened.remove(chosen, with_labels=yes or bool(worked_on))
-    left = some_of([str(path) for path in recordings if path.exists()])
-    done, kept = "Removed.", "Its recording is left as it is"
-    if len(chosen) > 1:
-        done, kept = f"Removed {len(chosen):,} cases.", "Their recordings are left as they are"
-    print(as_text(f"{done} {kept}: {left}" if left else done))
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Neutral names for cases, since a file's name often holds a patient's."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -32,15 +33,19 @@ def alias_of(case: Case) -> str:
     return f"case-{code[:4]}-{code[4:]}"
 
 
-def _as_alias(typed: str) -> str:
+def as_alias(typed: str) -> str:
     """An alias in its own spelling, however it was copied from a page."""
     code = typed.upper().translate(_MISREAD)
     code = code.removeprefix("CASE") if len(code) > 8 else code
     return f"case-{code[:4]}-{code[4:]}"
 
 
+def is_alias(typed: str) -> bool:
+    return bool(re.fullmatch(f"case-[{_LETTERS}]{{4}}-[{_LETTERS}]{{4}}", as_alias(typed)))
+
+
 def look_up(by_alias: Mapping[str, _Found], typed: str) -> _Found:
-    if (found := by_alias.get(_as_alias(typed))) is None:
+    if (found := by_alias.get(as_alias(typed))) is None:
         raise UsageError(f"no case in this library has the alias {typed!r}")
     return found
 

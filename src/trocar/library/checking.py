@@ -39,6 +39,7 @@ def check(store: Store, *, progress: Progress = silent) -> list[Finding]:
     """Read everything in the library against its checksum, and mend what can be mended."""
     faults = store.catalogue.faults()
     findings = [Finding(f"the catalogue: {fault}", False) for fault in faults]
+    findings += [Finding(fault, False) for fault in store.audit_log.faults()]
     if not permissions.is_private(store.folder):
         with suppress(OSError):
             permissions.make_private(store.folder)

@@ -2,16 +2,22 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
-from trocar.errors import LibraryError, UsageError
+from trocar.errors import LibraryError, Message, UsageError
 from trocar.files import erase
+from trocar.library.aliases import alias_of, as_alias
 from trocar.library.arguments import named_cases
-from trocar.store import Case, Source, Store, boxes, former_names, notes
+from trocar.library.audit.events import record, record_aliases
+from trocar.library.holders import Holders, holders
+from trocar.library.intake.withdrawn import copies_in_library, mark_of
+from trocar.store import Case, Source, Store, boxes, former_names, notes, withdrawals
 from trocar.store.index import save_shards
 from trocar.store.job_records import JobRecords
 from trocar.store.labels import is_labelled
 from trocar.store.scratch import erase_abandoned, erase_orphaned
-from trocar.store.spare_uploads import condemn, erase_removed
+from trocar.store.spare_uploads import erase_removed, mark_for_erasure
+from trocar.store.withdrawals import Mark, Withdrawal
 
 REMOVALS = "removals"  # a setting that counts them, so that a running server can notice one
 
@@ -20,26 +26,83 @@ class LabelledCaseError(UsageError):
     """Removing the case would erase a person's work."""
 
 
+@dataclass(frozen=True, slots=True)
+class Removal:
+    aliases: list[str]
+    """Of the cases that were erased, by which the audit log still knows them."""
+    holders: Holders
+    notes: list[str]
+    """What to tell, the holders included."""
+
+
 def remove(
-    store: Store, case: str | Case | Iterable[str | Case], *, with_labels: bool = False
-) -> None:
+    store: Store,
+    case: str | Case | Iterable[str | Case],
+    *,
+    with_labels: bool = False,
+    withdrawn: bool = False,
+) -> Removal:
     """Erase the frames, vectors and labels of a case, or of each in a list.
 
     A recording goes only if it was uploaded. If a person has labelled any of the cases, none goes
-    unless `with_labels` is set.
+    unless `with_labels` is set. If consent was `withdrawn`, the footage is never taken in again.
     """
     cases = named_cases(store, case)
     for one in () if with_labels else cases:
         _refuse_if_worked_on(store, one)
+    why = "erased the case, as consent was withdrawn" if withdrawn else "erased the case"
+    return erase_cases(store, cases, why=why, with_labels=with_labels, withdrawn=withdrawn)
+
+
+def erase_cases(
+    store: Store,
+    cases: Sequence[Case],
+    *,
+    why: str,
+    with_labels: bool = True,
+    withdrawn: bool = False,
+) -> Removal:
+    """`why` is for the audit log."""
+    held_by, ids = holders(store, cases), {case.id for case in cases}
     sources: list[Source] = []
-    removed = 0
+    told, removed = held_by.notes, 0
     try:
         for one in cases:
-            sources += _strike(store, one, with_labels=with_labels)
+            if mark := mark_of(store, one) if withdrawn else None:
+                copies = [
+                    copy for copy in copies_in_library(store, one, mark) if copy.id not in ids
+                ]
+                told += _notes_on(mark, copies)
+            sources += _strike(store, one, with_labels=with_labels, mark=mark)
             removed += 1
+            record(store, "remove", why, cases=[one])
     finally:
         if removed:
             _erase_traces(store, sources)
+    return Removal(list(map(alias_of, cases)), held_by, told)
+
+
+def withdrawn_cases(store: Store) -> list[Withdrawal]:
+    """The withdrawals of consent that are in force, oldest first."""
+    return withdrawals.in_force(store) if store.exists else []
+
+
+def lift_withdrawal(store: Store, alias: str) -> None:
+    """Let a recording be added again, if it was withdrawn by mistake. Its labels are gone."""
+    if as_alias(alias) not in {one.alias for one in withdrawn_cases(store)}:
+        raise UsageError(f"no withdrawn case has the alias {alias!r}")
+    withdrawals.lift(store, as_alias(alias))
+    record_aliases(store, "access", "lifted the withdrawal of consent", [as_alias(alias)])
+
+
+def _notes_on(mark: Mark, copies: Sequence[Case]) -> list[str]:
+    notes = [f"{mark.withdrawal.alias} is marked as withdrawn, and will not be taken in again."]
+    if not mark.motion_hashes:
+        notes.append("Its frames were damaged, so only an exact copy will be recognised.")
+    for copy in copies:
+        text = f"{copy.name} shows the same footage, and is still in the library"
+        notes.append(Message(text, code="withdrawn_but_held", case=copy.name))
+    return notes
 
 
 def holds_work(store: Store, case: Case) -> bool:
@@ -55,7 +118,7 @@ def _refuse_if_worked_on(store: Store, case: Case) -> None:
         )
 
 
-def _strike(store: Store, case: Case, *, with_labels: bool) -> Sequence[Source]:
+def _strike(store: Store, case: Case, *, with_labels: bool, mark: Mark | None) -> Sequence[Source]:
     """Take a case out of the catalogue, and give its sources."""
     with store.case_lock(case.fingerprint), store.catalogue.writing():
         if not with_labels:
@@ -67,8 +130,10 @@ def _strike(store: Store, case: Case, *, with_labels: bool) -> Sequence[Source]:
         )
         store.cases.delete(case)
         store.catalogue.set_setting(REMOVALS, store.catalogue.setting(REMOVALS, 0) + 1)
-        for path in (one.path for one in sources if store.cases.uploads.own(one.path)):
-            condemn(path)
+        for source in sources:
+            mark_for_erasure(store, source.path)
+        if mark:
+            withdrawals.add(store, mark)
     return sources
 
 
@@ -100,6 +165,7 @@ def _erase_traces(store: Store, sources: Sequence[Source]) -> None:
         shards,
         training_notes,
         store.catalogue.compact,
+        store.audit_log.flush,  # if the disk was full, there may be room now
     ]
     failures = []
     for step in steps:

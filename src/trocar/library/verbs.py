@@ -17,11 +17,13 @@ from trocar.library import (
     arrays,
     checking,
     demo_cases,
+    holders,
     listing,
     live,
     phases,
     procedures,
     removing,
+    retention,
     timelines,
 )
 from trocar.library.accounts import users
@@ -36,6 +38,9 @@ from trocar.library.annotation import (
     teaching,
 )
 from trocar.library.arguments import PathLike
+from trocar.library.audit import reading
+from trocar.library.audit.calls import logged_call
+from trocar.library.audit.rules import rule_of
 from trocar.library.backups import restoring, saving
 from trocar.library.clips import clipping
 from trocar.library.cohorts import comparing, reporting
@@ -54,13 +59,18 @@ Result = TypeVar("Result")
 def _verb(
     function: Callable[Concatenate[Store, Arguments], Result],
 ) -> Callable[Concatenate["Library", Arguments], Result]:
-    """A method that calls a function on the library's store, with its signature and docstring."""
+    """A method that calls a function on the library's store, with its signature and docstring.
+
+    It logs the call by the verb's audit rule. Verbs call each other's functions, so log only once.
+    """
+    signature, rule = inspect.signature(function), rule_of(function.__name__)
 
     @wraps(function)
     def method(self: "Library", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return function(self.store, *args, **kwargs)
+        if rule is None:
+            return function(self.store, *args, **kwargs)
+        return logged_call(function, rule, signature.bind(self.store, *args, **kwargs))
 
-    signature = inspect.signature(function)
     _, *parameters = signature.parameters.values()
     own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
     vars(method)["__signature__"] = signature.replace(parameters=[own, *parameters])  # for `help`
@@ -107,6 +117,17 @@ class Library:
     check = _verb(checking.check)
     backup = _verb(saving.backup)
     restore = _verb(restoring.restore)
+
+    # The audit log, consent and retention
+    audit = _verb(reading.audit)
+    export_audit = _verb(reading.export_audit)
+    encode_audit = _verb(reading.encode_audit)
+    holders = _verb(holders.holders)
+    withdrawn_cases = _verb(removing.withdrawn_cases)
+    lift_withdrawal = _verb(removing.lift_withdrawal)
+    set_retention = _verb(retention.set_retention)
+    remove_due = _verb(retention.remove_due)
+    retention = _verb(retention.retention)
 
     # Search
     search = _verb(searching.search)

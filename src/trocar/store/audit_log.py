@@ -4,15 +4,17 @@ import logging
 import sqlite3
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from trocar.errors import LibraryError
 
 MOST_HELD = 100_000  # events kept in memory while the log cannot be written
 _WAIT_FOR_WRITER_S = 10
+_BATCH = 5000
 _COLUMNS = "time, user, action, alias, detail, interface"
 _SCHEMA = """
     BEGIN IMMEDIATE;
@@ -20,7 +22,7 @@ _SCHEMA = """
         time TEXT NOT NULL,  -- ISO 8601 in UTC, to the microsecond
         user TEXT NOT NULL COLLATE NOCASE,
         action TEXT NOT NULL,
-        alias TEXT NOT NULL,  -- empty for an event of no one case
+        alias TEXT,  -- null for an event of no one case
         detail TEXT NOT NULL,
         interface TEXT NOT NULL
     );
@@ -35,6 +37,8 @@ _SCHEMA = """
     PRAGMA user_version = 1;
     COMMIT;
 """
+
+Row = tuple[Any, ...]  # the fields of an `Event`, in order
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +55,17 @@ class Event:
     """The case's alias."""
     detail: str
     interface: str
+
+
+@dataclass(frozen=True, slots=True)
+class EventFilter:
+    """Which events to read. An empty text asks for nothing, and times are spelt as in the log."""
+
+    user: str = ""
+    action: str = ""
+    alias: str = ""
+    since: str = ""
+    before: str = "9999"
 
 
 class AuditLog:
@@ -94,7 +109,8 @@ class AuditLog:
         try:
             with self._connected(create=True) as db, db:
                 db.executemany(
-                    f"INSERT INTO events ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", map(_row, events)
+                    f"INSERT INTO events ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)",
+                    map(astuple, events),
                 )
         except LibraryError as error:
             if not self.fault:
@@ -105,18 +121,55 @@ class AuditLog:
             for _ in events:
                 self._held.popleft()
 
-    def newest(self, limit: int, equal: Mapping[str, str] = {}) -> list[Event]:
-        """The latest events whose columns have these values."""
+    def latest(self, wanted: EventFilter, count: int, *, skip: int = 0) -> list[Event]:
+        """The newest events that fit, but for the `skip` newest of all. Oldest first."""
+        source, values = _matching(wanted)
+        order = "ORDER BY time DESC, rowid DESC LIMIT ? OFFSET ?"
+        rows = self._query(f"SELECT {_COLUMNS} FROM {source} {order}", [*values, count, skip])
+        return [Event(*row) for row in reversed(rows)]
+
+    def rows(self, wanted: EventFilter) -> Iterator[list[Row]]:
+        """Every event that fits, oldest first, in batches: one long read would hold writers up."""
+        time, row_id = wanted.since, 0
+        while True:
+            source, values = _matching(replace(wanted, since=time))
+            query = f"SELECT {_COLUMNS}, rowid FROM {source} AND (time > ? OR rowid > ?)"
+            found = self._query(
+                f"{query} ORDER BY time, rowid LIMIT {_BATCH}", [*values, time, row_id]
+            )
+            if not found:
+                return
+            yield [row[:-1] for row in found]
+            time, row_id = found[-1][0], found[-1][-1]
+
+    def users(self) -> list[str]:
+        return [row[0] for row in self._query("SELECT DISTINCT user FROM events ORDER BY user")]
+
+    def merge(self, rows: Sequence[Row]) -> None:
+        """Add those of another log's events that this one lacks."""
+        statement = f"""
+            INSERT INTO events ({_COLUMNS}) SELECT ?, ?, ?, ?, ?, ? WHERE NOT EXISTS (
+                SELECT 1 FROM events INDEXED BY by_alias
+                WHERE time = ? AND user = ? AND action = ? AND alias IS ? AND detail = ?
+            )
+        """
+        with self._connected(create=True) as db, db:
+            db.executemany(statement, ((*row, *row[:5]) for row in rows))
+
+    def faults(self) -> list[str]:
+        """What is wrong with the log, if anything."""
+        try:
+            found = [row[0] for row in self._query("PRAGMA quick_check(1)") if row[0] != "ok"]
+        except LibraryError as error:
+            return [str(error)]
+        return [self.fault] if self.fault else [f"the audit log: {line}" for line in found]
+
+    def _query(self, sql: str, values: Sequence[object] = ()) -> list[Row]:
         self.flush()
         if not self.file.exists():
             return []
-        where = " AND ".join([*(f"{column} = ?" for column in equal), "1"])
-        query = f"SELECT {_COLUMNS} FROM events WHERE {where} ORDER BY time DESC LIMIT ?"
         with self._connected() as db:
-            rows = db.execute(query, [*equal.values(), limit]).fetchall()
-        return [
-            Event(t, user, action, alias or None, *rest) for t, user, action, alias, *rest in rows
-        ]
+            return db.execute(sql, values).fetchall()
 
     @contextmanager
     def _connected(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
@@ -124,6 +177,9 @@ class AuditLog:
             if create and not self.file.exists():
                 self.file.touch(mode=0o600)
             with closing(sqlite3.connect(self.file, timeout=_WAIT_FOR_WRITER_S)) as db:
+                # Keeping the journal's file halves the waits for the disk in each write.
+                db.execute("PRAGMA journal_mode = PERSIST")
+                db.execute("PRAGMA synchronous = NORMAL")
                 if not db.execute("PRAGMA user_version").fetchone()[0]:
                     db.executescript(_SCHEMA)
                 yield db
@@ -132,5 +188,10 @@ class AuditLog:
             raise LibraryError(f"the audit log cannot be used ({cause})") from error
 
 
-def _row(event: Event) -> tuple[str, ...]:
-    return event.time, event.user, event.action, event.case or "", event.detail, event.interface
+def _matching(wanted: EventFilter) -> tuple[str, list[str]]:
+    """The table with a WHERE clause, and its values. The narrowest index that applies is used."""
+    columns = {"alias": wanted.alias, "user": wanted.user, "action": wanted.action}
+    equal = {column: value for column, value in columns.items() if value}
+    conditions = [*(f"{column} = ?" for column in equal), "time >= ?", "time < ?"]
+    source = f"events INDEXED BY by_{next(iter(equal), 'time')} WHERE {' AND '.join(conditions)}"
+    return source, [*equal.values(), wanted.since, wanted.before]

@@ -6,6 +6,7 @@ import os
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import date
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -125,10 +126,18 @@ class Cases:
         row = asdict(footage) | {"name": printable(name)}
         row |= {key: json.dumps(row[key]) for key in ("picture_area", "damage", "readings")}
         with self._catalogue.writing() as db:
+            # A case that is made of earlier ones is as old as the oldest.
+            earlier = "SELECT added_on FROM cases WHERE id IN (SELECT case_id FROM recordings "
+            earlier += "WHERE fingerprint = ?)"
+            days = [
+                day for one in sources for (day,) in db.execute(earlier, [one.fingerprint]) if day
+            ]
+            row["added_on"] = min(days, default=date.today().isoformat())
             case_id = db.execute(
                 "INSERT INTO cases (name, fingerprint, duration_s, width, height, frame_rate, "
-                "codec, picture_area, damage, readings) VALUES (:name, :fingerprint, :duration_s, "
-                ":width, :height, :frame_rate, :codec, :picture_area, :damage, :readings)",
+                "codec, picture_area, damage, readings, added_on) VALUES (:name, :fingerprint, "
+                ":duration_s, :width, :height, :frame_rate, :codec, :picture_area, :damage, "
+                ":readings, :added_on)",
                 row,
             ).lastrowid
             db.executemany(
@@ -137,6 +146,16 @@ class Cases:
                 [(case_id, place, *self._columns(one)) for place, one in enumerate(sources)],
             )
             return self[name]
+
+    def days_added(self) -> dict[int, date]:
+        """By case id."""
+        rows = self._catalogue.query("SELECT id, added_on FROM cases WHERE added_on IS NOT NULL")
+        return {case_id: date.fromisoformat(day) for case_id, day in rows}
+
+    def backdate(self, case: Case, added_on: date) -> None:
+        """Record that a case was added on this day, if that is earlier than was known."""
+        statement = "UPDATE cases SET added_on = :day WHERE id = :id AND added_on > :day"
+        self._catalogue.execute(statement, {"day": added_on.isoformat(), "id": case.id})
 
     def relink(self, source: Source) -> None:
         """Record where the recording with this fingerprint now is."""

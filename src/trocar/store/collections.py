@@ -33,6 +33,18 @@ def every(store: Store) -> list[Collection]:
     return [_read(store, row) for row in _rows(store)]
 
 
+def names_by_case(store: Store) -> dict[int, list[str]]:
+    """By case id, the collections that hold a moment of it."""
+    query = """
+        SELECT DISTINCT case_id, name FROM collected_moments
+        JOIN collections ON collections.id = collection_id ORDER BY name
+    """
+    found: dict[int, list[str]] = {}
+    for case_id, name in store.catalogue.query(query):
+        found.setdefault(case_id, []).append(name)
+    return found
+
+
 def get(store: Store, name_or_id: str | int) -> Collection:
     if row := _find(store, name_or_id):
         return _read(store, row)

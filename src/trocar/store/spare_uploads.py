@@ -11,14 +11,23 @@ from trocar.store.store import Store
 
 def erase_removed(store: Store, *, copies_of: Collection[str] = ()) -> list[Path]:
     """Erase and return the uploads of removed cases, and any with these fingerprints."""
+    marked = {
+        store.folder / os.fsdecode(path): modified_ns
+        for path, modified_ns in store.catalogue.query("SELECT * FROM uploads_to_erase")
+    }
     erased = []
     for path in [path for path in store.cases.uploads if not store.cases.seen_at(path)]:
         with suppress(InputError, OSError):  # it is gone already, or in use until next time
-            if not path.stat().st_mtime or (
+            # By its time too, since a new upload may have taken the name.
+            if path.stat().st_mtime_ns == marked.get(path) or (
                 copies_of and store.cases.identify(path).fingerprint in copies_of
             ):
                 store.cases.uploads.erase(path)
                 erased.append(path)
+    for path, modified_ns in marked.items():
+        if store.cases.seen_at(path) or not path.exists() or path.stat().st_mtime_ns != modified_ns:
+            stored = os.fsencode(path.relative_to(store.folder).as_posix())
+            store.catalogue.execute("DELETE FROM uploads_to_erase WHERE path = ?", [stored])
     return erased
 
 
@@ -32,7 +41,8 @@ def erase_spare(store: Store, path: Path) -> None:
     store.cases.uploads.erase(path)
 
 
-def condemn(path: Path) -> None:
-    """Date an upload to time zero, so that `erase_removed` finds it even after a kill."""
-    with suppress(OSError):
-        os.utime(path, (0, 0))
+def mark_for_erasure(store: Store, path: Path) -> None:
+    """Note an upload as its case is removed, so that `erase_removed` finds it after a kill."""
+    if (own := store.cases.uploads.own(path)) and path.exists():
+        statement = "REPLACE INTO uploads_to_erase (path, modified_ns) VALUES (?, ?)"
+        store.catalogue.execute(statement, [os.fsencode(own), path.stat().st_mtime_ns])

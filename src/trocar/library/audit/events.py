@@ -1,10 +1,13 @@
 """Recording an event in the audit log."""
 
-from collections.abc import Iterable
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Literal, get_args
 
-from trocar.actor import current_actor
+from trocar.actor import Actor, current_actor
 from trocar.library.aliases import alias_of
 from trocar.store import Case, Store
 from trocar.store.audit_log import Event
@@ -12,6 +15,7 @@ from trocar.store.cases import printable
 
 Action = Literal["sign-in", "view", "search", "add", "edit", "train", "export", "remove", "access"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
+VIEWING_ENDS_AFTER_S = 600  # of not looking at the case
 
 
 def record(store: Store, action: Action, detail: str, *, cases: Iterable[Case] = ()) -> None:
@@ -20,16 +24,49 @@ def record(store: Store, action: Action, detail: str, *, cases: Iterable[Case] =
     `detail` is fixed words, numbers and users' names, such as "made editor-1 an admin". It never
     holds typed text or the name of a case or file, since any of those may name a patient.
     """
-    actor, time = current_actor(), timestamp(datetime.now(UTC))
-    aliases: list[str | None] = [*dict.fromkeys(map(alias_of, cases))]
-    user, detail = printable(actor.user), printable(detail)
-    store.audit_log.append(
-        [Event(time, user, action, alias, detail, actor.interface) for alias in aliases or [None]],
-        # A server answers many readers at once, and none should wait for the disk.
-        wait=actor.interface != "web" or action not in ("view", "search"),
-    )
+    record_aliases(store, action, detail, list(map(alias_of, cases)))
+
+
+def record_aliases(
+    store: Store, action: Action, detail: str, aliases: Sequence[str], *, after: int = 1
+) -> None:
+    """As `record`. A viewing is logged once, when the actor has looked `after` so many times."""
+    actor = current_actor()
+    concerned: list[str | None] = [*dict.fromkeys(aliases)] or [None]
+    if action == "view":
+        viewings = store.cached(_Viewings)
+        concerned = [one for one in concerned if viewings.begins((actor, one, detail), after=after)]
+    if concerned:
+        now, user, detail = timestamp(datetime.now(UTC)), printable(actor.user), printable(detail)
+        store.audit_log.append(
+            [Event(now, user, action, alias, detail, actor.interface) for alias in concerned],
+            # A server answers many readers at once, and none should wait for the disk.
+            wait=actor.interface != "web" or action not in ("view", "search"),
+        )
 
 
 def timestamp(moment: datetime) -> str:
     """A moment as the log spells it. Such texts sort in the order of time."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+_Viewing = tuple[Actor, str | None, str]  # who, the alias, and the detail
+
+
+class _Viewings:
+    """The viewings under way, so that the many requests of each make one event."""
+
+    def __init__(self, store: Store) -> None:
+        # When each was last looked at, and how much of it was seen; the least recent first.
+        self._seen: OrderedDict[_Viewing, tuple[float, float]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def begins(self, viewing: _Viewing, *, after: int) -> bool:
+        """Count one look, of which `after` make a viewing. True for the one that does."""
+        now_s = time.monotonic()
+        with self._lock:
+            while self._seen and now_s - next(iter(self._seen.values()))[0] > VIEWING_ENDS_AFTER_S:
+                self._seen.popitem(last=False)
+            _, share = self._seen.pop(viewing, (now_s, 0.0))
+            self._seen[viewing] = now_s, share + 1 / after
+        return share < 1 <= share + 1 / after

@@ -4,16 +4,19 @@ Pydantic checks a backup against these types, so a field that is added here is v
 """
 
 import os
+from base64 import b64decode
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, FailFast, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BeforeValidator, FailFast, Field, TypeAdapter, ValidationError
 
 from trocar.library.arguments import FASTEST_RATE_HZ, SLOWEST_RATE_HZ
 from trocar.library.colours import colour_order
 from trocar.library.intake.relinking import hashes_of
 from trocar.library.privacy.hiding import library_is_endoscopic
+from trocar.library.retention import RETENTION, RetentionRule
 from trocar.store import (
     Case,
     Store,
@@ -25,6 +28,8 @@ from trocar.store import (
     labels,
     notes,
     outside,
+    training_sets,
+    withdrawals,
 )
 from trocar.store.boxes import SaidBox
 from trocar.store.former_cases import FormerCase
@@ -32,7 +37,9 @@ from trocar.store.migrations import m003_columns_for_meanings as format_1
 from trocar.store.migrations.m009_procedures import procedure_of_models
 from trocar.store.models import ModelEntry
 from trocar.store.revisions import Revision, encode_spans
+from trocar.store.withdrawals import Mark
 from trocar.timeline import Timeline
+from trocar.video.motion_hash import MotionHash
 from trocar.video.perceptual_hash import PerceptualHash
 from trocar.video.reading import Reading
 
@@ -48,6 +55,13 @@ def _revision(saved: Any) -> Revision:
     spans = _SPANS.validate_python(saved["timeline"])
     _SPANS.validate_python(saved.get("judged", []))
     return Revision.decoded(saved | {"timeline": spans})
+
+
+def _checked_mark(mark: Mark) -> Mark:
+    datetime.fromisoformat(mark.withdrawal.withdrawn_at)
+    for text in mark.motion_hashes:
+        MotionHash.from_bytes(b64decode(text))
+    return mark
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +83,7 @@ class SavedCase:
     readings: Annotated[list[Reading], FailFast()] = field(default_factory=list)
     """How each part was read, which its times and boxes go by. Empty if as by Trocar 0.1.0."""
     former_names: Annotated[list[_Name], FailFast()] = field(default_factory=list)
+    added_on: date | None = None
 
     def __post_init__(self) -> None:
         # Not left to pydantic, which refuses a path that is not UTF-8.
@@ -114,6 +129,11 @@ class Contents:
     """The recordings that are in the backup itself."""
     first_model: _Id | None = None
     """As `stock_model`, for the first encoder of a library that has changed its own."""
+    withdrawals: Annotated[list[Annotated[Mark, AfterValidator(_checked_mark)]], FailFast()] = (
+        field(default_factory=list)
+    )
+    retention: RetentionRule | None = None
+    training_sets: dict[_Id, Annotated[list[_Id], FailFast()]] = field(default_factory=dict)
 
 
 def contents_of(store: Store) -> Contents:
@@ -121,13 +141,14 @@ def contents_of(store: Store) -> Contents:
     for case in store.cases:  # slow for an old library's cases, so done before writers must wait
         hashes_of(store, case)
     with store.catalogue.writing():
-        keys = store.cases.fingerprints()
+        keys, added = store.cases.fingerprints(), store.cases.days_added()
+        rule = store.catalogue.setting(RETENTION)
         return Contents(
             rate_hz=store.rate_hz,
             endoscopic=library_is_endoscopic(store),
             stock_model=None,
             models=[entry for entry in store.models.entries() if entry.origin != "stock"],
-            cases=[_saved_case(store, case) for case in store.cases],
+            cases=[_saved_case(store, case, added.get(case.id)) for case in store.cases],
             notes=[
                 SavedNote(keys[note.case_id], note.time_s, note.text, note.shared)
                 for note in notes.find(store)
@@ -141,11 +162,15 @@ def contents_of(store: Store) -> Contents:
                 for one in collections.every(store)
             ],
             colour_order=colour_order(store),
+            withdrawals=withdrawals.marks(store),
+            retention=RetentionRule(**rule) if rule else None,
+            training_sets=training_sets.every(store),
         )
 
 
-def _saved_case(store: Store, case: Case) -> SavedCase:
+def _saved_case(store: Store, case: Case, added_on: date | None) -> SavedCase:
     return SavedCase(
+        added_on=added_on,
         name=case.name,
         fingerprint=case.fingerprint,
         frame_rate=case.frame_rate,
@@ -164,6 +189,8 @@ def _saved_case(store: Store, case: Case) -> SavedCase:
 
 def encoded(value: Any) -> object:
     """For `json.dumps`, which asks about each value that it does not know."""
+    if isinstance(value, date):
+        return value.isoformat()
     if isinstance(value, Timeline):
         return encode_spans(value)
     return {name: getattr(value, name) for name in value.__dataclass_fields__}

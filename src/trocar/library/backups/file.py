@@ -14,6 +14,7 @@ from trocar.encoder.saved import WEIGHTS_FILE
 from trocar.errors import InputError, LibraryError, require_known_format
 from trocar.files import move
 from trocar.library.backups.contents import FORMAT_VERSION, Contents, contents_of, decoded, encoded
+from trocar.library.backups.safeguards import write_log
 from trocar.outputs import check_output, is_zip_with, writing_output
 from trocar.permissions import create_private
 from trocar.progress import Progress
@@ -47,6 +48,7 @@ def write_backup(
             elif uploads:
                 saved = list(_write_uploads(archive, uploads, left_out, progress))
                 contents = replace(contents, uploads=saved)
+            left_out += write_log(store, archive)
             text = json.dumps({"format": FORMAT_VERSION, "contents": contents}, default=encoded)
             archives.write_json(archive, _CONTENTS, text)
     return contents, left_out

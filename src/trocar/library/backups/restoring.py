@@ -50,6 +50,7 @@ def restore(
     """
     from trocar.library.backups.file import read_contents
     from trocar.library.backups.finding import find
+    from trocar.library.backups.safeguards import restore_days_added, restore_safeguards
     from trocar.library.backups.work import match, restore_cases, restore_work
 
     file, named = Path(file), absolute_paths(recordings)
@@ -66,6 +67,7 @@ def restore(
         notes = list(_restore_models(store, file, contents, cluster=cluster, progress=progress))
         if can_index := store.models.can_index():
             catch_up(store, cluster=cluster, progress=progress)
+        contents = restore_safeguards(store, file, contents, told=notes)
         contents = _without_split_cases(store, contents, told=notes)
         found = find(
             store,
@@ -85,7 +87,11 @@ def restore(
     }
     by_path = {request.paths[0]: case for request, case in saved_at.items()}
 
+    withdrawn: set[str] = set()  # an earlier state of a recording is known only by its pictures
+
     def arrived(outcome: Outcome) -> None:
+        if outcome.status == "withdrawn":
+            withdrawn.add(by_path[outcome.path].fingerprint)
         # What a person hid must not show to viewers while the rest are indexed.
         if outcome.status in ("added", "joined") and (
             one := match(store, by_path[outcome.path], found)
@@ -104,12 +110,13 @@ def restore(
         notes.append("no recording was added, since the library's encoder is damaged")
     matches = [one for case in contents.cases if (one := match(store, case, found))]
     notes += restore_work(store, contents, matches)
+    restore_days_added(store, matches)
     if can_index:
         learn_outside(store, progress=progress)
         apply_waiting(store, progress=progress)
 
     restored = {one.case.id for one in matches}
-    matched = {one.saved.fingerprint for one in matches}
+    matched = {one.saved.fingerprint for one in matches} | withdrawn
     missing = {
         case.name: [path for key, path in case.parts.items() if key not in found]
         or list(case.parts.values())

@@ -10,6 +10,8 @@ from pathlib import Path
 from trocar.clock import format_time
 from trocar.errors import InputError, Message
 from trocar.library import recognising
+from trocar.library.aliases import alias_of
+from trocar.library.audit.events import record
 from trocar.library.deriving import (
     Indexed,
     apply_models,
@@ -27,11 +29,12 @@ from trocar.library.intake.relinking import (
     changed_in_place,
     save_hashes,
 )
+from trocar.library.intake.withdrawn import Refused, known_by_bytes, known_by_pictures, refuse
 from trocar.library.privacy import out_of_body
 from trocar.library.privacy.hiding import privacy_of
 from trocar.library.workers import POLL_S, Workers, WorkItem, open_workers
 from trocar.progress import Progress, silent
-from trocar.store import Case, Store
+from trocar.store import Case, Store, training_sets
 from trocar.store.active_models import for_every_case
 from trocar.store.index import save_shards
 from trocar.store.store import try_to_take
@@ -133,7 +136,11 @@ class _Batch:
     def _start(self, request: CaseRequest) -> Outcome | None:
         store = self._store
         if isinstance(plan := plan_case(store, request, self._found), Outcome):
+            if plan.status == "renamed" and plan.case:
+                record(store, "edit", "renamed the case", cases=[store.cases[plan.case]])
             return plan
+        if refused := known_by_bytes(store, plan.sources):
+            return _withdrawn(store, request, refused)
         if not plan.replaced and len(store.cases) + len(self._plans) >= MOST_CASES:
             raise InputError(f"{request.name}: a library holds at most {MOST_CASES:,} cases")
         with ExitStack() as held:
@@ -183,6 +190,8 @@ class _Batch:
         if found := list(changed_and_moved(store, new)):
             self._found += found
             return None
+        if refused := known_by_pictures(store, footage, plan.sources, lengths_s):
+            return _withdrawn(store, plan.request, refused)
         notes = [*plan.notes, *indexed.notes, *footage.damage]
         while True:
             with store.catalogue.writing():
@@ -195,12 +204,16 @@ class _Batch:
                     save_hashes(store, case, lengths_s)
                     case, told = take_over(store, plan, into=case, durations_s=lengths_s)
                     notes += told
+                    training_sets.follow_growth(store, plan.grown)
                     name = store.cases.free_name(*_names_for(plan))
                     case = store.cases.rename(case, name)
                     out_of_body.survey(store, case)
                     recognising.record(store, [case], models)
                     break
             apply_models(store, footage, for_every_case(models))  # a new model took over meanwhile
+        record(store, "add", "indexed it anew" if plan.replaced else "added the case", cases=[case])
+        if gone := [one.case for one in plan.replaced if alias_of(one.case) != alias_of(case)]:
+            record(store, "edit", f"made it part of {alias_of(case)}", cases=gone)
         path = plan.request.paths[0]
         notes += self._notes_on(plan, case)
         if name != plan.name:
@@ -239,6 +252,13 @@ def _failed(request: CaseRequest, error: InputError) -> Outcome:
     if len(request.paths) > 1:
         notes.append(f"so none of the {len(request.paths)} parts of {request.name} was added")
     return Outcome(request.paths[0], "failed", notes=tuple(notes))
+
+
+def _withdrawn(store: Store, request: CaseRequest, refused: Refused) -> Outcome:
+    notes = refuse(store, refused)
+    if len(request.paths) > len(refused):
+        notes.append(f"so none of the {len(request.paths)} parts of {request.name} was added")
+    return Outcome(request.paths[0], "withdrawn", notes=tuple(notes))
 
 
 def _names_for(plan: Plan) -> Iterator[str]:

@@ -18,7 +18,15 @@ from trocar.video.discovery import name_of, natural_order
 from trocar.video.numbering import numbered
 
 Status = Literal[
-    "added", "joined", "renamed", "unchanged", "duplicate", "relinked", "skipped", "failed"
+    "added",
+    "joined",
+    "renamed",
+    "unchanged",
+    "duplicate",
+    "relinked",
+    "skipped",
+    "failed",
+    "withdrawn",
 ]
 
 

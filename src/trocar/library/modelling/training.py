@@ -19,7 +19,7 @@ from trocar.library.modelling.operations import operations
 from trocar.library.modelling.time_left import APPLYING, WholeProgress, usual_times_s
 from trocar.library.presence import detectors
 from trocar.progress import Progress, silent
-from trocar.store import Case, Store
+from trocar.store import Case, Store, training_sets
 from trocar.store.active_models import PROCEDURE_TASK
 from trocar.store.labels import presence_sets, truth_of_all
 from trocar.tasks.registry import TASKS
@@ -107,6 +107,8 @@ def train(
 
         before = {model.id: model for model in models(store) if model.active}
         saved = fitting.save()
+        shown = filter(None, (store.cases.named(example.name) for example in examples))
+        training_sets.note(store, [model.id for model in saved], shown)
         whole.begin(APPLYING)
         switch_to(store, saved, cluster=cluster, progress=progress)
         for model in saved:

@@ -14,8 +14,10 @@ from trocar.access.visible import NotFoundError
 from trocar.errors import InputError, UsageError
 from trocar.jobs import kinds
 from trocar.jobs.queue import Job
+from trocar.library.audit.events import record
 from trocar.library.clips import summary
 from trocar.library.clips.clipping import MOST_MOMENTS
+from trocar.library.intake.withdrawn import refuse_if_withdrawn
 from trocar.store.spare_uploads import erase_spare
 from trocar.web.dependencies import Caller, Owner
 from trocar.web.receiving import BINARY_BODY, received
@@ -89,7 +91,10 @@ def _keep(owner: Owner, file: Path, beside: str | None) -> Place:
         Recording(file)
     except InputError as error:
         raise InputError(str(error).replace(str(file), file.name)) from error
-    return owner.folders.place_of(owner.files.keep(file, beside=beside))
+    refuse_if_withdrawn(owner.library.store, file)
+    place = owner.folders.place_of(owner.files.keep(file, beside=beside))
+    record(owner.library.store, "add", "uploaded a recording")
+    return place
 
 
 @for_editors.delete("/uploads", status_code=204)
@@ -97,6 +102,7 @@ def erase_upload(owner: Owner, path: str) -> None:
     """Erase an upload that is no case's recording. `path` is that of its place."""
     store = owner.library.store
     erase_spare(store, store.cases.uploads.folder / path)
+    record(store, "remove", "erased an upload that was no case's")
 
 
 @for_editors.get("/jobs")
@@ -175,6 +181,7 @@ def _job(owner: Owner, caller: Caller, job_id: int) -> Job:
 @for_editors.get("/exports/{job_id}/video", response_class=FileResponse)
 def exported_video(owner: Owner, job_id: int) -> FileResponse:
     file = _exported(owner, job_id, "video")
+    record(owner.library.store, "view", f"fetched the clip of job {job_id}")
     return FileResponse(file, filename=file.name)
 
 
