@@ -68,7 +68,8 @@ export async function watchJobs() {
     );
   });
   for (const job of moved.filter(isFinished)) {
-    toast(`${job.title}: ${job.error ?? stateOf(job).toLowerCase()}`, { isError: needsALook(job) });
+    const outcome = (job.state === "done" && job.summary) || STATES[job.state].toLowerCase();
+    toast(`${job.title}: ${job.error ?? outcome}`, { isError: needsALook(job) });
   }
   events.dispatchEvent(new Event("jobs"));
   if (moved.length) await announceChange();

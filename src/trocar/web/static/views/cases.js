@@ -113,7 +113,7 @@ export async function showCases(root, { params, signal }) {
     );
   }
 
-  const actions = h("div.row.wraps");
+  const actions = h("div.row.wraps.library-actions");
   function drawActions() {
     fill(
       actions,
