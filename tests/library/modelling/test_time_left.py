@@ -15,6 +15,7 @@ def run(store, *, slowness, stages):
         USUAL_S,
         lambda stage, *_: told.append((stage.share_done, stage.left_s, 200 * slowness - now[0])),
         kind="test",
+        first_pace=lambda store: 1,
         clock=lambda: now[0],
     )
     for step, usual_s in USUAL_S.items():
@@ -32,6 +33,7 @@ def test_the_share_only_grows_and_a_second_run_knows_its_time(library, slowness,
     shares = [share for share, *_ in run(library.store, slowness=slowness, stages=stages)]
     assert shares == sorted(shares)
     assert shares[0] == 0
+    assert shares[len(shares) // 4] < 0.9  # it does not rush to the end, and wait there
     assert 0.8 < shares[-1] < 1
     for _, left_s, true_s in run(library.store, slowness=slowness, stages=stages):
         assert left_s == pytest.approx(true_s, abs=0.15 * 200 * slowness)
