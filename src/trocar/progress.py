@@ -11,13 +11,13 @@ class Progress(Protocol):
 class StageOfWhole(str):
     """The name of a stage of a job that has many, with how far the whole job has come."""
 
-    title: str  # of the part of the job that it belongs to, in a user's words
+    part: str  # of the job, which the stage belongs to, in a user's words
     share_done: float
     left_s: float
 
-    def __new__(cls, name: str, title: str = "", share_done: float = 0, left_s: float = 0) -> Self:
+    def __new__(cls, name: str, part: str = "", share_done: float = 0, left_s: float = 0) -> Self:
         stage = super().__new__(cls, name)
-        stage.title, stage.share_done, stage.left_s = title, share_done, left_s
+        stage.part, stage.share_done, stage.left_s = part, share_done, left_s
         return stage
 
 

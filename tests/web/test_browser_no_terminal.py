@@ -109,7 +109,7 @@ def test_the_train_card_counts_real_cases_and_goes_back_to_the_model_that_was_in
     stages = []
     trained.train("phases", **quick, progress=lambda stage, *_: stages.append(stage))
     assert [one.share_done for one in stages] == sorted(one.share_done for one in stages)
-    assert {one.title for one in stages} == {"Learning the phases", "Labelling every case"}
+    assert {one.part for one in stages} == {"Learning the phases", "Labelling every case"}
     trained.use_model(first)
     trained.set_labels("unlabelled", [Span(0, 8, "Open"), Span(8, 20, "Dissect")])
     trained.train("phases", **quick)

@@ -5,6 +5,7 @@ import pytest
 from tests.footage import scenes_clip
 from tests.serving import client_of, finished, serving
 from trocar import Library
+from trocar.jobs.tally import Tally
 
 
 def stored(library):
@@ -59,3 +60,15 @@ def test_a_backup_goes_with_any_case_and_restores_onto_offered_recordings_only(w
         job = finished(owner, owner.post("/api/jobs/restore", content=backup).json())
     assert (job["summary"], job["needs_a_look"]) == ("1 of 4 cases restored", True)
     assert [case.name for case in new.cases()] == ["offered"]
+
+
+def test_done_counts_duplicates_and_files_that_are_cut_short(library, tmp_path):
+    whole = scenes_clip(tmp_path / "in" / "a.mkv", [0, 1, 2]).read_bytes()
+    tally = Tally()
+    library.add(tmp_path / "in", on_outcome=tally.count)
+    assert (tally.summary, tally.needs_a_look) == ("1 added", False)
+    (tmp_path / "b.mkv").write_bytes(whole)
+    (tmp_path / "c.mkv").write_bytes(whole[: len(whole) * 2 // 3])
+    library.add([tmp_path / "b.mkv", tmp_path / "c.mkv"], on_outcome=tally.count)
+    assert tally.summary.startswith("2 added, 1 left out as a duplicate, 1 cut short")
+    assert tally.needs_a_look

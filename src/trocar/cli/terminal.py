@@ -77,7 +77,7 @@ def showing_progress() -> Iterator[Progress]:
 
         def show(stage: str, done: float, total: float) -> None:
             if isinstance(stage, StageOfWhole):
-                bars.update(bar, description=stage.title, completed=stage.share_done, total=1)
+                bars.update(bar, description=stage.part, completed=stage.share_done, total=1)
                 bars.update(bar, left=f"about {format_time(stage.left_s)} left")
                 return
             if stage != bars.tasks[0].description:
@@ -101,7 +101,7 @@ class _LoggedProgress:
             if now - self._told_at >= _LOG_EVERY_S:
                 self._told_at = now
                 left = format_time(stage.left_s)
-                tell(f"{stage.title}: {stage.share_done:.0%} of all, about {left} left")
+                tell(f"{stage.part}: {stage.share_done:.0%} of all, about {left} left")
         elif stage != self._stage:
             self._stage, self._began_at, self._done_at_start = stage, now, done
         elif now - self._told_at >= _LOG_EVERY_S and done > self._done_at_start:

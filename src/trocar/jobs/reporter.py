@@ -43,7 +43,7 @@ class Reporter:
         if stage != self._last[0] or time.monotonic() - self._last[1] > _REPORT_EVERY_S:
             self._last = stage, time.monotonic()
             if isinstance(stage, StageOfWhole):
-                self.send(stage=stage.title, share_done=stage.share_done, left_s=stage.left_s)
+                self.send(stage=stage.part, share_done=stage.share_done, left_s=stage.left_s)
             else:
                 self.send(stage=stage, share_done=min(float(done / total), 1.0) if total else 0.0)
 

@@ -219,7 +219,7 @@ def _name(store: Store, request: CaseRequest, replaced: Sequence[Case]) -> str:
 
 
 def _missing_numbers(parts: Sequence[Source]) -> list[str]:
-    notes = []
+    notes: list[str] = []
     for before, after in pairwise(part.path for part in parts):
         first, second = numbered(before.name), numbered(after.name)
         # A larger step is more likely a time of day than a count.
