@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.labelled import timeline
 from trocar.errors import UsageError
 from trocar.metrics import agreement, compare_models, phase_order, score_phases
-from trocar.timeline import Timeline
+from trocar.timeline import Span, Timeline
 from trocar.workflows import CHOLEC80_PHASES
 
 runs = st.lists(st.tuples(st.integers(0, 6), st.integers(1, 30)), min_size=1, max_size=8).map(
@@ -164,3 +164,12 @@ def test_segment_scores_match_those_published_for_50_salads(real_data):
     assert [*scores.segmental_f1.values(), scores.edit, scores.accuracy] == pytest.approx(
         [68.02, 63.89, 52.55, 59.85, 64.68], abs=0.01
     )
+
+
+def test_bans_f1_is_of_the_mean_precision_and_recall():
+    truth = Timeline([Span(0, 10, "a"), Span(10, 20, "b")])
+    scores = score_phases(truth, Timeline([Span(0, 5, "a"), Span(5, 20, "b")]))
+    precision, recall = (100 + 200 / 3) / 2, (50 + 100) / 2
+    assert scores.to_dict()["f1_ban"] == pytest.approx(2 / (1 / precision + 1 / recall))
+    assert scores.f1 == pytest.approx((200 / 3 + 80) / 2)
+    assert score_phases(truth, Timeline()).f1_ban == 0

@@ -26,6 +26,7 @@ def print_scores(scores: "PhaseScores", *, of: str = "operation") -> None:
     _print_block(
         ["accuracy", _figure(scores.accuracy, scores.sd["accuracy"])],
         [
+            ["F1 of mean precision and recall (Ban)", _figure(scores.f1_ban)],
             ["edit score", _figure(scores.edit, scores.sd["edit"])],
             [f"F1@{overlaps}", " / ".join(map(_figure, scores.segmental_f1.values()))],
             ["transitions within 10 s", _figure(scores.transition_accuracy)],

@@ -69,6 +69,7 @@ def score_phases(
         precision=precision,
         recall=recall,
         f1=f1,
+        f1_ban=2 * precision * recall / (precision + recall) if recall else 0.0,
         jaccard=jaccard,
         edit=columns["edit"].mean,
         segmental_f1={overlap: columns[f"f1@{overlap}"].mean for overlap in _OVERLAPS},

@@ -29,7 +29,8 @@ class PhaseScores:
     accuracy: float
     precision: float
     recall: float
-    f1: float
+    f1: float  # the mean of the phases' F1
+    f1_ban: float  # the harmonic mean of `precision` and `recall`, as Ban et al. report it
     jaccard: float
     edit: float
     segmental_f1: dict[int, float]  # by least overlap, in percent
