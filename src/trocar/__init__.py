@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from trocar.errors import InputError, LibraryError, TrocarError, UsageError
 
 if TYPE_CHECKING:
+    from trocar.library.modelling.modules import load_module
     from trocar.library.verbs import Library
     from trocar.series import TimeSeries
     from trocar.tables import rows
@@ -25,6 +26,7 @@ __all__ = [
     "Timeline",
     "TrocarError",
     "UsageError",
+    "load_module",
     "rows",
 ]
 
@@ -34,6 +36,7 @@ _HOMES = {
     "Span": "trocar.timeline",
     "TimeSeries": "trocar.series",
     "Timeline": "trocar.timeline",
+    "load_module": "trocar.library.modelling.modules",
     "rows": "trocar.tables",
 }
 

@@ -68,3 +68,17 @@ def test_each_epoch_deals_every_example_once_in_even_batches(tmp_path, encoder):
 def test_divergence_is_an_error_and_not_a_model(tmp_path, encoder):
     with pytest.raises(UsageError, match="diverged in epoch 1"):
         run_small(tmp_path, encoder, epochs.Schedule("Training", 2, 4, 2), lambda _: torch.nan)
+
+
+@pytest.mark.parametrize(
+    ("examples", "chosen", "sizes"), [(3, None, [4] * 6), (3, 1, [3]), (16, None, [4] * 8)]
+)
+def test_a_floor_lengthens_small_epochs_unless_the_user_chose_them(
+    tmp_path, encoder, examples, chosen, sizes
+):
+    dealt = []
+    usual = epochs.Schedule("Training", epochs=2, examples=examples, batch=4)
+    schedule = usual.chosen(chosen, setting="epochs", least_steps=5)
+    run_small(tmp_path, encoder, schedule, lambda picked: dealt.append(picked.tolist()) or 1)
+    assert list(map(len, dealt)) == sizes
+    assert {example for batch in dealt for example in batch} == set(range(examples))

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from trocar.encoder import FeatureRows
 from trocar.errors import UsageError
 from trocar.training import Arrays, Model, Operation, Run, TunedEncoders
 from trocar.training.arrays import Times
+
+if TYPE_CHECKING:
+    from torch import nn
 
 Settings = TypeVar("Settings")
 Predictor = TypeVar("Predictor", covariant=True)  # a loaded model; each task defines its methods
@@ -22,7 +25,7 @@ class TuningPlan:
 
 
 class Recipe(Protocol[Settings, Predictor]):
-    """One way to train and run a task's model. Only `train` and `refit` may import PyTorch."""
+    """One way to train and run a task's model. Running one must not import PyTorch."""
 
     defaults: Settings  # a dataclass, whose fields are the names that `--set` takes
 
@@ -43,6 +46,10 @@ class Recipe(Protocol[Settings, Predictor]):
     ) -> Model:
         """Train for `--quick`, on an earlier run's encoders. A recipe may skip its slow parts."""
         return self.train(operations, settings, encoders, run)
+
+    def network(self, model: Model) -> "nn.Module | None":
+        """The PyTorch network that follows a trained model's encoder, if one does."""
+        return None
 
 
 class Task(Protocol[Predictor]):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import torch
@@ -13,16 +14,23 @@ from torch.utils.checkpoint import checkpoint
 
 from trocar.encoder import Encoder, stock_encoder
 from trocar.encoder.network import Network, best_device
+from trocar.encoder.runtime import has_gpu
 from trocar.files import atomically, erase
 from trocar.training.arrays import slices
 from trocar.training.frame_bank import FrameBank, random_views, viewed
 from trocar.training.model import Files
 from trocar.training.operation import Operation
 from trocar.training.run import Run
-from trocar.training.settings import Weights
+from trocar.training.settings import Weights, WeightsSetting
 
 LIBRARY_BACKBONE = "library"
+SHORTENED = (
+    "With no GPU the backbone was left as it is, and only the temporal model was trained. The "
+    "setting weights=tuned runs the paper's whole schedule, which takes hours on a CPU."
+)
 
+_SHORTENED_DROPOUT = 0.4
+_MOST_VARIANCE = 128  # over all standardised channels; more would saturate an LSTM's gates
 _CPU_FRAMES_AT_ONCE = 32
 _GPU_BYTES_A_FRAME = 70e6  # what ResNet-50 keeps for its backward pass, with room to spare
 
@@ -40,11 +48,20 @@ class FrameFeatures(nn.Module):
         """The features of every frame, (frame, channel), with no augmentation."""
         raise NotImplementedError
 
+    def moments(self) -> tuple[Tensor, Tensor]:
+        """The mean and spread by which a temporal model standardises each channel."""
+        return torch.zeros(self.channels), torch.ones(self.channels)
+
 
 class StoredFeatures(FrameFeatures):
-    """Precomputed features of a frozen encoder."""
+    """Precomputed features of a frozen encoder.
 
-    def __init__(self, encoder: Encoder, operations: Sequence[Operation]) -> None:
+    Their pixels cannot be augmented, so each window has a `dropout` share of its channels blanked.
+    """
+
+    def __init__(
+        self, encoder: Encoder, operations: Sequence[Operation], *, dropout: float = 0.0
+    ) -> None:
         super().__init__()
         self._vectors: NDArray[np.float32] = np.concatenate(
             [
@@ -54,12 +71,25 @@ class StoredFeatures(FrameFeatures):
             ]
         )
         self.channels = self._vectors.shape[1]
+        self._mean, self._dropout = (
+            self._vectors.mean(0, dtype=np.float64).astype(np.float32),
+            dropout,
+        )
 
     def forward(self, windows: NDArray[np.int64], random: np.random.Generator) -> Tensor:
-        return torch.from_numpy(self._vectors[windows]).to(best_device())
+        kept = random.random((len(windows), 1, self.channels)) >= self._dropout
+        gains = (kept / (1 - self._dropout)).astype(np.float32)
+        vectors = self._mean + (self._vectors[windows] - self._mean) * gains
+        return torch.from_numpy(vectors).to(best_device())
 
     def all_frames(self) -> NDArray[np.float32]:
         return self._vectors
+
+    def moments(self) -> tuple[Tensor, Tensor]:
+        spread = torch.from_numpy(self._vectors).std(0, correction=0)
+        # Halfway to the mean, so that a channel that is quiet in training cannot be loud in use.
+        spread = ((spread + spread.mean()) / 2).clamp(min=1e-6)
+        return torch.from_numpy(self._mean), spread * max(1, self.channels / _MOST_VARIANCE) ** 0.5
 
 
 class TrainableFeatures(FrameFeatures):
@@ -126,6 +156,16 @@ class Backbone:
     source: str | Encoder
     weights: Weights
     batch_statistics: bool = True  # whether BatchNorm may look across a batch
+    dropout: float = 0.0  # of frozen features
+
+    @classmethod
+    def chosen(
+        cls, source: str, weights: WeightsSetting, *, shortened: bool, batch_statistics: bool = True
+    ) -> Self:
+        """From a recipe's settings. "auto" is frozen if training is `shortened`, and else tuned."""
+        if shortened:
+            return cls(source, "frozen", dropout=_SHORTENED_DROPOUT)
+        return cls(source, "tuned" if weights == "auto" else weights, batch_statistics)
 
     def train_with(
         self,
@@ -143,9 +183,12 @@ class Backbone:
         method = [source, self.weights, method]
         if self.weights == "frozen":
             encoder = self._encoder(run)
+            run.encoded("Encoding the frames", operations, encoder)
             checkpoint_file = run.checkpoint([encoder.id, method], operations)
             with _seeded(run.seed):
-                files = fit(StoredFeatures(encoder, operations), checkpoint_file)
+                files = fit(
+                    StoredFeatures(encoder, operations, dropout=self.dropout), checkpoint_file
+                )
             erase(checkpoint_file)
             return encoder, files
 
@@ -182,6 +225,11 @@ class Backbone:
             own = self.source == LIBRARY_BACKBONE
             return Network(run.stock.architecture if own else self.source)
         return Network.of(self._encoder(run))
+
+
+def is_shortened(weights: WeightsSetting) -> bool:
+    """Whether the choice is left to a computer that would need hours to tune the backbone."""
+    return weights == "auto" and not has_gpu()
 
 
 @contextmanager

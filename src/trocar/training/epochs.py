@@ -3,9 +3,9 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import safetensors.torch
@@ -33,10 +33,21 @@ class Schedule:
     batch: int
     subsample: int = 1  # an epoch draws one example in this many
     decay: bool = False  # whether learning rates fall to 0 along half a cosine
+    least_steps: int = 0  # over all epochs, which draw more examples, or again, to reach it
+
+    def chosen(self, epochs: int | None, *, setting: str, least_steps: int) -> Self:
+        """Exactly the `epochs` that a user set, or else this schedule with a floor of steps."""
+        if epochs is not None:
+            least_steps = 0
+        epochs = self.epochs if epochs is None else epochs
+        stage = f"{self.stage} ({setting}={epochs})"
+        return replace(self, stage=stage, epochs=epochs, least_steps=least_steps)
 
     @property
     def drawn(self) -> int:
-        return math.ceil(self.examples / self.subsample)
+        """The number of examples in an epoch."""
+        least = self.batch * math.ceil(self.least_steps / max(self.epochs, 1))
+        return max(math.ceil(self.examples / self.subsample), least)
 
     @property
     def steps(self) -> int:
@@ -68,7 +79,7 @@ def run_epochs(
         run.progress(schedule.stage, done, total)
         if step == 0 or done == first:
             order = np.random.default_rng([run.seed, 0, epoch]).permutation(schedule.examples)
-            batches = np.array_split(order[: schedule.drawn], schedule.steps)
+            batches = np.array_split(np.resize(order, schedule.drawn), schedule.steps)
         if schedule.decay:
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * (1 + math.cos(math.pi * done / total)) / 2

@@ -8,11 +8,12 @@ from trocar.errors import UsageError
 
 # What the papers' recipes do with their image network, and the one that they start from.
 Weights = Literal["tuned", "last-stage", "frozen", "untrained"]
+WeightsSetting = Literal["auto", Weights]  # tuned on a GPU, and frozen on a CPU
 RESNET_18 = "resnet18.tv_in1k"
 
 Settings = TypeVar("Settings", bound=Any)
 
-_NUMBERS = (int, float, int | None)
+_NUMBERS = (int, float, int | None, float | None)
 
 
 def parse_settings(defaults: Settings, typed: Mapping[str, object]) -> Settings:

@@ -3,7 +3,6 @@ import pytest
 import torch
 
 from trocar.papers.hybrid_contrastive import losses
-from trocar.papers.hybrid_contrastive.settings import Settings
 
 OF_CLIPS = {
     "contrastive": lambda z, classes: losses.supervised_contrastive(z, classes, temperature=0.5),
@@ -14,8 +13,8 @@ OF_CLIPS = {
 
 @pytest.mark.parametrize("loss", OF_CLIPS)
 def test_the_total_is_eq_14(loss):
-    settings = Settings(loss=loss, temperature=0.5, frame_weight=0.3)
+    settings = {"loss": loss, "temperature": 0.5, "frame_weight": 0.3}
     outputs, classes = torch.randn(4, 2), torch.tensor([0, 1, 1, 0])
     triples = losses.frame_triples(torch.randn(4, 8, 5), np.random.default_rng(0))
     expected = OF_CLIPS[loss](outputs, classes) + 0.3 * losses.frame_contrastive(*triples)
-    torch.testing.assert_close(losses.total(outputs, classes, triples, settings), expected)
+    torch.testing.assert_close(losses.total_loss(outputs, classes, triples, **settings), expected)

@@ -13,7 +13,7 @@ from tests.paper_operations import train_phases as train
 from trocar.errors import UsageError
 from trocar.tasks.phases import PHASES, Stream, recognise_online
 from trocar.tasks.phases.task import predictor
-from trocar.training import Run
+from trocar.training import Run, backbone
 
 SETTINGS = {
     "paper": STORED | {"epochs": "20", "batch": "8", "learning_rate": "0.01"},
@@ -139,6 +139,39 @@ def test_the_encoder_is_trained_first_once_and_then_jointly(run):
     trained = [stage.split()[2] for stage in stages if stage.startswith("Training")]
     assert trained == ["encoder,", "LSTM", "LSTM"]
     assert len({run.stock.id, first.encoder.id, joint.encoder.id}) == 3
+
+
+@pytest.mark.parametrize("recipe", SETTINGS)
+def test_with_no_gpu_the_defaults_learn_a_tiny_library_on_a_frozen_backbone(
+    run, recipe, monkeypatch
+):
+    monkeypatch.setattr(backbone, "has_gpu", lambda: False)
+    script = [("a", 0, 8), ("b", 1, 8), ("c", 2, 8)]
+    small = {"frames": "2"} if recipe == "hybrid" else {"window": "2", "acausal": "off"}
+    settings = {"backbone": "library", "batch": "4"} | small
+    model = train([filmed(script)], run, recipe=recipe, settings=settings)
+    assert model.encoder.id == run.stock.id
+    assert backbone.SHORTENED in model.metadata.notes
+    assert right(model, filmed(script, seed=1), PHASES.apply).mean() > 0.85
+
+
+@pytest.mark.parametrize(
+    ("recipe", "stage", "steps"),
+    [("paper", "(encoder_epochs=20)", 400), ("hybrid", "(epochs=100)", 1000)],
+)
+def test_with_a_gpu_the_defaults_are_the_papers_whole_schedules(
+    run, monkeypatch, recipe, stage, steps
+):
+    def stop(name, done, total):
+        if name.startswith("Training"):
+            raise InterruptedError(name.endswith(stage), total)
+
+    monkeypatch.setattr(backbone, "has_gpu", lambda: True)
+    monkeypatch.setattr(backbone, "StoredFeatures", None)  # the backbone must be the one to learn
+    operations = [filmed([("a", 0, 1), ("b", 1, 1)])]
+    with pytest.raises(InterruptedError) as stopped:
+        train(operations, replace(run, progress=stop), recipe, {"backbone": "library"})
+    assert stopped.value.args == (True, steps)
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_each_ablation_trains_a_usable_model(run, ablation):
 
 def test_end_to_end_training_changes_the_encoder(run):
     operations = [filmed([("a", 0, 3), ("b", 1, 1)]), filmed([("", 2, 1)], seed=1)]
-    settings = {"backbone": "library", "frames": "2", "epochs": "1"}
+    settings = {"backbone": "library", "weights": "tuned", "frames": "2", "epochs": "1"}
     tuned = train(operations, run, recipe="paper", settings=settings)
     before, after = (operations[0].features(each) for each in (run.stock, tuned.encoder))
     assert not np.array_equal(before, after)

@@ -46,16 +46,16 @@ def use_model(
 ) -> ModelSummary:
     """Switch to a model, named by its number or id, once every case has its results."""
     with store.models_lock():
-        chosen = store.models.load(_entry(store, model).id)
+        chosen = store.models.load(model_entry(store, model).id)
         switch_to(store, [chosen], cluster=cluster, progress=progress)
-    return _summary(store, _entry(store, chosen.id))
+    return _summary(store, model_entry(store, chosen.id))
 
 
 def export_model(store: Store, model: str | int, file: PathLike) -> None:
     """Write a model to hand on: one named by number or id, or the active one of a task."""
     if not (folder := Path(file).parent).is_dir():
         raise UsageError(f"there is no folder {folder} to write the model in")
-    write_model(store.models.load(_entry(store, model).id), Path(file))
+    write_model(store.models.load(model_entry(store, model).id), Path(file))
 
 
 def import_model(
@@ -80,12 +80,12 @@ def import_model(
         with store.models_lock(), explaining_full_disk(store.folder):
             saved = store.models.save(model, origin="imported")
             switch_to(store, [saved], cluster=cluster, progress=progress)
-    return _summary(store, _entry(store, saved.id))
+    return _summary(store, model_entry(store, saved.id))
 
 
 def remove_model(store: Store, model: str | int) -> None:
     with store.models_lock():
-        entry = _entry(store, model)
+        entry = model_entry(store, model)
         if entry.active:
             raise UsageError(f"model {entry.number} is in use; switch to another first")
         store.models.delete(entry)
@@ -132,7 +132,7 @@ def switch_to(
         switch(store, new, rate_hz=rate_hz or store.rate_hz, workers=workers, progress=progress)
 
 
-def _entry(store: Store, name: str | int) -> ModelEntry:
+def model_entry(store: Store, name: str | int) -> ModelEntry:
     entries = store.models.entries()
     found = [entry for entry in entries if str(name) in (str(entry.number), entry.id)]
     found = found or [entry for entry in entries if entry.active and name == entry.task]

@@ -7,12 +7,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trocar.papers.hybrid_contrastive.settings import Settings
+from trocar.papers.hybrid_contrastive.settings import ClipLoss
 from trocar.timeline import UNLABELLED
 
 
 def supervised_contrastive(
-    embeddings: Tensor, classes: Tensor, *, temperature: float, positives: Tensor | None = None
+    embeddings: Tensor,
+    classes: Tensor,
+    *,
+    temperature: float = 0.1,
+    positives: Tensor | None = None,
 ) -> Tensor:
     """Eq. 10 to 12: each denominator holds one positive and all the negatives.
 
@@ -47,25 +51,41 @@ def frame_contrastive(anchor: Tensor, near: Tensor, far: Tensor, *, margin: floa
     return (near_distance + (margin - far_distance).relu()).mean()
 
 
-def frame_triples(features: Tensor, random: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
-    """Eq. 13's inputs: each clip's first frame, one up to T/4 later, and one of its last."""
+def frame_triples(
+    features: Tensor, random: np.random.Generator | None = None
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Eq. 13's inputs: each clip's first frame, one up to T/4 later, and one of its last.
+
+    Without a NumPy generator, the frames are drawn with PyTorch's own.
+    """
     clips, frames, _ = features.shape
-    near, from_end = torch.from_numpy(random.integers(frames // 4 + 1, size=(2, clips)))
+    reach, size = frames // 4 + 1, (2, clips)
+    near, from_end = (
+        torch.from_numpy(random.integers(reach, size=size))
+        if random
+        else torch.randint(reach, size)
+    )
     rows = torch.arange(clips)
     return features[:, 0], features[rows, near], features[rows, frames - 1 - from_end]
 
 
-def total(
-    outputs: Tensor, classes: Tensor, triples: Sequence[Tensor], settings: Settings
+def total_loss(
+    outputs: Tensor,
+    classes: Tensor,
+    triples: Sequence[Tensor],
+    *,
+    loss: ClipLoss = "contrastive",
+    temperature: float = 0.1,
+    frame_weight: float = 0.1,
 ) -> Tensor:
     """Eq. 14: the clip-level loss of the projected descriptors, plus lambda times eq. 13."""
-    if settings.loss == "contrastive":
-        of_clips = supervised_contrastive(outputs, classes, temperature=settings.temperature)
-    elif settings.loss == "triplet":
+    if loss == "contrastive":
+        of_clips = supervised_contrastive(outputs, classes, temperature=temperature)
+    elif loss == "triplet":
         of_clips = triplet(outputs, classes)
     else:
         of_clips = functional.cross_entropy(outputs, classes)
-    return of_clips + settings.frame_weight * frame_contrastive(*triples)
+    return of_clips + frame_weight * frame_contrastive(*triples)
 
 
 def phase_cross_entropy(logits: Tensor, classes: Tensor) -> Tensor:

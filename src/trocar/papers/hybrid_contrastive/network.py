@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from trocar.papers.hybrid_contrastive.settings import Pooling, Temporal
+from trocar.training.modules import Standardise
 
 WIDTH = 512
 
@@ -74,7 +75,7 @@ class HybridNetwork(nn.Module):
         self,
         channels: int,
         *,
-        frames: int,
+        frames: int = 24,
         width: int = WIDTH,
         pooling: Pooling = "adaptive",
         temporal: Temporal = "hybrid",
@@ -82,6 +83,7 @@ class HybridNetwork(nn.Module):
         super().__init__()
         kinds = [Lstm, CausalTcn][: {"hybrid": 2, "lstm": 1, "none": 0}[temporal]]
         self.width = width if kinds else channels
+        self.standardise = Standardise(channels)
         self.narrow = nn.Identity() if channels == self.width else nn.Linear(channels, width)
         self.branches = nn.ModuleList(kind(width) for kind in kinds)
         self.pools = nn.ModuleList(TemporalFusion(frames, width, pooling) for _ in kinds)
@@ -93,7 +95,7 @@ class HybridNetwork(nn.Module):
 
     def states(self, features: Tensor) -> list[Tensor]:
         """Each branch's output at every frame, which rests on that frame and earlier ones."""
-        narrowed = self.narrow(features)
+        narrowed = self.narrow(self.standardise(features))
         return [branch(narrowed) for branch in self.branches]
 
     def fuse(self, states: list[Tensor]) -> Tensor:

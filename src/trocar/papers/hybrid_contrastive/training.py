@@ -1,7 +1,7 @@
 """Training the hybrid network end to end (Kumar et al., 4.1.2), for search or for phases."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +11,24 @@ from torch import Tensor, nn
 from trocar.encoder.export import to_onnx
 from trocar.errors import UsageError
 from trocar.papers.hybrid_contrastive import losses
+from trocar.papers.hybrid_contrastive.clips import cut_into, labelled_clips
 from trocar.papers.hybrid_contrastive.network import HybridNetwork, PhaseClassifier
 from trocar.papers.hybrid_contrastive.settings import (
     GRAPH_FILE,
+    SHORT,
+    WHOLE,
     PhaseMetadata,
+    Plan,
     SearchMetadata,
     Settings,
 )
 from trocar.training import Model, Operation, Run
 from trocar.training.arrays import Integers
-from trocar.training.backbone import Backbone, FrameFeatures
+from trocar.training.backbone import SHORTENED, Backbone, FrameFeatures, is_shortened
 from trocar.training.epochs import Schedule, run_epochs
 from trocar.training.model import Files
-from trocar.training.sequences import StepSequence, window_offsets
+from trocar.training.modules import WEIGHTS_FILE, saved_weights, with_weights
+from trocar.training.sequences import StepSequence
 from trocar.training.targets import UNCALIBRATED, labelled_by_key, labels_to_learn, rate_notes
 
 _EMBEDDING = 256
@@ -34,35 +39,44 @@ _SLOWEST_VIDEO_HZ = 23
 def train_search(operations: Sequence[Operation], settings: Settings, run: Run) -> Model:
     """Eq. 14, on a random window of each labelled span."""
     operations = sorted((op for op in operations if op.phases), key=lambda op: op.key)
-    labels, clips = labels_to_learn(operations), _clips(operations)
+    labels, clips = labels_to_learn(operations), labelled_clips(operations)
+    # With no temporal model, the backbone is all that can learn.
+    shortened = is_shortened(settings.weights) and settings.temporal != "none"
+    plan = _plan(settings, shortened=shortened)
+    schedule = _schedule("Training search", len(clips), settings, plan)
+    clips = cut_into(clips, schedule.drawn)
+    schedule = replace(schedule, examples=len(clips))
     classes = np.array([labels.index(clip.label) for clip in clips])
-    schedule = Schedule(
-        f"Training search (epochs={settings.epochs})", settings.epochs, len(clips), settings.batch
-    )
 
     def fit(features: FrameFeatures, checkpoint: Path) -> Files:
-        network, projection = _networks(settings, channels=features.channels, classes=len(labels))
+        network, projection = _networks(settings, features, classes=len(labels))
 
         def loss(picked: Integers, random: np.random.Generator) -> Tensor:
-            picked = picked.repeat(settings.views)
-            windows = np.stack([clips[index].window(settings.frames, random) for index in picked])
+            picked = picked.repeat(plan.views)
+            windows = np.stack(
+                [
+                    clips[index].window(settings.frames, random, stretched=plan.stretched)
+                    for index in picked
+                ]
+            )
             vectors = features(windows, random)
             truth = torch.from_numpy(classes[picked]).to(vectors.device)
             outputs = projection(network(vectors))
-            return losses.total(outputs, truth, losses.frame_triples(vectors, random), settings)
+            return _eq_14(outputs, truth, losses.frame_triples(vectors, random), settings)
 
         learner = nn.ModuleList([features, network, projection])
-        adam = _optimiser(learner, settings)
+        adam = _optimiser(learner, settings, plan)
         run_epochs(learner, loss, adam, schedule, run, checkpoint=checkpoint)
         example = torch.zeros(1, settings.frames, features.channels)
-        return {GRAPH_FILE: to_onnx(network, inputs=[example], free_axes={0: [0]})}
+        return {
+            GRAPH_FILE: to_onnx(network, inputs=[example], free_axes={0: [0]}),
+            WEIGHTS_FILE: saved_weights(network),
+        }
 
-    backbone, method = (
-        Backbone(settings.backbone, settings.weights),
-        ["paper-search", asdict(settings)],
-    )
+    backbone = Backbone.chosen(settings.backbone, settings.weights, shortened=shortened)
+    method = ["paper-search", asdict(settings), asdict(plan)]
     encoder, files = backbone.train_with(fit, operations, run, method=method)
-    notes = _window_notes(operations, frames=settings.frames)
+    notes = _window_notes(operations, frames=settings.frames) + [SHORTENED] * shortened
     step_s = max(1 / run.rate_hz, _FINEST_STEP_S)
     metadata = SearchMetadata(labels=labels, notes=notes, settings=settings, step_s=step_s)
     return Model.of("search", "paper", encoder, run.rate_hz, metadata, files)
@@ -74,15 +88,17 @@ def train_phases(operations: Sequence[Operation], settings: Settings, run: Run) 
         raise UsageError("for phases, temporal cannot be 'none'; choose from hybrid, lstm")
     labels, operations = labels_to_learn(operations), labelled_by_key(operations)
     sequence = StepSequence.of(operations, labels=labels, rate_hz=run.rate_hz)
-    stage, examples = f"Training phases (epochs={settings.epochs})", len(sequence.labelled)
-    schedule = Schedule(stage, settings.epochs, examples, settings.batch, subsample=settings.frames)
+    shortened = is_shortened(settings.weights)
+    plan = _plan(settings, shortened=shortened)
+    schedule = _schedule("Training phases", len(sequence.labelled), settings, plan)
+    schedule = replace(schedule, subsample=settings.frames)
 
     def fit(features: FrameFeatures, checkpoint: Path) -> Files:
-        network, projection = _networks(settings, channels=features.channels, classes=len(labels))
+        network, projection = _networks(settings, features, classes=len(labels))
         classifier = PhaseClassifier(network, len(labels))
 
         def loss(picked: Integers, random: np.random.Generator) -> Tensor:
-            picked = picked.repeat(settings.views)
+            picked = picked.repeat(plan.views)
             steps, classes = sequence.windows(picked, length=settings.frames)
             vectors = features(sequence.frames[steps], random)
             frame_classes, clip_classes = (
@@ -94,61 +110,82 @@ def train_phases(operations: Sequence[Operation], settings: Settings, run: Run) 
                 projection(network.fuse(states)),
                 losses.frame_triples(vectors, random),
             )
-            eq_14 = losses.total(outputs, clip_classes, triples, settings)
+            eq_14 = _eq_14(outputs, clip_classes, triples, settings)
             return losses.phase_cross_entropy(classifier.logits(states), frame_classes) + eq_14
 
         learner = nn.ModuleList([features, classifier, projection])
-        adam = _optimiser(learner, settings)
+        adam = _optimiser(learner, settings, plan)
         run_epochs(learner, loss, adam, schedule, run, checkpoint=checkpoint)
         example = torch.zeros(1, settings.frames, features.channels)
-        return {GRAPH_FILE: to_onnx(classifier, inputs=[example], free_axes={0: [1]})}
+        return {
+            GRAPH_FILE: to_onnx(classifier, inputs=[example], free_axes={0: [1]}),
+            WEIGHTS_FILE: saved_weights(classifier),
+        }
 
-    backbone = Backbone(settings.backbone, settings.weights, batch_statistics=False)
-    method = ["hybrid", labels, asdict(settings)]
+    backbone = Backbone.chosen(
+        settings.backbone, settings.weights, shortened=shortened, batch_statistics=False
+    )
+    method = ["hybrid", labels, asdict(settings), asdict(plan)]
     encoder, files = backbone.train_with(fit, operations, run, method=method)
-    notes, period_s = [*rate_notes(operations, run.rate_hz), UNCALIBRATED], sequence.period_s
+    notes = [*rate_notes(operations, run.rate_hz), *[SHORTENED] * shortened, UNCALIBRATED]
+    period_s = sequence.period_s
     metadata = PhaseMetadata(labels=labels, notes=notes, settings=settings, period_s=period_s)
     return Model.of("phases", "hybrid", encoder, run.rate_hz, metadata, files)
 
 
-def _networks(
-    settings: Settings, *, channels: int, classes: int
-) -> tuple[HybridNetwork, nn.Linear]:
-    """The network, and the projection head that only the loss uses."""
-    network = HybridNetwork(
+def trained_network(model: Model) -> HybridNetwork | PhaseClassifier:
+    """The network of a model that `train_search` or `train_phases` made."""
+    if model.task == "search":
+        network = _network(model.read(SearchMetadata).settings, model.encoder.channels)
+        return with_weights(network, model)
+    about = model.read(PhaseMetadata)
+    network = _network(about.settings, model.encoder.channels)
+    return with_weights(PhaseClassifier(network, len(about.labels)), model)
+
+
+def _plan(settings: Settings, *, shortened: bool) -> Plan:
+    plan = SHORT if shortened else WHOLE
+    rate = plan.learning_rate if settings.learning_rate is None else settings.learning_rate
+    return replace(plan, views=settings.views or plan.views, learning_rate=rate)
+
+
+def _schedule(stage: str, examples: int, settings: Settings, plan: Plan) -> Schedule:
+    usual = Schedule(stage, plan.epochs, examples, settings.batch, decay=plan.decay)
+    return usual.chosen(settings.epochs, setting="epochs", least_steps=plan.least_steps)
+
+
+def _eq_14(
+    outputs: Tensor, classes: Tensor, triples: Sequence[Tensor], settings: Settings
+) -> Tensor:
+    return losses.total_loss(
+        outputs,
+        classes,
+        triples,
+        loss=settings.loss,
+        temperature=settings.temperature,
+        frame_weight=settings.frame_weight,
+    )
+
+
+def _network(settings: Settings, channels: int) -> HybridNetwork:
+    return HybridNetwork(
         channels, frames=settings.frames, pooling=settings.pooling, temporal=settings.temporal
     )
+
+
+def _networks(
+    settings: Settings, features: FrameFeatures, *, classes: int
+) -> tuple[HybridNetwork, nn.Linear]:
+    """The network, and the projection head that only the loss uses."""
+    network = _network(settings, features.channels)
+    network.standardise.set(*features.moments())
     outputs = classes if settings.loss == "cross-entropy" else _EMBEDDING
     return network, nn.Linear(network.width, outputs)
 
 
-def _optimiser(learner: nn.Module, settings: Settings) -> torch.optim.Optimizer:
-    rate, decay = settings.learning_rate, settings.weight_decay
+def _optimiser(learner: nn.Module, settings: Settings, plan: Plan) -> torch.optim.Optimizer:
+    rate, decay = plan.learning_rate, settings.weight_decay
     return torch.optim.Adam(learner.parameters(), lr=rate, weight_decay=decay)
-
-
-@dataclass(frozen=True)
-class _Clip:
-    """A labelled span, in frames numbered straight through the operations."""
-
-    first: int
-    frames: int
-    label: str
-
-    def window(self, length: int, random: np.random.Generator) -> Integers:
-        start = self.first + int(random.integers(max(0, self.frames - length) + 1))
-        return start + window_offsets(self.frames, length)
-
-
-def _clips(operations: Sequence[Operation]) -> list[_Clip]:
-    clips, before = [], 0
-    for operation in operations:
-        for span in operation.phases:
-            first, stop = operation.times_s.searchsorted((span.start_s, span.end_s)).tolist()
-            if stop > first:
-                clips.append(_Clip(before + first, stop - first, span.label))
-        before += len(operation.times_s)
-    return clips
 
 
 def _window_notes(operations: Sequence[Operation], *, frames: int) -> list[str]:

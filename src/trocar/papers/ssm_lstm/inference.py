@@ -1,5 +1,6 @@
 """Running a trained SSM-LSTM, with no PyTorch."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,7 +19,10 @@ from trocar.training.sequences import paced, step_counts, step_vectors
 
 
 class Feedback:
-    """Algorithm 1, for a batch of operations: the LSTM's outputs update its next input."""
+    """Algorithm 1, for a batch of operations: the LSTM's outputs update its next input.
+
+    With a `window`, the LSTM reads that many of the latest steps from a zero state.
+    """
 
     def __init__(
         self,
@@ -26,9 +30,11 @@ class Feedback:
         *,
         kinds: Sequence[Kind],
         hmm: Hmm,
+        window: int | None = None,
         operations: int = 1,
     ) -> None:
-        self._lstm = lstm
+        self._lstm, self._carries_state = lstm, window is None
+        self._seen: deque[Floats] = deque(maxlen=window or 1)
         self._statistics = Statistics(kinds, hmm)
         # The inputs of the next step.
         self.summary = np.zeros((operations, self._statistics.width), dtype=np.float32)
@@ -36,9 +42,11 @@ class Feedback:
 
     def step(self, inputs: Floats) -> Floats:
         """(operation, phase) from (operation, input)."""
-        augmented = np.concatenate([inputs, self.summary], axis=1)
-        log_probabilities, self.state = self._lstm(augmented[:, None], self.state)
-        probabilities: Floats = np.exp(log_probabilities[:, 0])
+        self._seen.append(np.concatenate([inputs, self.summary], axis=1))
+        log_probabilities, state = self._lstm(np.stack(self._seen, axis=1), self.state)
+        if self._carries_state:
+            self.state = state
+        probabilities: Floats = np.exp(log_probabilities[:, -1])
         self.summary = self._statistics.update(probabilities)
         return probabilities
 
@@ -82,5 +90,8 @@ class SsmPredictor:
 
     def _feedback(self, file: str) -> Feedback:
         return Feedback(
-            load_onnx(self._files[file]), kinds=self._metadata.statistics, hmm=self._hmm
+            load_onnx(self._files[file]),
+            kinds=self._metadata.statistics,
+            hmm=self._hmm,
+            window=self._metadata.settings.memory,
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from trocar.errors import UsageError
 from trocar.papers.ssm_lstm.statistics import Kind
 from trocar.training import Metadata
-from trocar.training.settings import RESNET_18, Weights, require_positive
+from trocar.training.settings import RESNET_18, WeightsSetting, require_positive
 
 UNITS = 64
 CAUSAL_FILE, ACAUSAL_FILE, HMM_FILE = "causal.onnx", "acausal.onnx", "hmm.safetensors"
@@ -20,11 +20,12 @@ class Settings:
     acausal: bool = True  # also train the second pass that the offline timeline uses
     smoothing: bool = True
     backbone: str = RESNET_18
-    weights: Weights = "tuned"
-    encoder_epochs: int = 20
+    weights: WeightsSetting = "auto"
+    encoder_epochs: int | None = None  # None is 20, made longer in a small library
     joint: bool = True  # whether the encoder goes on learning under the LSTM
-    epochs: int = 20
+    epochs: int | None = None  # likewise
     window: int = 8
+    carry_state: bool = True  # if not, the LSTM sees only the latest window
     batch: int = 32
     learning_rate: float = 0.0025
     encoder_learning_rate: float = 1e-4
@@ -33,8 +34,13 @@ class Settings:
 
     def __post_init__(self) -> None:
         require_positive(self, "window", "batch")
-        if self.weights == "untrained" and not (self.joint or self.encoder_epochs):
+        if self.weights == "untrained" and not self.joint and self.encoder_epochs == 0:
             raise UsageError("with weights=untrained, joint=off needs encoder_epochs of 1 or more")
+
+    @property
+    def memory(self) -> int | None:
+        """How many steps the LSTM sees, or None for the whole operation."""
+        return None if self.carry_state else self.window
 
     @property
     def kinds(self) -> list[Kind]:

@@ -5,7 +5,7 @@ acausal form that reads one whole operation. Before the first step, every causal
 """
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,6 +15,7 @@ from trocar.papers.ssm_lstm.hmm import Hmm
 from trocar.training.arrays import Floats, Probabilities
 
 Kind = Literal["hmm", "csl", "gabor"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 CSL_LEVELS = np.array([0.25, 0.5, 1.0], dtype=np.float32)
 GABOR_WIDTHS = np.linspace(10, 30, 10)  # in steps
@@ -27,6 +28,7 @@ class Statistic(Protocol):
     """One kind of statistic."""
 
     per_phase: int  # how many values it gives for each phase
+    spread: float  # the LSTM divides them by this
 
     def update(self, probabilities: Probabilities) -> Probabilities:
         """The causal values, (operation, value), after one more step of (operation, phase)."""
@@ -39,6 +41,7 @@ class HmmFilter:
     """The belief of a hidden Markov model. Acausally, its forward-backward posterior."""
 
     per_phase = 1
+    spread = 1.0
 
     def __init__(self, hmm: Hmm) -> None:
         self._hmm = hmm
@@ -56,6 +59,9 @@ class CumulativeLikelihood:
     """Eq. 1: log(1 + the steps at which a phase was likely). Acausally, those still to come."""
 
     per_phase = len(CSL_LEVELS)
+    # Its values reach 8. At full size the LSTM leans on them, since in training they are seldom
+    # wrong, and then cannot recover from a mistake in use.
+    spread = 5.0
 
     def __init__(self) -> None:
         self._counts: NDArray[np.float64] = np.zeros(())
@@ -80,6 +86,7 @@ class GaborBank:
     """Both components of Gabor filters along time: one-sided, or acausally two-sided."""
 
     per_phase = 2 * len(GABOR_WIDTHS)
+    spread = 1.0
 
     def __init__(self) -> None:
         self._kernels = _gabor_kernels(np.arange(_GABOR_REACH + 1))
@@ -111,7 +118,10 @@ class Statistics:
             "gabor": GaborBank(),
         }
         self._parts = [every[kind] for kind in kinds]
-        self.width = len(hmm.start) * sum(part.per_phase for part in self._parts)
+        self.spread = np.array(
+            [part.spread for part in self._parts for _ in range(part.per_phase * len(hmm.start))]
+        )
+        self.width = len(self.spread)
 
     def update(self, probabilities: Probabilities) -> Floats:
         return _concatenated(

@@ -10,31 +10,28 @@ import safetensors.numpy
 import torch
 from torch import Tensor, nn
 
-from trocar.encoder.export import to_onnx
-from trocar.encoder.runtime import load_onnx
 from trocar.papers.ssm_lstm.hmm import Hmm
-from trocar.papers.ssm_lstm.inference import Feedback
-from trocar.papers.ssm_lstm.losses import lagged_cross_entropy
 from trocar.papers.ssm_lstm.network import SsmLstm
 from trocar.papers.ssm_lstm.settings import (
     ACAUSAL_FILE,
     CAUSAL_FILE,
     HMM_FILE,
-    UNITS,
     Settings,
     SsmMetadata,
 )
-from trocar.papers.ssm_lstm.statistics import Kind, Statistics
+from trocar.papers.ssm_lstm.windows import WindowLearner
 from trocar.training import Model, Operation, Run
-from trocar.training.arrays import Floats, Integers
-from trocar.training.backbone import Backbone, FrameFeatures
+from trocar.training.arrays import Integers
+from trocar.training.backbone import SHORTENED, Backbone, FrameFeatures, is_shortened
 from trocar.training.epochs import Schedule, run_epochs
 from trocar.training.model import Files
+from trocar.training.modules import WEIGHTS_FILE, saved_weights, with_weights
 from trocar.training.sequences import StepSequence
 from trocar.training.settings import Weights
 from trocar.training.targets import UNCALIBRATED, labelled_by_key, labels_to_learn, rate_notes
 
-_OPERATIONS_AT_ONCE = 64
+_EPOCHS = 20
+_LEAST_STEPS = 400
 
 
 def train(operations: Sequence[Operation], settings: Settings, run: Run) -> Model:
@@ -42,8 +39,9 @@ def train(operations: Sequence[Operation], settings: Settings, run: Run) -> Mode
     sequence = StepSequence.of(operations, labels=labels, rate_hz=run.rate_hz)
     hmm = Hmm.counted(np.split(sequence.classes, sequence.edges[1:-1]), phases=len(labels))
 
-    backbone = Backbone(settings.backbone, settings.weights)
-    if settings.weights != "frozen" and settings.encoder_epochs:
+    shortened = is_shortened(settings.weights) and not settings.encoder_epochs
+    backbone = Backbone.chosen(settings.backbone, settings.weights, shortened=shortened)
+    if backbone.weights != "frozen" and settings.encoder_epochs != 0:
         # The checkpoint is named by these settings alone, so that LSTM ablations share it.
         rates = [settings.learning_rate, settings.encoder_learning_rate]
         method = ["paper-frames", labels, settings.encoder_epochs, settings.batch, rates]
@@ -61,7 +59,7 @@ def train(operations: Sequence[Operation], settings: Settings, run: Run) -> Mode
     files[HMM_FILE] = safetensors.numpy.save(asdict(hmm))
     metadata = SsmMetadata(
         labels=labels,
-        notes=[*rate_notes(operations, run.rate_hz), UNCALIBRATED],
+        notes=[*rate_notes(operations, run.rate_hz), *[SHORTENED] * shortened, UNCALIBRATED],
         settings=settings,
         statistics=settings.kinds,
         period_s=sequence.period_s,
@@ -69,80 +67,11 @@ def train(operations: Sequence[Operation], settings: Settings, run: Run) -> Mode
     return Model.of("phases", "paper", encoder, run.rate_hz, metadata, files)
 
 
-class WindowLearner(nn.Module):
-    """An SsmLstm with a record of its inputs, states and outputs at every training step.
-
-    The record is refreshed once an epoch and carries no gradient. It lets the network learn from
-    short windows in any order, each starting from the state that the whole operation gave.
-    """
-
-    statistics: Tensor
-    states: Tensor
-    probabilities: Tensor
-
-    def __init__(
-        self,
-        sequence: StepSequence,
-        *,
-        channels: int,
-        kinds: Sequence[Kind],
-        hmm: Hmm,
-        acausal: bool,
-    ) -> None:
-        super().__init__()
-        self._sequence, self._kinds, self._hmm = sequence, kinds, hmm
-        steps, phases = len(sequence.frames), len(hmm.start)
-        width = Statistics(kinds, hmm).width * (2 if acausal else 1)
-        self.network = SsmLstm(channels + width, phases)
-        self.register_buffer("statistics", torch.zeros(steps, width))
-        self.register_buffer("states", torch.zeros(steps, 2, UNITS))
-        self.register_buffer("probabilities", torch.zeros(steps, phases))
-
-    def loss(
-        self, vectors: Tensor, steps: Tensor, classes: Tensor, *, lag_weight: float | Tensor
-    ) -> Tensor:
-        inputs = torch.cat([vectors, self.statistics[steps]], dim=-1)
-        outputs, _ = self.network(inputs, self.states[steps[:, 0]])
-        previous = self.probabilities[steps]
-        return lagged_cross_entropy(outputs, classes, previous=previous, lag_weight=lag_weight)
-
-    def exported(self) -> bytes:
-        example = [torch.zeros(1, 1, self.network.lstm.input_size), torch.zeros(1, 2, UNITS)]
-        return to_onnx(self.network, inputs=example, free_axes={0: [0], 1: [0]})
-
-    def refresh(self, vectors: Floats, *, first_pass: Floats | None = None) -> Floats:
-        """Run algorithm 1 through every operation, record it, and return the probabilities.
-
-        An acausal network also needs the probabilities of the causal `first_pass`.
-        """
-        lstm, edges = load_onnx(self.exported()), self._sequence.edges
-        record = self.statistics, self.states, self.probabilities
-        statistics, states, probabilities = (
-            np.zeros(buffer.shape, dtype=np.float32) for buffer in record
-        )
-        given = 0
-        if first_pass is not None:
-            summarise = Statistics(self._kinds, self._hmm)
-            given = summarise.width
-            operations = np.split(first_pass, edges[1:-1])
-            statistics[:, :given] = np.concatenate([summarise.acausal(op) for op in operations])
-
-        by_length = np.argsort(np.diff(edges))
-        for start in range(0, len(by_length), _OPERATIONS_AT_ONCE):
-            group = by_length[start : start + _OPERATIONS_AT_ONCE]
-            firsts, stops = edges[group], edges[group + 1]
-            feedback = Feedback(lstm, kinds=self._kinds, hmm=self._hmm, operations=len(group))
-            for offset in range((stops - firsts).max()):
-                running, steps = firsts + offset < stops, np.minimum(firsts + offset, stops - 1)
-                kept = steps[running]
-                statistics[kept, given:] = feedback.summary[running]
-                states[kept] = feedback.state[running]
-                inputs = [vectors[self._sequence.frames[steps]], statistics[steps, :given]]
-                probabilities[kept] = feedback.step(np.concatenate(inputs, axis=1))[running]
-
-        for buffer, values in zip(record, (statistics, states, probabilities), strict=True):
-            buffer.copy_(torch.from_numpy(values))
-        return probabilities
+def trained_network(model: Model) -> SsmLstm:
+    """The network of a model that `train` made."""
+    about = model.read(SsmMetadata)
+    network = _network(about.settings, channels=model.encoder.channels, phases=len(about.labels))
+    return with_weights(network, model)
 
 
 def _fit_encoder(
@@ -162,8 +91,9 @@ def _fit_encoder(
         truth = torch.from_numpy(sequence.classes[steps]).to(scores.device)
         return nn.functional.cross_entropy(scores, truth)
 
-    stage = f"Training the encoder, before the LSTM (encoder_epochs={settings.encoder_epochs})"
-    schedule = Schedule(stage, settings.encoder_epochs, len(sequence.labelled), settings.batch)
+    schedule = Schedule(
+        "Training the encoder, before the LSTM", _EPOCHS, len(sequence.labelled), settings.batch
+    ).chosen(settings.encoder_epochs, setting="encoder_epochs", least_steps=_LEAST_STEPS)
     learner, adam = nn.ModuleList([features, head]), _optimiser(settings, features, head)
     run_epochs(learner, loss, adam, schedule, run, checkpoint=checkpoint)
     return {}
@@ -177,12 +107,15 @@ def _fit_lstm(
     features: FrameFeatures,
     checkpoint: Path,
 ) -> Files:
-    make = partial(
-        WindowLearner, sequence, channels=features.channels, kinds=settings.kinds, hmm=hmm
-    )
-    by_file = {CAUSAL_FILE: make(acausal=False)}
-    if settings.acausal and settings.kinds:
-        by_file[ACAUSAL_FILE] = make(acausal=True)
+    network = _network(settings, channels=features.channels, phases=len(hmm.start))
+    network.start.copy_(torch.from_numpy(hmm.start))
+    network.transitions.copy_(torch.from_numpy(hmm.transitions))
+    by_file = {
+        file: WindowLearner(sequence, network, acausal=file == ACAUSAL_FILE)
+        for file in [CAUSAL_FILE, ACAUSAL_FILE][: len(network.passes)]
+    }
+    for one in by_file.values():
+        one.lstm.standardise.set(*features.moments())
     learners = nn.ModuleList(by_file.values())
     learners.register_buffer("lag_weight", torch.zeros(()))
 
@@ -203,14 +136,28 @@ def _fit_lstm(
         losses = [one.loss(vectors, *known, lag_weight=lag_weight) for one in by_file.values()]
         return torch.stack(losses).sum()
 
-    stage = f"Training the LSTM (epochs={settings.epochs})"
-    examples = len(sequence.labelled)
     schedule = Schedule(
-        stage, settings.epochs, examples, settings.batch, settings.window, settings.decay
-    )
+        "Training the LSTM",
+        _EPOCHS,
+        len(sequence.labelled),
+        settings.batch,
+        settings.window,
+        settings.decay,
+    ).chosen(settings.epochs, setting="epochs", least_steps=_LEAST_STEPS)
     learner, adam = nn.ModuleList([features, learners]), _optimiser(settings, features, learners)
     run_epochs(learner, loss, adam, schedule, run, checkpoint=checkpoint, before_epoch=before_epoch)
-    return {file: lstm.exported() for file, lstm in by_file.items()}
+    graphs = {file: lstm.exported() for file, lstm in by_file.items()}
+    return graphs | {WEIGHTS_FILE: saved_weights(network)}
+
+
+def _network(settings: Settings, *, channels: int, phases: int) -> SsmLstm:
+    return SsmLstm(
+        channels,
+        phases,
+        statistics=settings.kinds,
+        acausal=settings.acausal,
+        window=settings.memory,
+    )
 
 
 def _optimiser(settings: Settings, features: nn.Module, head: nn.Module) -> torch.optim.Optimizer:

@@ -1,7 +1,7 @@
 """The phase recipes: the default, and one for each paper."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from trocar.encoder import FeatureRows
 from trocar.papers.hybrid_contrastive import settings as kumar
@@ -12,6 +12,9 @@ from trocar.tasks.base import Recipe, TuningPlan
 from trocar.tasks.phases.default.inference import DefaultPredictor, Settings
 from trocar.training import Model, Operation, Run, TunedEncoders
 from trocar.training.arrays import Integers, OnlineStep, Probabilities, Times
+
+if TYPE_CHECKING:
+    from torch import nn
 
 
 class PhasePredictor(Protocol):
@@ -54,6 +57,11 @@ class SsmLstmRecipe(Recipe[ban.Settings, PhasePredictor]):
 
         return train(operations, settings, run)
 
+    def network(self, model: Model) -> "nn.Module":
+        from trocar.papers.ssm_lstm.training import trained_network
+
+        return trained_network(model)
+
 
 class HybridRecipe(Recipe[kumar.Settings, PhasePredictor]):
     defaults = kumar.Settings()
@@ -69,6 +77,11 @@ class HybridRecipe(Recipe[kumar.Settings, PhasePredictor]):
         from trocar.papers.hybrid_contrastive.training import train_phases
 
         return train_phases(operations, settings, run)
+
+    def network(self, model: Model) -> "nn.Module":
+        from trocar.papers.hybrid_contrastive.training import trained_network
+
+        return trained_network(model)
 
 
 RECIPES: dict[str, Recipe[Any, PhasePredictor]] = {

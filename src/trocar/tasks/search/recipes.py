@@ -1,7 +1,7 @@
 """The search recipes: the default, Kumar et al.'s, and the untrained one."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trocar.papers.hybrid_contrastive import settings as kumar
 from trocar.papers.hybrid_contrastive.inference import HybridDescriber
@@ -10,6 +10,9 @@ from trocar.tasks.search.base import Describer
 from trocar.tasks.search.default.inference import DefaultDescriber, Settings
 from trocar.tasks.search.stock import NoSettings, StockDescriber, stock_model
 from trocar.training import Model, Operation, Run, TunedEncoders
+
+if TYPE_CHECKING:
+    from torch import nn
 
 
 class DefaultRecipe(Recipe[Settings, Describer]):
@@ -48,6 +51,11 @@ class HybridRecipe(Recipe[kumar.Settings, Describer]):
         from trocar.papers.hybrid_contrastive.training import train_search
 
         return train_search(operations, settings, run)
+
+    def network(self, model: Model) -> "nn.Module":
+        from trocar.papers.hybrid_contrastive.training import trained_network
+
+        return trained_network(model)
 
 
 class StockRecipe(Recipe[NoSettings, Describer]):
