@@ -1,7 +1,8 @@
 """The search recipe of Kumar et al., and its ablations.
 
 suturing: train on surgeons B-E; each gesture of F-I, as a cut clip, against those of other trials.
-cholec: 20 s windows; train on three operations and search between the other two, in all ten ways.
+cholec: 20 s windows; train on three operations and search between the other two, for the five
+pairs of neighbours by name, so that each operation is tested twice.
 """
 
 from pathlib import Path
@@ -15,12 +16,11 @@ from benchmarks.paper_trials import (
     print_table,
     run_trials,
     settings,
+    surgeons_split,
 )
-from trocar.metrics import RankingScores
 from trocar.tasks.search import SEARCH
 from trocar.tasks.search.evaluation import score_model
-from trocar.tasks.search.scoring import WINDOW_S
-from trocar.tasks.search.splits import split_by_group
+from trocar.tasks.search.scoring import WINDOW_S, Scores
 from trocar.tasks.trainer import Trainer
 from trocar.training import Run
 from trocar.training.model_file import write_model
@@ -38,23 +38,24 @@ VARIANTS = {
     "t32": "frames=32",
     "resnet-alone": "temporal=none frames=1",
     "untrained": "weights=untrained",
+    "frozen": "weights=frozen",
     "stock": "weights=frozen temporal=none epochs=0",
 }
 MODEL_FILE = "suturing-paper.trocar"  # the whole method, for paper_uncut
-FOLDS = {"suturing": 1, "cholec": 10}
+FOLDS = {"suturing": 1, "cholec": 5}
 
 
-def carry_out(trial: Trial, folder: Path, run: Run) -> RankingScores:
-    operations = filmed(trial.dataset, folder)
+def carry_out(trial: Trial, folder: Path, run: Run) -> Scores:
     if trial.dataset == "suturing":
-        fold, window_s, mode = fixed_split(operations, test=["[F-I]*"]), None, "clips"
+        fold, window_s = surgeons_split(folder), None
     else:
-        halves = split_by_group(operations, by=None, repeats=FOLDS["cholec"], seed=0)
-        fold, window_s, mode = halves[trial.fold], WINDOW_S, "moments"
+        ring = filmed("cholec", folder)
+        pair = ring[trial.fold], ring[trial.fold - 1]
+        fold, window_s = fixed_split(ring, test=[one.name for one in pair]), WINDOW_S
     model = Trainer(SEARCH, recipe="paper", settings=trial.settings).fit(fold.train, run)
     if (trial.dataset, trial.variant, trial.settings.get("weights")) == ("suturing", "whole", None):
         write_model(model, folder / MODEL_FILE)
-    return score_model(model, fold.test, window_s=window_s)[mode]
+    return score_model(model, fold.test, window_s=window_s)
 
 
 def main() -> None:
@@ -65,22 +66,25 @@ def main() -> None:
         for fold in range(FOLDS[arguments.table])
         for variant, own in VARIANTS.items()
     ]
-    found: dict[str, dict[int, list[RankingScores]]] = {}
+    found: dict[str, dict[int, list[Scores]]] = {}
     for trial, scores in run_trials(trials, carry_out, arguments):
         found.setdefault(trial.variant, {}).setdefault(trial.seed, []).append(scores)
 
     rows = []
     for variant, by_seed in found.items():
-        every = [scores for splits in by_seed.values() for scores in splits]
-        rows.append([
-            variant,
-            len(every),
-            mean_and_range([fmean(each.map for each in splits) for splits in by_seed.values()]),
-            fmean(scores.map_kumar for scores in every),
-            fmean(scores.map_over_classes for scores in every),
-            fmean(scores.precision_at[10] for scores in every),
-        ])  # fmt: skip
-    print_table(["Model", "Runs", "mAP", "Eq. 16", "mAP over classes", "Precision@10"], rows)
+        whole = [splits for splits in by_seed.values() if len(splits) == FOLDS[arguments.table]]
+        for mode in ("moments", "clips") if whole else ():
+            every = [scores[mode] for splits in whole for scores in splits]
+            rows.append([
+                *(variant, mode, len(whole)),
+                mean_and_range([fmean(each[mode].map for each in splits) for splits in whole]),
+                fmean(scores.map_kumar for scores in every),
+                fmean(scores.map_over_classes for scores in every),
+                fmean(scores.precision_at[10] for scores in every),
+            ])  # fmt: skip
+    print_table(
+        ["Model", "Among", "Seeds", "mAP", "Eq. 16", "mAP over classes", "Precision@10"], rows
+    )
 
 
 if __name__ == "__main__":

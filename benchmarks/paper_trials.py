@@ -11,22 +11,22 @@ import pickle
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.search_footage import data
+from benchmarks.search_footage import public_library
 from trocar.cli.terminal import showing_progress
-from trocar.encoder import Encoder, Features, stock_encoder
+from trocar.encoder import stock_encoder
 from trocar.files import atomically
-from trocar.labels import read_timeline
+from trocar.library.modelling.operations import operations
 from trocar.timeline import PHASE_TRACK
 from trocar.training import Operation, Run
-from trocar.training.settings import RESNET_18
+from trocar.training.splits import Fold, fixed_split
 
 RATES_HZ = {"cholec": 1, "suturing": 5, "tools": 1}
 
@@ -51,7 +51,7 @@ CarryOut = Callable[[Trial, Path, Run], Any]
 def parse(description: str | None, tables: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("table", choices=tables)
-    parser.add_argument("--folder", type=Path, required=True, help="for frames and results")
+    parser.add_argument("--folder", type=Path, required=True, help="for libraries and results")
     parser.add_argument("--set", nargs="*", default=[], metavar="KEY=VALUE", help="of every row")
     parser.add_argument("--only", nargs="*", metavar="ROW")
     parser.add_argument("--seeds", type=int, default=1)
@@ -73,6 +73,8 @@ def run_trials(
     folder = arguments.folder
     waiting = [trial for trial in trials if not trial.file(folder).exists()]
     if waiting and arguments.workers:
+        if (dataset := waiting[0].dataset) != "tools":
+            filmed(dataset, folder)  # indexed once, before any worker starts
         (folder / "results").mkdir(parents=True, exist_ok=True)
         by_fold = len({trial.fold for trial in trials}) > 1
         jobs: dict[object, list[Trial]] = {}
@@ -98,48 +100,21 @@ def mean_and_range(values: Sequence[float]) -> str:
 
 @cache
 def filmed(dataset: str, folder: Path) -> list[Operation]:
-    """The operations of "cholec" or "suturing", sampled as a library would, and only once."""
-    file = folder / f"{dataset}.frames"
-    if not file.exists():
-        videos = data("cholec80/videos" if dataset == "cholec" else "suturing/video")
-        with ThreadPoolExecutor() as pool:
-            _save(list(pool.map(partial(_sample, dataset), sorted(videos.iterdir()))), file)
-    sampled = pickle.loads(file.read_bytes())
-    frames = sum(len(fields["frames"]) for fields in sampled)
+    """The operations of "cholec" or "suturing". Their library keeps each encoder's features."""
+    store = public_library(dataset, folder).store
     return [
-        Operation(**fields, features=partial(_features, folder, fields, frames))
-        for fields in sampled
+        replace(
+            one,
+            tracks={PHASE_TRACK: one.phases},
+            fields={"surgeon": one.name.split("_")[1][0]} if dataset == "suturing" else {},
+        )
+        for one in sorted(operations(store, store.cases), key=lambda one: one.name)
     ]
 
 
-def _sample(dataset: str, video: Path) -> dict[str, Any]:
-    from trocar.video import Recording
-
-    recording = Recording(video)
-    frames = list(recording.sample(RATES_HZ[dataset]))
-    if dataset == "cholec":
-        name, labels = video.stem, data("cholec80/phase_annotations", f"{video.stem}-phase.txt")
-    else:
-        name = video.stem.split("_")[1]
-        labels = data("suturing/transcriptions", f"Suturing_{name}.txt")
-    return {
-        "name": name,
-        "key": name,
-        "duration_s": recording.duration_s,
-        "times_s": np.array([frame.time_s for frame in frames]),
-        "frames": [frame.jpeg for frame in frames],
-        "tracks": {PHASE_TRACK: read_timeline(labels)},
-        "fields": {"surgeon": name[0]} if dataset == "suturing" else {},
-    }
-
-
-def _features(folder: Path, fields: Mapping[str, Any], frames: int, encoder: Encoder) -> Features:
-    """Pooled over the grid at once, as these recipes pool them, so that all can be kept."""
-    file = folder / "features" / f"{encoder.id}-{fields['key']}"
-    if not file.exists():
-        grids = np.concatenate(list(encoder.stream(fields["frames"], expected=frames)))
-        _save(grids.mean((1, 2), dtype=np.float32, keepdims=True), file)
-    return pickle.loads(file.read_bytes())
+def surgeons_split(folder: Path) -> Fold:
+    """Suturing, trained on surgeons B to E and tested on F to I."""
+    return fixed_split(filmed("suturing", folder), test=["Suturing_[F-I]*"])
 
 
 def _run_job(carry_out: CarryOut, folder: Path, trials: list[Trial]) -> None:
@@ -147,7 +122,7 @@ def _run_job(carry_out: CarryOut, folder: Path, trials: list[Trial]) -> None:
         began = time.monotonic()
         with showing_progress() as progress:
             rate_hz = RATES_HZ[trial.dataset]
-            run = Run(folder / "work", stock_encoder(RESNET_18), rate_hz, trial.seed, progress)
+            run = Run(folder / "work", stock_encoder(), rate_hz, trial.seed, progress)
             _save(carry_out(trial, folder, run), trial.file(folder))
         what = f"{trial.dataset}, {trial.variant}, fold {trial.fold}, seed {trial.seed}"
         print(f"{what}: {time.monotonic() - began:.0f} s", file=sys.stderr, flush=True)
