@@ -25,7 +25,7 @@ from benchmarks.sizes_library import linked_copy, multiplied
 from benchmarks.web import served
 from tests.serving import client_of, finished
 from trocar import Library, Span, Timeline
-from trocar.library.annotation.edits import Paint
+from trocar.library.annotation.edit_kinds import Paint
 
 MOST_LABELLED = 80
 

@@ -5,8 +5,7 @@ import pytest
 from tests.labelled import rows_of, saved, timeline
 from tests.theatre import bag, operation_clip
 from trocar import UsageError
-from trocar.library.annotation.editing import Redo, Undo
-from trocar.library.annotation.edits import Paint
+from trocar.library.annotation.edit_kinds import Paint, Redo, Undo
 
 TRACK = "out-of-body"
 DETECTED_S, HIDDEN_S = 2, 9

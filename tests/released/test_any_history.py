@@ -24,8 +24,7 @@ from tests.footage import write_video
 from tests.labelled import saved
 from tests.theatre import operation
 from trocar import Library, Span, Timeline, UsageError
-from trocar.library.annotation.editing import Redo, Undo
-from trocar.library.annotation.edits import Mark, Paint
+from trocar.library.annotation.edit_kinds import Mark, Paint, Redo, Undo
 
 TRACK = "out-of-body"
 PARTS = ["part1.mp4", "part2.mp4", "part3.mp4"]

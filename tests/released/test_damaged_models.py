@@ -5,7 +5,7 @@ import pytest
 from tests.footage import scenes_clip
 from tests.serving import client_of, serving
 from trocar import Library, Span
-from trocar.library.annotation.edits import Paint
+from trocar.library.annotation.edit_kinds import Paint
 
 
 def model_of(library, task):

@@ -4,8 +4,7 @@ import pytest
 
 from tests.serving import client_of, serving
 from trocar import Library
-from trocar.library.annotation.editing import Undo
-from trocar.library.annotation.edits import Mark
+from trocar.library.annotation.edit_kinds import Mark, Undo
 
 PATIENT = "Müller 1954"
 

@@ -29,15 +29,18 @@ _BY_ROLE = {
         GET /openapi.json
     """,
     "editor": """
+        GET /api/cases/{case_id}/agreement
         GET /api/cases/{case_id}/boxes
         POST /api/cases/{case_id}/boxes
         PATCH /api/cases/{case_id}/boxes/{box_id}
         POST /api/cases/{case_id}/edits
         PATCH /api/cases/{case_id}/fields
+        GET /api/cases/{case_id}/history
         POST /api/cases/{case_id}/labels/restore
         PUT /api/cases/{case_id}/name
         POST /api/cases/{case_id}/notes
         GET /api/cases/{case_id}/recording
+        PUT /api/cases/{case_id}/reference
         POST /api/collections
         DELETE /api/collections/{collection_id}
         PATCH /api/collections/{collection_id}

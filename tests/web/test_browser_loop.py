@@ -67,14 +67,14 @@ def test_add_label_train_correct_search_and_play(library, page, tmp_path):
         page.mouse.down()
         page.mouse.move(*point_at(page, 9, y=88), steps=3)
         page.mouse.up()
-        expect(rows.nth(2)).to_contain_text("0:09")
-        page.get_by_role("button", name="Accept the prediction").click()
-        expect(rows.last).to_contain_text("accepted")
+        expect(rows.nth(1)).to_contain_text("0:09")
+        page.get_by_role("button", name="I have checked this case").click()
+        expect(rows.last).not_to_contain_text("%")
         saved = library.labels("third")["phase"].spans
-        assert [span.source for span in saved] == ["model", "person", "model", "model"]
-        assert saved[2].start_s == pytest.approx(9, abs=0.1)
+        assert [span.source for span in saved] == ["person"] * 3
+        assert saved[1].start_s == pytest.approx(9, abs=0.1)
         page.keyboard.press("Control+z")
-        expect(rows.last).not_to_contain_text("accepted")
+        expect(rows.last).to_contain_text("%")
 
         for time_s, key in ((10, "i"), (15, "o")):
             page.mouse.click(*point_at(page, time_s, y=10))

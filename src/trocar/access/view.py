@@ -19,9 +19,11 @@ from trocar.access.visible import (
     no_case,
     told_to_anyone,
 )
+from trocar.actor import current_actor
 from trocar.cohort import Cohort, InStep
 from trocar.errors import InputError, UsageError
 from trocar.library.annotation.editing import EditState
+from trocar.library.annotation.history import Authored
 from trocar.library.colours import colour_order
 from trocar.library.filters import spellings_of
 from trocar.library.mentions import Mention
@@ -37,6 +39,7 @@ from trocar.roles import Role
 from trocar.store import Case, fields, labels
 from trocar.store.collections import Collection
 from trocar.store.notes import Note
+from trocar.store.revisions import Revision
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
 # Any other track may have come from a file of free text.
@@ -78,7 +81,10 @@ class OpenCase:
     privacy: Privacy
     other_tracks: Mapping[str, PresenceTrack]
     doubts: Timeline
-    edit_state: EditState | None  # this and the recordings are for the owner alone
+    notes: Sequence[Note]
+    edit_state: EditState | None  # this and what follows are not for viewers
+    authors: Sequence[Authored]
+    field_authors: Mapping[str, str]
     recordings: Sequence[Path]
 
 
@@ -123,19 +129,33 @@ class LibraryView:
         """A moment as the library's verbs take it."""
         return self.case(moment.case_id), moment.start_s, moment.end_s
 
-    def open(self, case: Case) -> OpenCase:
-        store = self._store
+    def open(self, case: Case, *, apart: bool = False) -> OpenCase:
+        """With `apart`, an editor's own phases, and none of what might lead them."""
+        store, apart = self._store, apart and self.is_owner
         # Read before the labels, so that a change in between makes an edit stale, not wrong.
-        edit_state = self._library.edit_state(case) if self.is_owner else None
-        marks, privacy = labels.open_marks(store, case).get(case.id, ()), privacy_of(store, case)
-        phases, procedure = phases_of(store, case), self._library.procedure(case)
-        timed = CaseTimeline(case, fields.of_case(store, case), *phases, marks, procedure)
+        edit_state = self._library.edit_state(case, apart=apart) if self.is_owner else None
+        annotator = current_actor().user if apart else None
+        own = labels.find(store, case, PHASE_TRACK, annotator) or Revision.blank(PHASE_TRACK)
+        privacy = privacy_of(store, case)
+        signatures = fields.signatures(store, case) if self.is_owner else {}
+        timed = CaseTimeline(
+            case,
+            fields.of_case(store, case),
+            own.timeline,
+            None if apart else phases_of(store, case).predicted,
+            own.marks,
+            self._library.procedure(case),
+            left_empty=own.judged,
+        )
         return OpenCase(
             visible=VisibleCase(timed, privacy.is_withheld, is_identified=self.is_owner),
             privacy=privacy,
-            other_tracks=self._presence(case),
-            doubts=self._library.doubts(case),
+            other_tracks={} if apart else self._presence(case),
+            doubts=Timeline() if apart else self._library.doubts(case),
+            notes=() if apart else self.notes(case=case),
             edit_state=edit_state,
+            authors=self._library.label_authors(case) if self.is_owner and not apart else (),
+            field_authors={name: by.author for name, by in signatures.items()},
             recordings=self._library.recordings(case) if self.is_owner else (),
         )
 

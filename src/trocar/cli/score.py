@@ -2,13 +2,17 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trocar.cli import score_tables
 from trocar.cli.options import FpsOption, JsonOption, LibraryOption, UnitOption, open_library
-from trocar.cli.terminal import print_json, tell
+from trocar.cli.terminal import print_json, print_table, tell
+from trocar.clock import format_time
+
+if TYPE_CHECKING:
+    from trocar.metrics.annotators import Agreement
 
 app = typer.Typer()
 
@@ -38,12 +42,20 @@ def score(
     library: LibraryOption = None,
 ) -> None:
     """Score label files against the truth. TRUTH alone may also be a case of the library."""
+    from trocar.labels.names import track_name
     from trocar.scoring import score_agreement, score_files
+    from trocar.timeline import PHASE_TRACK
 
+    differing = {}
     is_no_file = not (predicted or baseline or truth.exists())
     if is_no_file and (opened := open_library(library)).exists:
         sets = opened.label_sets(cases=[str(truth)], track=track)
         scoring = score_agreement(sets, protocol=protocol, background=background)
+        if track_name(track) == PHASE_TRACK:
+            differing = {
+                " / ".join(name or "unnamed" for name in pair): one
+                for pair, one in opened.agreement(str(truth)).pairs.items()
+            }
     else:
         scoring = score_files(
             truth,
@@ -62,6 +74,8 @@ def score(
         extra: dict[str, object] = {"unpredicted": scoring.unpredicted}
         if scoring.agreement:
             extra["agreement"] = scoring.agreement
+        if differing:
+            extra["annotators"] = {pair: asdict(one) for pair, one in differing.items()}
         if scoring.difference:
             extra["difference"] = {name: asdict(one) for name, one in scoring.difference.items()}
         print_json(scoring.scores.to_dict() | extra)
@@ -69,6 +83,8 @@ def score(
         score_tables.print_scores(scoring.scores, of="pair" if scoring.agreement else "operation")
         if scoring.agreement:
             score_tables.print_agreement(scoring.agreement)
+        for pair, one in differing.items():
+            _print_disagreements(pair, one)
         if details:
             score_tables.print_operations(scoring.scores)
             score_tables.print_confusion(scoring.scores)
@@ -77,3 +93,12 @@ def score(
     if scoring.unpredicted:
         tell(f"trocar: not scored, for want of a prediction: {', '.join(scoring.unpredicted)}")
         raise typer.Exit(1)
+
+
+def _print_disagreements(pair: str, agreement: "Agreement") -> None:
+    rows = [
+        [format_time(one.start_s), format_time(one.end_s), one.first or "", one.second or ""]
+        for one in agreement.disagreements
+    ]
+    if rows:
+        print_table([f"{pair} differ from", "to", "first", "second"], rows)

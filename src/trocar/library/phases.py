@@ -1,22 +1,27 @@
 """A case's phases: from a person where they have labelled it, else from the model."""
 
 from contextlib import closing
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from trocar.errors import LibraryError, UsageError
 from trocar.library.deriving import apply_waiting, encode_frames, explaining_full_disk, store_frames
 from trocar.library.recordings import open_recording
+from trocar.privacy.stretches import without
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store.active_models import ActiveModels
-from trocar.store.labels import current
+from trocar.store.labels import find
+from trocar.store.revisions import Revision
 from trocar.tasks.phases import recognise_online, to_timeline
-from trocar.timeline import PHASE_TRACK, Timeline
+from trocar.timeline import PHASE_TRACK, Span, Timeline
 from trocar.training import Arrays, Model
 
 # A shorter gap in a person's labels was left on purpose, or by rounding; the model stays out of it.
 _SHORTEST_FILLED_GAP_S = 10.0
+SHORTEST_SPAN_S = 0.1
+"""A shorter span is a sliver, which nobody meant and nobody can see."""
 
 
 class CasePhases(NamedTuple):
@@ -24,20 +29,29 @@ class CasePhases(NamedTuple):
 
     saved: Timeline
     predicted: Timeline
+    left_empty: Timeline = Timeline()  # where a person said that there is no phase
 
     def merged(self) -> Timeline:
         """The phases that users see: the saved ones, with predictions in their long gaps."""
-        if not (self.saved and self.predicted):
+        if not (self.predicted and (self.saved or self.left_empty)):
             return self.saved or self.predicted
         edges_s = [0.0, *(edge for span in self.saved for edge in (span.start_s, span.end_s))]
-        gaps_s = list(pairwise([*edges_s, self.predicted.end_s]))[::2]
-        fillers = [
-            span
-            for start_s, end_s in gaps_s
-            if end_s - start_s >= _SHORTEST_FILLED_GAP_S
-            for span in self.predicted.within(start_s, end_s)
+        gaps = [
+            Span(start_s, end_s)
+            for start_s, end_s in list(pairwise([*edges_s, self.predicted.end_s]))[::2]
+            if end_s - start_s >= _SHORTEST_FILLED_GAP_S or not self.saved
         ]
+        fillers = [span for gap in without(gaps, self.left_empty) for span in self._filling(gap)]
         return Timeline([*self.saved, *fillers])
+
+    def _filling(self, gap: Span) -> list[Span]:
+        """The predictions in a gap. A sliver at either end of it goes to its neighbour."""
+        spans = list(self.predicted.within(gap.start_s, gap.end_s))
+        if len(spans) > 1 and round(spans[0].duration_s, 6) < SHORTEST_SPAN_S:
+            spans[:2] = [replace(spans[1], start_s=spans[0].start_s)]
+        if len(spans) > 1 and round(spans[-1].duration_s, 6) < SHORTEST_SPAN_S:
+            spans[-2:] = [replace(spans[-2], end_s=spans[-1].end_s)]
+        return [span for span in spans if round(span.duration_s, 6) >= SHORTEST_SPAN_S]
 
 
 def phases(
@@ -70,9 +84,10 @@ def phases(
 
 def phases_of(store: Store, case: Case, models: ActiveModels | None = None) -> CasePhases:
     """A case's saved and predicted phases. Pass `models` when reading many cases."""
-    saved = current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, Timeline())
+    own = find(store, case, PHASE_TRACK) or Revision.blank(PHASE_TRACK)
     model = (models or store.models.active()).model_for(case, "phases")
-    return CasePhases(saved, predicted_phases(store, case, model) if model else Timeline())
+    predicted = predicted_phases(store, case, model) if model else Timeline()
+    return CasePhases(own.timeline, predicted, own.judged)
 
 
 def phase_models(store: Store) -> list[Model]:

@@ -16,7 +16,7 @@ from trocar.store import Case, Store, fields, labels
 from trocar.store.active_models import ActiveModels
 from trocar.store.per_case import PerCase
 from trocar.store.procedures import CaseProcedure, Procedures
-from trocar.store.revisions import OpenMark
+from trocar.store.revisions import OpenMark, Revision
 from trocar.timeline import PHASE_TRACK, Timeline
 
 _NO_PHASES = Timeline()
@@ -31,6 +31,7 @@ class CaseTimeline:
     marks: tuple[OpenMark, ...] = ()  # phases with no end yet, which count in no figure
     procedure: CaseProcedure | None = None
     is_damaged: bool = False
+    left_empty: Timeline = _NO_PHASES  # where a person said that there is no phase
 
     @cached_property
     def alias(self) -> str:
@@ -39,7 +40,7 @@ class CaseTimeline:
     @cached_property
     def timeline(self) -> Timeline:
         """As `Library.phases` gives it, and empty where there are no phases."""
-        return CasePhases(self.labelled, self.predicted or _NO_PHASES).merged()
+        return CasePhases(self.labelled, self.predicted or _NO_PHASES, self.left_empty).merged()
 
     @cached_property
     def starts_s(self) -> dict[str, float]:
@@ -133,19 +134,20 @@ def timelines(store: Store) -> Timelines:
 
 
 def _read_case(store: Store, case: Case) -> CaseTimeline:
-    labelled = labels.current(store, case, track=PHASE_TRACK).get(PHASE_TRACK, _NO_PHASES)
-    marks = labels.open_marks(store, case).get(case.id, ())
+    own = labels.find(store, case, PHASE_TRACK) or Revision.blank(PHASE_TRACK)
     return _predicted(
         store,
         store.models.active(),
-        CaseTimeline(case, fields.of_case(store, case), labelled, None, marks),
+        CaseTimeline(
+            case, fields.of_case(store, case), own.timeline, None, own.marks, left_empty=own.judged
+        ),
     )
 
 
 def _read_all(store: Store) -> dict[int, CaseTimeline]:
     models, all_fields = store.models.active(), fields.of_all(store)
     all_labels = labels.current_of_all(store, track=PHASE_TRACK)
-    all_marks = labels.open_marks(store)
+    all_marks, all_empty = labels.open_marks(store), labels.left_empty(store)
     return {
         case.id: _predicted(
             store,
@@ -156,6 +158,7 @@ def _read_all(store: Store) -> dict[int, CaseTimeline]:
                 all_labels.get(case.id, {}).get(PHASE_TRACK, _NO_PHASES),
                 None,
                 all_marks.get(case.id, ()),
+                left_empty=all_empty.get(case.id, _NO_PHASES),
             ),
         )
         for case in store.cases

@@ -28,9 +28,11 @@ from trocar.library import (
 )
 from trocar.library.accounts import users
 from trocar.library.annotation import (
+    apart,
     case_fields,
     editing,
     exporting,
+    history,
     importing,
     labelling,
     renaming,
@@ -140,6 +142,9 @@ class Library:
     set_labels = _verb(labelling.set_labels)
     clear_labels = _verb(labelling.clear_labels)
     label_history = _verb(labelling.label_history)
+    label_authors = _verb(history.label_authors)
+    case_history = _verb(history.case_history)
+    agreement = _verb(apart.agreement)
     restore_labels = _verb(labelling.restore_labels)
     choose_reference = _verb(labelling.choose_reference)
     rename_label = _verb(renaming.rename_label)

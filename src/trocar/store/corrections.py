@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from trocar.labels.names import OUTSIDE_TRACK
 from trocar.privacy.stretches import in_force, joined_by_source, says_inside, without
 from trocar.store import labels
+from trocar.store.authorship import claimed
 from trocar.store.cases import Case
 from trocar.store.revisions import Revision
 from trocar.store.store import Store
@@ -47,6 +48,7 @@ def write(store: Store, case: Case, said: Sequence[Span], *, reset: Sequence[Spa
                 annotator=annotator,
                 with_previous=labels.last_number(store, case) > before,
                 may_end_hides=True,
+                authors=claimed(said) if annotator is None else None,
             )
 
 

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from trocar.store import fields, labels, outside
 from trocar.store.cases import Case
+from trocar.store.signatures import Signature
 from trocar.store.sources import fingerprint_of_parts
 from trocar.store.store import Store
 
@@ -24,6 +26,7 @@ class FormerCase:
     references: dict[str, str] = field(default_factory=dict)
     """By track, the annotator whose labels counted."""
     is_endoscopic: bool | None = None
+    field_signatures: dict[str, Signature] = field(default_factory=dict)
 
     def with_parts(self, renamed: Mapping[str, str]) -> "FormerCase":
         """The same case, where some of its recordings have other fingerprints."""
@@ -38,13 +41,14 @@ def as_it_is(store: Store, case: Case) -> FormerCase:
         fields.of_case(store, case),
         {one.track: one.annotator for one in labels.sets(store, case) if one.is_reference},
         outside.said_endoscopic(store, case),
+        fields.signatures(store, case),
     )
 
 
 def of_case(store: Store, case: Case) -> list[FormerCase]:
     """Oldest first, so a former case comes before any that it was joined into."""
     query = "SELECT record FROM former_cases WHERE case_id = ? ORDER BY id"
-    return [FormerCase(**json.loads(row[0])) for row in store.catalogue.query(query, [case.id])]
+    return [_decoded(json.loads(row[0])) for row in store.catalogue.query(query, [case.id])]
 
 
 def remember(store: Store, case: Case, formers: Iterable[FormerCase]) -> None:
@@ -72,6 +76,11 @@ def were_split(store: Store, parts: Sequence[str]) -> bool:
     if len(parts) < 2 or _key(parts) not in store.catalogue.setting(_SPLIT, []):
         return False
     return len({case.id if (case := store.cases.holding(part)) else 0 for part in parts}) > 1
+
+
+def _decoded(record: dict[str, Any]) -> FormerCase:
+    signatures = {name: Signature(*one) for name, one in record.pop("field_signatures", {}).items()}
+    return FormerCase(**record, field_signatures=signatures)
 
 
 def _key(parts: Iterable[str]) -> str:

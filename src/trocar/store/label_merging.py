@@ -7,6 +7,7 @@ from dataclasses import replace
 from trocar.labels.names import OUTSIDE_TRACK, name_key
 from trocar.privacy.stretches import keeping_hides
 from trocar.store import labels
+from trocar.store.authorship import authorship, combined, credited, overlaid
 from trocar.store.cases import Case
 from trocar.store.retiming import Retiming
 from trocar.store.revisions import OpenMark, Revision
@@ -30,14 +31,17 @@ def joined_history(histories: Iterable[tuple[Sequence[Revision], Retiming]]) -> 
                 if retiming.holds(at_s)
             )
             judged = retiming.timeline(revision.judged)
+            authors = {who: retiming.timeline(its) for who, its in authorship(revision).items()}
             if earlier := before.get(key):
                 revision = replace(revision, track=earlier.track, annotator=earlier.annotator)
                 timeline = Timeline([*earlier.timeline, *timeline])
                 marks = tuple(sorted([*earlier.marks, *marks]))
                 judged = Timeline([*earlier.judged, *judged])
+                authors = combined(authorship(earlier), authors)
             if revision.is_reference:
                 references.setdefault(key[0], key)
-            joined.append(replace(revision, timeline=timeline, marks=marks, judged=judged))
+            moved = replace(revision, timeline=timeline, marks=marks, judged=judged)
+            joined.append(credited(moved, authors))
     return _renumbered(joined, references=set(references.values()))
 
 
@@ -101,9 +105,10 @@ def _settled(mine: Revision, theirs: Revision, *, is_own: bool) -> Revision | No
     origin = f"restored revision {mine.number}"
     if timeline != mine.timeline:
         origin += ", with the hides of a backup"
-    return replace(
+    settled = replace(
         winner, timeline=timeline, action="restored", origin=origin, file="", with_previous=False
     )
+    return credited(settled, overlaid(authorship(winner), authorship(loser)))
 
 
 def _renumbered(revisions: Sequence[Revision], *, references: set[_SetKey]) -> list[Revision]:

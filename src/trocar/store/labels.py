@@ -4,10 +4,8 @@ A set is one person's labels on one track of one case. Of a track's sets, one is
 """
 
 import json
-import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import pairwise
 
 from trocar.clock import format_time
@@ -15,33 +13,18 @@ from trocar.errors import LibraryError, UsageError
 from trocar.labels.annotation import MAX_SPANS
 from trocar.labels.names import OUTSIDE_TRACK, name_key, tidy, track_key, track_name
 from trocar.privacy.stretches import keeping_hides
+from trocar.store.authorship import Authorship, authorship, carried_over, credited, overlaid
 from trocar.store.cases import Case
-from trocar.store.revisions import (
-    Action,
-    OpenMark,
-    Revision,
-    RevisionSummary,
-    decode_spans,
-    encode_spans,
-)
+from trocar.store.label_rows import IN_FORCE, OF_CASE, append, by_case, select
+from trocar.store.revisions import Action, OpenMark, Revision, RevisionSummary, decode_spans
+from trocar.store.signatures import signed
 from trocar.store.spelling import spelled, spelled_judged, spelled_marks
 from trocar.store.store import Store
 from trocar.timeline import PHASE_TRACK, Timeline
 from trocar.training.judged import judged_whole
 
-_TEXT_AND_NUMBERS = ("number", "track", "annotator", "saved_at", "origin", "action", "file")
-_DURATION = "(SELECT duration_s FROM cases WHERE id = r.case_id) AS duration_s"
-_IN_FORCE = f"""
-    SELECT r.*, {_DURATION}, s.is_reference FROM label_sets s
-    JOIN label_revisions r ON r.case_id = s.case_id AND r.number = s.revision
-"""
-_EVERY = f"""
-    SELECT r.*, {_DURATION}, coalesce(s.is_reference, 0) AS is_reference FROM label_revisions r
-    LEFT JOIN label_sets s ON r.case_id = s.case_id AND r.number = s.revision
-    WHERE r.case_id = ?
-"""
 _REFERENCES = (
-    f"{_IN_FORCE} WHERE is_reference AND s.track = coalesce(:track, s.track) AND spans != '[]'"
+    f"{IN_FORCE} WHERE is_reference AND s.track = coalesce(:track, s.track) AND spans != '[]'"
 )
 
 
@@ -77,15 +60,22 @@ def truth_of_all(store: Store, *, track: str | None = None) -> dict[int, dict[st
 
 def presence_sets(store: Store, case: Case | None = None) -> dict[int, list[Revision]]:
     """By case id, the references that say anything, on the tracks whose labels may overlap."""
-    query = f"{_IN_FORCE} WHERE is_reference AND (spans != '[]' OR judged != '[]')"
-    return _by_case(store, f"{query} AND s.track NOT IN (?, '{OUTSIDE_TRACK}')", PHASE_TRACK, case)
+    query = f"{IN_FORCE} WHERE is_reference AND (spans != '[]' OR judged != '[]')"
+    return by_case(store, f"{query} AND s.track NOT IN (?, '{OUTSIDE_TRACK}')", PHASE_TRACK, case)
 
 
 def open_marks(store: Store, case: Case | None = None) -> dict[int, tuple[OpenMark, ...]]:
     """By case id, the reference's phases that have no end yet: of one case, or of all."""
-    query = f"{_IN_FORCE} WHERE is_reference AND s.track = ? AND marks != '[]'"
-    found = _by_case(store, query, PHASE_TRACK, case)
+    query = f"{IN_FORCE} WHERE is_reference AND s.track = ? AND marks != '[]'"
+    found = by_case(store, query, PHASE_TRACK, case)
     return {case_id: reference.marks for case_id, (reference,) in found.items()}
+
+
+def left_empty(store: Store) -> dict[int, Timeline]:
+    """By case id, where a person said that there is no phase."""
+    query = f"{IN_FORCE} WHERE is_reference AND s.track = ? AND judged != '[]'"
+    found = by_case(store, query, PHASE_TRACK, None)
+    return {case_id: reference.judged for case_id, (reference,) in found.items()}
 
 
 def is_labelled(store: Store, case: Case) -> bool:
@@ -98,13 +88,13 @@ def is_labelled(store: Store, case: Case) -> bool:
 
 def sets_on(store: Store, track: str, case: Case | None = None) -> dict[int, list[Revision]]:
     """By case id, everybody's revisions in force on one track: of one case, or of all."""
-    return _by_case(store, f"{_IN_FORCE} WHERE s.track = ?", track, case)
+    return by_case(store, f"{IN_FORCE} WHERE s.track = ?", track, case)
 
 
 def sets(store: Store, case: Case) -> list[Revision]:
     """The revisions in force, emptied sets included: phases first, and references first."""
     order = "s.track != ?, s.track, NOT is_reference, s.annotator"
-    return _select(store, f"{_IN_FORCE} WHERE s.case_id = ? ORDER BY {order}", case.id, PHASE_TRACK)
+    return select(store, f"{IN_FORCE} WHERE s.case_id = ? ORDER BY {order}", case.id, PHASE_TRACK)
 
 
 def find(store: Store, case: Case, track: str, annotator: str | None = None) -> Revision | None:
@@ -118,7 +108,7 @@ def find(store: Store, case: Case, track: str, annotator: str | None = None) -> 
 
 
 def revision_at(store: Store, case: Case, number: int) -> Revision:
-    return _select(store, f"{_EVERY} AND number = ?", case.id, number)[0]
+    return select(store, f"{OF_CASE} AND number = ?", case.id, number)[0]
 
 
 def last_number(store: Store, case: Case) -> int:
@@ -129,15 +119,16 @@ def last_number(store: Store, case: Case) -> int:
 def summaries(store: Store, case: Case) -> list[RevisionSummary]:
     """The case's `history` without its spans, which is much quicker to read."""
     query = """
-        SELECT number, track, annotator, action, with_previous, is_reference FROM label_revisions
-        JOIN label_sets USING (case_id, track, annotator) WHERE case_id = ? ORDER BY number
+        SELECT number, track, annotator, action, with_previous, is_reference, author
+        FROM label_revisions JOIN label_sets USING (case_id, track, annotator)
+        WHERE case_id = ? ORDER BY number
     """
     return [RevisionSummary(*row) for row in store.catalogue.query(query, [case.id])]
 
 
 def history(store: Store, case: Case) -> list[Revision]:
     """Every revision of every set, oldest first."""
-    return _select(store, f"{_EVERY} ORDER BY number", case.id)
+    return select(store, f"{OF_CASE} ORDER BY number", case.id)
 
 
 def names(store: Store, *, track: str | None = None) -> dict[str, dict[str, list[int]]]:
@@ -167,12 +158,15 @@ def write(
     with_previous: bool = False,
     may_end_hides: bool = False,
     respell: bool = True,
+    authors: Authorship | None = None,
+    even_if_same: bool = False,
 ) -> Revision:
     """Put a timeline in force, as the reference unless an annotator is named.
 
     Labels take the spelling that the library already has. An unchanged timeline adds no revision.
     What a person hid stays in the set unless `may_end_hides`, which is for shows, resets and undo.
     Without `judged`, the timeline is taken for the whole track.
+    What changes becomes the work of whoever is acting, unless `authors` says whose it is.
     """
     with store.catalogue.writing():
         before = find(store, case, track, annotator)
@@ -190,13 +184,12 @@ def write(
         if before and track == OUTSIDE_TRACK and not may_end_hides:
             timeline = keeping_hides(timeline, of=before.timeline)
         _check(case, track, timeline)
-        if before and before.content == (timeline, tuple(marks), judged):
-            return before
+        author, saved_at = signed()
         revision = Revision(
             number=last_number(store, case) + 1,
             track=track,
             annotator=before.annotator if before else tidy(annotator or ""),
-            saved_at=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            saved_at=saved_at,
             origin=tidy(origin or action),
             is_reference=before.is_reference if before else reference is None,
             timeline=timeline,
@@ -205,8 +198,14 @@ def write(
             file=tidy(file),
             with_previous=with_previous,
             judged=judged,
+            author="" if action == "drawn" else author,
         )
-        _append(store, case, revision)
+        kept = carried_over(before, revision) if before else {}
+        revision = credited(revision, overlaid(authors or {}, kept))
+        is_same = before and before.content == revision.content and not even_if_same
+        if before and is_same and (not authors or authorship(before) == authorship(revision)):
+            return before
+        append(store, case, revision)
         return revision
 
 
@@ -235,7 +234,7 @@ def replace_history(store: Store, case: Case, revisions: Iterable[Revision]) -> 
         for table in ("label_revisions", "label_sets", "label_names"):
             db.execute(f"DELETE FROM {table} WHERE case_id = ?", [case.id])
         for revision in respelled:
-            _append(store, case, revision)
+            append(store, case, revision)
 
 
 def _check(case: Case, track: str, timeline: Timeline) -> None:
@@ -253,54 +252,6 @@ def _check(case: Case, track: str, timeline: Timeline) -> None:
                 f"{earlier.label!r} and {later.label!r} overlap at {format_time(later.start_s)}; "
                 f"the {PHASE_TRACK} track has one label at a time"
             )
-
-
-def _append(store: Store, case: Case, revision: Revision) -> None:
-    owner = [case.id, revision.track, revision.annotator]
-    with store.catalogue.writing() as db:
-        db.execute(
-            "INSERT INTO label_revisions (case_id, track, annotator, number, saved_at, origin, "
-            "spans, marks, action, file, with_previous, judged) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                *owner,
-                *(revision.number, revision.saved_at, revision.origin),
-                *(json.dumps(encode_spans(revision.timeline)), json.dumps(revision.marks)),
-                *(revision.action, revision.file, revision.with_previous),
-                json.dumps(encode_spans(revision.judged)),
-            ],
-        )
-        db.execute(
-            "REPLACE INTO label_sets (case_id, track, annotator, revision, is_reference) "
-            "VALUES (?, ?, ?, ?, ?)",
-            [*owner, revision.number, revision.is_reference],
-        )
-        db.execute("DELETE FROM label_names WHERE (case_id, track, annotator) = (?, ?, ?)", owner)
-        db.executemany(
-            "REPLACE INTO label_names (case_id, track, annotator, key, name) "
-            "VALUES (?, ?, ?, ?, ?)",
-            [[*owner, name_key(label), label] for label in revision.labels],
-        )
-
-
-def _select(store: Store, query: str, *values: object) -> list[Revision]:
-    return list(map(_revision, store.catalogue.query(query, values)))
-
-
-def _by_case(store: Store, query: str, track: str, case: Case | None) -> dict[int, list[Revision]]:
-    query += f" AND s.case_id = {case.id:d}" if case else ""
-    found: dict[int, list[Revision]] = {}
-    for row in store.catalogue.query(query, [track]):
-        found.setdefault(row["case_id"], []).append(_revision(row))
-    return found
-
-
-def _revision(row: sqlite3.Row) -> Revision:
-    saved = {name: row[name] for name in _TEXT_AND_NUMBERS}
-    saved |= {name: bool(row[name]) for name in ("is_reference", "with_previous")}
-    saved |= {"timeline": json.loads(row["spans"]), "marks": json.loads(row["marks"])}
-    saved["judged"] = row["judged"] and json.loads(row["judged"])
-    return Revision.decoded(saved, duration_s=row["duration_s"])
 
 
 def _made_by_people(tracks: dict[str, Timeline]) -> dict[str, Timeline]:

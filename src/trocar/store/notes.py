@@ -7,9 +7,11 @@ from trocar.errors import UsageError
 from trocar.labels.names import tidy
 from trocar.labels.words import plain_text
 from trocar.store.cases import Case
+from trocar.store.signatures import Signature, signed
 from trocar.store.store import Store
 
 MAX_NOTE_LETTERS = 2000
+_COLUMNS = "case_id, time_s, text, shared, author, saved_at"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +21,8 @@ class Note:
     time_s: float
     text: str
     shared: bool  # with read-only viewers
+    author: str = ""  # this and `saved_at` are empty for a note from before they were kept
+    saved_at: str = ""
 
 
 def find(store: Store, *, case: Case | None = None, words: str = "") -> list[Note]:
@@ -34,12 +38,20 @@ def with_id(store: Store, note_id: int) -> Note:
     raise UsageError(f"there is no note {note_id}; it may have been deleted")
 
 
-def insert(store: Store, case: Case, *, time_s: float, text: str, shared: bool) -> Note:
+def insert(
+    store: Store,
+    case: Case,
+    *,
+    time_s: float,
+    text: str,
+    shared: bool,
+    signature: Signature | None = None,
+) -> Note:
     if not 0 <= time_s <= case.duration_s:
         raise UsageError(f"{case.name} runs from 0 to {case.duration_s:g} s, not to {time_s:g} s")
     with store.catalogue.writing() as db:
-        values = [case.id, time_s, _checked(text), shared]
-        statement = "INSERT INTO notes (case_id, time_s, text, shared) VALUES (?, ?, ?, ?)"
+        values = [case.id, time_s, _checked(text), shared, *(signature or signed())]
+        statement = f"INSERT INTO notes ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
         note_id = db.execute(statement, values).lastrowid
         return with_id(store, note_id or 0)
 
@@ -52,18 +64,18 @@ def delete(store: Store, note: Note) -> None:
     store.catalogue.execute("DELETE FROM notes WHERE id = ?", [note.id])
 
 
-def load(store: Store, saved: Iterable[tuple[Case, float, str, bool]]) -> None:
-    """Add notes, each a case, a time, a text and whether it is shared, but none twice."""
+def load(store: Store, saved: Iterable[tuple[Case, float, str, bool, Signature]]) -> None:
+    """Add notes, but none twice: each a case, a time, a text, its sharing and its signature."""
     with store.catalogue.writing():
         known = {(note.case_id, note.time_s, note.text) for note in find(store)}
-        for case, time_s, text, shared in saved:
+        for case, time_s, text, shared, signature in saved:
             if (case.id, time_s, text) not in known:
-                insert(store, case, time_s=time_s, text=text, shared=shared)
+                insert(store, case, time_s=time_s, text=text, shared=shared, signature=signature)
 
 
 def _where(store: Store, condition: str, *values: object) -> list[Note]:
     query = f"""
-        SELECT id, case_id, time_s, text, shared FROM notes WHERE {condition}
+        SELECT id, {_COLUMNS} FROM notes WHERE {condition}
         ORDER BY case_id, time_s, id
     """
     rows = store.catalogue.query(query, values)

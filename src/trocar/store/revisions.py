@@ -9,7 +9,18 @@ from trocar.timeline import Span, Timeline
 from trocar.training.judged import EVERY, judged_whole
 
 Action = Literal[
-    "edited", "accepted", "undone", "redone", "imported", "restored", "renamed", "cleared", "drawn"
+    "edited",
+    "drafted",  # an edit of one's own set, made apart from everybody else's
+    "accepted",
+    "checked",
+    "undone",
+    "redone",
+    "imported",
+    "restored",
+    "renamed",
+    "cleared",
+    "chosen",
+    "drawn",
 ]
 
 _LONGER_THAN_ANY_CASE_S = 1e9
@@ -36,7 +47,23 @@ class Revision:
     file: str = ""  # the name of the file that was imported
     with_previous: bool = False  # made by the same act as the revision before it
     judged: Timeline = field(default_factory=Timeline)
-    """Where labels may overlap: the stretches in which each is absent, unless a span says not."""
+    """Where labels may overlap: the stretches in which each is absent, unless a span says not.
+
+    On the phase track: the stretches that a person left empty, which no prediction fills.
+    """
+    author: str = ""  # who saved it; empty for work from before authors were kept
+    inherited: dict[str, Timeline] = field(default_factory=dict, hash=False)
+    """By author, the stretches that it kept of others' work. See `store.authorship`."""
+
+    @classmethod
+    def blank(cls, track: str) -> Self:
+        """What a set holds before its first revision."""
+        return cls(0, track, "", "", "", is_reference=False, timeline=Timeline())
+
+    @property
+    def by_people(self) -> Timeline:
+        """Its spans, less the predictions that were only accepted."""
+        return Timeline(span for span in self.timeline if span.source == "person")
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -67,6 +94,8 @@ class Revision:
             found["judged"] = judged_whole(found["track"], found["timeline"], duration_s=limit_s)
         else:
             found["judged"] = decode_spans(found["judged"])
+        inherited = found.get("inherited", {}).items()
+        found["inherited"] = {author: decode_spans(rows) for author, rows in inherited}
         return cls(**found)
 
 
@@ -79,6 +108,7 @@ class RevisionSummary(NamedTuple):
     action: Action
     with_previous: bool
     is_reference: bool  # of the set, whether or not this revision is in force
+    author: str
 
 
 def encode_spans(timeline: Timeline) -> list[tuple[object, ...]]:

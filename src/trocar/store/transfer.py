@@ -16,6 +16,7 @@ from trocar.store.former_cases import FormerCase
 from trocar.store.label_merging import add_history, joined_history
 from trocar.store.retiming import Retiming
 from trocar.store.revisions import Revision
+from trocar.store.signatures import Signature
 from trocar.store.store import Store
 from trocar.training import TunedEncoders
 
@@ -61,7 +62,8 @@ def _own_history(history: Sequence[Revision], references: dict[str, str]) -> lis
     latest: dict[tuple[str, str], Revision] = {}
     for one in history:
         before = latest.get((one.track, one.annotator))
-        if one.content != before.content if before else one.labels:
+        # An empty reference is kept, since it stops a set that was labelled apart from counting.
+        if one.content != before.content if before else (one.labels or one.action == "cleared"):
             latest[one.track, one.annotator] = one
             kept.append(one)
     joined = {(one.track, one.annotator) for one in history if one.is_reference}
@@ -88,6 +90,16 @@ def _fields(store: Store, transfer: Transfer) -> None:
             for name, value in own.items()
             if kept.get(name, value) != value
         )
+
+
+def _field_signatures(store: Store, transfer: Transfer) -> None:
+    """Each value stays the work of whoever gave it first."""
+    sources = [former_cases.as_it_is(store, case) for case, _ in transfer.sources]
+    now = fields.of_case(store, transfer.into)
+    for one in reversed([transfer.former, *sources] if transfer.former else sources):
+        same = (name for name in now if name_key(one.fields.get(name, "")) == name_key(now[name]))
+        by_field = {name: one.field_signatures.get(name, Signature()) for name in same}
+        fields.sign(store, transfer.into, by_field)
 
 
 def _endoscopic(store: Store, transfer: Transfer) -> None:
@@ -201,6 +213,7 @@ def _training_record(store: Store, transfer: Transfer) -> None:
 _KINDS: Sequence[Callable[[Store, Transfer], None]] = (
     _labels,
     _fields,
+    _field_signatures,
     _endoscopic,
     _boxes,
     _notes,

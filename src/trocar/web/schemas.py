@@ -117,11 +117,14 @@ class NoteOut:
     time_s: float
     text: str
     shared: bool
+    author: str  # this and `saved_at` are empty for viewers, and for a note from before authors
+    saved_at: str
 
     @classmethod
     def of(cls, case: VisibleCase, note: Note) -> Self:
         alias = case.timed.alias
-        return cls(note.id, alias, case.name, case.aspect, note.time_s, note.text, note.shared)
+        by = (note.author, note.saved_at) if case.is_identified else ("", "")
+        return cls(note.id, alias, case.name, case.aspect, note.time_s, note.text, note.shared, *by)
 
 
 def download(content: bytes, *, name: str) -> Response:

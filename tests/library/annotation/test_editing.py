@@ -4,8 +4,17 @@ import pytest
 
 from tests.theatre import operation_clip
 from trocar import Span, Timeline, UsageError
-from trocar.library.annotation.editing import Accept, Redo, Undo
-from trocar.library.annotation.edits import Mark, MoveBoundary, Paint, Rename, Split
+from trocar.library.annotation.edit_kinds import (
+    Accept,
+    Check,
+    Mark,
+    MoveBoundary,
+    Paint,
+    Redo,
+    Rename,
+    Split,
+    Undo,
+)
 from trocar.store import labels
 from trocar.store.labels import StaleLabelsError
 
@@ -23,6 +32,17 @@ def test_an_accepted_prediction_is_kept_but_is_not_truth(trained):
     assert trained.labels(CASE)["phase"] == predicted
     assert truth_of(trained) is None
     assert trained.review_queue() == []
+
+
+def test_a_checked_case_is_truth_but_for_what_was_taken_away(trained):
+    first, *rest = trained.phases(CASE)
+    trained.edit_labels(CASE, edit=Paint(first.start_s, first.end_s))
+    assert trained.phases(CASE) == trained.timelines().cases[-1].timeline == Timeline(rest)
+    trained.edit_labels(CASE, edit=Check())
+    assert truth_of(trained) == Timeline(Span(s.start_s, s.end_s, s.label) for s in rest)
+    assert trained.review_queue() == []
+    trained.edit_labels(CASE, edit=Undo())
+    assert (truth_of(trained), trained.phases(CASE)) == (None, Timeline(rest))
 
 
 def test_a_correction_makes_truth_of_what_was_touched_and_loses_no_prediction(trained):

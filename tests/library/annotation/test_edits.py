@@ -7,16 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trocar import Span, Timeline, UsageError
-from trocar.library.annotation.edits import (
-    Mark,
-    Marked,
-    Merge,
-    MoveBoundary,
-    Paint,
-    Rename,
-    Split,
-    changed,
-)
+from trocar.library.annotation.edit_kinds import Mark, Merge, MoveBoundary, Paint, Rename, Split
+from trocar.library.annotation.edits import Marked, changed
 
 
 def spans_after(timeline, change, *, duration_s):
@@ -47,9 +39,11 @@ def drawn(text):
         ("AABBCC", MoveBoundary(2, 6), "AAAACC"),
         ("AA..CC", MoveBoundary(2, 5), "AAAACC"),
         ("AA..CC", MoveBoundary(4, -3), "AACCCC"),
-        ("aa.bcc", Merge(1), "aaAAcc"),
-        ("AA.bcc", Merge(1), "AAAAcc"),
-        ("aa.acc", Merge(1), "aaaacc"),
+        ("aaAbcc", MoveBoundary(3, 1), "aBBbcc"),
+        ("AABBCC", Mark(2.0004, "C"), "AACCCC"),
+        ("AABBCC", Rename(3, "A"), "AAAACC"),
+        ("aabbcc", Merge(1), "aaAAcc"),
+        ("Aabbcc", Merge(0), "AaAAcc"),
         ("aabbcc", Rename(2, "B"), "aaBBcc"),
     ],
 )
@@ -85,6 +79,12 @@ def test_a_phase_marked_over_a_prediction_leaves_it_until_its_end_is_marked():
     begun = changed(Marked(drawn("aaaabb")), Mark(1, "C"), duration_s=6)
     assert begun == (drawn("aaaabb"), ((1, "C"),))
     assert changed(begun, Mark(5), duration_s=6) == (drawn("aCCCCb"), ())
+
+
+@pytest.mark.parametrize("before", ["aa.bcc", "AA.bcc", "aa.acc"])
+def test_a_merge_does_not_cross_a_gap(before):
+    with pytest.raises(UsageError, match="a gap follows"):
+        spans_after(drawn(before), Merge(1), duration_s=6)
 
 
 def test_a_split_gives_two_spans_of_one_label():

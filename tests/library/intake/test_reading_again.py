@@ -11,7 +11,7 @@ from tests import tagged
 from tests.footage import write_video
 from tests.serving import serving
 from trocar import Span, video
-from trocar.library.annotation.edits import Mark
+from trocar.library.annotation.edit_kinds import Mark
 from trocar.video import Recording
 from trocar.video.reading import AS_STORED
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.presence import agreement, film, tools_of
 from trocar import Span, Timeline, UsageError
-from trocar.library.annotation.editing import Redo, Undo
+from trocar.library.annotation.edit_kinds import Redo, Undo
 from trocar.library.modelling.operations import operations
 from trocar.library.presence.judging import Judge, MoveEdge
 from trocar.library.presence.tracks import presence_of, presence_of_all

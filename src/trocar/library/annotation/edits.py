@@ -5,77 +5,37 @@ the model's: you may never have watched it, and your labels are trained on.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 from trocar.clock import format_time
 from trocar.errors import UsageError
-from trocar.labels.names import name_key
+from trocar.library.annotation.edit_kinds import (
+    AtATime,
+    Change,
+    Mark,
+    Merge,
+    MoveBoundary,
+    Paint,
+    Rename,
+    Split,
+)
+from trocar.library.annotation.stretches import (
+    cuts,
+    edges,
+    rejoined,
+    snapped,
+    snapped_stretch,
+    stretches,
+)
+from trocar.library.phases import SHORTEST_SPAN_S
+from trocar.privacy.stretches import without
 from trocar.store.revisions import OpenMark
 from trocar.timeline import Span, Timeline
 
-_SHORTEST_S = 0.001
+_ROUNDING_S = 0.0005
 MARK_WIDTH_S = 0.03
 """How long after an open mark an edit still points at it. It is less than a frame."""
-
-
-@dataclass(frozen=True, slots=True)
-class Mark:
-    """`label` begins here. With no label, a gap begins.
-
-    In a gap or a prediction it is open: it labels no time until a later mark ends it, so
-    that what nobody watched never becomes truth. Within a person's span it holds to its end.
-    """
-
-    time_s: float
-    label: str | None = None
-    kind: Literal["mark"] = "mark"
-
-
-@dataclass(frozen=True, slots=True)
-class Paint:
-    """`label` holds over a stretch. With no label, the stretch is cleared."""
-
-    start_s: float
-    end_s: float
-    label: str | None = None
-    kind: Literal["paint"] = "paint"
-
-
-@dataclass(frozen=True, slots=True)
-class MoveBoundary:
-    """The boundary at `time_s` moves, but not past the far end of a span that it bounds."""
-
-    time_s: float
-    to_s: float
-    kind: Literal["move"] = "move"
-
-
-@dataclass(frozen=True, slots=True)
-class Split:
-    time_s: float
-    kind: Literal["split"] = "split"
-
-
-@dataclass(frozen=True, slots=True)
-class Merge:
-    """The span at `time_s` takes in the next one."""
-
-    time_s: float
-    kind: Literal["merge"] = "merge"
-
-
-@dataclass(frozen=True, slots=True)
-class Rename:
-    """The span at `time_s` gets another label, or is confirmed with its own."""
-
-    time_s: float
-    label: str
-    kind: Literal["rename"] = "rename"
-
-
-_AtATime = MoveBoundary | Split | Merge | Rename
-Change = Mark | Paint | _AtATime
 
 
 class Marked(NamedTuple):
@@ -86,154 +46,179 @@ class Marked(NamedTuple):
 
 
 def changed(before: Marked, change: Change, *, duration_s: float) -> Marked:
-    """The timeline must have one label at a time, and so has the result."""
+    """The timeline must have one label at a time, and so has the result.
+
+    Times snap to the edges that are there, and spans that come to touch are joined if alike.
+    """
     timeline, marks = before
+    edges_s = {0.0, duration_s, *edges(timeline), *(mark.time_s for mark in marks)}
+    cuts_s = cuts(timeline)
     if isinstance(change, Mark):
-        timeline, marks = _marked(before, change, duration_s=duration_s)
-    elif isinstance(change, Paint):
-        timeline = _changed_spans(timeline, change, duration_s=duration_s)
-        marks = [mark for mark in marks if not change.start_s <= mark.time_s < change.end_s]
+        if not 0 <= change.time_s < duration_s:
+            raise UsageError(
+                f"the case runs from 0 to {duration_s:g} s, not to {change.time_s:g} s"
+            )
+        timeline, marks = _marked(before, snapped(change.time_s, edges_s), change.label, duration_s)
     elif mark := _pointed_at(before, change):
-        timeline, marks = _changed_mark(before, mark, change, duration_s=duration_s)
+        timeline, marks = _changed_mark(before, mark, change, edges_s)
+    elif isinstance(change, Paint):
+        start_s, end_s = snapped_stretch(change.start_s, min(change.end_s, duration_s), edges_s)
+        timeline = _painted(timeline, start_s, end_s, change.label)
+        marks = [mark for mark in marks if not start_s <= mark.time_s < end_s]
+    elif isinstance(change, MoveBoundary):
+        time_s = snapped(change.time_s, edges(timeline))
+        timeline = _moved(timeline, time_s, change.to_s, edges_s)
+        cuts_s |= cuts(timeline) if time_s in cuts_s else set()
+    elif isinstance(change, Split):
+        timeline = _split(timeline, snapped(change.time_s, edges_s))
+        cuts_s = cuts(timeline)
+    elif isinstance(change, Merge):
+        stretch = _stretch_at(timeline, change.time_s)
+        timeline = _merged(timeline, stretch)
+        cuts_s -= {stretch.end_s}
     else:
-        timeline = _changed_spans(timeline, change, duration_s=duration_s)
+        stretch = _stretch_at(timeline, change.time_s)
+        timeline = _painted(timeline, stretch.start_s, stretch.end_s, change.label)
+    timeline = rejoined(_without_slivers(timeline, before.timeline), cuts_s=cuts_s)
     theirs = Timeline(_persons(timeline))
     return Marked(timeline, tuple(sorted(m for m in marks if theirs.label_at(m.time_s) is None)))
 
 
-def _changed_spans(timeline: Timeline, change: Paint | _AtATime, *, duration_s: float) -> Timeline:
-    match change:
-        case Paint(start_s, end_s, label):
-            return _painted(timeline, start_s, min(end_s, duration_s), label)
-        case MoveBoundary(time_s, to_s):
-            return _moved(timeline, time_s, max(to_s, 0.0), duration_s=duration_s)
-        case Split(time_s):
-            span = _span_at(timeline, time_s)
-            halves = _part(span, span.start_s, time_s) + _part(span, time_s, span.end_s)
-            return _swapped(timeline, [span], halves)
-        case Merge(time_s):
-            return _merged(timeline, _span_at(timeline, time_s))
-        case Rename(time_s, label):
-            span = _span_at(timeline, time_s)
-            return _swapped(timeline, [span], [Span(span.start_s, span.end_s, label)])
-
-
-def _marked(before: Marked, new: Mark, *, duration_s: float) -> Marked:
-    timeline, marks, time_s = before.timeline, list(before.marks), new.time_s
-    if not 0 <= time_s < duration_s:
-        raise UsageError(f"the case runs from 0 to {duration_s:g} s, not to {time_s:g} s")
+def _marked(before: Marked, time_s: float, label: str | None, duration_s: float) -> Marked:
+    timeline, marks = before.timeline, list(before.marks)
     span = next((s for s in reversed(_persons(timeline)) if s.start_s <= time_s), None)
     running = max((mark for mark in marks if mark.time_s <= time_s), default=None)
     if running and (span is None or span.start_s < running.time_s):
         marks.remove(running)
-        if time_s >= running.time_s + MARK_WIDTH_S:
+        if time_s > running.time_s:
             timeline = _painted(timeline, running.time_s, time_s, running.label)
     elif span and time_s < span.end_s:
-        return Marked(_painted(timeline, time_s, span.end_s, new.label), marks)
-    return Marked(timeline, marks if new.label is None else [*marks, OpenMark(time_s, new.label)])
+        return Marked(_painted(timeline, time_s, span.end_s, label), marks)
+    elif label is not None and time_s == duration_s:
+        raise UsageError(f"the case ends here, so {label} cannot begin")
+    is_begun = label is not None and time_s < duration_s
+    return Marked(timeline, [*marks, OpenMark(time_s, label or "")] if is_begun else marks)
 
 
-def _pointed_at(before: Marked, change: _AtATime) -> OpenMark | None:
+def _pointed_at(before: Marked, change: Paint | AtATime) -> OpenMark | None:
     """The open mark that a change is about. A merge is also about one that comes next."""
-    times_s = [change.time_s]
+    if isinstance(change, Paint):
+        is_marks = change.label is None and 0 < change.end_s - change.start_s < 2 * MARK_WIDTH_S
+        times_s = [change.start_s] if is_marks else []
+    else:
+        times_s = [change.time_s]
     if isinstance(change, Merge):
-        times_s += [s.end_s for s in before.timeline if s.start_s <= change.time_s < s.end_s]
-    reach_s = _SHORTEST_S / 2 if isinstance(change, MoveBoundary) else MARK_WIDTH_S
+        shown = stretches(before.timeline)
+        times_s += [one.end_s for one in shown if one.start_s <= change.time_s < one.end_s]
+    reach_s = _ROUNDING_S if isinstance(change, MoveBoundary) else MARK_WIDTH_S
     for time_s in times_s:
         for mark in before.marks:
-            if -_SHORTEST_S / 2 < time_s - mark.time_s < reach_s:
+            if -_ROUNDING_S < time_s - mark.time_s < reach_s:
                 return mark
     return None
 
 
-def _changed_mark(before: Marked, mark: OpenMark, change: _AtATime, *, duration_s: float) -> Marked:
-    others = [each for each in before.marks if each != mark]
+def _changed_mark(before: Marked, mark: OpenMark, change: Change, edges_s: set[float]) -> Marked:
+    rest = Marked(before.timeline, [each for each in before.marks if each != mark])
     match change:
         case Rename(_, label):
-            return Marked(before.timeline, [*others, OpenMark(mark.time_s, label)])
+            return Marked(rest.timeline, [*rest.marks, OpenMark(mark.time_s, label)])
         case MoveBoundary(_, to_s):
-            return _moved_mark(Marked(before.timeline, others), mark, to_s, duration_s=duration_s)
-        case Merge(time_s) if time_s < mark.time_s:  # the span before takes it in
-            return Marked(before.timeline, others)
+            to_s = snapped(to_s, edges_s - {mark.time_s})
+            return _moved_mark(rest, mark, to_s, duration_s=max(edges_s))
+        case Paint():
+            return rest
+        case Merge(time_s) if time_s < mark.time_s:  # the stretch before takes it in
+            return rest
     raise UsageError(f"{mark.label} has no end yet; mark its end first")
 
 
 def _moved_mark(rest: Marked, mark: OpenMark, to_s: float, *, duration_s: float) -> Marked:
     """A person's span that ends at the mark goes with it."""
     timeline, from_s, theirs = rest.timeline, mark.time_s, _persons(rest.timeline)
-    ending = next((span for span in theirs if abs(span.end_s - from_s) < _SHORTEST_S / 2), None)
+    ending = next((span for span in theirs if span.end_s == from_s), None)
     taken_s = [(span.start_s, span.end_s) for span in theirs]
-    taken_s += [(other.time_s, other.time_s + MARK_WIDTH_S) for other in rest.marks]
+    taken_s += [(other.time_s, other.time_s + SHORTEST_SPAN_S) for other in rest.marks]
     earliest_s = max((end_s for start_s, end_s in taken_s if start_s < from_s), default=0.0)
     limit_s = min((start_s for start_s, _ in taken_s if start_s > from_s), default=duration_s)
-    to_s = max(min(to_s, limit_s - MARK_WIDTH_S), ending.start_s if ending else earliest_s)
-    if ending and to_s > ending.end_s:
-        timeline = _painted(timeline, ending.end_s, to_s, ending.label)
-    elif ending and to_s < ending.end_s:
-        timeline = _painted(timeline, to_s, ending.end_s, None)
+    latest_s = max(limit_s - SHORTEST_SPAN_S, from_s)
+    to_s = max(min(to_s, latest_s), ending.start_s if ending else min(earliest_s, from_s))
+    if ending and to_s != from_s:
+        label = ending.label if to_s > from_s else None
+        timeline = _painted(timeline, min(from_s, to_s), max(from_s, to_s), label)
     return Marked(timeline, [*rest.marks, OpenMark(to_s, mark.label)])
 
 
-def _persons(spans: Iterable[Span]) -> list[Span]:
-    return [span for span in spans if span.source == "person"]
+def _moved(timeline: Timeline, time_s: float, to_s: float, edges_s: set[float]) -> Timeline:
+    """The time that the boundary passes over takes the label of the side that grows."""
+    if time_s not in edges(timeline):
+        raise UsageError(f"there is no boundary at {format_time(time_s, decimals=3)}")
+    shown = stretches(timeline)
+    before = next((span for span in timeline if span.end_s == time_s), None)
+    after = next((span for span in timeline if span.start_s == time_s), None)
+    growing = before if to_s > time_s else after
+    # A person's span may grow by one frame. Beside a prediction, that frame would be a sliver.
+    is_free = growing is None or growing.source == "person"
+    to_s = snapped(to_s, edges_s - {time_s} if is_free else edges_s)
+    limits_s = edges(shown) | {0.0, max(edges_s)}
+    to_s = max(to_s, max((edge_s for edge_s in limits_s if edge_s < time_s), default=time_s))
+    to_s = min(to_s, min((edge_s for edge_s in limits_s if edge_s > time_s), default=time_s))
+    if to_s == time_s:
+        return timeline
+    passed = Span(min(time_s, to_s), max(time_s, to_s))
+    if growing and (growing.source == "person" or time_s in cuts(timeline)):
+        start_s, end_s = min(growing.start_s, to_s), max(growing.end_s, to_s)
+        grown = replace(growing, start_s=start_s, end_s=end_s)
+        return Timeline([*without(timeline, [grown]), grown])
+    return _painted(timeline, passed.start_s, passed.end_s, growing.label if growing else None)
+
+
+def _split(timeline: Timeline, time_s: float) -> Timeline:
+    _stretch_at(timeline, time_s)
+    return Timeline([*timeline.within(0, time_s), *timeline.within(time_s, timeline.end_s)])
+
+
+def _merged(timeline: Timeline, stretch: Span) -> Timeline:
+    following = next((one for one in stretches(timeline) if one.start_s >= stretch.end_s), None)
+    if following is None:
+        raise UsageError(f"nothing follows {stretch.label!r} to merge it with")
+    if following.start_s - stretch.end_s >= SHORTEST_SPAN_S:
+        raise UsageError(f"a gap follows {stretch.label!r}; drag its end to close that")
+    # Where the label is already right, nobody has said that the prediction is.
+    end_s = following.start_s if following.label == stretch.label else following.end_s
+    return (
+        _painted(timeline, stretch.end_s, end_s, stretch.label)
+        if end_s > stretch.end_s
+        else timeline
+    )
 
 
 def _painted(timeline: Timeline, start_s: float, end_s: float, label: str | None) -> Timeline:
     new = Span(start_s, end_s, label or "")
-    rest = [*timeline.within(0, start_s), *timeline.within(end_s, timeline.end_s)]
-    if label is None:
-        return Timeline(rest)
-    for span in rest.copy():
-        is_same = span.source == "person" and name_key(span.label) == name_key(label)
-        if is_same and (span.end_s == start_s or span.start_s == end_s):
-            rest.remove(span)
-            new = Span(min(new.start_s, span.start_s), max(new.end_s, span.end_s), span.label)
-    return Timeline([*rest, new])
+    return Timeline([*without(timeline, [new]), *([] if label is None else [new])])
 
 
-def _moved(timeline: Timeline, time_s: float, to_s: float, *, duration_s: float) -> Timeline:
-    before = next((span for span in timeline if abs(span.end_s - time_s) < _SHORTEST_S / 2), None)
-    after = next((span for span in timeline if abs(span.start_s - time_s) < _SHORTEST_S / 2), None)
-    bounded = [span for span in (before, after) if span]
-    if not bounded:
-        raise UsageError(f"there is no boundary at {format_time(time_s, decimals=3)}")
-    earlier_s = [span.end_s for span in timeline if span.end_s <= bounded[0].start_s]
-    later_s = [span.start_s for span in timeline if span.start_s >= bounded[-1].end_s]
-    to_s = max(to_s, before.start_s if before else max(earlier_s, default=0.0))
-    end_s = after.end_s if after else min(later_s, default=duration_s)
-    to_s = min(to_s, end_s)
-    moved = _part(before, before.start_s, to_s) if before else []
-    moved += _part(after, to_s, end_s) if after else []
-    timeline = _swapped(timeline, bounded, moved)
-    if before and before.source == "model" and to_s > before.end_s:
-        return _painted(timeline, before.end_s, to_s, before.label)
-    if after and after.source == "model" and to_s < after.start_s:
-        return _painted(timeline, to_s, after.start_s, after.label)
-    return timeline
+def _without_slivers(timeline: Timeline, before: Timeline) -> list[Span]:
+    """What an edit left of a prediction goes to a neighbour, if it is too short to be seen."""
+    spans, untouched = list(timeline), set(before)
+    for sliver in timeline:
+        is_left = sliver.source != "person" and sliver not in untouched and sliver in spans
+        if not is_left or round(sliver.duration_s, 6) >= SHORTEST_SPAN_S:
+            continue
+        spans.remove(sliver)
+        beside = [s for s in spans if sliver.start_s == s.end_s or sliver.end_s == s.start_s]
+        if taker := min(beside, key=lambda span: span.source == "person", default=None):
+            start_s, end_s = min(taker.start_s, sliver.start_s), max(taker.end_s, sliver.end_s)
+            spans[spans.index(taker)] = replace(taker, start_s=start_s, end_s=end_s)
+    return spans
 
 
-def _merged(timeline: Timeline, span: Span) -> Timeline:
-    following = next((each for each in timeline if each.start_s >= span.end_s), None)
-    if following is None:
-        raise UsageError(f"nothing follows {span.label!r} to merge it with")
-    if span.source == "model" and following.label != span.label:
-        return _painted(timeline, span.end_s, following.end_s, span.label)
-    merged = Span(span.start_s, following.end_s, span.label)
-    if span.source == following.source == "model":
-        merged = replace(span, end_s=following.end_s)
-    return _swapped(timeline, [span, following], [merged])
-
-
-def _span_at(timeline: Timeline, time_s: float) -> Span:
-    for span in timeline:
-        if span.start_s <= time_s < span.end_s:
-            return span
+def _stretch_at(timeline: Timeline, time_s: float) -> Span:
+    for stretch in stretches(timeline):
+        if stretch.start_s <= time_s < stretch.end_s:
+            return stretch
     raise UsageError(f"nothing is labelled at {format_time(max(time_s, 0))}")
 
 
-def _part(span: Span, start_s: float, end_s: float) -> list[Span]:
-    return [replace(span, start_s=start_s, end_s=end_s)] if start_s < end_s else []
-
-
-def _swapped(timeline: Timeline, old: list[Span], new: list[Span]) -> Timeline:
-    return Timeline([*(span for span in timeline if span not in old), *new])
+def _persons(spans: Iterable[Span]) -> list[Span]:
+    return [span for span in spans if span.source == "person"]

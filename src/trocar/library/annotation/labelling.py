@@ -7,6 +7,7 @@ from trocar.errors import UsageError
 from trocar.library.annotation.renaming import with_later_names
 from trocar.store import Case, Store
 from trocar.store import labels as stored
+from trocar.store.authorship import authorship
 from trocar.store.revisions import Revision
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
@@ -81,6 +82,7 @@ def restore_labels(
             judged=old.judged,
             action="restored",
             origin=f"restored revision {old.number}",
+            authors=authorship(old),
         )
         stored.choose_reference(store, found, restored)
         return replace(restored, is_reference=True)
@@ -91,7 +93,21 @@ def choose_reference(
 ) -> None:
     """Make one person's set the one that is shown, trained on and scored against."""
     found = store.cases[case]
-    stored.choose_reference(store, found, _set_of(store, found, track, annotator))
+    with store.catalogue.writing():
+        chosen = _set_of(store, found, track, annotator)
+        if not chosen.is_reference:
+            stored.write(  # so that the history says who chose it
+                store,
+                found,
+                chosen.track,
+                chosen.timeline,
+                annotator=chosen.annotator,
+                marks=chosen.marks,
+                judged=chosen.judged,
+                action="chosen",
+                even_if_same=True,
+            )
+            stored.choose_reference(store, found, chosen)
 
 
 def _set_of(store: Store, case: Case, track: str, annotator: str | None) -> Revision:

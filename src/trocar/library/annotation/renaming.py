@@ -11,6 +11,7 @@ from trocar.library.colours import hand_on_colour
 from trocar.privacy.stretches import INSIDE
 from trocar.store import Case, Store, former_names
 from trocar.store import labels as stored
+from trocar.store.authorship import authorship
 from trocar.store.revisions import OpenMark, Revision
 from trocar.timeline import PHASE_TRACK, Span, Timeline
 
@@ -117,6 +118,7 @@ def _write_renamed(
         action="renamed",
         origin=f"renamed {', '.join(names)} to {to}",
         respell=False,
+        authors=authorship(new),
     )
 
 
@@ -124,6 +126,7 @@ def _renamed(revision: Revision, names: Collection[str], *, to: str) -> Revision
     def relabelled(span: Span) -> Span:
         return replace(span, label=to) if span.label in names else span
 
+    keys = dict.fromkeys(map(name_key, names), name_key(to))
     spans: list[Span] = []
     for before, span in pairwise([None, *revision.timeline]):
         new = relabelled(span)
@@ -142,4 +145,8 @@ def _renamed(revision: Revision, names: Collection[str], *, to: str) -> Revision
         timeline=Timeline(dict.fromkeys(spans)),
         marks=tuple(OpenMark(m.time_s, to) if m.label in names else m for m in revision.marks),
         judged=Timeline(map(relabelled, revision.judged)).joined(touching=False),
+        inherited={
+            author: Timeline(replace(s, label=keys.get(s.label, s.label)) for s in its).joined()
+            for author, its in revision.inherited.items()
+        },
     )

@@ -39,7 +39,8 @@ def doubts(store: Store, case: str | Case) -> Timeline:
     # Confidence flickers about the threshold, and a person wants few places to look at.
     padded = (replace(span, end_s=span.end_s + _JOINED_GAP_S) for span in unsure)
     joined = [replace(s, end_s=s.end_s - _JOINED_GAP_S) for s in Timeline(padded).joined()]
-    return without(joined, labels.truth(store, found, track=PHASE_TRACK).get(PHASE_TRACK, ()))
+    said = labels.find(store, found, PHASE_TRACK)
+    return without(joined, [*said.by_people, *said.judged] if said else ())
 
 
 def review_queue(store: Store, *, procedure: str | None = None) -> list[ReviewItem]:
@@ -72,7 +73,10 @@ def label_status(one: CaseTimeline) -> LabelStatus:
         return "partly"
     if not saved:
         return "predicted" if one.timeline else "none"
-    if sum(span.duration_s for span in saved) < _DONE_SHARE * one.case.duration_s:
+    if (
+        sum(span.duration_s for span in (*saved, *one.left_empty))
+        < _DONE_SHARE * one.case.duration_s
+    ):
         return "partly"
     return "person" if all(span.source == "person" for span in saved) else "accepted"
 
@@ -82,7 +86,7 @@ def _waiting(one: CaseTimeline) -> ReviewItem:
     guessed = set(one.timeline) - set(one.labelled)
     wrong_s = {span: span.duration_s * (1 - (span.confidence or 0)) for span in guessed}
     if not wrong_s:
-        need = 1 - sum(span.duration_s for span in one.labelled) / duration_s
+        need = 1 - sum(span.duration_s for span in (*one.labelled, *one.left_empty)) / duration_s
         reason = f"{need:.0%} of it is not labelled." if one.labelled else "It has no phases yet."
         return ReviewItem(name, need, reason, min(one.labelled.end_s, duration_s))
     worst = max(wrong_s, key=lambda span: (wrong_s[span], -span.start_s))

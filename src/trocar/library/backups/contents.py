@@ -37,6 +37,7 @@ from trocar.store.migrations import m003_columns_for_meanings as format_1
 from trocar.store.migrations.m009_procedures import procedure_of_models
 from trocar.store.models import ModelEntry
 from trocar.store.revisions import Revision, encode_spans
+from trocar.store.signatures import Signature
 from trocar.store.withdrawals import Mark
 from trocar.timeline import Timeline
 from trocar.video.motion_hash import MotionHash
@@ -53,7 +54,8 @@ _SPANS = TypeAdapter(Annotated[list[tuple[_Seconds, _Seconds, str, float | None,
 
 def _revision(saved: Any) -> Revision:
     spans = _SPANS.validate_python(saved["timeline"])
-    _SPANS.validate_python(saved.get("judged", []))
+    for more in (saved.get("judged", []), *saved.get("inherited", {}).values()):
+        _SPANS.validate_python(more)
     return Revision.decoded(saved | {"timeline": spans})
 
 
@@ -84,6 +86,7 @@ class SavedCase:
     """How each part was read, which its times and boxes go by. Empty if as by Trocar 0.1.0."""
     former_names: Annotated[list[_Name], FailFast()] = field(default_factory=list)
     added_on: date | None = None
+    field_signatures: dict[str, Signature] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # Not left to pydantic, which refuses a path that is not UTF-8.
@@ -93,7 +96,7 @@ class SavedCase:
             raise ValueError("each part has one perceptual hash")
         if self.readings and len(self.readings) != len(self.parts):
             raise ValueError("each part has one reading")
-        if not all(box.is_sound for box, _ in self.boxes):
+        if not all(box.is_sound for box, *_ in self.boxes):
             raise ValueError("a box lies within the picture, and ends after it starts")
 
 
@@ -103,6 +106,7 @@ class SavedNote:
     time_s: _Seconds
     text: str
     shared: bool
+    signature: Signature = field(default_factory=Signature)
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,7 +154,13 @@ def contents_of(store: Store) -> Contents:
             models=[entry for entry in store.models.entries() if entry.origin != "stock"],
             cases=[_saved_case(store, case, added.get(case.id)) for case in store.cases],
             notes=[
-                SavedNote(keys[note.case_id], note.time_s, note.text, note.shared)
+                SavedNote(
+                    keys[note.case_id],
+                    note.time_s,
+                    note.text,
+                    note.shared,
+                    Signature(note.author, note.saved_at),
+                )
                 for note in notes.find(store)
             ],
             collections=[
@@ -183,6 +193,7 @@ def _saved_case(store: Store, case: Case, added_on: date | None) -> SavedCase:
         formers=former_cases.of_case(store, case),
         boxes=boxes.of_case(store, case),
         readings=list(case.readings),
+        field_signatures=fields.signatures(store, case),
         former_names=former_names.of_case(store, case),
     )
 

@@ -23,6 +23,7 @@ from trocar.store import (
 )
 from trocar.store.label_merging import add_history, joined_history
 from trocar.store.retiming import Retiming
+from trocar.store.signatures import Signature
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +75,7 @@ def restore_work(store: Store, contents: Contents, matches: Sequence[MatchedCase
     with store.catalogue.writing():
         told = restore_cases(store, contents, matches)
         saved_notes = (
-            (one.case, one.retiming.start(note.time_s), note.text, note.shared)
+            (one.case, one.retiming.start(note.time_s), note.text, note.shared, note.signature)
             for note in contents.notes
             if (one := by_fingerprint.get(note.fingerprint))
         )
@@ -97,7 +98,7 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[MatchedCas
     for one in sorted(matches, key=lambda one: one.retiming.start(0)):
         by_case.setdefault(one.case.id, []).append(one)
     told: list[str] = []
-    new_fields = []
+    new_fields, signatures = [], []
     with store.catalogue.writing():
         for same in by_case.values():
             case = _named_as_saved(store, same[0])
@@ -112,6 +113,7 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[MatchedCas
                 if name_key(stays) != name_key(value):
                     told.append(f"{case.name} keeps its {key} {stays!r}; the backup has {value!r}")
             new_fields.append((case, new))
+            signatures.append((case, {name: _signature_of(name, same) for name in new}))
             told += _restore_endoscopic(store, contents, case, same)
             for one in same:
                 _restore_boxes(store, one)
@@ -120,7 +122,14 @@ def restore_cases(store: Store, contents: Contents, matches: Sequence[MatchedCas
                     store, case, (f.with_parts(one.parts) for f in one.saved.formers)
                 )
         fields.write_all(store, new_fields)
+        for case, by_field in signatures:
+            fields.sign(store, case, by_field)
     return told
+
+
+def _signature_of(field: str, matches: Sequence[MatchedCase]) -> Signature:
+    first = next(one.saved for one in matches if field in one.saved.fields)
+    return first.field_signatures.get(field, Signature())
 
 
 def _named_as_saved(store: Store, one: MatchedCase) -> Case:

@@ -10,6 +10,7 @@ from trocar.labels.names import checked_name, name_key
 from trocar.library.presence.tracks import presence_of
 from trocar.privacy.stretches import joined_by_source, without
 from trocar.store import Case, Store, labels
+from trocar.store.authorship import claimed
 from trocar.timeline import Span, Timeline
 from trocar.training.judged import EVERY, of_label
 
@@ -42,6 +43,7 @@ def judge(store: Store, case: Case, track: str, judgements: Iterable[Judge]) -> 
     with store.catalogue.writing():
         before = labels.find(store, case, track)
         present, judged = (before.timeline, before.judged) if before else (Timeline(), Timeline())
+        said = []
         for one in judgements:
             label = checked_name(one.label, of="label")
             own = [*present.labels, *judged.labels]
@@ -55,7 +57,8 @@ def judge(store: Store, case: Case, track: str, judgements: Iterable[Judge]) -> 
                 )
             present = _with(present, span, is_in=one.present is True)
             judged = _with(judged, span, is_in=one.present is not None)
-        labels.write(store, case, track, present, judged=judged)
+            said.append(span)
+        labels.write(store, case, track, present, judged=judged, authors=claimed(said))
 
 
 def moved_edge(store: Store, case: Case, track: str, move: MoveEdge) -> list[Judge]:

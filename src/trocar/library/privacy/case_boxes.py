@@ -12,6 +12,7 @@ from trocar.progress import Progress, silent
 from trocar.store import Case, Store
 from trocar.store import boxes as stored_boxes
 from trocar.store.boxes import SaidBox
+from trocar.store.signatures import signed
 
 MOST_DRAWN = 1000  # in one case
 
@@ -31,6 +32,8 @@ class ListedBox:
     end_s: float
     hides: bool
     """False once a person has taken it away."""
+    author: str = ""
+    """Who drew it, or last took it away or put it back."""
 
 
 def boxes(
@@ -44,7 +47,7 @@ def boxes(
     text = CaseText(store, found)
     if survey:
         text.survey(progress=progress)
-    return [_listed(*said) for said in _all_boxes(store, found, text)]
+    return [_listed(said) for said in _all_boxes(store, found, text)]
 
 
 def draw_box(
@@ -71,14 +74,14 @@ def draw_box(
     if sum(one.box.kind == "drawn" for one in stored_boxes.of_case(store, found)) >= MOST_DRAWN:
         raise UsageError(f"a case has at most {MOST_DRAWN} drawn boxes")
     stored_boxes.write(store, found, box, hides=True)
-    return _listed(box, True)
+    return _listed(SaidBox(box, True, signed()))
 
 
 def set_box(store: Store, case: str | Case, box_id: str, *, hides: bool) -> None:
     """Take a box away, so that what is under it shows; or put it back."""
     found = store.cases[case]
     listed = _all_boxes(store, found, CaseText(store, found))
-    if not (box := next((box for box, _ in listed if box.id == box_id.lower()), None)):
+    if not (box := next((box for box, *_ in listed if box.id == box_id.lower()), None)):
         raise UsageError(
             f"{found.name} has no box {box_id!r}. A box gets a new id when it grows; "
             "list the boxes again"
@@ -90,7 +93,7 @@ def set_box(store: Store, case: str | Case, box_id: str, *, hides: bool) -> None
 
 def boxes_in_force(store: Store, case: Case, text: CaseText) -> list[Box]:
     """What was drawn or found, less what a person took away."""
-    return [box for box, hides in _all_boxes(store, case, text) if hides]
+    return [box for box, hides, _ in _all_boxes(store, case, text) if hides]
 
 
 def _all_boxes(store: Store, case: Case, text: CaseText) -> list[SaidBox]:
@@ -98,12 +101,12 @@ def _all_boxes(store: Store, case: Case, text: CaseText) -> list[SaidBox]:
     # A found box that was put back is listed as its detector has it now.
     own = [one for one in said if one.box.kind == "drawn" or not one.hides]
     insets = insets_of(store, case) if final_privacy_of(store, case).is_endoscopic else []
-    found = less_dismissed([*text.boxes, *insets], [box for box, hides in said if not hides])
+    found = less_dismissed([*text.boxes, *insets], [one.box for one in said if not one.hides])
     every = [*own, *(SaidBox(box, True) for box in found)]
     return sorted(every, key=lambda one: (one.box.start_s, one.box.top, one.box.left))
 
 
-def _listed(box: Box, hides: bool) -> ListedBox:
-    shown = asdict(box)
+def _listed(said: SaidBox) -> ListedBox:
+    shown = asdict(said.box)
     del shown["appearance"]
-    return ListedBox(id=box.id, hides=hides, **shown)
+    return ListedBox(id=said.box.id, hides=said.hides, author=said.signature.author, **shown)

@@ -1,5 +1,6 @@
 """Routes for cases: the list, one case, its fields, its removal, and the review queue."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ from fastapi import APIRouter, Body, Query
 from trocar.access.view import LibraryView, OpenCase
 from trocar.access.visible import sort_key
 from trocar.library.annotation.edits import MARK_WIDTH_S
+from trocar.library.annotation.history import Authored
 from trocar.library.privacy.hiding import OUTSIDE_TRACK
 from trocar.store import Case
 from trocar.store.cases import printable
@@ -61,6 +63,10 @@ class CaseDetail(CaseSummary):
     can_undo: bool = False
     can_redo: bool = False
     can_undo_import: bool = False
+    is_drafting: bool = False
+    last_edited_version: str | None = None
+    authors: Sequence[Authored] = ()
+    field_authors: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,8 +83,8 @@ class ReviewQueue:
     labelled: int  # how many cases have phases that a person marked
 
 
-def case_detail(view: LibraryView, case: Case) -> CaseDetail:
-    opened = view.open(case)
+def case_detail(view: LibraryView, case: Case, *, apart: bool = False) -> CaseDetail:
+    opened = view.open(case, apart=apart)
     timed = opened.visible.timed
     phases = spans_out(timed.timeline, saved=timed.labelled)
     for at_s, label in timed.marks if view.is_owner else ():  # as wide as an edit may point at
@@ -98,7 +104,7 @@ def case_detail(view: LibraryView, case: Case) -> CaseDetail:
             ),
         ],
         doubts=[Stretch(one.start_s, one.end_s) for one in opened.doubts],
-        notes=[NoteOut.of(opened.visible, note) for note in view.notes(case=case)],
+        notes=[NoteOut.of(opened.visible, note) for note in opened.notes],
         is_endoscopic=opened.privacy.is_endoscopic,
         **_owners_part(case, opened),
     )
@@ -111,7 +117,13 @@ def _owners_part(case: Case, opened: OpenCase) -> dict[str, Any]:
     damage = list(map(printable, case.damage))
     facts = RecordingFacts(paths, case.codec, case.width, case.height, case.frame_rate, damage)
     shown = [Stretch(one.start_s, one.end_s) for one in opened.privacy.shown]
-    return {"recording": facts, "shown": shown, **asdict(opened.edit_state)}
+    return {
+        "recording": facts,
+        "shown": shown,
+        "authors": opened.authors,
+        "field_authors": opened.field_authors,
+        **asdict(opened.edit_state),
+    }
 
 
 @for_anyone.get("/cases")
@@ -130,8 +142,9 @@ def cases(
 
 
 @for_anyone.get("/cases/{case_id}")
-def case(anyone: Anyone, case: PathCase) -> CaseDetail:
-    return case_detail(anyone.view, case)
+def case(anyone: Anyone, case: PathCase, apart: bool = False) -> CaseDetail:
+    """With `apart`, an editor gets their own phases: no prediction, and nobody else's work."""
+    return case_detail(anyone.view, case, apart=apart)
 
 
 @for_editors.patch("/cases/{case_id}/fields", status_code=204)

@@ -22,6 +22,7 @@ class EditBody(Body):
     change: Edit = Field(discriminator="kind")
     track: str = PHASE_TRACK
     version: str = Field(description="The case's, as last seen. An older one gets 409.")
+    apart: bool = Field(False, description="Edit your own set of phases, which nobody else sees.")
 
 
 class RestoreBody(Body):
@@ -31,8 +32,10 @@ class RestoreBody(Body):
 @for_editors.post("/cases/{case_id}/edits")
 def edit(owner: Owner, case: PathCase, body: EditBody) -> CaseDetail:
     settle_colours(owner.library.store, owner.view.last_phase_order)
-    owner.library.edit_labels(case, edit=body.change, track=body.track, version=body.version)
-    return case_detail(owner.view, case)
+    owner.library.edit_labels(
+        case, edit=body.change, track=body.track, version=body.version, apart=body.apart
+    )
+    return case_detail(owner.view, case, apart=body.apart)
 
 
 @for_editors.post("/cases/{case_id}/labels/restore", status_code=204)
@@ -53,6 +56,8 @@ async def import_labels(
     columns: Annotated[str | None, Query(description="As in `start,end,-,label`.")] = None,
     unit: Annotated[str | None, Query(description="s, ms, min, frames, m:ss or h:mm.")] = None,
     fps: float | None = None,
+    track: str | None = None,
+    skip_unknown: bool = False,
 ) -> ImportedLabels:
     """Import the label file in the body. Its `name` may say which case it is for.
 
@@ -69,6 +74,8 @@ async def import_labels(
             columns=columns,
             unit=unit,
             fps=fps,
+            track=track,
+            skip_unknown=skip_unknown,
         )
 
 

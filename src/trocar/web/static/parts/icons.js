@@ -18,6 +18,7 @@ export const ICONS = {
   full: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
   help: "M3 7h18v11H3zM7 11h.01M11 11h.01M15 11h.01M18 11h.01M8 15h8",
   hidden: "M3 12c4-8 14-8 18 0-4 8-14 8-18 0zM5 20L19 4",
+  history: "M4 12a8 8 0 102.5-5.8L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5",
   link: "M10 14l4-4M9 10l-3 3a3.5 3.5 0 005 5l3-3M15 14l3-3a3.5 3.5 0 00-5-5l-3 3",
   markIn: "M13 5H8v14h5M12 12h6",
   markOut: "M11 5h5v14h-5M6 12h6",

@@ -1,9 +1,11 @@
 // The zoomable timeline of a case: what the pointer does. `timeline_drawing.js` paints it.
 
+import { authorsOf } from "./authors.js";
 import { fill, h } from "./dom.js";
 import { clamp, clock, percent } from "./format.js";
 import { picture, pictureUrl, library } from "./library.js";
 import { nearestEdge, spanAt } from "./spans.js";
+import { stretchesOf } from "./stretches.js";
 import { OUTSIDE_TRACK, drawTimeline, layOut } from "./timeline_drawing.js";
 
 const CLOSEST_VIEW_S = 4;
@@ -21,6 +23,7 @@ export class TimelineView {
   #peek = h("div.peek", { hidden: true });
   #thumb = h("div.thumb");
   #stills = new Map();
+  #stillsVersion = "";
   #mayLoadStills = false;
   #isDrawDue = false;
   #pointers = new Map();
@@ -50,7 +53,10 @@ export class TimelineView {
   show(case_) {
     const hiddenOf = (each) =>
       JSON.stringify([each?.is_withheld, each?.tracks.find(({ name }) => name === OUTSIDE_TRACK)]);
-    if (hiddenOf(case_) !== hiddenOf(this.case)) this.#stills.clear();
+    if (this.case && hiddenOf(case_) !== hiddenOf(this.case)) {
+      this.#stills.clear();
+      this.#stillsVersion = `&v=${encodeURIComponent(case_.version)}`; // a page reuses an address's image
+    }
     this.case = case_;
     this.rows = layOut(case_);
     fill(
@@ -98,7 +104,10 @@ export class TimelineView {
       if (this.#stills.size > 400) this.#stills.clear();
       this.#stills.set(
         time_s,
-        h("img", { onload: () => this.draw(), src: pictureUrl(this.case.id, time_s) }),
+        h("img", {
+          onload: () => this.draw(),
+          src: pictureUrl(this.case.id, time_s) + this.#stillsVersion,
+        }),
       );
     }
     const image = this.#stills.get(time_s);
@@ -143,7 +152,7 @@ export class TimelineView {
   #gripAt({ offsetX, offsetY, pointerType }) {
     const track = this.#rowAt(offsetY)?.track;
     if (!track?.is_editable) return null;
-    const time_s = nearestEdge(track.spans, this.timeAt(offsetX));
+    const time_s = nearestEdge(stretchesOf(track.spans), this.timeAt(offsetX));
     const isNear = Math.abs(this.xOf(time_s) - offsetX) <= (GRIP_PX[pointerType] ?? GRIP_PX.mouse);
     return isNear ? { track, time_s } : null;
   }
@@ -233,7 +242,8 @@ export class TimelineView {
     fill(
       this.#peek.lastChild,
       h("strong", `${clock(time_s)}  ${span?.label ?? ""}`),
-      span && h("span.muted", sourceOf(span)),
+      span &&
+        h("span.muted", sourceOf(span, authorsOf(this.case, row?.track?.name ?? "phase", span))),
       note && h("span", note.text),
     );
     this.#peek.hidden = false;
@@ -243,7 +253,7 @@ export class TimelineView {
   }
 }
 
-export function sourceOf({ source, is_accepted, confidence }) {
-  if (source === "person") return "Labelled by a person";
+export function sourceOf({ source, is_accepted, confidence }, authors) {
+  if (source === "person") return `Labelled by ${authors || "a person"}`;
   return `${is_accepted ? "Model, accepted" : "Model"}${confidence == null ? "" : `, ${percent(confidence)} sure`}`;
 }

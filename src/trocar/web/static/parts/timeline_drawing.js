@@ -2,6 +2,7 @@
 
 import { capitalised, clock, tickStep } from "./format.js";
 import { colourOf } from "./library.js";
+import { stretchesOf } from "./stretches.js";
 
 export const PHASE_TRACK = "phase";
 export const OUTSIDE_TRACK = "out-of-body";
@@ -103,16 +104,20 @@ function bars(pen, view, row, theme) {
     dragged?.time_s === time_s;
   const xOf = (time_s) =>
     Math.min(Math.max(view.xOf(isDragged(time_s) ? dragged.to_s : time_s), -4), view.width + 4);
-  const shown = row.spans
-    .map((span) => [span, xOf(span.start_s), xOf(span.end_s)])
-    .filter(([, left, right]) => right > 0 && left < view.width && right > left);
+  const placed = (spans) =>
+    spans
+      .map((span) => [span, xOf(span.start_s), xOf(span.end_s)])
+      .filter(([, left, right]) => right > 0 && left < view.width && right > left);
+  const shown = placed(row.spans);
   const isPhases = row.track?.name === PHASE_TRACK;
   const plain = theme(row.track?.name === OUTSIDE_TRACK ? "danger" : "track");
   const bar = row.label ? 3 : MODEL_BAR_PX;
   pen.fillStyle = theme("raised");
   pen.fillRect(0, top, view.width, height);
+  const stretches = isPhases ? stretchesOf(row.spans) : row.spans;
+  const ends_s = new Set(stretches.map(({ end_s }) => end_s));
   for (const [span, left, right] of shown) {
-    const width = Math.max(right - left - (row.label ? 0 : 1), 1.5);
+    const width = Math.max(right - left - (row.label || !ends_s.has(span.end_s) ? 0 : 1), 1.5);
     pen.fillStyle = isPhases ? colourOf(span.label) : plain;
     if (span.is_open) {
       const half = height / 2;
@@ -126,14 +131,18 @@ function bars(pen, view, row, theme) {
     pen.globalAlpha = 1;
   }
   pen.strokeStyle = plain;
-  for (const span of row.track?.name === OUTSIDE_TRACK ? view.case.shown : (row.track?.absent ?? [])) {
+  for (const span of row.track?.name === OUTSIDE_TRACK
+    ? view.case.shown
+    : (row.track?.absent ?? [])) {
     const left = xOf(span.start_s);
     pen.strokeRect(left + 0.5, top + 0.5, Math.max(xOf(span.end_s) - left - 2, 1), height - 1);
   }
   for (const doubt of isPhases ? view.case.doubts : []) {
     hatch(pen, xOf(doubt.start_s), xOf(doubt.end_s), top, height - MODEL_BAR_PX, theme("text"));
   }
-  for (const [span, left, right] of row.label || (row.track && !isPhases) ? [] : shown) {
+  for (const [span, left, right] of row.label || (row.track && !isPhases)
+    ? []
+    : placed(stretches.map(longestPart))) {
     const x = Math.max(left, 0) + 6;
     const text = fitted(pen, span.label, right - x - 4);
     const y = top + (height - (span.source === "model" ? MODEL_BAR_PX - 2 : 0)) / 2;
@@ -158,6 +167,10 @@ function bars(pen, view, row, theme) {
     pen.fillText(text, x, y + 0.5);
   }
 }
+
+/** A stretch is named once, on its longest part. */
+const longestPart = (stretch) =>
+  stretch.parts?.reduce((a, b) => (b.end_s - b.start_s > a.end_s - a.start_s ? b : a)) ?? stretch;
 
 function hatch(pen, left, right, top, height, colour) {
   pen.save();

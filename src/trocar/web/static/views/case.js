@@ -21,11 +21,16 @@ import { askCollection } from "./collections.js";
 
 export async function showCase(root, { id, params, signal }) {
   const player = new Player(signal);
-  const open = new OpenCase(await api(`cases/${id}`, { signal }), player, signal);
+  const read = (apart) => api(`cases/${id}`, { query: { apart }, signal });
+  let isApart = isOwner() && params.get("apart") === "1";
+  let case_ = await read(isApart);
+  // Whoever is part-way through labelling apart must not be shown the others' labels unasked.
+  if (case_.is_drafting && !params.has("apart")) case_ = await read((isApart = true));
+  const open = new OpenCase(case_, player, signal, isApart);
   const number = (name) =>
     Number.isFinite(parseFloat(params.get(name))) ? parseFloat(params.get(name)) : null;
   player.open(open.case, number("t") ?? 0);
-  open.mark({ in_s: number("in"), out_s: number("out") });
+  open.mark({ in_s: number("in"), out_s: number("out") }, { isFresh: false });
 
   const timeline = new TimelineView(open.case, player, {
     onmove: (track, time_s, to_s, label) =>
@@ -41,7 +46,12 @@ export async function showCase(root, { id, params, signal }) {
   libraryEvents.addEventListener("change", () => open.reload(), { signal });
   addEventListener("focus", () => open.reload(), { signal }); // another tab may have edited it
 
-  const here = () => ({ t: rounded(player.time_s), in: open.marks.in_s, out: open.marks.out_s });
+  const here = () => ({
+    t: rounded(player.time_s),
+    in: open.marks.in_s,
+    out: open.marks.out_s,
+    apart: isApart ? 1 : params.get("apart"),
+  });
   const keepAddress = () => signal.aborted || remember(`case/${id}`, here());
   const keeping = setInterval(
     () =>
@@ -73,7 +83,7 @@ export async function showCase(root, { id, params, signal }) {
     markIn: () => open.mark({ in_s: player.time_s }),
     markOut: () => open.mark({ out_s: player.time_s }),
     clearMarks: () => open.mark({ in_s: null, out_s: null }),
-    toPhase: (direction) => player.skip(open.case.phases, direction),
+    toPhase: (direction) => player.skip(open.stretches, direction),
     fullScreen: () =>
       document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen(),
   };
@@ -223,9 +233,9 @@ function sidePanel(open, signal) {
   const tabs = h("div.tabs");
   const panels = {
     Phases: phasesPanel(open, signal),
-    Tools: presencePanel(open),
-    Notes: notesPanel(open, signal),
-    ...(isOwner() && { Privacy: withBoxes(outsidePanel(open, signal), open, signal) }),
+    ...(!open.isApart && { Tools: presencePanel(open), Notes: notesPanel(open, signal) }),
+    ...(isOwner() &&
+      !open.isApart && { Privacy: withBoxes(outsidePanel(open, signal), open, signal) }),
     Details: detailsPanel(open),
   };
   function choose(chosen) {
@@ -236,23 +246,23 @@ function sidePanel(open, signal) {
     tabs,
     Object.keys(panels).map((name) => h("button", { onclick: () => choose(name) }, name)),
   );
-  choose(open.case.is_withheld && !library.phases.length ? "Privacy" : "Phases");
+  choose(panels.Privacy && open.case.is_withheld && !library.phases.length ? "Privacy" : "Phases");
   return h("aside.side", tabs, Object.values(panels));
 }
 
 function exportChoices(open) {
-  const { id, duration_s, phases } = open.case;
+  const { id, duration_s } = open.case;
   const span = open.spanAt();
   const choice = (title, stretches) => ({
     title,
-    moments: stretches.map((stretch) => ({ ...stretch, case_id: id })),
+    moments: stretches.map(({ start_s, end_s }) => ({ start_s, end_s, case_id: id })),
   });
   return [
     choice(open.marked ? "The marked stretch" : "Around this moment", [open.moment()]),
     span &&
       choice(
         `The phase ${span.label}`,
-        phases.filter((each) => each.label === span.label && !each.is_open),
+        open.stretches.filter((each) => each.label === span.label && !each.is_open),
       ),
     choice("The whole case", [{ start_s: 0, end_s: duration_s }]),
   ].filter(Boolean);

@@ -8,7 +8,7 @@ import { clamp, stretch } from "../parts/format.js";
 /**
  * @typedef {{left: number, top: number, right: number, bottom: number}} Edges
  * @typedef {Edges & {id: string, kind: "text" | "inset" | "drawn", start_s: number,
- *   end_s: number, hides: boolean}} Box
+ *   end_s: number, hides: boolean, author: string}} Box
  * @typedef {import("./case_state.js").OpenCase} CaseState
  * @typedef {CaseState & {player: import("../parts/player.js").Player}} OpenCase
  */
@@ -60,7 +60,11 @@ export function withBoxes(panel, open, signal) {
       !isSurveyed && h("li.callout", "This case has not been looked at for text yet."),
       now.map((box, at) => row(box, frames[at])),
       isSurveyed && !now.length && h("li.muted", "No box at this moment."),
-      next && h("li", button("Go to the next box", () => player.seek(next.start_s))),
+      next &&
+        h(
+          "li",
+          button("Go to the next box", () => player.seek(next.start_s)),
+        ),
     );
   }
 
@@ -85,7 +89,12 @@ export function withBoxes(panel, open, signal) {
     return h(
       "li",
       { onpointerenter: point, onpointerleave: leave },
-      h("span.grow", h("span.time", stretch(box)), " ", h("span.muted", KINDS[box.kind])),
+      h(
+        "span.grow",
+        h("span.time", stretch(box)),
+        " ",
+        h("span.muted", KINDS[box.kind], h("span.signature", box.author)),
+      ),
       change,
     );
   }

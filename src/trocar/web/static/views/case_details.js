@@ -11,7 +11,10 @@ export function detailsPanel(open) {
   open.on("case", () => {
     const { id, fields, duration_s, recording } = open.case;
     const facts = [
-      ...Object.entries(fields).map(([name, value]) => [capitalised(name), value]),
+      ...Object.entries(fields).map(([name, value]) => [
+        capitalised(name),
+        [value, h("span.signature", open.case.field_authors[name])],
+      ]),
       ["Duration", clock(duration_s)],
       ...(recording
         ? [

@@ -1,5 +1,6 @@
 // The notes pinned to a case.
 
+import { signature } from "../parts/authors.js";
 import { askText, button, checkbox, fill, h, iconButton, openForm } from "../parts/dom.js";
 import { clock, rounded } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
@@ -39,7 +40,8 @@ export function notesPanel(open, signal) {
   );
 }
 
-function noteRow(open, { id, time_s, text, shared }) {
+function noteRow(open, note) {
+  const { id, time_s, text, shared } = note;
   const remove = () =>
     openForm("Delete this note?", h("p", text), {
       action: "Delete",
@@ -52,7 +54,7 @@ function noteRow(open, { id, time_s, text, shared }) {
       "button.grow",
       { onclick: () => open.player.seek(time_s) },
       h("span.time.muted", clock(time_s)),
-      h("span", text),
+      h("span", text, h("span.signature", signature(note))),
     ),
     isOwner() && [
       iconButton(

@@ -1,5 +1,6 @@
 // What is hidden of a case, and the owner's say in it.
 
+import { authorsOf } from "../parts/authors.js";
 import { button, checkbox, fill, h, openForm, toast } from "../parts/dom.js";
 import { clock, stretch } from "../parts/format.js";
 import { startJob } from "../parts/jobs.js";
@@ -70,6 +71,11 @@ export function outsidePanel(open, signal) {
             h(
               "span.muted",
               `${clock(span.end_s - span.start_s)}, ${span.isShown ? "shown" : span.source === "person" ? "marked" : "detected"}`,
+              span.source !== "model" &&
+                h(
+                  "span.signature",
+                  authorsOf(open.case, OUTSIDE_TRACK, { ...span, label: undefined }),
+                ),
             ),
           ),
           span.isShown

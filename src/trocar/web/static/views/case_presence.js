@@ -1,6 +1,7 @@
 // @ts-check
 // A case's tools, events and tags: what is there now, and for the owner, the say in it.
 
+import { authorsOf } from "../parts/authors.js";
 import { askText, button, fill, h, iconButton, select, toast } from "../parts/dom.js";
 import { capitalised, clock, percent } from "../parts/format.js";
 import { isOwner } from "../parts/library.js";
@@ -76,11 +77,15 @@ function labelRow(open, track, label) {
     all.filter((span) => span.label === label),
   );
   const state = h("span.chip");
+  const author = h("span.author.clipped");
   function update() {
     const span = open.player.spanIn(spans);
     const guess = span?.confidence == null ? "model" : `model, ${percent(span.confidence)}`;
-    const said = open.player.spanIn(absent) ? "absent" : "";
-    state.textContent = span ? (span.source === "person" ? "present" : guess) : said;
+    const said = span?.source === "person" ? span : !span && open.player.spanIn(absent);
+    const { time_s } = open.player;
+    const here = { start_s: time_s, end_s: time_s + 0.001, label };
+    state.textContent = said ? (span ? "present" : "absent") : span ? guess : "";
+    author.textContent = said ? authorsOf(open.case, track.name, here) : "";
     state.hidden = !state.textContent;
   }
   function next() {
@@ -96,6 +101,7 @@ function labelRow(open, track, label) {
       "button.grow",
       { onclick: next, title: `Go to the next ${label}` },
       h("span.grow.clipped", label),
+      author,
       state,
       h("span.time.muted", clock(lengthOf(spans))),
     ),

@@ -4,6 +4,7 @@ import { api, send } from "../parts/api.js";
 import { h, openForm, toast, Watched } from "../parts/dom.js";
 import { clamp, rounded } from "../parts/format.js";
 import { library, refreshLibrary } from "../parts/library.js";
+import { runningAt, stretchesOf } from "../parts/stretches.js";
 import { PHASE_TRACK } from "../parts/timeline_drawing.js";
 
 const USUAL_MOMENT_S = 10;
@@ -34,10 +35,18 @@ export class OpenCase extends Watched {
   marks = { in_s: null, out_s: null };
   #saving = Promise.resolve();
   #failures = 0;
+  #areMarksFresh = false; // set by hand here, and not left in the address by a search
 
-  constructor(case_, player, signal) {
+  /** With `isApart`, the case holds the user's own phases and nobody else's. */
+  constructor(case_, player, signal, isApart) {
     super();
-    Object.assign(this, { case: case_, player, signal });
+    Object.assign(this, {
+      case: case_,
+      stretches: stretchesOf(case_.phases),
+      player,
+      signal,
+      isApart,
+    });
   }
 
   /** Calls `listener` whenever what lies under the playhead may have changed. */
@@ -56,13 +65,11 @@ export class OpenCase extends Watched {
 
   /** The phase that has begun before the playhead, and that the next mark will end. */
   get running() {
-    const span = this.case.phases.findLast(
-      ({ start_s, source }) => source === "person" && start_s <= this.player.time_s + 0.001,
-    );
-    return span?.is_open ? span : undefined;
+    return runningAt(this.case.phases, this.player.time_s);
   }
 
-  mark(changes) {
+  mark(changes, { isFresh = true } = {}) {
+    this.#areMarksFresh = isFresh;
     const marks = { ...this.marks };
     for (const [name, time_s] of Object.entries(changes)) {
       marks[name] = time_s == null ? null : rounded(clamp(time_s, 0, this.case.duration_s));
@@ -78,6 +85,16 @@ export class OpenCase extends Watched {
   get marked() {
     const { in_s, out_s } = this.marks;
     return in_s != null && out_s != null ? { start_s: in_s, end_s: out_s } : null;
+  }
+
+  /** The marked stretch, for an edit to use up. One left by a search counts only while in it. */
+  takeMarked() {
+    const { marked } = this;
+    const time_s = rounded(this.player.time_s);
+    const isInside = marked?.start_s <= time_s && time_s <= marked?.end_s;
+    if (!marked || !(this.#areMarksFresh || isInside)) return null;
+    this.mark({ in_s: null, out_s: null });
+    return marked;
   }
 
   /** What "this moment" means: the marks, the in mark up to now, or a stretch around now. */
@@ -97,14 +114,19 @@ export class OpenCase extends Watched {
   /**
    * Edits are sent one at a time, each naming the version that the one before it made. Those that
    * wait behind one that fails are dropped: they were meant for a timeline that never came about.
+   * `change` may be a function that gives one, or nothing, when its turn comes.
+   * Resolves to true once it is saved.
    */
   edit(change, track = PHASE_TRACK) {
     const failuresSeen = this.#failures;
     const madeAt_s = this.player.time_s;
     return this.#inTurn(async () => {
       if (failuresSeen !== this.#failures) return;
+      const wanted = typeof change === "function" ? change() : change;
+      if (!wanted) return;
       try {
-        await this.#show(await this.#save({ track, change }));
+        await this.#show(await this.#save({ track, change: wanted, apart: this.isApart }));
+        return true;
       } catch (error) {
         try {
           if (error.status === CONFLICT) await this.#fetch();
@@ -125,11 +147,16 @@ export class OpenCase extends Watched {
 
   /** While the server cannot save, the video stops and the person chooses whether to try again. */
   async #save(order) {
-    for (;;) {
+    const { id, version } = this.case;
+    for (let isRetry = false; ; isRetry = true) {
       try {
-        const { id, version } = this.case;
         return await send("POST", `cases/${id}/edits`, { ...order, version });
       } catch (error) {
+        if (isRetry && error.status === CONFLICT) {
+          // The first try may have been saved, and only its answer lost.
+          const fresh = await this.#read();
+          if (fresh.last_edited_version === version) return fresh;
+        }
         if (!mayPass(error)) throw error;
         this.player.video.pause();
         if (this.signal.aborted) toast(error.message, { isError: true });
@@ -157,8 +184,11 @@ export class OpenCase extends Watched {
   }
 
   async #fetch() {
-    if (!this.signal.aborted)
-      await this.#show(await api(`cases/${this.case.id}`, { signal: this.signal }));
+    if (!this.signal.aborted) await this.#show(await this.#read());
+  }
+
+  #read() {
+    return api(`cases/${this.case.id}`, { query: { apart: this.isApart }, signal: this.signal });
   }
 
   async #show(case_) {
@@ -166,6 +196,7 @@ export class OpenCase extends Watched {
     const known = new Set(library.phases.map(({ label }) => label));
     if (case_.phases.some(({ label }) => !known.has(label))) await refreshLibrary();
     this.case = case_;
+    this.stretches = stretchesOf(case_.phases);
     this.dispatchEvent(new Event("case"));
   }
 }

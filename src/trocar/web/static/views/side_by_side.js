@@ -6,10 +6,13 @@ import { clamp, clock } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { legend, ribbon, swatch } from "../parts/library.js";
 import { Player, playButton, playerKeys, speedMenu, timeReadout } from "../parts/player.js";
+import { stretchesOf } from "../parts/stretches.js";
 
 const WORTH_A_SEEK_S = 1.5;
 const SLOWEST = 0.0625;
 const FASTEST = 16;
+
+const phasesOf = (case_) => stretchesOf(case_.phases.filter((span) => !span.is_open));
 
 export async function showSideBySide(root, { params, signal }) {
   const ids = [params.get("first"), params.get("second")];
@@ -43,7 +46,7 @@ export async function showSideBySide(root, { params, signal }) {
       ? leader.seek(across(time_s, inStep.second_s, inStep.first_s).time_s)
       : follower.seek(time_s);
   follower.element.onclick = () => (isInStep ? leader : follower).toggle();
-  const toPhase = (direction) => leader.skip(cases[0].phases, direction);
+  const toPhase = (direction) => leader.skip(phasesOf(cases[0]), direction);
   bindKeys(
     "Side by side",
     [
@@ -112,10 +115,11 @@ function half(case_, player, seek) {
     "aria-label": `Position in ${case_.case}`,
     oninput: () => seek(slider.valueAsNumber),
   });
+  const phases = phasesOf(case_);
   let shown = null;
   player.on("time", () => {
     slider.value = player.time_s;
-    const span = player.spanIn(case_.phases);
+    const span = player.spanIn(phases);
     if (span === shown) return;
     shown = span;
     fill(
