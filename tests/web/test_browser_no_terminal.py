@@ -72,6 +72,20 @@ def test_rename_import_and_back_up(ward, page, tmp_path):
         page.get_by_role("link", name="Download").click()
     assert b'"Second"' in zipfile.ZipFile(downloading.value.path()).read("backup.json")
 
+    downloading.value.save_as(tmp_path / "backup.zip")
+    library.remove_collection(library.collection("Closing").id)
+    choose(page, "Choose a backup", tmp_path / "backup.zip")
+    press(page, "Restore")
+    expect(page.get_by_text("Done: 3 of 3 cases restored")).to_be_visible()
+    assert len(library.collection("Closing").moments) == 2
+
+    library.set_fields("Second", {"footage": "drawn"})
+    page.get_by_role("navigation").get_by_text("Library").click()
+    press(page, "Remove the demo")
+    press(page, "Remove")
+    expect(page.locator(".case-card")).to_have_count(2)
+    assert "Second" not in library.fields()
+
 
 def test_a_double_click_acts_on_one_row(ward, page, tmp_path):
     page.goto(ward.server.owner_url)

@@ -127,7 +127,8 @@ def test_a_worse_model_shows_beside_the_one_before_and_can_be_put_back(ward, pag
         model = replace(stock, about={**stock.about, "estimate": {"mAP": score, "operations": 2}})
         ward.library.use_model(models.save(model, origin="trained").id)
     page.goto(f"{ward.server.owner_url}#/review")
-    expect(page.locator(".scores tbody tr")).to_have_text(["mAP61.558.0\N{MINUS SIGN}3.5"])
+    expect(page.locator(".scores tbody th")).to_contain_text(["above wrong ones (mAP)"])
+    expect(page.locator(".scores tbody td")).to_have_text(["61.5", "58.0", "\N{MINUS SIGN}3.5"])
     page.get_by_role("button", name="Go back to model 2").click()
     expect(page.get_by_role("heading", name="Search: model 2")).to_be_visible()
 

@@ -45,6 +45,7 @@ def test_a_job_that_was_cut_off_starts_again_as_its_new_user_without_a_removed_c
         assert editor.get("/api/jobs").json() == {"jobs": [again]}
     assert [case.name for case in library.cases()] == ["new"]
     assert stored(library) == ""
+    assert "editor-1" in {event.user for event in library.audit() if event.action == "add"}
 
 
 def test_a_backup_goes_with_any_case_and_restores_onto_offered_recordings_only(ward, tmp_path):
