@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 MODES = ("offline", "online")
 
-_HEADLINE = ("accuracy", "precision", "recall", "f1", "jaccard", "edit")
+_HEADLINE = ("accuracy", "precision", "recall", "f1", "f1_ban", "jaccard", "edit")
 _CONFIDENCE_BINS = 10
 _MAPPED_FRAMES = 200  # of each case
 _CASES_A_FIGURE = 10
