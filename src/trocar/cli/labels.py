@@ -226,13 +226,17 @@ def history(case: str, as_json: JsonOption = False, library: LibraryOption = Non
     ]
     if as_json:
         entries = [
-            dict(zip(header, row, strict=True)) | {"action": revision.action}
+            dict(zip(header, row, strict=True))
+            | {"action": revision.action, "author": revision.author}
             for row, revision in zip(rows, revisions, strict=True)
         ]
         print_json({"revisions": entries})
     else:
-        marked = [[*row[:-2], "yes" if row[-2] else "", row[-1]] for row in rows]
-        print_table(header, marked, right=["revision", "spans"])
+        marked = [
+            [*row[:-2], "yes" if row[-2] else "", row[-1], revision.author]
+            for row, revision in zip(rows, revisions, strict=True)
+        ]
+        print_table([*header, "author"], marked, right=["revision", "spans"])
 
 
 @commands.command()
