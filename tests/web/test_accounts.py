@@ -41,7 +41,7 @@ class Site:
         return browser
 
     def events(self):
-        return [(one.user, one.detail) for one in self.library.store.audit_log.newest(99)][::-1]
+        return [(one.user, one.detail) for one in self.library.audit()]
 
 
 @pytest.fixture
