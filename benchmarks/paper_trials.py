@@ -1,7 +1,7 @@
 """What the benchmarks of the paper recipes share: the data, and trials run side by side.
 
 Each trial's result is kept in `--folder`, so a run can be stopped and taken up again, and tables
-are printed from whatever is finished.
+are printed from whatever is finished. With a GPU the recipes run the papers' whole schedules.
 """
 
 import argparse
@@ -22,6 +22,7 @@ import numpy as np
 from benchmarks.search_footage import public_library
 from trocar.cli.terminal import showing_progress
 from trocar.encoder import stock_encoder
+from trocar.encoder.runtime import has_gpu
 from trocar.files import atomically
 from trocar.library.modelling.operations import operations
 from trocar.timeline import PHASE_TRACK
@@ -42,7 +43,8 @@ class Trial:
 
     def file(self, folder: Path) -> Path:
         what = self.dataset, self.fold, self.seed, self.recipe, sorted(self.settings.items())
-        return folder / "results" / hashlib.sha256(repr(what).encode()).hexdigest()[:16]
+        device = " on a GPU" if has_gpu() else ""  # which decides what weights=auto trains
+        return folder / "results" / hashlib.sha256(f"{what}{device}".encode()).hexdigest()[:16]
 
 
 CarryOut = Callable[[Trial, Path, Run], Any]
