@@ -78,6 +78,15 @@ _BY_ROLE = {
         POST /api/uploads
     """,
     "admin": """
+        GET /api/audit
+        GET /api/audit/export
+        GET /api/cases/{case_id}/holders
+        POST /api/cases/{case_id}/withdrawal
+        GET /api/withdrawals
+        DELETE /api/withdrawals/{alias}
+        GET /api/retention
+        PUT /api/retention
+        POST /api/retention/erase
         DELETE /api/cases/{case_id}
         PUT /api/cases/{case_id}/endoscopic
         GET /api/backups/{job_id}

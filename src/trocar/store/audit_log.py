@@ -3,6 +3,7 @@
 import logging
 import sqlite3
 import threading
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -14,6 +15,7 @@ from trocar.errors import LibraryError
 
 MOST_HELD = 100_000  # events kept in memory while the log cannot be written
 _WAIT_FOR_WRITER_S = 10
+_GATHER_S = 0.2  # a write costs as much for many events as for one
 _BATCH = 5000
 _COLUMNS = "time, user, action, alias, detail, interface"
 _SCHEMA = """
@@ -97,6 +99,7 @@ class AuditLog:
             self._write_held()
 
     def _write_behind(self) -> None:
+        time.sleep(_GATHER_S)
         with self._writing:
             self._writer_due.release()  # whatever comes from now on needs another thread
             self._write_held()
@@ -130,17 +133,17 @@ class AuditLog:
 
     def rows(self, wanted: EventFilter) -> Iterator[list[Row]]:
         """Every event that fits, oldest first, in batches: one long read would hold writers up."""
-        time, row_id = wanted.since, 0
+        since, row_id = wanted.since, 0
         while True:
-            source, values = _matching(replace(wanted, since=time))
+            source, values = _matching(replace(wanted, since=since))
             query = f"SELECT {_COLUMNS}, rowid FROM {source} AND (time > ? OR rowid > ?)"
             found = self._query(
-                f"{query} ORDER BY time, rowid LIMIT {_BATCH}", [*values, time, row_id]
+                f"{query} ORDER BY time, rowid LIMIT {_BATCH}", [*values, since, row_id]
             )
             if not found:
                 return
             yield [row[:-1] for row in found]
-            time, row_id = found[-1][0], found[-1][-1]
+            since, row_id = found[-1][0], found[-1][-1]
 
     def users(self) -> list[str]:
         return [row[0] for row in self._query("SELECT DISTINCT user FROM events ORDER BY user")]

@@ -103,13 +103,13 @@ class MotionHash:
     def _offsets_in(self, other: "MotionHash") -> list[float]:
         """The likeliest times in the other at which this one starts. They may be negative."""
         own, theirs = self._changes, other._changes
-        moving = [one.any(axis=1, keepdims=True).astype(np.float64) for one in (own, theirs)]
+        moving = [np.asarray(one.any(axis=1, keepdims=True), float) for one in (own, theirs)]
         needed = max(min(_ENOUGH_S, 0.6 * min(one.sum() for one in moving)), _FEWEST_S)
         shared = np.maximum(_correlation(*moving).round(), 1)
         # By chance the cosines sum to about the root of their number.
         scores = (_correlation(own, theirs) - _ALIKE * shared) / shared**0.5
         scores[shared < needed] = 0
-        offsets_s = []
+        offsets_s: list[float] = []
         while len(offsets_s) < _OFFSETS_TRIED and scores[best := int(scores.argmax())] > 1:
             offsets_s.append(float(best - len(own) + 1))
             scores[max(best - 1, 0) : best + 2] = 0

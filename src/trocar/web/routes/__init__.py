@@ -8,6 +8,7 @@ from fastapi import APIRouter
 
 from trocar.roles import Role
 from trocar.web.routes import (
+    audit,
     boxes,
     cases,
     compare,
@@ -20,6 +21,7 @@ from trocar.web.routes import (
     media,
     naming,
     procedures,
+    retention,
     search,
     session,
     tags,
@@ -47,6 +49,8 @@ _TOPICS = (
     upkeep,
     session,
     users,
+    audit,
+    retention,
 )
 
 

@@ -2,7 +2,9 @@
 // An admin's screens, as tabs under one entry of the menu.
 
 import { h } from "../parts/dom.js";
+import { showAudit } from "./audit.js";
 import { showPeople } from "./people.js";
+import { showRetention } from "./retention.js";
 import { showUpkeep } from "./upkeep.js";
 
 /**
@@ -14,7 +16,12 @@ import { showUpkeep } from "./upkeep.js";
  * By the address `#/admin/NAME`, each screen's title and the function that fills its tab.
  * @type {Record<string, [string, Screen]>}
  */
-const SCREENS = { people: ["People", showPeople], backup: ["Backup", showUpkeep] };
+const SCREENS = {
+  people: ["People", showPeople],
+  audit: ["Audit log", showAudit],
+  retention: ["Retention", showRetention],
+  backup: ["Backup", showUpkeep],
+};
 
 /**
  * @param {HTMLElement} root

@@ -1,10 +1,11 @@
 // A case's fields and recording.
 
 import { send } from "../parts/api.js";
-import { askText, button, checkbox, fill, h, openForm } from "../parts/dom.js";
+import { askText, button, fill, h, openForm } from "../parts/dom.js";
 import { capitalised, clock } from "../parts/format.js";
 import { startJob } from "../parts/jobs.js";
 import { isAdmin, isOwner, library, refreshLibrary } from "../parts/library.js";
+import { askToRemove } from "./case_removal.js";
 
 export function detailsPanel(open) {
   const panel = h("section.panel");
@@ -42,7 +43,7 @@ export function detailsPanel(open) {
           h("span.grow"),
           recording?.paths.length > 1 &&
             button("Undo the join", () => split(open.case), { icon: "split", look: "quiet" }),
-          isAdmin() && button("Remove case", () => remove(open.case), { look: "quiet" }),
+          isAdmin() && button("Remove case", () => askToRemove(open.case), { look: "quiet" }),
         ),
     );
   });
@@ -113,29 +114,6 @@ function split({ id, case: name }) {
       action: "Split",
       async onsubmit() {
         await startJob("split", { case_id: id });
-        location.hash = "#/library";
-      },
-    },
-  );
-}
-
-function remove({ id, case: name }) {
-  const withLabels = checkbox("Even if it has labels or notes");
-  openForm(
-    `Remove ${name}?`,
-    [
-      h(
-        "p",
-        "Its frames, labels and notes are erased from the library. So is its recording, if that was uploaded; any other stays where it is.",
-      ),
-      withLabels,
-    ],
-    {
-      action: "Remove",
-      look: "danger",
-      async onsubmit() {
-        await send("DELETE", `cases/${id}?with_labels=${withLabels.control.checked}`);
-        await refreshLibrary();
         location.hash = "#/library";
       },
     },
