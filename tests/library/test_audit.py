@@ -82,6 +82,7 @@ def test_a_viewing_is_one_event_and_leaves_the_catalogue_alone(library, alias, m
     with serving(library) as server, client_of(f"{server.url}?token={token}") as client:
         for path in ("", "/playback", "/pieces/0", "/pieces/1", "/picture?t=1"):
             assert client.get(f"/api/cases/{alias}{path}").is_success
+    assert not library.audit(action="search")  # a server warms up by searching
     seen = library.audit(user="EDITOR-1")
     assert [(one.action, one.case) for one in seen if one.case] == [("view", alias)]
 

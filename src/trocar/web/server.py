@@ -20,6 +20,7 @@ from trocar.jobs.queue import JobQueue
 from trocar.jobs.surveyor import Surveyor
 from trocar.jobs.theatre import Theatre
 from trocar.library.accounts.addresses import open_addresses, shared_url
+from trocar.library.search.searching import search
 from trocar.library.verbs import Library
 from trocar.roles import OWNER, VIEWER
 from trocar.store.served_files import ServedFiles
@@ -56,10 +57,10 @@ class Server:
         """Load what the first search and the first playback would wait for."""
         import trocar.video.cutting_mp4  # noqa: F401
 
-        library = self._services.library
+        store = self._services.library.store  # not its verb, which would log a search
         with suppress(TrocarError):
             for one in self._services.view.cases().all[:1]:
-                library.search(one.timed.case, start=0, top=1)
+                search(store, one.timed.case, start=0, top=1)
         gc.freeze()  # or each full collection walks every case, and holds up a request by 0.2 s
 
     def stop(self) -> None:
