@@ -11,6 +11,14 @@ from tests.serving import JANE, RICHARD, serving
 from trocar import Span
 from trocar.jobs.kinds import Add
 
+# Of the filmstrip of a case of 20 s, at a time.
+BRIGHTNESS = """(time_s) => {
+    const canvas = document.querySelector(".timeline canvas");
+    const x = ((time_s + 0.3) / 20) * canvas.width;
+    const [red, green, blue] = canvas.getContext("2d").getImageData(x, 44, 1, 1).data;
+    return Math.max(red, green, blue);
+}"""
+
 
 def choose(page, button, file):
     with page.expect_file_chooser() as choosing:
@@ -57,6 +65,14 @@ def test_rename_import_and_back_up(ward, page, tmp_path):
     press(page, "Import")
     expect(page.locator(".case-card", has_text="Second")).to_contain_text("Surgeon B")
 
+    rows = "case,label,start,end\nSecond,Wash,0,5\nElsewhere,Wash,0,5\n"
+    dialog = choose(page, "Import labels", saved(tmp_path / "all.csv", rows))
+    dialog.get_by_label("Leave out the rows that fit no case").check()
+    press(page, "Import")
+    press(page, "Replace")
+    expect(page.get_by_text("Labelled Second.")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_have_count(1)
+    close_dialog(page)
     library.clear_labels("Second")
     chapters = "WEBVTT\n\n00:01.000 --> 00:04.000\nRinse\n"
     dialog = choose(page, "Import labels", saved(tmp_path / "chapters.vtt", chapters))
@@ -85,6 +101,29 @@ def test_rename_import_and_back_up(ward, page, tmp_path):
     press(page, "Remove")
     expect(page.locator(".case-card")).to_have_count(2)
     assert "Second" not in library.fields()
+
+
+def test_new_capitals_hold_everywhere_and_a_shown_stretch_gets_its_pictures(ward, page):
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(JANE)}?t=2")
+    page.locator(".timeline canvas").wait_for()
+    page.wait_for_function(f"() => ({BRIGHTNESS})(12) > 60")
+    page.wait_for_function(f"() => ({BRIGHTNESS})(6) < 20")
+    press(page, "Privacy")
+    press(page, "It is inside: show it")
+    page.wait_for_function(f"() => ({BRIGHTNESS})(6) > 60")
+
+    press(page, "Phases")
+    page.keyboard.press("r")
+    page.get_by_label("Now Open").fill("OPEN")
+    press(page, "Rename")
+    expect(page.locator(".span-list li").first).to_contain_text("OPEN")
+    press(page, "Details")
+    press(page, "Edit fields")
+    page.get_by_label("Surgeon").fill("HALSTED")
+    press(page, "Save")
+    expect(page.locator(".facts")).to_contain_text("HALSTED")
+    assert ward.library.phases(RICHARD).labels[0] == "OPEN"
+    assert ward.library.fields()[RICHARD]["surgeon"] == "HALSTED"
 
 
 def test_a_double_click_acts_on_one_row(ward, page, tmp_path):

@@ -128,7 +128,7 @@ def _renamed(revision: Revision, names: Collection[str], *, to: str) -> Revision
 
     keys = dict.fromkeys(map(name_key, names), name_key(to))
     spans: list[Span] = []
-    for before, span in pairwise([None, *revision.timeline]):
+    for before, span in zip([None, *revision.timeline], revision.timeline, strict=False):
         new = relabelled(span)
         # Two phases that a merge has made one are one stretch where they met.
         if (
