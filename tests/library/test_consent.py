@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 from datetime import date
 
@@ -99,3 +100,16 @@ def test_retention_erases_only_what_was_confirmed(library, trocar, tmp_path, mon
     assert [case.name for case in library.cases()] == ["new", "old", "taught"]
     library.restore(tmp_path / "backup.zip")  # which does not start its time anew
     assert [one.dated for one in library.retention().due] == [date(2002, 1, 1)]
+
+
+def test_an_upload_that_a_killed_removal_left_is_erased_and_no_other(library, monkeypatch):
+    uploads = [library.store.cases.uploads.reserve(f"{name}.mp4") for name in ("case", "spare")]
+    for seed, path in enumerate(uploads):
+        os.utime(scenes_clip(path, (0,), seed=seed), (0, 0))
+    library.add(uploads[0])
+    monkeypatch.setattr("trocar.library.removing._erase_traces", lambda *_: None)
+    library.remove("case")
+    assert list(library.store.cases.uploads) == uploads
+    library.check()
+    assert list(library.store.cases.uploads) == uploads[1:]
+    assert not library.store.catalogue.query("SELECT * FROM uploads_to_erase")
