@@ -203,7 +203,7 @@ def _colour_edges(planes: NDArray[np.int16]) -> NDArray[np.bool_]:
     """Steps between equally bright colours, which video and JPEG spread over more rows."""
     redness = planes[0] - planes[2]
     steps = np.abs(redness[4:] - redness[:-4])
-    return steps[4:-4] > np.maximum(steps[:-8], steps[8:]) * 2 + _COLOUR_STEP
+    return np.asarray(steps[4:-4] > np.maximum(steps[:-8], steps[8:]) * 2 + _COLOUR_STEP)
 
 
 def _is_lit(part: Image.Image) -> bool:

@@ -145,8 +145,8 @@ class Decoder:
             except av.FFmpegError:
                 # After an open start, a sound stream too misses pictures from the group before.
                 is_leading = index.times_s[number] < index.times_s[entry]
-                stands_alone = number == entry and not starts_a_refresh(keyframe)
-                if not is_leading and (stands_alone or is_clean_start(keyframe)):
+                stands_alone = number == entry and not starts_a_refresh(keyframe, reader.stream)
+                if not is_leading and (stands_alone or is_clean_start(keyframe, reader.stream)):
                     self._note_fault(number)
                 if strict:
                     raise _StrictCodecError from None

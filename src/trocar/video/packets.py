@@ -58,28 +58,28 @@ def list_packets(container: InputContainer, stream: VideoStream, file: BinaryIO)
     return listed or _as_table(chain(first_rows, rows))
 
 
-def is_clean_start(keyframe: VideoPacket) -> bool:
+def is_clean_start(keyframe: VideoPacket, stream: VideoStream) -> bool:
     """False for an H.264 keyframe that is no IDR: later pictures may name earlier ones."""
-    if keyframe.stream.codec_context.name != "h264":
+    if stream.codec_context.name != "h264":
         return True
-    return any(kind == _IDR for kind, _ in _h264_units(keyframe))
+    return any(kind == _IDR for kind, _ in _h264_units(keyframe, stream))
 
 
-def starts_a_refresh(keyframe: VideoPacket) -> bool:
+def starts_a_refresh(keyframe: VideoPacket, stream: VideoStream) -> bool:
     """Whether an H.264 keyframe is itself predicted from earlier pictures."""
-    if keyframe.stream.codec_context.name != "h264":
+    if stream.codec_context.name != "h264":
         return False
     # In Exp-Golomb codes: the slice starts at macroblock 0, and its type is 0 or 5, which are P.
     return any(
         kind == _SLICE and (first >> 6 == 0b1_1 or first >> 2 == 0b1_00110)
-        for kind, first in _h264_units(keyframe)
+        for kind, first in _h264_units(keyframe, stream)
     )
 
 
-def _h264_units(packet: VideoPacket) -> list[tuple[int, int]]:
+def _h264_units(packet: VideoPacket, stream: VideoStream) -> list[tuple[int, int]]:
     """The type of each unit, and the first byte of its content."""
     content = memoryview(packet)
-    if _has_length_prefixes(packet.stream):
+    if _has_length_prefixes(stream):
         starts = list(_unit_starts(content))
     else:
         starts = [match.end() for match in re.finditer(b"\0\0\1", content)]
