@@ -43,12 +43,15 @@ export async function showAgreement(open, onclose) {
     const scores = h("div.stack");
     const show = (/** @type {number} */ at) => fill(scores, pairScores(pairs[at], goTo));
     const names = pairs.map((one, at) => [at, `${nameOf(one.first)} and ${nameOf(one.second)}`]);
-    if (pairs.length) show(0);
+    // Two named people first: the shared labels may be a corrected prediction.
+    const named = pairs.findIndex((one) => one.first && one.second);
+    const chosen = Math.max(named, 0);
+    if (pairs.length) show(chosen);
     fill(
       body,
       h("ol.history", sets.map(setRow)),
       unfinished.length > 0 && h("p.muted", `Still labelling: ${unfinished.join(", ")}.`),
-      pairs.length > 1 && select("Pair", names, 0, show),
+      pairs.length > 1 && select("Pair", names, chosen, show),
       scores,
       !pairs.length &&
         h(

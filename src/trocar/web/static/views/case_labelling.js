@@ -158,7 +158,8 @@ function finishing(open, nextDoubt) {
     const { phases, labelling, doubts, is_drafting } = open.case;
     const isGuessed = phases.some((/** @type {Span} */ span) => span.source === "model");
     const isDue = open.isApart ? is_drafting : isGuessed || labelling === "partly";
-    check.hidden = !isDue || !phases.length;
+    const isUnended = phases.some((/** @type {Span} */ span) => span.is_open);
+    check.hidden = !isDue || !phases.length || isUnended;
     doubt.hidden = !doubts.length;
     row.hidden = check.hidden && doubt.hidden;
   });
