@@ -44,17 +44,15 @@ def train(operations: Sequence[Operation], settings: Settings, run: Run) -> Mode
     if backbone.weights != "frozen" and settings.encoder_epochs != 0:
         # The checkpoint is named by these settings alone, so that LSTM ablations share it.
         rates = [settings.learning_rate, settings.encoder_learning_rate]
-        method = ["paper-frames", labels, settings.encoder_epochs, settings.batch, rates]
+        name = ["paper-frames", labels, settings.encoder_epochs, settings.batch, rates]
         fit = partial(_fit_encoder, sequence, len(labels), settings, run)
-        encoder, _ = backbone.train_with(fit, operations, run, method=method)
+        encoder, _ = backbone.train_with(fit, operations, run, method=name)
         further: Weights = "last-stage" if settings.weights == "last-stage" else "tuned"
         backbone = Backbone(encoder, further)
     weights = backbone.weights if settings.joint else "frozen"
     backbone = replace(backbone, weights=weights, batch_statistics=False)
-    fit, method = (
-        partial(_fit_lstm, sequence, hmm, settings, run),
-        ["paper-phases", labels, asdict(settings)],
-    )
+    fit = partial(_fit_lstm, sequence, hmm, settings, run)
+    method = ["paper-phases", labels, asdict(settings)]
     encoder, files = backbone.train_with(fit, operations, run, method=method)
     files[HMM_FILE] = safetensors.numpy.save(asdict(hmm))
     metadata = SsmMetadata(
