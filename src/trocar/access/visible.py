@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from trocar.errors import UsageError
-from trocar.labels.field_values import Column, matching, natural_key, parse_filter
+from trocar.labels.field_values import Column, matching, parse_filter
+from trocar.labels.words import NaturalKey, natural_key
 from trocar.library.aliases import neutral_fields
 from trocar.library.annotation.reviewing import LabelStatus, label_status
 from trocar.library.filters import spellings_of
@@ -60,6 +61,11 @@ class VisibleCase:
     def name(self) -> str:
         return self.timed.case.name if self.is_identified else self.timed.alias
 
+    @property
+    def name_order(self) -> NaturalKey:
+        """An alias is a code, so its digits are not read as numbers."""
+        return natural_key(self.name) if self.is_identified else ((), self.name)
+
     @cached_property
     def fields(self) -> Mapping[str, str]:
         fields = self.timed.fields if self.is_identified else neutral_fields(self.timed.fields)
@@ -89,7 +95,7 @@ class VisibleCases:
     """The cases that a role sees at one moment, in the order of the names that it sees."""
 
     def __init__(self, cases: Iterable[VisibleCase] = (), phase_order: Iterable[str] = ()) -> None:
-        self.all = sorted(cases, key=lambda one: one.name.casefold())
+        self.all = sorted(cases, key=lambda one: one.name_order)
         self.phase_order = tuple(phase_order)
         self.by_alias = {one.timed.alias: one for one in self.all}
         self.by_id = {one.timed.case.id: one for one in self.all}
@@ -168,7 +174,7 @@ class VisibleCases:
 
 def sort_key(sort: str, cases: VisibleCases, *, is_owner: bool) -> Callable[[VisibleCase], Any]:
     if sort == "name":
-        return lambda one: one.name.casefold()
+        return lambda one: one.name_order
     if sort == "duration":
         return lambda one: one.timed.case.duration_s
     # Folders are added in the order of their files' names, which viewers must not learn.

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from trocar.labels.words import natural_key
 from trocar.privacy.stretches import joined_by_source
 from trocar.timeline import Timeline
 
@@ -95,7 +96,8 @@ def spreads_of(cases: Sequence[CaseFigures], order: Iterable[str] = ()) -> tuple
 def tool_spreads_of(cases: Sequence[CaseFigures]) -> tuple[Spread, ...]:
     """One for each tool, by name. Its `phase` is the tool's name."""
     having = [case.of_tools() for case in cases if case.tools_s]
-    return spreads_of(having, sorted({tool for case in having for tool in case.phases_s}))
+    tools = {tool for case in having for tool in case.phases_s}
+    return spreads_of(having, sorted(tools, key=natural_key))
 
 
 def model_share_of(cases: Sequence[CaseFigures], phase: str | None = None) -> float:

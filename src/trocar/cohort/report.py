@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cached_property
+from itertools import chain
 
 from trocar.cohort.durations import CaseFigures, Spread
 from trocar.cohort.summary import Cohort, Standing
@@ -44,15 +45,21 @@ class Report:
         }
 
     def rows(self) -> Iterator[list[object]]:
-        """A header, then each case's phases and tools with the cohort's figures beside them."""
-        of_trends = self._trend_cells()
+        """A header, then each case's phases and tools with the cohort's figures beside them.
+
+        A case that was singled out has its rows, and is marked, even if the cohort lacks it.
+        """
+        cases = {one.case: one for one in (*self.cohort.cases, *(s.case for s in self.standings))}
+        further = self._further_cells()
         header = [*CASE_COLUMNS, *(f"cohort_{name}" for name in ("cases", *_OF_THE_COHORT))]
-        yield [*header, "kind", *next(iter(of_trends.values()), {})]
+        columns = list(dict.fromkeys(chain.from_iterable(further.values())))
+        yield [*header, "kind", *columns]
         phases = _cells_of([self.cohort.length, *self.cohort.phases])
         tools = _cells_of(self.cohort.tools)
-        for case in self.cohort.cases:
-            findings = self.findings_by_case.get(case.case, [])
-            more = of_trends.get(case.case, {}).values()
+        of_singled_out = {standing.case.case: standing.findings for standing in self.standings}
+        for case in cases.values():
+            findings = self.findings_by_case.get(case.case) or of_singled_out.get(case.case, ())
+            more = [further[case.case].get(column) for column in columns]
             for phase, of_the_cohort in phases.items():
                 unusual = " ".join(found.text for found in findings if found.phase == phase)
                 if case.seconds(phase) or unusual:
@@ -62,8 +69,8 @@ class Report:
                 if tool in case.tools_s:
                     yield [*_figures(case.of_tools(), tool), "", *of_the_cohort, "tool", *more]
 
-    def _trend_cells(self) -> dict[str, dict[str, object]]:
-        """By case, its group and its place, as far as those were asked for."""
+    def _further_cells(self) -> dict[str, dict[str, object]]:
+        """By case, its group, its place and whether it is singled out, as far as was asked."""
         cells: dict[str, dict[str, object]] = defaultdict(dict)
         if trends := self.cohort.trends:
             for point in trends.points:
@@ -72,6 +79,9 @@ class Report:
                 if trends.against:
                     at = None if point.at is None else f"{point.at:.15g}"
                     cells[point.case]["at"] = point.date or at
+        members = {case.case for case in self.cohort.cases}
+        for case in (standing.case.case for standing in self.standings):
+            cells[case]["singled_out"] = "in the cohort" if case in members else "not in the cohort"
         return cells
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from trocar.cohort.durations import CaseFigures, Spread, spreads_of, tool_spreads_of
 from trocar.errors import UsageError
-from trocar.labels.field_values import Column, column_of, known_field, natural_key
+from trocar.labels.field_values import Column, column_of, known_field
+from trocar.labels.words import natural_key
 
 CASE_NUMBER = "number"
 DATE = "date"
@@ -88,7 +89,7 @@ def trends(
         for name in sorted(by_group, key=order)
         if (length := Spread.of(cases := by_group[name], None))
     )
-    points.sort(key=lambda point: (point.at is None, point.at or 0, point.case))
+    points.sort(key=lambda point: (point.at is None, point.at or 0, natural_key(point.case)))
     return Trends(column.name if column else None, against, groups, tuple(points), tuple(notes))
 
 

@@ -13,7 +13,7 @@ from typing import TypeVar
 from trocar.errors import UsageError
 from trocar.labels.dates import ORDERS, Period, readings
 from trocar.labels.names import name_key, tidy
-from trocar.labels.words import plain_text
+from trocar.labels.words import NaturalKey, natural_key
 
 FieldFilter = Mapping[str, str | Iterable[str]]
 _Case = TypeVar("_Case", bound=Hashable)
@@ -39,10 +39,10 @@ class Column:
         values = sorted(self._readings) if self.holds_dates else ()
         return {value: self._settled(value, self._readings[value]) for value in values}
 
-    def sort_key(self, value: str | None) -> tuple[int, float, list[str | int]]:
+    def sort_key(self, value: str | None) -> tuple[int, float, NaturalKey]:
         """Dates or numbers in their order, then text, then the cases that lack the field."""
         if value is None:
-            return 2, 0, []
+            return 2, 0, natural_key("")
         if (place := self.places.get(value)) is not None:
             return 0, place[0], natural_key(value)
         return 1, 0, natural_key(value)
@@ -150,12 +150,6 @@ def matching(cases: Mapping[_Case, Mapping[str, str]], wanted: FieldFilter) -> s
         fitting = set[str]().union(*(column.fitting(str(value)) for value in either))
         found = {case for case in found if cases[case].get(column.name) in fitting}
     return found
-
-
-def natural_key(text: str) -> list[str | int]:
-    """An order in which `op 9` comes before `op 10`."""
-    parts = re.split(r"([0-9]{1,18})", plain_text(text))
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def _days(period: Period) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from trocar.labels.words import natural_key
 from trocar.library.arguments import named_cases
 from trocar.store import Case, Store, collections, training_sets
 from trocar.store.models import ModelEntry
@@ -37,7 +38,7 @@ def holders(store: Store, case: str | Case | Iterable[str | Case]) -> Holders:
     learnt = set[str]().union(*(training_sets.models_with(store, one) for one in cases))
     recorded, entries = training_sets.every(store), store.models.entries()
     return Holders(
-        sorted({name for one in cases for name in collected.get(one.id, ())}),
+        sorted({name for one in cases for name in collected.get(one.id, ())}, key=natural_key),
         [entry for entry in entries if entry.id in learnt],
         [entry for entry in entries if entry.origin == "trained" and entry.id not in recorded],
     )

@@ -11,6 +11,7 @@ from trocar.cohort import CaseFigures
 from trocar.cohort.summary import count_of_cases
 from trocar.errors import Message
 from trocar.labels.names import some_of
+from trocar.labels.words import natural_key
 from trocar.library.presence.tracks import CasePresence, presence_of_all
 from trocar.library.timelines import CaseTimeline, Timelines, timelines
 from trocar.privacy.stretches import without
@@ -109,7 +110,8 @@ class Mentions:
             unjudged = cases
             for name in its:
                 unjudged = [one for one in unjudged if not one.is_judged(name, self.timelines)]
-            which = some_of(sorted(one.timed.case.name for one in unjudged)) if named else ""
+            cases_named = (one.timed.case.name for one in unjudged)
+            which = some_of(sorted(cases_named, key=natural_key)) if named else ""
             by_count[len(unjudged), which].append(label)
         return [
             Message(

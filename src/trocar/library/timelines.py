@@ -9,6 +9,7 @@ from itertools import chain
 
 from trocar.cohort import CaseFigures
 from trocar.errors import LibraryError
+from trocar.labels.words import natural_key
 from trocar.library.aliases import alias_of
 from trocar.library.phases import CasePhases, predicted_phases
 from trocar.metrics.protocols import first_starts_s, order_of_starts
@@ -63,7 +64,7 @@ class Timelines:
 
     def __init__(self, by_id: Mapping[int, CaseTimeline]) -> None:
         self.by_id = by_id
-        self.cases = tuple(sorted(by_id.values(), key=lambda one: one.case.name.lower()))
+        self.cases = tuple(sorted(by_id.values(), key=lambda one: natural_key(one.case.name)))
         self.damaged = [one for one in self.cases if one.is_damaged]
 
     @cached_property

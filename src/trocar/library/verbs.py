@@ -160,6 +160,7 @@ class Library:
     import_fields = _verb(case_fields.import_fields)
     notes = _verb(teaching.notes)
     add_note = _verb(teaching.add_note)
+    edit_note = _verb(teaching.edit_note)
     share_note = _verb(teaching.share_note)
     remove_note = _verb(teaching.remove_note)
     collections = _verb(teaching.collections)

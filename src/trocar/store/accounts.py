@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from trocar.errors import require_known_format
+from trocar.labels.words import natural_key
 from trocar.permissions import create_private
 from trocar.roles import SHARED_USERS, Role, User
 from trocar.store.database import Database
@@ -41,7 +42,7 @@ _ACCOUNTS = f"""
     SELECT name, role, password_hash IS NOT NULL, coalesce(max(kind = 'token'), 0),
         max(CASE kind WHEN 'invitation' THEN expires_s END), signed_in_s
     FROM users LEFT JOIN credentials ON user = name AND {_UNEXPIRED}
-    GROUP BY name ORDER BY folded
+    GROUP BY name
 """
 _CREDENTIAL = f"""
     SELECT name, role, kind, used_s FROM credentials JOIN users ON user = name
@@ -84,12 +85,12 @@ class Accounts(Database):
             create_private(self.file)
 
     def all(self) -> list[Account]:
-        return [
+        rows = self.query(_ACCOUNTS, {"now": time.time()})
+        accounts = (
             Account(name, role, bool(has_password), bool(has_token), *times)
-            for name, role, has_password, has_token, *times in self.query(
-                _ACCOUNTS, {"now": time.time()}
-            )
-        ]
+            for name, role, has_password, has_token, *times in rows
+        )
+        return sorted(accounts, key=lambda account: natural_key(account.name))
 
     def user(self, folded: str) -> User | None:
         rows = self.query("SELECT name, role FROM users WHERE folded = ?", [folded])

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from trocar.errors import UsageError
+from trocar.labels.words import natural_key
 from trocar.store.catalogue import Catalogue
 from trocar.store.sources import Source
 from trocar.store.uploads import Uploads
@@ -60,7 +61,7 @@ class Cases:
         self.uploads = Uploads(catalogue.file.parent)
 
     def __iter__(self) -> Iterator[Case]:
-        return iter(self._where("1 ORDER BY name"))
+        return iter(sorted(self._where("1"), key=lambda case: natural_key(case.name)))
 
     def __len__(self) -> int:
         return int(self._catalogue.query("SELECT count(*) FROM cases")[0][0])

@@ -6,6 +6,7 @@ from sqlite3 import Row
 
 from trocar.errors import UsageError
 from trocar.labels.names import checked_name, name_key
+from trocar.labels.words import natural_key
 from trocar.store.cases import Case
 from trocar.store.store import Store
 
@@ -37,10 +38,10 @@ def names_by_case(store: Store) -> dict[int, list[str]]:
     """By case id, the collections that hold a moment of it."""
     query = """
         SELECT DISTINCT case_id, name FROM collected_moments
-        JOIN collections ON collections.id = collection_id ORDER BY name
+        JOIN collections ON collections.id = collection_id
     """
     found: dict[int, list[str]] = {}
-    for case_id, name in store.catalogue.query(query):
+    for case_id, name in sorted(store.catalogue.query(query), key=lambda row: natural_key(row[1])):
         found.setdefault(case_id, []).append(name)
     return found
 
@@ -52,8 +53,13 @@ def get(store: Store, name_or_id: str | int) -> Collection:
     raise UsageError(f"there is no collection {name_or_id!r}; the collections are: {known}")
 
 
-def extend(store: Store, name: str, moments: Iterable[_Moment]) -> Collection:
-    """Add moments at the end, making the collection if it is new. None is added twice."""
+def extend(
+    store: Store, name: str, moments: Iterable[_Moment], *, distinct: bool = False
+) -> Collection:
+    """Add moments at the end, making the collection if it is new. None is added twice.
+
+    With `distinct`, nor is one that lies more than half in a moment that the collection had.
+    """
     with store.catalogue.writing() as db:
         if not _find(store, name := checked_name(name, of="collection")):
             db.execute("INSERT INTO collections (name) VALUES (?)", [name])
@@ -61,6 +67,8 @@ def extend(store: Store, name: str, moments: Iterable[_Moment]) -> Collection:
         had = {(one.case_id, one.start_s, one.end_s) for one in collection.moments}
         wanted = dict.fromkeys(_within_case(*moment) for moment in moments)
         new = [moment for moment in wanted if moment not in had]
+        if distinct:
+            new = [moment for moment in new if not _is_mostly_in(collection, *moment)]
         if len(had) + len(new) > MAX_MOMENTS:
             raise UsageError(f"a collection holds at most {MAX_MOMENTS:,} moments")
         last = "SELECT coalesce(max(position), 0) FROM collected_moments WHERE collection_id = ?"
@@ -118,8 +126,17 @@ def _within_case(case: Case, start_s: float, end_s: float) -> tuple[int, float, 
     return case.id, start_s, end_s
 
 
+def _is_mostly_in(collection: Collection, case_id: int, start_s: float, end_s: float) -> bool:
+    return any(
+        min(end_s, one.end_s) - max(start_s, one.start_s) > (end_s - start_s) / 2
+        for one in collection.moments
+        if one.case_id == case_id
+    )
+
+
 def _rows(store: Store) -> list[Row]:
-    return store.catalogue.query("SELECT id, name, shared FROM collections ORDER BY name")
+    rows = store.catalogue.query("SELECT id, name, shared FROM collections")
+    return sorted(rows, key=lambda row: natural_key(row["name"]))
 
 
 def _find(store: Store, name_or_id: str | int) -> Row | None:

@@ -12,6 +12,7 @@ from trocar.clock import format_time
 from trocar.errors import LibraryError, UsageError
 from trocar.labels.annotation import MAX_SPANS
 from trocar.labels.names import OUTSIDE_TRACK, name_key, tidy, track_key, track_name
+from trocar.labels.words import natural_key
 from trocar.privacy.stretches import keeping_hides
 from trocar.store.authorship import Authorship, authorship, carried_over, credited, overlaid
 from trocar.store.cases import Case
@@ -136,9 +137,10 @@ def names(store: Store, *, track: str | None = None) -> dict[str, dict[str, list
     found: dict[str, dict[str, list[int]]] = {}
     query = """
         SELECT DISTINCT track, name, case_id FROM label_names
-        WHERE track = coalesce(?, track) ORDER BY track, key
+        WHERE track = coalesce(?, track)
     """
-    for its_track, name, case_id in store.catalogue.query(query, [track]):
+    rows = store.catalogue.query(query, [track])
+    for its_track, name, case_id in sorted(rows, key=lambda row: (row[0], natural_key(row[1]))):
         found.setdefault(its_track, {}).setdefault(name, []).append(case_id)
     return found
 

@@ -56,6 +56,10 @@ def insert(
         return with_id(store, note_id or 0)
 
 
+def set_text(store: Store, note: Note, text: str) -> None:
+    store.catalogue.execute("UPDATE notes SET text = ? WHERE id = ?", [_checked(text), note.id])
+
+
 def set_shared(store: Store, note: Note, shared: bool) -> None:
     store.catalogue.execute("UPDATE notes SET shared = ? WHERE id = ?", [shared, note.id])
 

@@ -6,7 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-STILL_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+STILL_SUFFIXES = frozenset(
+    {".bmp", ".dib", ".gif", ".png", ".tif", ".tiff", ".webp"}
+    | {".jfif", ".jif", ".jpe", ".jpeg", ".jpg", ".pjp", ".pjpeg"}
+    | {".avif", ".heic", ".heif"}  # not read, but the refusal should speak of pictures
+)
 _LAST_NUMBER = re.compile(r"(.*?)([0-9]{1,18})([^0-9]*)", re.DOTALL)
 # GH020155 is chapter 2 of recording 155. Older cameras go from GOPR0155 to GP010155.
 _CHAPTER = re.compile(

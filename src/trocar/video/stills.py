@@ -13,7 +13,7 @@ from trocar.video.opening import MAX_PIXELS
 from trocar.video.reading import AS_STORED
 from trocar.video.rendering import Renderer, survey_renderer
 
-_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
+_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF")
 
 
 def read_still(path: str | os.PathLike[str]) -> Frame:
@@ -38,7 +38,9 @@ def _read_pixels(path: str | os.PathLike[str]) -> Pixels:
                 upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
             return np.asarray(upright.convert("RGB"))
     except UnidentifiedImageError as error:
-        raise InputError(f"{path}: is not a picture; give one of {', '.join(_FORMATS)}") from error
+        raise InputError(
+            f"{path}: is not a picture that Trocar reads; give one of {', '.join(_FORMATS)}"
+        ) from error
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: the picture is past the limit of 8192x8192") from error
     except (OSError, SyntaxError, ValueError) as error:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trocar.errors import UsageError, code_of
+from trocar.labels.words import natural_key
 from trocar.library.aliases import alias_of
 from trocar.library.annotation.importing import Preview
 from trocar.library.verbs import Library
@@ -129,7 +130,7 @@ def import_files(
         if one.replaced_revision and one.replaced_labels
     ]
     return ImportedLabels(
-        cases=sorted({one.case for one in report.imported}),
+        cases=sorted({one.case for one in report.imported}, key=natural_key),
         notes=[as_sent(line) for line in report.notes + unpaired],
         failures=[as_sent(line) for line in report.failures],
         codes=sorted(set(filter(None, map(code_of, report.notes + report.failures)))),

@@ -30,6 +30,19 @@ def add_note(
     return stored_notes.insert(store, found, time_s=parse_time(time), text=text, shared=shared)
 
 
+def edit_note(store: Store, note_id: int, *, text: str, shared: bool | None = None) -> Note:
+    """Change a note's text. It keeps its author and its moment.
+
+    `shared` changes in the same step, so viewers never read a text that was not meant for them.
+    """
+    with store.catalogue.writing():
+        note = stored_notes.with_id(store, note_id)
+        stored_notes.set_text(store, note, text)
+        if shared is not None:
+            stored_notes.set_shared(store, note, shared)
+        return stored_notes.with_id(store, note_id)
+
+
 def share_note(store: Store, note_id: int, *, shared: bool = True) -> None:
     stored_notes.set_shared(store, stored_notes.with_id(store, note_id), shared)
 
@@ -47,11 +60,17 @@ def collection(store: Store, collection: str | int) -> Collection:
     return stored_collections.get(store, collection)
 
 
-def collect(store: Store, collection: str, *, moments: Iterable[Moment | Mention]) -> Collection:
-    """Add hits, or (case, start, end) triples, to a collection, making it if it is new."""
+def collect(
+    store: Store, collection: str, *, moments: Iterable[Moment | Mention], distinct: bool = False
+) -> Collection:
+    """Add hits, or (case, start, end) triples, to a collection, making it if it is new.
+
+    None is added twice. With `distinct`, nor is one that lies more than half in a moment of the
+    collection: a hit shifts a little from one search to the next.
+    """
     triples = [(m.case, m.start_s, m.end_s) if isinstance(m, Hit | Mention) else m for m in moments]
     found = [(store.cases[case], parse_time(a), parse_time(b)) for case, a, b in triples]
-    return stored_collections.extend(store, collection, found)
+    return stored_collections.extend(store, collection, found, distinct=distinct)
 
 
 def change_collection(

@@ -9,7 +9,7 @@ from dataclasses import replace
 from trocar.errors import TrocarError
 from trocar.labels.names import OUTSIDE_TRACK, name_key
 from trocar.library.audit.calls import Arguments, Entry, Rule
-from trocar.store import Store, collections
+from trocar.store import Store, collections, notes
 
 UNLOGGED = None  # it reads lists, settings or figures, and shows no picture
 LOGS_ITSELF = None  # it may be stopped half way, or its words go by what it finds
@@ -61,6 +61,16 @@ def _collect(store: Store, given: Arguments) -> Entry:
         if collections.get(store, given["collection"]).shared:
             return Entry("access", "added to a shared collection", subjects=("moments",))
     return Entry("edit", "added to a collection", subjects=("moments",))
+
+
+def _edit_note(store: Store, given: Arguments) -> Entry:
+    """New words in a shared note reach viewers, so they are logged as sharing is."""
+    was_shared, shared = notes.with_id(store, given["note_id"]).shared, given.get("shared")
+    if shared or (was_shared and shared is None):
+        return Entry("access", "edited a shared note" if was_shared else "edited and shared a note")
+    if was_shared:
+        return Entry("access", "edited a note, and stopped sharing it")
+    return Entry("edit", "edited a note")
 
 
 def _notes(store: Store, given: Arguments) -> Entry | None:
@@ -129,6 +139,7 @@ RULES: dict[str, Rule] = {
     "import_fields": _on_labels(Entry("edit", "imported fields", lambda report: report.cases)),
     "notes": _notes,
     "add_note": _access_by("shared", {True: "wrote a shared note"}, Entry("edit", "wrote a note")),
+    "edit_note": _edit_note,
     "share_note": _access_by(
         "shared", {True: "shared a note", None: "shared a note", False: "stopped sharing a note"}
     ),

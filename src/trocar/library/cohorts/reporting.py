@@ -81,9 +81,10 @@ def encode_report(
     case_ids: Collection[int] | None = None,
     by: str | None = None,
     against: str | None = None,
+    cases: str | Iterable[str] = (),
 ) -> bytes:
     """What `report` would write to a file."""
-    return _encoded(report(store, case_ids=case_ids, by=by, against=against), format)
+    return _encoded(report(store, case_ids=case_ids, by=by, against=against, cases=cases), format)
 
 
 def _encoded(report: Report, format: str) -> bytes:

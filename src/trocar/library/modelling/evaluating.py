@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from trocar.errors import UsageError
 from trocar.files import scratch_folder
+from trocar.labels.words import natural_key
 from trocar.library.aliases import alias_of
 from trocar.library.arguments import PathLike
 from trocar.library.deriving import explaining_full_disk
@@ -78,7 +79,7 @@ def evaluate_phases(
                 for done, operation in enumerate(fold.test):
                     its("Testing", done, len(fold.test))
                     predictions.append(predict(model, operation, fold=fold.name, seed=seed))
-    predictions.sort(key=lambda one: one.case)
+    predictions.sort(key=lambda one: natural_key(one.case))
     aliases = {one.case: aliases[one.case] for one in predictions}
     return Evaluation(recipe, predictions, protocol, aliases)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from trocar.errors import LibraryError
 from trocar.labels.names import name_key
+from trocar.labels.words import natural_key
 from trocar.library.presence.predicting import Prediction, Predictor, predictors
 from trocar.library.presence.reach import reaches
 from trocar.library.privacy.hiding import Privacy, privacy_by_case_id, privacy_of
@@ -51,7 +52,7 @@ class CasePresence:
         names = {one.track: set(one.labels) for one in self.saved}
         for one in self.predicted:
             names.setdefault(one.track, set()).add(self._spelled(one.track, one.label))
-        return {track: tuple(sorted(names[track], key=name_key)) for track in sorted(names)}
+        return {track: tuple(sorted(names[track], key=natural_key)) for track in sorted(names)}
 
     def is_judged(self, track: str, label: str) -> bool:
         """Whether a person or a model has looked for a label here, so that no span means none."""

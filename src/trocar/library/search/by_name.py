@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from trocar.errors import UsageError
 from trocar.labels.names import MAX_NAME_LETTERS, some_of, tidy
-from trocar.labels.words import squeezed
+from trocar.labels.words import natural_key, squeezed
 from trocar.library.arguments import one_or_many
 from trocar.library.filters import FieldFilter, chosen_ids, spellings_of
 from trocar.library.mentions import NOTE, CaseMentions, Mention, mentions
@@ -77,7 +77,7 @@ def find(
     if not chosen:
         on_note("No case fits these filters.")
     elif not (names or hits):
-        listed = some_of(sorted({label for _, label in known})) or "none yet"
+        listed = some_of(sorted({label for _, label in known}, key=natural_key)) or "none yet"
         on_note(f"No label or note holds {tidy(name)!r}. The labels are: {listed}.")
     for text in index.unjudged_notes(names, chosen):
         on_note(text)

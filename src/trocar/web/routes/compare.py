@@ -93,9 +93,12 @@ def report(
     format: Literal["html", "csv"] = "html",
     by: By = None,
     against: Against = None,
+    case: str | None = None,
 ) -> Response:
-    """The report on the cases that match."""
+    """The report on the cases that match, with the case of this id set against them."""
+    cases = owner.view.cases()
+    chosen = [] if case is None else [cases[case].name]
     content = owner.library.encode_report(
-        format=format, case_ids=owner.view.cases().ids(wanted), by=by, against=against
+        format=format, case_ids=cases.ids(wanted), by=by, against=against, cases=chosen
     )
     return download(content, name=f"report.{format}")

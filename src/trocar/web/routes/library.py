@@ -8,6 +8,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 from trocar.access.visible import VisibleCases
+from trocar.labels.words import natural_key
 from trocar.library.accounts.addresses import shared_token, shared_url
 from trocar.library.annotation.reviewing import DOUBTFUL_BELOW
 from trocar.library.privacy.hiding import library_is_endoscopic
@@ -123,7 +124,7 @@ def _procedures(cases: VisibleCases, *, order: list[str]) -> list[ProcedurePhase
                 taught.add(procedure.name)
     return [
         ProcedurePhases(name, [label for label in order if label in own], name in taught)
-        for name, own in sorted(phases.items())
+        for name, own in sorted(phases.items(), key=lambda item: natural_key(item[0]))
     ]
 
 

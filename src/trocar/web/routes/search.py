@@ -34,6 +34,7 @@ class Found:
     hits: list[HitOut]
     query: MomentOut | None  # None for a file
     notes: list[str]  # such as that some cases were never judged for a phase
+    right: list[MomentOut]  # the moments that were marked right, whether or not they are hits
 
 
 @for_anyone.post("")
@@ -64,6 +65,9 @@ def _found(view: LibraryView, query: Moment | Path, options: SearchOptions) -> F
         HitOut.of(case, hit.start_s, hit.end_s, score=hit.score, same_footage=hit.same_footage)
         for case, hit in view.search(query, options, on_note=notes.append)
     ]
-    if isinstance(query, Path):
-        return Found(hits, None, notes)
-    return Found(hits, MomentOut.of(view.cases()[query.case_id], query.start_s, query.end_s), notes)
+
+    def described(moment: Moment) -> MomentOut:
+        return MomentOut.of(view.cases()[moment.case_id], moment.start_s, moment.end_s)
+
+    asked = None if isinstance(query, Path) else described(query)
+    return Found(hits, asked, notes, list(map(described, options.right)))

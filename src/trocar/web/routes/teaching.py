@@ -24,12 +24,14 @@ class NewNote(Body):
 
 
 class NoteChange(Body):
-    shared: bool
+    text: str | None = None
+    shared: bool | None = None
 
 
 class NewMoments(Body):
     name: str
     moments: list[Moment] = Field(max_length=MAX_MOMENTS)
+    distinct: bool = Field(False, description="Leave out what lies mostly in a moment there.")
 
 
 class CollectionChange(Body):
@@ -76,7 +78,7 @@ class Collections:
 def notes(anyone: Anyone, words: Annotated[str, Query(max_length=200)] = "") -> NotePage:
     cases = anyone.view.cases().by_id
     found = [note for note in anyone.view.notes(words) if note.case_id in cases]
-    found.sort(key=lambda note: cases[note.case_id].name)
+    found.sort(key=lambda note: cases[note.case_id].name_order)
     return NotePage([NoteOut.of(cases[n.case_id], n) for n in found[:_MOST_NOTES]], len(found))
 
 
@@ -86,8 +88,12 @@ def add_note(owner: Owner, case: PathCase, note: NewNote) -> None:
 
 
 @for_editors.patch("/notes/{note_id}", status_code=204)
-def share_note(owner: Owner, note_id: RowId, change: NoteChange) -> None:
-    owner.library.share_note(note_id, shared=change.shared)
+def change_note(owner: Owner, note_id: RowId, change: NoteChange) -> None:
+    """Change a note's text, its sharing, or both in one step."""
+    if change.text is not None:
+        owner.library.edit_note(note_id, text=change.text, shared=change.shared)
+    elif change.shared is not None:
+        owner.library.share_note(note_id, shared=change.shared)
 
 
 @for_editors.delete("/notes/{note_id}", status_code=204)
@@ -104,7 +110,8 @@ def collections(anyone: Anyone) -> Collections:
 @for_editors.post("/collections")
 def collect(owner: Owner, body: NewMoments) -> CollectionOut:
     """Add moments to the collection of this name, making it if it is new."""
-    collection = owner.library.collect(body.name, moments=map(owner.view.resolve, body.moments))
+    moments = map(owner.view.resolve, body.moments)
+    collection = owner.library.collect(body.name, moments=moments, distinct=body.distinct)
     return CollectionOut.of(collection, owner.view.cases())
 
 
