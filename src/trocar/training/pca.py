@@ -7,7 +7,7 @@ import numpy as np
 from trocar.encoder import FeatureRows
 from trocar.training.arrays import Floats
 
-_MOST_EXACT_COLUMNS = 2048  # with more, the covariance matrix takes too long to decompose
+_OVERSAMPLING, _POWER_ITERATIONS = 16, 2
 
 
 def centred_sample(picks: Iterable[tuple[FeatureRows, Iterable[int]]]) -> tuple[Floats, Floats]:
@@ -19,18 +19,29 @@ def centred_sample(picks: Iterable[tuple[FeatureRows, Iterable[int]]]) -> tuple[
     return sample, mean
 
 
-def principal_axes(rows: Floats, count: int, *, seed: int = 0) -> Floats:
-    """The first principal axes, as columns. Those that too few rows leave undefined are zero."""
-    from sklearn.decomposition import PCA
+def spread(grids: Floats) -> Floats:
+    """Each channel's standard deviation over a frame's cells, (frame, channel).
 
+    It says what stands out in the view, as an instrument does, whatever its place or the colours.
+    """
+    return np.asarray(grids.std((1, 2)))
+
+
+def principal_axes(rows: Floats, count: int, *, seed: int = 0) -> Floats:
+    """The first principal axes, as columns. Those that too few rows leave undefined are zero.
+
+    It is Halko et al.'s randomised SVD. Importing scikit-learn's would take longer than running it.
+    """
     axes = np.zeros((rows.shape[1], min(count, rows.shape[1])), np.float32)
     if rows.any():
-        solver = "covariance_eigh" if len(axes) <= _MOST_EXACT_COLUMNS else "randomized"
-        found = min(count, *rows.shape)
-        pca = PCA(
-            found, svd_solver=solver, iterated_power=2, n_oversamples=16, random_state=seed % 2**32
-        )
-        axes[:, :found] = pca.fit(rows).components_.T
+        rows = rows - rows.mean(0)
+        shape = len(rows), min(count + _OVERSAMPLING, *rows.shape)
+        scores = np.random.default_rng(seed).standard_normal(shape, np.float32)
+        for _ in range(_POWER_ITERATIONS + 1):
+            basis = np.linalg.qr(rows.T @ scores)[0]
+            scores = rows @ basis
+        found = basis @ np.linalg.eigh(scores.T @ scores)[1][:, ::-1][:, :count]
+        axes[:, : found.shape[1]] = found
     return axes
 
 

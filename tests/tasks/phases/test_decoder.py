@@ -52,7 +52,14 @@ def test_smoothing_is_the_sum_over_every_path(seed):
     for path in itertools.product(range(states), repeat=frames):
         weight = decoder._start[path[0]] * decoder._end[path[-1]]
         for (state, then), wait_s in zip(itertools.pairwise(path), np.diff(times_s), strict=True):
-            leaves = decoder._leaving(wait_s)[state]
+            leaves = 1 - 1 / (1 + wait_s * STAGES / order.usual_s[state // STAGES])
             weight *= leaves * decoder._jumps[state, then] + (1 - leaves) * (state == then)
         expected[range(frames), path] += weight * evidence[range(frames), path].prod()
     assert decoder.smooth(evidence, times_s) == pytest.approx(expected / expected[0].sum())
+
+
+def test_a_whole_phase_may_pass_between_two_scattered_frames():
+    order = TransitionCounts.counted([timeline("abcd")] * 4, labels="abcd")
+    evidence = evidence_for([0, 2, 3], phases=4, odds=50)
+    beliefs = Decoder(order, pseudocount=1e-8, pace_s=1).smooth(evidence, np.array([5.0, 45, 70]))
+    assert by_phase(beliefs).argmax(1).tolist() == [0, 2, 3]

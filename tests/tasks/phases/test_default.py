@@ -14,8 +14,10 @@ from trocar import Span, Timeline
 from trocar.errors import UsageError
 from trocar.tasks.phases import PHASES, Stream, recognise_online
 from trocar.tasks.phases.default import classifier_training
-from trocar.tasks.phases.default.classifiers import TimeScales
+from trocar.tasks.phases.default.confidence import shared_out
 from trocar.tasks.phases.default.examples import Example
+from trocar.tasks.phases.default.normalisation import RunningNormaliser
+from trocar.tasks.phases.default.time_scales import TimeScales
 from trocar.tasks.phases.evaluation import Evaluation, predict
 from trocar.tasks.trainer import Trainer
 from trocar.training import Run, TunedEncoder, TunedEncoders, limits
@@ -158,6 +160,60 @@ def test_time_counts_in_seconds_whatever_the_frame_rate(murky_model):
     quick_s = np.arange(4 * len(features)) / 4
     quick = PHASES.apply(murky_model, features.repeat(4, 0), quick_s, operation.duration_s)
     assert (quick["classes"][::4] == usual["classes"]).mean() > 0.95
+
+
+def test_scattered_frames_are_recognised_as_well_as_dense_ones(murky_model):
+    def scattered(operation):
+        features = operation.features(None)[::12]
+        return replace(operation, times_s=operation.times_s[::12], features=lambda _: features)
+
+    operations = [murky(seed) for seed in range(100, 120)]
+    dense, sparse = (scores(murky_model, each) for each in (operations, map(scattered, operations)))
+    assert sparse.offline.accuracy > dense.offline.accuracy - 8
+
+
+def test_another_camera_costs_confidence_and_not_accuracy(murky_model):
+    def applied(operation, change):
+        features = change(operation.features(None).astype(np.float32))
+        return PHASES.apply(murky_model, features, operation.times_s, operation.duration_s)
+
+    operations = [murky(seed) for seed in range(100, 110)]
+    usual = [applied(operation, lambda features: features) for operation in operations]
+    other = [applied(operation, lambda features: features / 2 + 1) for operation in operations]
+    usual, other = (
+        {name: np.concatenate([one[name] for one in each]) for name in each[0]}
+        for each in (usual, other)
+    )
+    assert (usual["classes"] == other["classes"]).mean() > 0.85
+    assert other["confidence"].mean() < usual["confidence"].mean() - 0.1
+
+
+def test_the_other_phases_share_what_confidence_leaves_by_their_posteriors():
+    posteriors, classes = np.tile([0.6, 0.3, 0.1, 0], (2, 1)), np.zeros(2, int)
+    sure, unsure = shared_out(np.array([0.8, 0.26]), posteriors, classes)
+    assert sure == pytest.approx([0.8, 0.15, 0.05, 0])
+    assert (unsure[0], unsure.sum()) == pytest.approx((0.26, 1))
+    assert (np.diff(unsure) < 0).all()
+
+
+def test_normalising_online_does_not_depend_on_how_the_frames_arrive():
+    random, scales = np.random.default_rng(0), TimeScales(1, 20, 100, pace_s=1, drift_s=15)
+    times_s, rows = random.exponential(3, 90).cumsum(), random.normal(2, 1, (90, 4))
+    in_pieces = RunningNormaliser(scales)
+    pieces = [in_pieces.add(times_s[at], rows[at]) for at in np.split(np.arange(90), [1, 2, 40])]
+    assert np.vstack(pieces) == pytest.approx(RunningNormaliser(scales).add(times_s, rows))
+
+
+def test_long_phases_are_tried_on_fewer_frames_and_a_brief_correction_is_kept(learn):
+    def long(seed):
+        return signalled([(label, n, 130 + seed) for n, label in enumerate("abc")], seed=seed)
+
+    corrected = replace(long(3), tracks={"phase": Timeline([Span(1, 2, "a")])})
+    model = learn([long(0), long(1), long(2), corrected], {"tuning_steps": "0"})
+    assert model.about["scales"]["pace_s"] == 3
+    assert model.metadata.estimate["accuracy"] > 97
+    assert not any(name.endswith(".onnx") for name in model.files)
+    assert scores(model, [long(9)]).offline.accuracy > 99
 
 
 def test_clips_of_one_label_are_enough_to_learn_from(learn):

@@ -3,21 +3,24 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.linear_model import Ridge
 
-from trocar.tasks.phases.default.classifiers import ClassifierInputs, TimeScales
-from trocar.tasks.phases.default.context_network import ContextNetwork, train_context
+from trocar.tasks.phases.default.classifiers import ClassifierInputs
 from trocar.tasks.phases.default.decoder import STAGES
 from trocar.tasks.phases.default.examples import Example, spliced
+from trocar.tasks.phases.default.time_scales import TimeScales
 from trocar.timeline import UNLABELLED
 from trocar.training.arrays import Floats, Integers
 from trocar.training.limits import ENOUGH_FRAMES
 
-_RIDGE = 2.0  # the projection scales features to a variance of about 1
+if TYPE_CHECKING:
+    from trocar.tasks.phases.default.context_network import ContextNetwork
+
+_RIDGE = 3.0  # the projection scales features to a variance of about 1
 _TOOL_RIDGE = 0.1
-_SHARPNESS = 8.0  # turns a regression on 0 and 1 into log odds
+_SHARPNESS = 4.0  # turns a regression on 0 and 1 into log odds
 _RECORDINGS_AN_EXAMPLE, _CONTEXT_RECORDINGS = 12, 160  # real and spliced
 _FRAMES_A_RECORDING = 400  # fewer where there are more recordings
 
@@ -28,11 +31,12 @@ class Classifiers:
 
     scales: TimeScales
     weights: dict[str, Floats]
-    network: ContextNetwork | None
+    network: "ContextNetwork | None"
     online: bool
 
     def classify(self, example: Example) -> Floats:
-        inputs = _inputs_of(example, self.scales, self.weights["tools"], online=self.online)
+        inputs = ClassifierInputs(self.scales, self.weights["tools"], online=self.online)
+        inputs.add(example.times_s, example.plain, context=self.network is not None)
         return inputs.classify(self.weights, self.network.scores if self.network else None)
 
 
@@ -53,10 +57,13 @@ def fit_classifiers(
     plain = _rows_at(sample, (example.plain for example in examples))
     tools = _rows_at(sample, (example.tools for example in examples))
     weights = {"tools": _ridge(plain, np.nan_to_num(tools), _tool_weights(tools), _TOOL_RIDGE)}
-    all_inputs = (
-        _inputs_of(example, scales, weights["tools"], online=online) for example in examples
-    )
-    centred = _rows_at(sample, (inputs.centred for inputs in all_inputs))
+
+    def inputs_of(example: Example, *, context: bool) -> ClassifierInputs:
+        inputs = ClassifierInputs(scales, weights["tools"], online=online)
+        inputs.add(example.times_s, example.plain, context=context)
+        return inputs
+
+    centred = _rows_at(sample, (inputs_of(example, context=False).centred for example in examples))
     # Soft targets: a frame counts a little for the other stage of its phase.
     same_phase = np.kron(np.eye(phases), np.full((STAGES, STAGES), 1 / STAGES))
     targets = ((np.eye(phases * STAGES) + same_phase) / 2).astype(np.float32)[stages[sample]]
@@ -66,6 +73,9 @@ def fit_classifiers(
     if not steps:
         return Classifiers(scales, weights, None, online)
 
+    # Imported late: PyTorch takes longer to start than all the rest takes to run.
+    from trocar.tasks.phases.default.context_network import train_context
+
     random = np.random.default_rng(seed)
     count = max(len(examples), min(_RECORDINGS_AN_EXAMPLE * len(examples), _CONTEXT_RECORDINGS))
     each = _FRAMES_A_RECORDING * _CONTEXT_RECORDINGS // max(count, _CONTEXT_RECORDINGS)
@@ -73,9 +83,7 @@ def fit_classifiers(
     for example in islice(chain(examples, spliced(examples, random)), count):
         labelled = np.flatnonzero(example.stages != UNLABELLED)
         frames = random.permutation(labelled)[:each]
-        contexts.append(
-            _inputs_of(example, scales, weights["tools"], online=online).context(frames)
-        )
+        contexts.append(inputs_of(example, context=True).context(frames))
         truth.append(example.stages[frames])
     appearance, rest = map(np.concatenate, zip(*contexts, strict=True))
     network = train_context(
@@ -92,14 +100,6 @@ def _rows_at(numbers: Integers, parts: Iterable[Floats]) -> Floats:
         rows.append(part[numbers[start:stop] - first])
         first += len(part)
     return np.concatenate(rows)
-
-
-def _inputs_of(
-    example: Example, scales: TimeScales, tool_weights: Floats, *, online: bool
-) -> ClassifierInputs:
-    inputs = ClassifierInputs(scales, tool_weights, online=online)
-    inputs.add(example.times_s, example.plain)
-    return inputs
 
 
 def _phase_weights(examples: Sequence[Example]) -> Floats:
@@ -122,5 +122,9 @@ def _ridge(rows: Floats, targets: Floats, sample_weights: Floats, penalty: float
     """Ridge regression on the weighted mean error. Returns weights as `linear` takes them."""
     if not (targets.size and sample_weights.any()):  # no tool is labelled
         return np.zeros((rows.shape[1] + 1, targets.shape[1]), np.float32)
-    ridge = Ridge(penalty).fit(rows, targets, sample_weights / sample_weights.sum())
-    return np.vstack([np.atleast_2d(ridge.coef_).T, ridge.intercept_], dtype=np.float32)
+    shares = sample_weights / sample_weights.sum()
+    centre, usual = shares @ rows, shares @ targets
+    weighted = (rows - centre).T * shares
+    covariance = weighted @ (rows - centre) + penalty * np.eye(len(centre))
+    slopes = np.linalg.solve(covariance, weighted @ (targets - usual))
+    return np.vstack([slopes, usual - centre @ slopes], dtype=np.float32)

@@ -6,12 +6,14 @@ may look unlike its end. A longer gap between frames makes a transition more lik
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trocar.tasks.phases.default.time_scales import MOST_PACES
 from trocar.timeline import Timeline
 from trocar.training.arrays import Doubles, normalised
 
@@ -50,8 +52,12 @@ class TransitionCounts:
 class Decoder:
     """HMM filtering and smoothing. Arrays end in an axis of stages, after any batch axes."""
 
-    def __init__(self, counts: TransitionCounts, *, pseudocount: float) -> None:
-        """`pseudocount` is added to every transition's count, so that unseen ones are possible."""
+    def __init__(self, counts: TransitionCounts, *, pseudocount: float, pace_s: float = 0) -> None:
+        """`pseudocount` is added to every transition's count, so that unseen ones are possible.
+
+        The stage can change once between two frames, or once for each `pace_s` of a longer gap.
+        """
+        self._pace_s, self._transitions = pace_s, lru_cache(256)(self._transition_matrix)
         phases = len(counts.starts)
         first, last = np.eye(STAGES)[[0, -1]]
         moves = (counts.moves + pseudocount) * (1 - np.eye(phases))
@@ -66,8 +72,7 @@ class Decoder:
         """One step of the forward algorithm. `belief` is None at the first frame."""
         if belief is None:
             return normalised(self._start * evidence)
-        leaving = belief * self._leaving(after_s)
-        return normalised((belief - leaving + leaving @ self._jumps) * evidence)
+        return normalised(belief @ self._transitions(after_s) * evidence)
 
     def filter(self, evidence: Doubles, times_s: Doubles) -> Doubles:
         """The forward algorithm: each frame's posterior, given that frame and earlier ones."""
@@ -81,14 +86,15 @@ class Decoder:
         beliefs, later = self.filter(evidence, times_s), self._end
         for frame, after_s in reversed(list(enumerate(np.diff(times_s, prepend=0).tolist()))):
             beliefs[frame] *= later
-            fit = later * evidence[frame]
-            later = normalised(fit + self._leaving(after_s) * (fit @ self._jumps.T - fit))
+            later = normalised((later * evidence[frame]) @ self._transitions(after_s).T)
         return normalised(beliefs)
 
-    def _leaving(self, after_s: float) -> Doubles:
+    def _transition_matrix(self, after_s: float) -> Doubles:
+        steps = round(min(max(after_s / self._pace_s, 1), MOST_PACES)) if self._pace_s else 1
         # The odds grow with the wait, so that staying never becomes impossible.
-        odds = self._leaving_hz * max(after_s, 1e-3)
-        return odds / (1 + odds)
+        odds = self._leaving_hz * max(after_s / steps, 1e-3)
+        one_step = (np.eye(len(odds)) + odds[:, None] * self._jumps) / (1 + odds[:, None])
+        return np.asarray(np.linalg.matrix_power(one_step, steps))
 
 
 def by_phase(stages: NDArray[np.floating]) -> Doubles:

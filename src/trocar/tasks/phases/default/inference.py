@@ -8,10 +8,12 @@ import safetensors.numpy
 
 from trocar.encoder import FeatureRows, Features
 from trocar.encoder.runtime import load_onnx
-from trocar.tasks.phases.default.classifiers import ClassifierInputs, Context, TimeScales
-from trocar.tasks.phases.default.decoder import Decoder, TransitionCounts
-from trocar.tasks.phases.default.fusion import FusionWeights, confidence, decide, fuse, likelihoods
+from trocar.tasks.phases.default.classifiers import ClassifierInputs, Context
+from trocar.tasks.phases.default.confidence import ConfidenceInputs, confidence, shared_out
+from trocar.tasks.phases.default.decoder import Decoder, TransitionCounts, by_phase
+from trocar.tasks.phases.default.fusion import FusionWeights, fuse, likelihoods
 from trocar.tasks.phases.default.projection import project
+from trocar.tasks.phases.default.time_scales import TimeScales
 from trocar.training import Metadata, Model
 from trocar.training.arrays import Doubles, Integers, OnlineStep, Probabilities, Times
 
@@ -47,12 +49,14 @@ class DefaultPredictor:
 
     def offline(self, features: FeatureRows, times_s: Times) -> tuple[Integers, Probabilities]:
         pipeline, gaps_s = self._pipeline(online=False), np.diff(times_s, prepend=-np.inf)
-        fused, emissions = pipeline.classify(pipeline.new_inputs(), features, times_s, gaps_s)
-        return pipeline.calibrated(pipeline.decoder.smooth(emissions, times_s), fused)
+        inputs, seen = pipeline.new_inputs(), ConfidenceInputs(online=False)
+        fused, emissions = pipeline.classify(inputs, features, times_s, gaps_s)
+        posteriors = pipeline.decoder.smooth(emissions, times_s)
+        return pipeline.calibrated(posteriors, *seen.add(posteriors, fused, inputs.plain))
 
     def online(self) -> OnlineStep:
         pipeline = self._pipeline(online=True)
-        inputs, previous_s = pipeline.new_inputs(), -np.inf
+        inputs, seen, previous_s = pipeline.new_inputs(), ConfidenceInputs(online=True), -np.inf
         belief: Doubles | None = None
 
         def step(features: Features, time_s: float) -> Probabilities:
@@ -62,7 +66,8 @@ class DefaultPredictor:
             fused, emissions = pipeline.classify(inputs, features[None], times_s, gaps_s)
             belief = pipeline.decoder.update(belief, emissions[0], after_s=gaps_s[0])
             previous_s = time_s
-            return np.asarray(pipeline.calibrated(belief[None], fused)[1][0])
+            decided = seen.add(belief[None], fused, inputs.plain)
+            return np.asarray(pipeline.calibrated(belief[None], *decided)[1][0])
 
         return step
 
@@ -81,7 +86,9 @@ class _Pipeline:
             run = load_onnx(graph)
             self._network = lambda appearance, rest: run(appearance.reshape(len(rest), -1), rest)[0]
         counts = TransitionCounts(**safetensors.numpy.load(model.files[COUNTS_FILE]))
-        self.decoder = Decoder(counts, pseudocount=self._fusion.transition_pseudocount)
+        self.decoder = Decoder(
+            counts, pseudocount=self._fusion.transition_pseudocount, pace_s=self._scales.pace_s
+        )
         self.new_inputs = partial(
             ClassifierInputs, self._scales, self._weights["tools"], online=online
         )
@@ -90,15 +97,15 @@ class _Pipeline:
         self, inputs: ClassifierInputs, features: FeatureRows, times_s: Times, gaps_s: Times
     ) -> tuple[Doubles, Doubles]:
         """The next frames' fused log-probabilities, and their emission likelihoods."""
-        inputs.add(times_s, project(features, self._projection))
+        inputs.add(times_s, project(features, self._projection), context=self._network is not None)
         fused = fuse(inputs.classify(self._weights, self._network), self._fusion.classifiers)
-        periods = gaps_s / self._scales.period_s
-        return fused, likelihoods(fused, scale=self._fusion.evidence_scale, periods=periods)
+        weights = self._scales.frame_weights(gaps_s)
+        return fused, likelihoods(fused, scale=self._fusion.evidence_scale, weights=weights)
 
-    def calibrated(self, posteriors: Doubles, fused: Doubles) -> tuple[Integers, Doubles]:
-        """Classes and probabilities. Only the top one is calibrated; the others share the rest."""
-        classes, features = decide(posteriors, fused)
+    def calibrated(
+        self, posteriors: Doubles, classes: Integers, inputs: Doubles
+    ) -> tuple[Integers, Doubles]:
+        """Classes and probabilities. Only the top one is calibrated."""
         calibration = self._weights["calibration"].astype(np.float64)
-        top = confidence(features, calibration, phases=self._phases)[:, None]
-        chosen = classes[:, None] == np.arange(self._phases)
-        return classes, np.where(chosen, top, (1 - top) / (self._phases - 1))
+        top = confidence(inputs, calibration, phases=self._phases)
+        return classes, shared_out(top, by_phase(posteriors), classes)

@@ -15,24 +15,26 @@ from itertools import compress, product
 
 import numpy as np
 
+from trocar.tasks.phases.default.confidence import PRIOR, ConfidenceInputs, calibrate
 from trocar.tasks.phases.default.decoder import Decoder, TransitionCounts, by_phase
-from trocar.tasks.phases.default.fusion import FusionWeights, confidence, decide, fuse, likelihoods
+from trocar.tasks.phases.default.fusion import FusionWeights, Mix, fuse, likelihoods
+from trocar.tasks.phases.default.time_scales import TimeScales
 from trocar.timeline import UNLABELLED
 from trocar.training.arrays import Doubles, Floats, Integers, Times
 
 # The grid. Each axis starts with the value that assumes least about a new operation.
 # A mix weighs the (plain, centred, context) classifiers.
 _PLAIN, _CENTRED = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
-_WITH_CONTEXT = [(0.0, 0.5, 0.5), (0.0, 0.0, 1.0)]
-_EVIDENCE_SCALES = (2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03)
+_WITH_CONTEXT = [(0.0, 0.7, 0.25), (0.0, 0.0, 0.5)]  # the network's scores are the sharper
+_EVIDENCE_SCALES = (4.0, 2.0, 1.0, 0.5, 0.25, 0.12)
 _PSEUDOCOUNTS = (0.1, 1e-6, 1e-11)
 
-_NEGLIGIBLE_BRIER = 0.01
+_NEGLIGIBLE_ERROR = 0.005
 # Among few operations a standard error may be small by chance, so the tolerance is widened by
 # this times the best score, over the number of operations.
 _TOLERANCE_FLOOR = 0.8
-_FRAMES_A_SHORT_PHASE = 6  # how many independent frames the shortest phase is assumed to be worth
-_PRIOR_CALIBRATION = np.array([-3.0, 3.0, 2.5])  # of `confidence`, before any data is seen
+# The prior on the evidence scale: log-normal, about what suits a pace of a 40th of a span.
+_USUAL_SCALE, _SCALE_SD = 1.0, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,7 @@ class HeldOut:
     """A held-out operation, classified by an encoder and classifiers trained without it."""
 
     times_s: Times
+    plain: Floats  # the projected features
     classes: Integers  # the truth
     log_probabilities: Floats  # (frame, classifier, stage)
     counts: TransitionCounts  # of the other operations
@@ -54,14 +57,14 @@ class Selection:
     predictions: Sequence[Integers] = ()
 
 
-def default_selection(counts: TransitionCounts, *, period_s: float) -> Selection:
-    """Cautious hyperparameters, for when there are too few operations to cross-validate."""
-    scale = min(_FRAMES_A_SHORT_PHASE * period_s / counts.usual_s.min(), _EVIDENCE_SCALES[0])
-    return Selection(FusionWeights(_CENTRED, float(scale), _PSEUDOCOUNTS[0]), _PRIOR_CALIBRATION)
+def default_selection(*, online: bool) -> Selection:
+    """The priors, for when there are too few operations to cross-validate."""
+    weights = FusionWeights(_CENTRED, _USUAL_SCALE, _PSEUDOCOUNTS[1])
+    return Selection(weights, np.array(PRIOR[online]))
 
 
 def select(
-    held_out: Sequence[HeldOut], *, period_s: float, online: bool, context: bool
+    held_out: Sequence[HeldOut], *, scales: TimeScales, online: bool, context: bool
 ) -> Selection:
     """Grid search. `context` says whether there is a context classifier to give weight to."""
     mixes = [_PLAIN, _CENTRED, *(_WITH_CONTEXT if context else [])]
@@ -71,32 +74,38 @@ def select(
     ]
     grid = [candidate for batch in batches for candidate in batch]
     scores = np.array(  # (operation, candidate)
-        [np.hstack([_brier(one, batch, period_s, online) for batch in batches]) for one in held_out]
+        [np.hstack([_brier(one, batch, scales, online) for batch in batches]) for one in held_out]
     )
-    # Label noise: a boundary is placed to within a frame, and a wrong frame has a Brier score of 2.
+    errors = np.array([[_frame_error(one, mix) for mix in mixes] for one in held_out])
+    # Label noise: a boundary is placed to within a frame.
     boundaries = [np.count_nonzero(np.diff(one.classes)) / len(one.classes) for one in held_out]
-    noise_floor = _NEGLIGIBLE_BRIER + 2 * float(np.mean(boundaries))
+    noise_floor = _NEGLIGIBLE_ERROR + float(np.mean(boundaries))
+
+    def chosen(*, without: Sequence[int] = ()) -> FusionWeights:
+        # Where single frames are all but faultless, nothing need be assumed of order or length.
+        for mix in compress(mixes, np.delete(errors, without, 0).mean(0) < noise_floor):
+            return FusionWeights(mix, _EVIDENCE_SCALES[0], _PSEUDOCOUNTS[0])
+        return _average_of_best(grid, np.delete(scores, without, 0))
 
     # Nested leave-one-out: each operation is predicted with weights chosen on the others, so that
     # neither the accuracy estimate nor the calibration is optimistic.
-    predictions, features = [], []
+    predictions, inputs, are_right = [], [], []
     for index, one in enumerate(held_out):
-        weights = _average_of_best(grid, np.delete(scores, index, 0), noise_floor)
-        posteriors = _decode(one, [weights], period_s, online)[:, 0]
-        classes, its_features = decide(posteriors, fuse(one.log_probabilities, weights.classifiers))
+        weights = chosen(without=[index])
+        posteriors = _decode(one, [weights], scales, online)[:, 0]
+        fused = fuse(one.log_probabilities, weights.classifiers)
+        classes, rows = ConfidenceInputs(online=online).add(posteriors, fused, one.plain)
         predictions.append(classes)
-        features.append(its_features)
-    calibration = _calibrate(held_out, predictions, features)
-    return Selection(_average_of_best(grid, scores, noise_floor), calibration, predictions)
+        inputs.append(rows[labelled := one.classes != UNLABELLED])
+        are_right.append((classes == one.classes)[labelled])
+    phases = len(held_out[0].counts.starts)
+    calibration = calibrate(inputs, are_right, phases=phases, online=online)
+    return Selection(chosen(), calibration, predictions)
 
 
-def _average_of_best(
-    grid: Sequence[FusionWeights], scores: Doubles, noise_floor: float
-) -> FusionWeights:
-    """The candidates' mean, weighted by how near each is to the best in paired standard errors."""
-    means = scores.mean(0)
-    if means.min() < noise_floor:  # the labels cannot rank these, so take the first
-        return grid[int((means < noise_floor).argmax())]
+def _average_of_best(grid: Sequence[FusionWeights], scores: Doubles) -> FusionWeights:
+    """The candidates' mean, weighted by the prior and by how near each is to the best."""
+    means = scores.mean(0) + _NEGLIGIBLE_ERROR  # so that the tolerance is never 0
     # The plain classifier generalises worst across patients, but only it works on clips of a single
     # phase. It is used where it halves the error, and is never averaged with the others.
     plain = np.array([candidate.classifiers == _PLAIN for candidate in grid])
@@ -105,7 +114,8 @@ def _average_of_best(
     excess = scores - scores[:, [means.argmin()]]
     standard_error = excess.std(0) / np.sqrt(len(scores))
     tolerance = standard_error + _TOLERANCE_FLOOR * means.min() / len(scores)
-    nearness = np.exp(-np.square(excess.mean(0) / tolerance))
+    unusual = np.log([one.evidence_scale / _USUAL_SCALE for one in grid]) / _SCALE_SD
+    nearness = np.exp(-np.square(excess.mean(0) / tolerance) - np.square(unusual) / 2)
     points = [  # the scale and the pseudocount span decades, so they are averaged in logs
         [*one.classifiers, np.log(one.evidence_scale), np.log(one.transition_pseudocount)]
         for one in grid
@@ -114,44 +124,31 @@ def _average_of_best(
     return FusionWeights(tuple(mix), math.exp(log_scale), math.exp(log_pseudocount))
 
 
-def _brier(one: HeldOut, batch: Sequence[FusionWeights], period_s: float, online: bool) -> Doubles:
+def _frame_error(one: HeldOut, mix: Mix) -> float:
+    """The share of labelled frames that are wrong before decoding."""
+    classes = by_phase(np.exp(fuse(one.log_probabilities, mix))).argmax(1)
+    return float(np.mean((classes != one.classes)[one.classes != UNLABELLED]))
+
+
+def _brier(
+    one: HeldOut, batch: Sequence[FusionWeights], scales: TimeScales, online: bool
+) -> Doubles:
     """Each candidate's Brier score, which is smooth unlike accuracy and bounded unlike log loss."""
     labelled = one.classes != UNLABELLED
-    phases = by_phase(_decode(one, batch, period_s, online))[labelled]
+    phases = by_phase(_decode(one, batch, scales, online))[labelled]
     truth = np.eye(phases.shape[2])[one.classes[labelled], None]
     return np.asarray(np.square(phases - truth).sum(2).mean(0))
 
 
-def _decode(one: HeldOut, batch: Sequence[FusionWeights], period_s: float, online: bool) -> Doubles:
+def _decode(
+    one: HeldOut, batch: Sequence[FusionWeights], scales: TimeScales, online: bool
+) -> Doubles:
     """HMM posteriors, (frame, candidate, stage), for candidates of the same pseudocount."""
-    periods = np.diff(one.times_s, prepend=-np.inf) / period_s
+    weights = scales.frame_weights(np.diff(one.times_s, prepend=-np.inf))
     fused = {mix: fuse(one.log_probabilities, mix) for mix in {each.classifiers for each in batch}}
     emissions = [
-        likelihoods(fused[each.classifiers], scale=each.evidence_scale, periods=periods)
+        likelihoods(fused[each.classifiers], scale=each.evidence_scale, weights=weights)
         for each in batch
     ]
-    decoder = Decoder(one.counts, pseudocount=batch[0].transition_pseudocount)
+    decoder = Decoder(one.counts, pseudocount=batch[0].transition_pseudocount, pace_s=scales.pace_s)
     return (decoder.filter if online else decoder.smooth)(np.stack(emissions, 1), one.times_s)
-
-
-def _calibrate(
-    held_out: Sequence[HeldOut], predictions: Sequence[Integers], features: Sequence[Doubles]
-) -> Doubles:
-    """Fit `confidence` to whether each frame was right, by maximum likelihood with an L2 prior.
-
-    Each operation has the same total weight. The curve starts at chance rather than at 0, so this
-    is not plain logistic regression.
-    """
-    labelled = [one.classes != UNLABELLED for one in held_out]
-    weight = np.concatenate([frames / frames.sum() for frames in labelled])
-    x = np.concatenate(features)
-    y = np.concatenate(predictions) == np.concatenate([one.classes for one in held_out])
-    phases, l2 = len(held_out[0].counts.starts), 0.01 * np.eye(len(_PRIOR_CALIBRATION))
-    calibration = _PRIOR_CALIBRATION
-    for _ in range(50):  # Fisher scoring, in half steps
-        p = confidence(x, calibration, phases=phases).clip(max=1 - 1e-9)
-        sigmoid = (p - 1 / phases) / (1 - 1 / phases)
-        gradient = x.T @ (weight * (y - p) * sigmoid / p) - l2 @ (calibration - _PRIOR_CALIBRATION)
-        information = (x.T * (weight * sigmoid**2 * (1 - p) / p)) @ x + l2
-        calibration = calibration + np.linalg.solve(information, gradient) / 2
-    return calibration

@@ -1,4 +1,4 @@
-"""Dimensionality reduction of a frame's grid of features."""
+"""Dimensionality reduction of a frame's grid of features, and of their spread over its cells."""
 
 from collections.abc import Sequence
 
@@ -6,29 +6,48 @@ import numpy as np
 
 from trocar.encoder import FeatureRows
 from trocar.training.arrays import Floats, slices
-from trocar.training.pca import centred_sample, principal_axes, scaled_to
+from trocar.training.pca import centred_sample, principal_axes, scaled_to, spread
 
 _CHANNELS_KEPT = 128
 _DIRECTIONS = 160
-_SAMPLE_FRAMES = 3000
+_SAMPLE_FRAMES = 2000
+_SPREAD_WEIGHT = 1.25  # as a multiple of the grid's size
+_BATCH_FRAMES = 64  # more fall out of a core's cache
 
 
 def fit_projection(recordings: Sequence[FeatureRows]) -> dict[str, Floats]:
-    """PCA in two steps, over channels and then over the whole grid. It uses no labels."""
+    """PCA in two steps, over channels and then over the grid and spread. It uses no labels."""
     each = max(_SAMPLE_FRAMES // len(recordings), 1)
     sample, centre = centred_sample(
         (one, range(0, len(one), -(-len(one) // each))) for one in recordings
     )
     channels = principal_axes(sample.mean((1, 2)), _CHANNELS_KEPT)
-    grids = _by_cell(sample, channels)
-    grid = scaled_to(grids, principal_axes(grids, _DIRECTIONS), variance=_DIRECTIONS)
-    return {"centre": centre, "channels": channels, "grid": grid}
+    grids, spreads = _by_cell(sample, channels), spread(sample + centre)
+    spread_centre = spreads.mean(0)
+    spreads -= spread_centre
+    gain = _SPREAD_WEIGHT * np.linalg.norm(grids) / (np.linalg.norm(spreads) or np.inf)
+    both = np.hstack([grids, gain * spreads], dtype=np.float32)
+    axes = scaled_to(both, principal_axes(both, _DIRECTIONS), variance=_DIRECTIONS)
+    grid, of_spread = np.split(axes, [grids.shape[1]])
+    return {
+        "centre": centre,
+        "channels": channels,
+        "grid": grid,
+        "spread_centre": spread_centre,
+        "spread": np.asarray(gain * of_spread, np.float32),
+    }
 
 
 def project(features: FeatureRows, projection: dict[str, Floats]) -> Floats:
     """The principal components, (frame, component), largest first."""
-    centre, channels, grid = (projection[name] for name in ("centre", "channels", "grid"))
-    return np.concatenate([_by_cell(batch - centre, channels) @ grid for batch in slices(features)])
+    parts = []
+    for batch in slices(features, frames=_BATCH_FRAMES):
+        grids = np.asarray(batch, np.float32)
+        part = _by_cell(grids - projection["centre"], projection["channels"]) @ projection["grid"]
+        if "spread" in projection:  # model files of 0.1.0 have none
+            part += (spread(grids) - projection["spread_centre"]) @ projection["spread"]
+        parts.append(part)
+    return np.concatenate(parts)
 
 
 def _by_cell(grids: Floats, channels: Floats) -> Floats:

@@ -9,7 +9,6 @@ import safetensors.numpy
 
 from trocar.encoder import Encoder
 from trocar.tasks.phases.default.classifier_training import Classifiers, fit_classifiers
-from trocar.tasks.phases.default.classifiers import TimeScales
 from trocar.tasks.phases.default.decoder import TransitionCounts
 from trocar.tasks.phases.default.estimate import are_whole, weighted_scores
 from trocar.tasks.phases.default.examples import Example
@@ -27,6 +26,8 @@ from trocar.tasks.phases.default.model_selection import (
     select,
 )
 from trocar.tasks.phases.default.projection import fit_projection, project
+from trocar.tasks.phases.default.thinning import thinned
+from trocar.tasks.phases.default.time_scales import TimeScales
 from trocar.tasks.phases.remaining import inference as remaining
 from trocar.tasks.phases.remaining.training import Course, fit_estimator
 from trocar.timeline import Timeline
@@ -41,6 +42,9 @@ _FEWEST_FOR_ESTIMATE = 3
 _FOLDS = 5  # at most; a fold holds out about a fifth of the operations
 _CONTEXT_STEPS_A_SPAN = 8  # with more, the context network overfits a few spans
 _CONTEXT_STEPS = (200, 1500)
+_FEWEST_CONTEXT_SPANS = 60  # with fewer and no tool labels, it gains nothing
+_PACES_A_SPAN, _PACES_A_SHORT_PHASE = 40, 8
+_DRIFT_SPANS = 0.75
 
 
 def train(
@@ -50,24 +54,23 @@ def train(
     fitter = _Fitter(operations, labels, settings, run)
     tested, held_out = fitter.cross_validate(encoders)
     # Clips and stray corrections are learnt from, but say little of how an operation will score.
-    whole = set(compress(operations, are_whole([operation.phases for operation in operations])))
-    if sum(counted := [operation in whole for operation in tested]) > 1:
+    whole = {op.key for op in compress(operations, are_whole([op.phases for op in operations]))}
+    if sum(counted := [operation.key in whole for operation in tested]) > 1:
         tested = list(compress(tested, counted))
         held_out = {mode: list(compress(each, counted)) for mode, each in held_out.items()}
-    counts = TransitionCounts.counted((operation.phases for operation in operations), labels=labels)
     projection, examples = fitter.examples(encoders.final.encoder, operations)
     files = {
         PROJECTION_FILE: safetensors.numpy.save(projection),
-        COUNTS_FILE: safetensors.numpy.save(asdict(counts)),
+        COUNTS_FILE: safetensors.numpy.save(asdict(fitter.counts(operations))),
     }
-    selections, period_s = {}, fitter.scales.period_s
+    selections = {}
     for done, mode in enumerate(_MODES):
         run.progress("Learning the phases", done, len(_MODES))
         online, context = mode == "online", fitter.context_steps > 0
         selections[mode] = selection = (
-            select(held_out[mode], period_s=period_s, online=online, context=context)
+            select(held_out[mode], scales=fitter.scales, online=online, context=context)
             if len(tested) > 1
-            else default_selection(counts, period_s=period_s)
+            else default_selection(online=online)
         )
         context = selection.weights.classifiers[-1] > 0
         classifiers = fitter.classifiers(list(examples.values()), mode, context=context)
@@ -76,14 +79,14 @@ def train(
         if classifiers.network:
             files[f"{mode}.onnx"] = classifiers.network.exported()
 
-    recognised = _timelines(tested, selections["online"], labels, mode="online")
-    courses = [Course(op.phases, op.duration_s, recognised.get(op)) for op in operations]
+    timelines = _timelines(tested, selections["online"], labels, mode="online")
+    recognised = {op.key: timeline for op, timeline in timelines.items()}
+    courses = [Course(op.phases, op.duration_s, recognised.get(op.key)) for op in operations]
     files[remaining.FILE] = remaining.pack(fit_estimator(courses, labels))
 
     notes = rate_notes(operations, run.rate_hz)
-    if not (
-        estimate := _estimate(tested, selections, labels) if whole.issuperset(tested) else None
-    ):
+    are_all_whole = whole.issuperset(operation.key for operation in tested)
+    if not (estimate := _estimate(tested, selections, labels) if are_all_whole else None):
         uncalibrated = "" if len(tested) > 1 else ", and the confidences are not calibrated"
         notes.append(
             f"An estimate of accuracy needs {_FEWEST_FOR_ESTIMATE} labelled operations to hold "
@@ -110,13 +113,23 @@ class _Fitter:
         self._tools = tool_names(operations)
         spans_s = [span.duration_s for op in operations for span in op.phases.joined()]
         usual = int(np.clip(_CONTEXT_STEPS_A_SPAN * len(spans_s), *_CONTEXT_STEPS))
+        if len(spans_s) < _FEWEST_CONTEXT_SPANS and not self._tools:
+            usual = 0
         self.context_steps = usual if settings.context_steps is None else settings.context_steps
+        period_s = float(np.median([op.duration_s / len(op.times_s) for op in operations]))
+        span_s, shortest_s = float(np.median(spans_s)), self.counts(operations).usual_s.min()
+        pace_s = min(span_s / _PACES_A_SPAN, shortest_s / _PACES_A_SHORT_PHASE)
         self.scales = TimeScales(
-            period_s=float(np.median([op.duration_s / len(op.times_s) for op in operations])),
-            span_s=float(np.median(spans_s)),
+            period_s=period_s,
+            span_s=span_s,
             operation_s=float(np.median([op.duration_s for op in operations])),
+            pace_s=period_s * max(round(pace_s / period_s), 1),
+            drift_s=_DRIFT_SPANS * span_s,
         )
         self._cache: dict[object, tuple[Arrays, Examples]] = {}
+
+    def counts(self, operations: Sequence[Operation]) -> TransitionCounts:
+        return TransitionCounts.counted((op.phases for op in operations), labels=self._labels)
 
     def examples(
         self, encoder: Encoder, operations: Sequence[Operation]
@@ -152,19 +165,22 @@ class _Fitter:
         for done, (examples, test) in enumerate(folds):
             self._run.progress("Trying held-out operations", done, len(folds))
             others = [operation for operation in examples if operation not in test]
-            counts = TransitionCounts.counted((op.phases for op in others), labels=self._labels)
+            counts = self.counts(others)
             for mode in _MODES:
                 fitted = self.classifiers([examples[op] for op in others], mode, context=True)
                 held_out[mode] += [
-                    HeldOut(op.times_s, examples[op].classes, fitted.classify(examples[op]), counts)
-                    for op in test
+                    HeldOut(one.times_s, one.plain, one.classes, fitted.classify(one), counts)
+                    for one in map(examples.__getitem__, test)
                 ]
         return [operation for _, test in folds for operation in test], held_out
 
     def _folds(self, encoders: TunedEncoders) -> Iterator[tuple[Examples, list[Operation]]]:
         """Each fold's examples and test operations, which its encoder was not tuned on."""
+        every = round(self.scales.pace_s / self.scales.period_s)
+        fewer = {operation: thinned(operation, every=every) for operation in self._operations}
         tested: set[Operation] = set()
-        for tuned, sample in encoders.validation_sets(self._operations):
+        for tuned, chosen in encoders.validation_sets(self._operations):
+            sample = [fewer[operation] for operation in chosen]
             unseen = [op for op in sample if op.key not in tuned.seen and op not in tested]
             if unseen and len(sample) > 1:
                 tested.update(unseen)
