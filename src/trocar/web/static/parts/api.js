@@ -25,19 +25,21 @@ function queryOf(values) {
 
 export const apiUrl = (path, query = {}) => `api/${path}${queryOf(query)}`;
 
+const unreachable = (signal) => (error) => {
+  throw signal?.aborted ? error : new Refusal(UNREACHABLE, 0);
+};
+
 export async function request(path, { method = "GET", query, json, body, signal } = {}) {
   const headers = json ? { "Content-Type": "application/json" } : {};
   const options = { method, headers, signal, body: json ? JSON.stringify(json) : body };
-  const response = await fetch(apiUrl(path, query), options).catch((error) => {
-    throw signal?.aborted ? error : new Refusal(UNREACHABLE, 0);
-  });
+  const response = await fetch(apiUrl(path, query), options).catch(unreachable(signal));
   if (!response.ok) throw refusalOf(response.status, await response.text());
   return response;
 }
 
 export async function api(path, options) {
   const response = await request(path, options);
-  return response.status === 204 ? null : response.json();
+  return response.status === 204 ? null : response.json().catch(unreachable(options?.signal));
 }
 
 export const send = (method, path, json) => api(path, { method, json });
@@ -71,3 +73,19 @@ export const linkTo = (path, query = {}) => `#/${path}${queryOf(query)}`;
 
 /** Keeps the address in step with the view, without showing the view anew. */
 export const remember = (path, query) => history.replaceState(null, "", linkTo(path, query));
+
+/** By path, the address that its view had when it was last left. */
+const left = new Map();
+addEventListener("hashchange", ({ oldURL }) => {
+  const { hash } = new URL(oldURL);
+  left.set(hash.slice("#/".length).split("?")[0] || "library", hash || "#/library");
+});
+
+/** A link back to a view as it was left, with its filters; or, if it never was, with `query`. */
+export const linkBackTo = (path, query) => left.get(path) ?? linkTo(path, query);
+
+/** For a `catch` in a view that shows a refusal in place of its results, and keeps its filters. */
+export function asProblem(error) {
+  if (!error.isExpected) throw error;
+  return { problem: error.message, status: error.status };
+}

@@ -2,6 +2,7 @@
 
 import { awaited } from "./clicks.js";
 import { ICONS } from "./icons.js";
+import { undoneOnFailure } from "./undoing.js";
 
 /** `h("a.button", { href }, "Text")`. A list of children may hold nulls and other lists. */
 export function h(selector, ...children) {
@@ -58,26 +59,23 @@ export function iconButton(name, label, onclick, { key, ...props } = {}) {
   );
 }
 
-/** `options` are [value, text] pairs. */
+/** `options` are [value, text] pairs. A value that they lack is added, so that it shows. */
 export function select(label, options, value, onchange) {
-  const chosen = options.some(([each]) => String(each) === String(value)) ? value : options[0]?.[0];
-  return h(
+  const isListed = options.some(([each]) => String(each) === String(value));
+  const all = isListed || !value ? options : [...options, [value, value]];
+  const menu = h(
     "select",
-    { "aria-label": label, value: chosen, onchange: (event) => onchange?.(event.target.value) },
-    options.map(([each, text]) => h("option", { value: each }, text)),
+    { "aria-label": label, value: isListed || value ? value : options[0]?.[0] },
+    all.map(([each, text]) => h("option", { value: each }, text)),
   );
+  return undoneOnFailure(menu, label, onchange);
 }
 
 export function checkbox(label, checked, onchange) {
-  return h(
-    "label.check",
-    h("input", {
-      type: "checkbox",
-      checked,
-      onchange: (event) => onchange?.(event.target.checked),
-    }),
-    label,
-  );
+  const box = h("input", { type: "checkbox", checked });
+  const element = h("label.check", box, label);
+  undoneOnFailure(box, element.textContent, onchange);
+  return element;
 }
 
 export function searchBox(label, value, oninput) {

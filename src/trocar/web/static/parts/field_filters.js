@@ -1,8 +1,36 @@
 // @ts-check
-// The controls that filter cases by one field.
+// The controls that filter cases by their fields.
 
 import { fill, h, icon, select } from "./dom.js";
 import { capitalised } from "./format.js";
+
+const RANGE_OF_DAYS = /^(\d{4}-\d\d-\d\d)?\.\.(\d{4}-\d\d-\d\d)?$/;
+
+/**
+ * Controls for each field. Every filter in force shows, also one that came by an old link and that
+ * the library's fields would not offer.
+ * @param {{ name: string, values: string[], holds_dates: boolean }[]} fields
+ * @param {string[]} chosen each `name=value`; it is changed in place
+ * @param {() => void} onchange
+ */
+export function filtersOf(fields, chosen, onchange) {
+  const nameOf = (/** @type {string} */ pair) => pair.split("=")[0];
+  const names = new Set([...fields.map(({ name }) => name), ...chosen.map(nameOf)]);
+  return [...names].map((name) => {
+    const { values = [], holds_dates } = fields.find((field) => field.name === name) ?? {};
+    const ours = chosen
+      .filter((pair) => nameOf(pair) === name)
+      .map((pair) => pair.slice(name.length + 1));
+    const choose = (/** @type {string[]} */ wanted) => {
+      const others = chosen.filter((pair) => nameOf(pair) !== name);
+      chosen.splice(0, Infinity, ...others, ...wanted.map((value) => `${name}=${value}`));
+      onchange();
+    };
+    if (holds_dates && ours.length < 2 && ours.every((range) => RANGE_OF_DAYS.test(range)))
+      return dateRange(name, ours[0], choose);
+    return values.length + ours.length > 0 && eitherOf(name, values, ours, choose);
+  });
+}
 
 /**
  * A menu that adds values, any of which a case may have. Each has a button that takes it away.
@@ -11,7 +39,7 @@ import { capitalised } from "./format.js";
  * @param {string[]} chosen
  * @param {(chosen: string[]) => void} onchange
  */
-export function eitherOf(name, values, chosen, onchange) {
+function eitherOf(name, values, chosen, onchange) {
   const element = h("div.field-filter");
   /** @param {string[]} wanted */
   function choose(wanted) {
@@ -41,7 +69,7 @@ export function eitherOf(name, values, chosen, onchange) {
  * @param {string | undefined} range as `LOW..HIGH`
  * @param {(chosen: string[]) => void} onchange
  */
-export function dateRange(name, range, onchange) {
+function dateRange(name, range, onchange) {
   const ends = ["from", "to"].map((end, at) =>
     h("input", {
       type: "date",

@@ -16,6 +16,7 @@ export const ICONS = {
   frameBack: "M14 7l-5 5 5 5",
   frameOn: "M10 7l5 5-5 5",
   full: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  grip: "M5 8h14M5 12h14M5 16h14",
   help: "M3 7h18v11H3zM7 11h.01M11 11h.01M15 11h.01M18 11h.01M8 15h8",
   hidden: "M3 12c4-8 14-8 18 0-4 8-14 8-18 0zM5 20L19 4",
   history: "M4 12a8 8 0 102.5-5.8L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5",

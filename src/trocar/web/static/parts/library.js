@@ -2,7 +2,7 @@
 
 import { api, apiUrl, linkTo } from "./api.js";
 import { h, select } from "./dom.js";
-import { dateRange, eitherOf } from "./field_filters.js";
+import { filtersOf } from "./field_filters.js";
 import { rounded, stretch } from "./format.js";
 
 /** The server's overview: role, phases with their colours, fields, and so on. */
@@ -115,17 +115,4 @@ export const labellingSelect = (value, onchange) =>
   select("Labels", [["", "Any labels"], ...Object.entries(LABELLING)], value, onchange);
 
 /** Controls for each field. `chosen` is a list of `name=value`, which is changed in place. */
-export function fieldFilters(chosen, onchange) {
-  return library.fields.map(({ name, values, holds_dates }) => {
-    const prefix = `${name}=`;
-    const ours = () =>
-      chosen.filter((pair) => pair.startsWith(prefix)).map((pair) => pair.slice(prefix.length));
-    const choose = (wanted) => {
-      const others = chosen.filter((pair) => !pair.startsWith(prefix));
-      chosen.splice(0, Infinity, ...others, ...wanted.map((value) => prefix + value));
-      onchange();
-    };
-    if (holds_dates) return dateRange(name, ours()[0], choose);
-    return values.length > 0 && eitherOf(name, values, ours(), choose);
-  });
-}
+export const fieldFilters = (chosen, onchange) => filtersOf(library.fields, chosen, onchange);

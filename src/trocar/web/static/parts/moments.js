@@ -93,16 +93,21 @@ export class MomentPane {
     return this.player.open(caseOf(moment), start_s);
   }
 
-  showFile(file) {
-    const isStill = file.type.startsWith("image/");
+  /** A clip or a still. Systems disagree on the type of a file such as `.jfif`, so it is tried. */
+  async showFile(file) {
     fill(this.#caption, h("strong.clipped", file.name));
-    this.#controls.inert = isStill;
-    if (!isStill) return this.player.openFile(file);
-    const image = h("img", {
-      src: URL.createObjectURL(file),
-      alt: "The still that is searched for",
-    });
-    image.onload = image.onerror = () => URL.revokeObjectURL(image.src);
-    this.player.video.replaceWith(image);
+    if (!file.type.startsWith("video/")) {
+      const image = h("img", {
+        src: URL.createObjectURL(file),
+        alt: "The still that is searched for",
+      });
+      await new Promise((resolve) => (image.onload = image.onerror = resolve));
+      URL.revokeObjectURL(image.src);
+      if (image.naturalWidth) return this.player.video.replaceWith(image);
+    }
+    if (file.type.startsWith("image/"))
+      return this.player.fail("The browser cannot show this picture.");
+    this.#controls.inert = false;
+    this.player.openFile(file);
   }
 }

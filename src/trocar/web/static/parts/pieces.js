@@ -1,13 +1,14 @@
 // Plays video that the server converts on demand, a couple of seconds at a time.
 
 import { Refusal, request } from "./api.js";
+import { retrying } from "./retrying.js";
 
 const AHEAD_S = 6;
 const KEPT_BEHIND_S = 60;
 const POLL_MS = 250;
 
-/** Keeps `video` supplied around `timeNow()` until `signal` aborts. */
-export async function feedPieces(video, { case_, playback, timeNow, signal }) {
+/** Keeps `video` supplied around `timeNow()` until `signal` aborts, through any network drop. */
+export async function feedPieces(video, { case_, playback, timeNow, onlost, signal }) {
   const Source = window.MediaSource ?? window.ManagedMediaSource;
   if (!Source?.isTypeSupported(playback.piece_type))
     throw new Refusal("This browser cannot play H.264 video.");
@@ -57,9 +58,11 @@ export async function feedPieces(video, { case_, playback, timeNow, signal }) {
       continue;
     }
     loading = Object.assign(new AbortController(), { number });
-    const bytes = await request(`cases/${case_.id}/pieces/${number}`, { signal: loading.signal })
-      .then((response) => response.arrayBuffer())
-      .catch((error) => (loading.signal.aborted ? null : Promise.reject(error)));
+    const fetchPiece = async (signal) =>
+      (await request(`cases/${case_.id}/pieces/${number}`, { signal })).arrayBuffer();
+    const bytes = await retrying(fetchPiece, { signal: loading.signal, onlost }).catch((error) =>
+      loading.signal.aborted ? null : Promise.reject(error),
+    );
     loading = null;
     if (!bytes || signal.aborted) continue;
     const old = numberAt(timeNow() - KEPT_BEHIND_S);

@@ -4,13 +4,17 @@ import { api, apiUrl } from "./api.js";
 import { fill, h, iconButton, icon, select, Watched } from "./dom.js";
 import { clamp, clock } from "./format.js";
 import { feedPieces } from "./pieces.js";
+import { retrying } from "./retrying.js";
 import { spanAt } from "./spans.js";
 
 const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 4, 8];
 // Browsers round times, and one that lands a hair early shows the frame before.
 const INTO_FRAME_S = 0.001;
 
-/** Fires `time` as it moves, and `state` when it plays, pauses or changes speed. */
+/**
+ * Fires `time` as it moves, and `state` when it plays, pauses or changes speed. At the end of its
+ * `loop` it fires `loopend`, and starts that again unless the event is cancelled.
+ */
 export class Player extends Watched {
   video = h("video", { muted: true, playsInline: true, disablePictureInPicture: true });
   notice = h("div.notice");
@@ -24,6 +28,8 @@ export class Player extends Watched {
   #isPlaced = false; // a video reads 0 s from when it is ready until it has been told where to go
   #piece_s = 0; // 0 while it plays a file
   #source = new AbortController();
+  #hasVideo = false; // with none, playing would wait for ever
+  #lost = h("p.while-waiting", "The connection was lost. This goes on as soon as it is back.");
 
   constructor(signal) {
     super();
@@ -35,7 +41,7 @@ export class Player extends Watched {
       video.addEventListener(type, () =>
         this.element.classList.toggle(
           "waiting",
-          video.seeking || video.readyState < 2 || type === "waiting",
+          this.#hasVideo && (video.seeking || video.readyState < 2 || type === "waiting"),
         ),
       );
     }
@@ -51,11 +57,8 @@ export class Player extends Watched {
     video.onloadeddata = () => void (this.#isPlaced || place());
     video.onemptied = () => (this.#isPlaced = false);
     video.onplay = () => this.#follow();
-    video.onended = () => {
-      if (!this.loop) return;
-      this.seek(this.loop.start_s);
-      this.play();
-    };
+    video.ontimeupdate = () => this.#keepToLoop(); // a hidden tab has no animation frames
+    video.onended = () => this.#keepToLoop();
     const noteFrame = (_, frame) => {
       this.#shown_s = frame && !video.seeking ? frame.mediaTime : null;
       video.requestVideoFrameCallback?.(noteFrame);
@@ -66,11 +69,14 @@ export class Player extends Watched {
 
   async open(case_, time_s = 0) {
     const signal = this.#unload();
+    this.#hasVideo = true;
     this.duration_s = case_.duration_s;
     this.seek(time_s);
     this.element.classList.add("waiting");
     const fail = (error) => signal.aborted || this.fail(error.message);
-    const playback = await api(`cases/${case_.id}/playback`, { signal }).catch(fail);
+    const onlost = (isLost) => (isLost ? this.notice.append(this.#lost) : this.#lost.remove());
+    const ask = (signal) => api(`cases/${case_.id}/playback`, { signal });
+    const playback = await retrying(ask, { signal, onlost }).catch(fail);
     if (signal.aborted || typeof playback !== "object") return;
     this.#frame_s = 1 / playback.frame_rate;
     if (!playback.is_ready) {
@@ -80,7 +86,8 @@ export class Player extends Watched {
     const convert = () => {
       this.#piece_s = playback.piece_s;
       this.video.onerror = () => fail(new Error("This browser cannot play H.264 video."));
-      feedPieces(this.video, { case_, playback, timeNow: () => this.time_s, signal }).catch(fail);
+      const timeNow = () => this.time_s;
+      feedPieces(this.video, { case_, playback, timeNow, onlost, signal }).catch(fail);
     };
     if (playback.has_original) {
       this.video.onerror = () => {
@@ -95,6 +102,7 @@ export class Player extends Watched {
 
   openFile(file) {
     const signal = this.#unload();
+    this.#hasVideo = true;
     const url = URL.createObjectURL(file);
     signal.addEventListener("abort", () => URL.revokeObjectURL(url));
     this.duration_s = this.#wanted_s = 0;
@@ -104,6 +112,8 @@ export class Player extends Watched {
   }
 
   fail(message) {
+    this.#hasVideo = false;
+    this.video.pause();
     this.element.classList.remove("waiting");
     fill(this.notice, h("p", message));
   }
@@ -126,6 +136,7 @@ export class Player extends Watched {
   }
 
   play() {
+    if (!this.#hasVideo) return;
     this.video.play().catch(() => {}); // a pause or a new source came first, or `onerror` has it
   }
 
@@ -168,14 +179,23 @@ export class Player extends Watched {
     return spanAt(spans, this.time_s + INTO_FRAME_S / 2);
   }
 
+  #keepToLoop() {
+    const isOver = this.video.ended || (this.isPlaying && this.time_s >= this.loop?.end_s);
+    if (!this.loop || !isOver) return;
+    if (!this.dispatchEvent(new Event("loopend", { cancelable: true }))) return;
+    this.seek(this.loop.start_s);
+    this.play();
+  }
+
   #follow() {
-    if (this.loop && this.time_s >= this.loop.end_s) this.seek(this.loop.start_s);
+    this.#keepToLoop();
     this.dispatchEvent(new Event("time"));
     if (this.isPlaying) requestAnimationFrame(() => this.#follow());
   }
 
   #unload() {
     this.#source.abort();
+    this.#hasVideo = false;
     this.#piece_s = 0;
     this.video.onerror = null;
     this.video.pause();

@@ -1,6 +1,6 @@
 // One case: the player, the timeline under it, and the panel beside it.
 
-import { api, linkTo, remember } from "../parts/api.js";
+import { api, linkBackTo, linkTo, remember } from "../parts/api.js";
 import { button, fill, h, icon, iconButton, toast } from "../parts/dom.js";
 import { showExport } from "../parts/export.js";
 import { clock, rounded } from "../parts/format.js";
@@ -128,7 +128,11 @@ function heading(open, actions) {
   open.on("case", () => (fields.textContent = Object.values(open.case.fields).join(" · ")));
   return h(
     "header.case-head",
-    h("a.button.quiet.square", { href: "#/library", "aria-label": "Library" }, icon("back")),
+    h(
+      "a.button.quiet.square",
+      { href: linkBackTo("library"), "aria-label": "Library" },
+      icon("back"),
+    ),
     h("h1.clipped", open.case.case),
     fields,
     iconButton("link", "Copy a link to this moment", actions.copyLink),

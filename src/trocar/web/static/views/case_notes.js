@@ -1,10 +1,11 @@
 // The notes pinned to a case.
 
 import { signature } from "../parts/authors.js";
-import { askText, button, checkbox, fill, h, iconButton, openForm } from "../parts/dom.js";
+import { button, fill, h, iconButton, openForm } from "../parts/dom.js";
 import { clock, rounded } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { isOwner } from "../parts/library.js";
+import { askNote } from "./note_text.js";
 
 export function notesPanel(open, signal) {
   const list = h("ol.note-list");
@@ -18,19 +19,10 @@ export function notesPanel(open, signal) {
 
   function pin() {
     const time_s = rounded(open.player.time_s);
-    const shared = checkbox("Show it to read-only viewers");
     open.player.video.pause();
-    askText(`Note at ${clock(time_s)}`, {
-      label: "Note",
-      extra: shared,
-      action: "Pin",
-      onsubmit: (text) =>
-        open.change("POST", `cases/${open.case.id}/notes`, {
-          time_s,
-          text,
-          shared: shared.control.checked,
-        }),
-    });
+    askNote({ time_s }, (words) =>
+      open.change("POST", `cases/${open.case.id}/notes`, { time_s, ...words }),
+    );
   }
   if (isOwner()) bindKeys("Notes", [[["n"], "Pin a note to this moment", pin]], signal);
   return h(
@@ -57,6 +49,9 @@ function noteRow(open, note) {
       h("span", text, h("span.signature", signature(note))),
     ),
     isOwner() && [
+      iconButton("edit", "Edit the note", () =>
+        askNote(note, (words) => open.change("PATCH", `notes/${id}`, words)),
+      ),
       iconButton(
         "people",
         "Shown to read-only viewers",

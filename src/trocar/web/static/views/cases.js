@@ -1,6 +1,6 @@
 // The library: every case, with filters.
 
-import { api, apiUrl, linkTo, remember, send } from "../parts/api.js";
+import { api, apiUrl, asProblem, linkTo, remember, send } from "../parts/api.js";
 import {
   acceptDrops,
   button,
@@ -57,7 +57,12 @@ export async function showCases(root, { params, signal }) {
     const page = await api("cases", {
       query: { ...filter, offset, limit: wanted - offset },
       signal,
-    });
+    }).catch(asProblem);
+    if (page.problem) {
+      if (!offset) fill(grid);
+      total.textContent = "";
+      return fill(nothing, h("div.empty", h("p.problem", page.problem), button("Try again", load)));
+    }
     if (offset) grid.append(...page.cases.map(card));
     else fill(grid, page.cases.map(card));
     listed = offset + page.cases.length;

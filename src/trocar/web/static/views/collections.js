@@ -8,20 +8,29 @@ import { bindKeys } from "../parts/keys.js";
 import { isOwner, picture } from "../parts/library.js";
 import { MomentPane, markPlaying, momentCard } from "../parts/moments.js";
 import { playerKeys } from "../parts/player.js";
+import { allowReordering, grip } from "../parts/reordering.js";
 import { bare, lengthOf, middleOf } from "../parts/spans.js";
 
 let lastUsed = "";
 
-/** It opens before the names have come, or what is typed meanwhile would act as shortcuts. */
-export function askCollection(moments) {
+/**
+ * It opens before the names have come, or what is typed meanwhile would act as shortcuts.
+ * `distinct` leaves out hits that the collection has already, though they have shifted since.
+ */
+export function askCollection(moments, { distinct = false } = {}) {
   askText(`Save ${count(moments.length, "moment")}`, {
     label: "Collection, new or old",
     value: lastUsed,
     suggestions: api("collections").then(({ collections }) => collections.map(({ name }) => name)),
     action: "Save",
     async onsubmit(name) {
-      lastUsed = (await send("POST", "collections", { name, moments: moments.map(bare) })).name;
-      toast(`Saved to ${lastUsed}.`);
+      const saved = await send("POST", "collections", {
+        name,
+        moments: moments.map(bare),
+        distinct,
+      });
+      lastUsed = saved.name;
+      toast(`Saved to ${saved.name}. It has ${count(saved.moments.length, "moment")}.`);
     },
   });
 }
@@ -42,6 +51,7 @@ export async function showCollections(root, { id, signal }) {
   );
 }
 
+const idsOf = ({ moments }) => moments.map(({ id }) => id);
 const summary = ({ moments }) => `${count(moments.length, "moment")}, ${clock(lengthOf(moments))}`;
 
 function cover(collection) {
@@ -66,12 +76,48 @@ function showCollection(root, collection, signal) {
   const grid = h("div.moment-grid");
   const name = h("h1.clipped");
   const total = h("span.muted.grow");
-  let playing = collection.moments[0];
+  const playAll = h("span.row");
+  let [playing, isPlayingAll] = [collection.moments[0], false];
+  let [saved, sending] = [collection, Promise.resolve()];
 
-  async function change(changes) {
-    collection = await send("PATCH", `collections/${collection.id}`, changes);
-    draw();
+  /** Changes are sent in turn. After the last, the page shows what was saved, even on a failure. */
+  function change(changes) {
+    const sendIt = async () => (saved = await send("PATCH", `collections/${saved.id}`, changes));
+    const own = (sending = sending.then(sendIt, sendIt));
+    return own.finally(() => own === sending && draw(saved));
   }
+  function move(from, to) {
+    const moments = collection.moments
+      .toSpliced(from, 1)
+      .toSpliced(to, 0, collection.moments[from]);
+    draw({ ...collection, moments });
+    return change({ order: idsOf({ moments }) });
+  }
+  function setPlayingAll(isOn) {
+    isPlayingAll = isOn;
+    const hadFocus = playAll.contains(document.activeElement);
+    const toggle = button(
+      isOn ? "Stop" : "Play all",
+      () => {
+        setPlayingAll(!isOn);
+        if (isOn) pane.player.video.pause();
+        else play(collection.moments[0]);
+      },
+      { icon: isOn ? "pause" : "play" },
+    );
+    fill(playAll, toggle);
+    if (hadFocus) toggle.focus();
+  }
+  pane.player.addEventListener("loopend", (event) => {
+    if (!isPlayingAll) return;
+    event.preventDefault();
+    const place = placeOf(playing) + 1;
+    grid.children[place]?.scrollIntoView({ block: "nearest" });
+    if (collection.moments[place]) return play(collection.moments[place]);
+    setPlayingAll(false);
+    pane.player.video.pause();
+    pane.player.seek(playing.start_s);
+  });
   async function play(moment) {
     if (!moment) return;
     playing = moment;
@@ -80,10 +126,13 @@ function showCollection(root, collection, signal) {
     pane.player.play();
   }
   const placeOf = (moment) => collection.moments.findIndex(({ id }) => id === moment?.id);
-  function draw() {
+  function draw(latest) {
+    const isInOrder = grid.children.length && `${idsOf(latest)}` === `${idsOf(collection)}`;
+    collection = latest;
     name.textContent = collection.name;
     total.textContent = summary(collection);
-    const ids = collection.moments.map(({ id }) => id);
+    playAll.hidden = !collection.moments.length;
+    if (isInOrder) return; // a card may have the focus, or be in the middle of a drag
     fill(
       grid,
       collection.moments.map((moment, place) =>
@@ -91,10 +140,8 @@ function showCollection(root, collection, signal) {
           onplay: () => play(moment),
           badge: String(place + 1),
           tools: isOwner() && [
-            place > 0 &&
-              iconButton("back", "Move earlier", () =>
-                change({ order: ids.toSpliced(place - 1, 2, ids[place], ids[place - 1]) }),
-              ),
+            grip(place, collection.moments.length),
+            place > 0 && iconButton("back", "Move earlier", () => move(place, place - 1)),
             iconButton("trash", "Take out of the collection", () =>
               openForm("Take this moment out?", h("p", `${moment.case}, ${stretch(moment)}`), {
                 action: "Take out",
@@ -147,6 +194,7 @@ function showCollection(root, collection, signal) {
       "div.toolbar",
       name,
       total,
+      playAll,
       isOwner() && [
         checkbox("Shown to read-only viewers", collection.shared, (shared) => change({ shared })),
         iconButton("edit", "Rename the collection", rename),
@@ -156,6 +204,8 @@ function showCollection(root, collection, signal) {
     ),
     h("div.results", grid),
   );
-  draw();
+  setPlayingAll(false);
+  draw(collection);
+  if (isOwner()) allowReordering(grid, move);
   if (playing) pane.show(playing);
 }

@@ -1,6 +1,6 @@
 // Phase durations across a cohort, a case against it, and the cases that stand out.
 
-import { api, apiUrl, linkTo, remember } from "../parts/api.js";
+import { api, apiUrl, asProblem, linkTo, remember } from "../parts/api.js";
 import { button, fill, h, icon, latestOnly, searchBox, select } from "../parts/dom.js";
 import { clock, count, tickStep } from "../parts/format.js";
 import {
@@ -28,10 +28,7 @@ export async function showCompare(root, { params, signal }) {
   const total = h("span.muted");
   const reports = h("div.row");
   const load = latestOnly(signal, async (signal) => {
-    const figures = await api("compare", { query: filter, signal }).catch((error) => {
-      if (error.status !== 400) throw error;
-      return { problem: error.message, notes: [] };
-    });
+    const figures = await api("compare", { query: filter, signal }).catch(asProblem);
     const isMixed = library.fields.some(({ name, values }) => name === "procedure" && values[1]);
     total.textContent = [count(figures.length?.cases ?? 0, "case"), isMixed && figures.procedure]
       .filter(Boolean)
@@ -43,7 +40,7 @@ export async function showCompare(root, { params, signal }) {
         ["html", "csv"].map((format) =>
           h(
             "a.button.quiet",
-            { href: apiUrl("report", { ...filter, case: null, format }), download: "" },
+            { href: apiUrl("report", { ...filter, format }), download: "" },
             icon("export"),
             format === "csv" ? "CSV" : "Report",
           ),
@@ -60,9 +57,10 @@ export async function showCompare(root, { params, signal }) {
           ]
         : h(
             "div.empty",
-            h("h2", "Nothing to compare yet"),
+            h("h2", figures.problem ? "This cannot be compared" : "Nothing to compare yet"),
             h("p", figures.problem ?? "No case here has phases. Label some, or train a model to."),
-            figures.notes.map((note) => h("p.muted", note)),
+            figures.notes?.map((note) => h("p.muted", note)),
+            figures.status === 404 && button("Clear the case", () => change({ case: null })),
           ),
     );
     if (focused) body.querySelector(`[data-case="${focused}"]`)?.focus({ preventScroll: true });
@@ -105,8 +103,9 @@ function trendControls(filter, change) {
   }
   return h(
     "div.row",
-    names.length > 0 && by,
-    isOwner() && [against, button("Learning curve", showLearningCurve)],
+    (names.length > 0 || filter.by) && by,
+    (isOwner() || filter.against) && against,
+    isOwner() && button("Learning curve", showLearningCurve),
   );
 }
 

@@ -1,9 +1,10 @@
 // The notes of all cases.
 
-import { api, remember } from "../parts/api.js";
-import { fill, h, latestOnly, searchBox } from "../parts/dom.js";
+import { api, remember, send } from "../parts/api.js";
+import { fill, h, iconButton, latestOnly, searchBox } from "../parts/dom.js";
 import { clock, count } from "../parts/format.js";
 import { isOwner, momentLink, picture } from "../parts/library.js";
+import { askNote } from "./note_text.js";
 
 export async function showNotes(root, { params, signal }) {
   let words = params.get("words") ?? "";
@@ -18,8 +19,13 @@ export async function showNotes(root, { params, signal }) {
       : isOwner()
         ? "Press N in a case to pin a note, such as “critical view achieved”, to that moment."
         : "No note has been shared yet.";
-    fill(list, answer.notes.map(row), !answer.total && h("div.empty", h("p", nothing)));
+    fill(list, answer.notes.map(editable), !answer.total && h("div.empty", h("p", nothing)));
   });
+  function editable(note) {
+    const save = (words) => send("PATCH", `notes/${note.id}`, words).then(load);
+    const edit = () => askNote(note, save);
+    return h("div.row", row(note), isOwner() && iconButton("edit", "Edit the note", edit));
+  }
   root.classList.add("page", "narrow");
   fill(
     root,
@@ -40,7 +46,7 @@ export async function showNotes(root, { params, signal }) {
 
 function row({ case_id, case: name, aspect, time_s, text }) {
   return h(
-    "a.case-row",
+    "a.case-row.grow",
     { href: momentLink(case_id, time_s) },
     picture({ id: case_id, aspect }, time_s),
     h("div.lines.grow", h("strong", text), h("span.muted", `${name} · ${clock(time_s)}`)),

@@ -1,6 +1,6 @@
 // Two cases, kept in the same phase: the first plays at its own pace, and the second keeps up.
 
-import { api, linkTo } from "../parts/api.js";
+import { api, linkBackTo, linkTo } from "../parts/api.js";
 import { checkbox, fill, h, icon, iconButton } from "../parts/dom.js";
 import { clamp, clock } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
@@ -25,17 +25,20 @@ export async function showSideBySide(root, { params, signal }) {
     player.open(case_);
     return player;
   });
-  let isInStep = true;
+  const sharePhases = inStep.shared.length > 0;
+  let isInStep = sharePhases;
 
   function follow() {
-    if (!isInStep) return;
+    if (!isInStep) return run(leader.isPlaying, leader.video.playbackRate);
     const { time_s, pace } = across(leader.time_s, inStep.first_s, inStep.second_s);
     const isMoving = leader.isPlaying && pace >= SLOWEST;
     const late_s = time_s - follower.time_s;
     const tolerance_s = isMoving ? WORTH_A_SEEK_S * leader.video.playbackRate : 0.01;
     if (Math.abs(late_s) > tolerance_s && !(leader.isPlaying && follower.video.seeking))
       follower.seek(time_s);
-    const speed = clamp(pace * leader.video.playbackRate, SLOWEST, FASTEST);
+    run(isMoving, clamp(pace * leader.video.playbackRate, SLOWEST, FASTEST));
+  }
+  function run(isMoving, speed) {
     if (isMoving && follower.video.playbackRate !== speed) follower.setSpeed(speed);
     if (isMoving !== follower.isPlaying && !(isMoving && follower.video.ended)) follower.toggle();
   }
@@ -45,7 +48,7 @@ export async function showSideBySide(root, { params, signal }) {
     isInStep
       ? leader.seek(across(time_s, inStep.second_s, inStep.first_s).time_s)
       : follower.seek(time_s);
-  follower.element.onclick = () => (isInStep ? leader : follower).toggle();
+  follower.element.onclick = () => leader.toggle();
   const toPhase = (direction) => leader.skip(phasesOf(cases[0]), direction);
   bindKeys(
     "Side by side",
@@ -67,7 +70,7 @@ export async function showSideBySide(root, { params, signal }) {
       "header.case-head",
       h(
         "a.button.quiet.square",
-        { href: linkTo("compare", { case: ids[0] }), "aria-label": "Compare" },
+        { href: linkBackTo("compare", { case: ids[0] }), "aria-label": "Compare" },
         icon("back"),
       ),
       h("h1.grow", "Side by side"),
@@ -80,11 +83,12 @@ export async function showSideBySide(root, { params, signal }) {
     ),
     h(
       "div.transport",
-      checkbox("Keep in step by phase", true, (isOn) => {
-        isInStep = isOn;
-        follower.setSpeed(leader.video.playbackRate);
-        follow();
-      }),
+      sharePhases
+        ? checkbox("Keep in step by phase", true, (isOn) => {
+            isInStep = isOn;
+            follow();
+          })
+        : h("span.muted", "These share no phase, so both play at their own pace."),
       h(
         "div.row",
         iconButton("previous", "Previous phase", () => toPhase(-1), { key: "↑" }),

@@ -34,7 +34,7 @@ async function previewThenImport(file) {
   const question = "Which column names the cases?";
   const menu = select(question, choices, "", (/** @type {string} */ heading) => {
     column = heading;
-    return refresh();
+    refresh(); // the choice stands even if it is refused, until another is made
   });
   const dialog = openForm(
     `Import ${file.name}`,
