@@ -11,6 +11,7 @@ from trocar.store.cases import Case
 from trocar.store.store import Store
 
 MAX_MOMENTS = 1000
+_SHIFT_S = 2.5  # half the least gap between two hits of one search
 _Moment = tuple[Case, float, float]
 
 
@@ -127,8 +128,10 @@ def _within_case(case: Case, start_s: float, end_s: float) -> tuple[int, float, 
 
 
 def _is_mostly_in(collection: Collection, case_id: int, start_s: float, end_s: float) -> bool:
+    """The seconds around a moment count too, since a still's hit is no longer than its shift."""
     return any(
-        min(end_s, one.end_s) - max(start_s, one.start_s) > (end_s - start_s) / 2
+        min(end_s, one.end_s + _SHIFT_S) - max(start_s, one.start_s - _SHIFT_S)
+        > (end_s - start_s) / 2
         for one in collection.moments
         if one.case_id == case_id
     )

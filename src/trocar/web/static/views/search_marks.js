@@ -4,16 +4,23 @@
 import { Refusal } from "../parts/api.js";
 
 const MOST_MARKS = 100;
+const LEAST_LENGTH_S = 5; // a search keeps its hits at least this far apart
 
 /** @typedef {{ case_id: string, start_s: number, end_s: number }} Moment */
 
 /**
  * Hits shift a little as marks refine the search, so two that overlap are the same moment.
+ * Short ones are widened first: a still's hit lasts a second, and shifts by as much.
  * @param {Moment} one
  * @param {Moment} other
  */
-export const overlap = (one, other) =>
-  one.case_id === other.case_id && one.start_s < other.end_s && other.start_s < one.end_s;
+export function overlap(one, other) {
+  const [a, b] = [one, other].map(({ start_s, end_s }) => ({
+    middle_s: (start_s + end_s) / 2,
+    reach_s: Math.max(end_s - start_s, LEAST_LENGTH_S) / 2,
+  }));
+  return one.case_id === other.case_id && Math.abs(a.middle_s - b.middle_s) < a.reach_s + b.reach_s;
+}
 
 /** @param {Moment} moment */
 const asText = ({ case_id, start_s, end_s }) => `${case_id}_${start_s}_${end_s}`;
