@@ -136,6 +136,9 @@ def add(
 
     --watch tries a file that fails twice more, and after that only when it changes. With --json it
     prints a line for each recording.
+
+    If a name is taken, the folder's name goes in front. With --each-folder, a folder called VIDEO,
+    STREAM, DCIM or the like takes the name of the one above.
     """
     opened, paths = open_library(library), expand_wildcards(paths)
     if lift_withdrawal:
