@@ -9,9 +9,10 @@ from tests.paper_operations import filmed, signalled
 from trocar import Span, Timeline
 from trocar.encoder import to_pixels
 from trocar.encoder.network import Network
-from trocar.training import Run, TunedEncoder, TunedEncoders, epochs
+from trocar.training import Run, TunedEncoder, TunedEncoders, epochs, quick_passes
+from trocar.training.augment import augment, sample_frames
 from trocar.training.split_encoder import SplitEncoder
-from trocar.training.targets import tool_presence
+from trocar.training.targets import judged_tools, tool_presence
 from trocar.training.tuning import tune_final, tune_held_out
 from trocar.video import Recording
 
@@ -50,6 +51,32 @@ def test_any_encoder_is_cut_so_that_stem_and_tail_make_the_whole(architecture):
     assert 0 < len(reached) < len(list(network.parameters()))
 
 
+@pytest.mark.parametrize(
+    "architecture", ["mobilenetv3_small_050", "test_resnet", "test_vit", "resnetv2_18"]
+)
+def test_the_quick_passes_give_the_plain_features_and_gradients(architecture, monkeypatch):
+    monkeypatch.setattr(quick_passes, "_has_bfloat16", lambda: False)
+    torch.manual_seed(0)
+    network = Network(architecture).requires_grad_(False)
+    for norm in network.modules():
+        if isinstance(norm, torch.nn.BatchNorm2d):
+            for values in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
+                values.uniform_(0.5, 1)
+    cut = SplitEncoder(network, tail_share=0.8)
+    scales = {norm.weight for norm in network.modules() if isinstance(norm, torch.nn.BatchNorm2d)}
+    weights = [w for w in cut.tail_weights if w not in scales and w.shape[1:2] != (1,)]
+    pixels = torch.randint(256, (2, 224, 224, 3), dtype=torch.uint8)
+
+    def features_and_gradients(features):
+        return features, *torch.autograd.grad(features.square().sum(), weights)
+
+    for weight in weights:
+        weight.requires_grad_()
+    quick = features_and_gradients(cut.quick(cut.tail, cut.quick(cut.stem, pixels)))
+    for one, plain in zip(quick, features_and_gradients(network(pixels)), strict=True):
+        assert (one - plain).norm() <= 1e-2 * plain.norm()
+
+
 def test_a_red_clip_gives_the_same_tensor_in_training_and_in_use(encoder, tmp_path):
     red = np.full((96, 128, 3), (255, 0, 0), dtype=np.uint8)
     write_video(tmp_path / "red.mp4", lambda _: red, fps=2, duration_s=2)
@@ -69,6 +96,19 @@ def test_tuning_sets_the_phases_of_an_unseen_operation_further_apart(tuned, oper
     unseen = operations[2]
     assert apartness(unseen.features(tuned[1].encoder)) > apartness(unseen.features(encoder))
     assert tuned[1].seen == {operations[0].key, operations[1].key}
+
+
+def test_a_batch_shared_among_cores_teaches_what_it_does_whole(operations, run, monkeypatch):
+    monkeypatch.setattr(quick_passes, "_has_bfloat16", lambda: False)
+    threads, changes = torch.get_num_threads(), []
+    for cores in (1, 3):
+        monkeypatch.setattr("trocar.training.tuning.core_count", lambda cores=cores: cores)
+        own = replace(run, folder=run.folder / str(cores))
+        tuned = tune_final(operations[:1], own, steps=2).encoder
+        changes.append(operations[2].features(tuned) - operations[2].features(run.stock))
+    whole, shared = np.array(changes, dtype=np.float32)
+    assert np.linalg.norm(shared - whole) < 0.05 * np.linalg.norm(whole)
+    assert torch.get_num_threads() == threads
 
 
 def test_both_models_find_one_encoder_whatever_else_they_pass(tuned, operations):
@@ -130,3 +170,33 @@ def test_tools_are_absent_outside_their_spans_and_unknown_in_a_case_without_them
     presence = tool_presence(replace(operations[0], tracks={"tools": tools}), ["bag", "hook"])
     np.testing.assert_array_equal(presence[:6].T, [[0, 0, 1, 0, 0, 0], [0, 1, 1, 0, 1, 0]])
     assert np.isnan(tool_presence(replace(operations[0], tracks={}), ["bag", "hook"])).all()
+
+
+def test_a_few_ticks_for_a_tool_are_learnt_from_more_often_than_other_frames(encoder):
+    ticked = replace(
+        filmed([("open", 0, 30), ("cut", 1, 30)]),
+        judged={"tools": Timeline([Span(1, 3, "hook"), Span(4, 5, "bag")])},
+    )
+    painted = Timeline([Span(1, 2, "hook"), Span(4, 5, "bag")])
+    ticked = replace(ticked, tracks={**ticked.tracks, "tools": painted})
+    [hook] = judged_tools([ticked])[0].T  # the bag was never said to be absent
+    np.testing.assert_array_equal(hook[:4], [np.nan, 1, 0, np.nan])
+    with quick_passes.single_threaded_workers(2) as workers:
+        frames = sample_frames(
+            [ticked],
+            SplitEncoder(Network.of(encoder), tail_share=0.7),
+            labels=["cut", "open"],
+            count=20,
+            seed=0,
+            workers=workers,
+            progress=lambda *_: None,
+        )
+    assert frames.tools[frames.tools.isfinite()].tolist() == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(("mirrored", "least", "most"), [(0, 0, 0), (1 / 3, 10, 30), (1, 60, 60)])
+def test_left_and_right_change_places_only_in_the_share_that_is_mirrored(mirrored, least, most):
+    bright_on_the_right = torch.linspace(0, 120, 32).view(32, 1).expand(60, 32, 32, 3)
+    views = augment(bright_on_the_right.byte(), np.random.default_rng(0), mirrored=mirrored)
+    left, right = views[:, 16, [13, 18]].sum(2).T
+    assert least <= (left > right).sum() <= most

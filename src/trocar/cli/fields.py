@@ -49,10 +49,7 @@ def import_(
 
 @commands.command("set")
 def set_(
-    arguments: Annotated[
-        list[str],
-        typer.Argument(metavar="[CASE]... FIELD=VALUE...", help="Such as video01 surgeon=A."),
-    ],
+    arguments: Annotated[list[str], typer.Argument(metavar="[CASE]... FIELD=VALUE...")],
     within: WithinOption = None,
     field: FieldOption = None,
     phase: PhaseOption = None,

@@ -48,7 +48,6 @@ def cases(
 
 
 def case(store: Store, name: str) -> Case:
-    """The case with this name."""
     return store.cases[name]
 
 

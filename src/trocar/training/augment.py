@@ -2,21 +2,30 @@
 
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from trocar.encoder import to_pixels
 from trocar.timeline import UNLABELLED
+from trocar.training.arrays import Doubles, Integers
 from trocar.training.operation import Operation
 from trocar.training.split_encoder import SplitEncoder
-from trocar.training.targets import tool_names, tool_presence
+from trocar.training.targets import judged_tools, typical_span_s
 
 _MOST_BYTES = 2**30
-_CPU_BATCH, _GPU_BATCH = 8, 64
+_CPU_BATCH, _GPU_BATCH = 16, 64
+# Mirrored anatomy is as good as another patient's. Most frames stay as they are, so that a phase
+# on the left can still be told from its twin on the right.
+_MIRRORED_SHARE = 1 / 3
+_LONGEST_GESTURE_S = 30.0  # shorter spans are told apart by which hand acts, so are never mirrored
+_TICKED_SHARE = 0.2  # at least, for the frames whose tools were judged
+_MOST_TICKED_WEIGHT = 10.0  # as a multiple of their usual weight
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,7 @@ def sample_frames(
     labels: Sequence[str],
     count: int,
     seed: int,
+    workers: Executor,
     progress: Callable[[int, int], None],
 ) -> AugmentedFrames:
     """`count` augmented frames, or fewer if their activations would not fit in a gigabyte."""
@@ -44,55 +54,72 @@ def sample_frames(
     classes = [
         operation.phases.sample(operation.times_s, labels=labels) for operation in operations
     ]
-    # Each phase of each operation is sampled in proportion to the square root of its length.
-    weights = np.concatenate(
-        [np.bincount(own + 1)[own + 1] ** -0.5 * (own != UNLABELLED) for own in classes]
-    )
+    tools = np.concatenate(judged_tools(operations))
+    weights = _frame_weights(classes, is_ticked=np.isfinite(tools).any(1))
     # Systematic sampling, so that no frame is drawn twice while its neighbours are missed.
     drawn = weights.cumsum().searchsorted((np.arange(count) + 0.5) / count * weights.sum())
     firsts = np.cumsum([0, *map(len, classes)])
     owners = firsts.searchsorted(drawn, side="right") - 1
     places = list(zip(owners.tolist(), (drawn - firsts[owners]).tolist(), strict=True))
 
-    generator = torch.Generator().manual_seed(seed)
     # The stem's own memory layout is the quickest. Unlike float16, bfloat16 cannot overflow.
     activations = torch.empty_permuted(
         (count, *one.shape[1:]), one.dim_order(), dtype=torch.bfloat16, device=device
     )
     batch = _GPU_BATCH if device.type == "cuda" else _CPU_BATCH
-    for first in range(0, count, batch):
-        progress(first, count)
+    mirrored = _MIRRORED_SHARE * (typical_span_s(operations) > _LONGEST_GESTURE_S)
+
+    def prepare(first: int) -> int:
         frames = [operations[owner].frames[frame] for owner, frame in places[first : first + batch]]
         pixels = torch.from_numpy(to_pixels(frames)).to(device)
-        activations[first : first + batch] = encoder.stem(augment(pixels, generator))
-    tools = tool_names(operations)
-    presence = np.concatenate([tool_presence(operation, tools) for operation in operations])
+        views = augment(pixels, np.random.default_rng([seed, 2, first]), mirrored=mirrored)
+        activations[first : first + batch] = encoder.quick(encoder.stem, views)
+        return first
+
+    for first in workers.map(prepare, range(0, count, batch)):
+        progress(first, count)
     phases = torch.eye(len(labels))[np.concatenate(classes)[drawn]]
     return AugmentedFrames(
-        activations, phases.to(device), torch.from_numpy(presence[drawn]).to(device)
+        activations, phases.to(device), torch.from_numpy(tools[drawn]).to(device)
     )
 
 
-def augment(pixels: Tensor, generator: torch.Generator) -> Tensor:
+def _frame_weights(classes: Sequence[Integers], *, is_ticked: NDArray[np.bool_]) -> Doubles:
+    """Each phase of each operation counts by the square root of its length.
+
+    If tools were judged on only a few frames, those count more.
+    """
+    weights = np.concatenate(
+        [np.bincount(own + 1)[own + 1] ** -0.5 * (own != UNLABELLED) for own in classes]
+    )
+    if ticked := weights[is_ticked].sum():
+        wanted = weights[~is_ticked].sum() * _TICKED_SHARE / (1 - _TICKED_SHARE)
+        weights[is_ticked] *= np.clip(wanted / ticked, 1, _MOST_TICKED_WEIGHT)
+    return weights
+
+
+def augment(pixels: Tensor, random: np.random.Generator, *, mirrored: float) -> Tensor:
     """Random gamma, saturation, colour, rotation, zoom and shift of each frame, from 0 to 255.
 
-    Nothing is mirrored, since which hand holds an instrument tells phases apart.
+    The changes are wider than those between patients, so that a patient's look is of little use.
+    `mirrored` is each frame's chance of being mirrored too.
     """
 
     def jitter(limit: float, *shape: int) -> Tensor:
-        uniform = torch.rand(len(pixels), *shape, generator=generator)
-        return ((2 * uniform - 1) * limit).to(pixels.device)
+        uniform = random.uniform(-limit, limit, (len(pixels), *shape))
+        return torch.from_numpy(uniform).float().to(pixels.device)
 
-    images = pixels.permute(0, 3, 1, 2).float() / 255
-    images = images ** jitter(0.3, 1, 1, 1).exp()
-    grey = images.mean(1, keepdim=True)
-    images = grey + (images - grey) * jitter(0.4, 1, 1, 1).exp()
-    images = images * (jitter(0.25, 1, 1, 1) + jitter(0.12, 3, 1, 1)).exp()
-
-    angle = jitter(math.radians(20))
+    angle = jitter(math.radians(45))
     turn = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], 1).view(-1, 2, 2)
-    zoom = (jitter(0.27, 1, 1) + jitter(0.1, 1, 2) - 0.13).exp()
-    view = torch.cat([turn * zoom, jitter(0.2, 2, 1)], 2)
+    zoom = (jitter(0.38, 1, 1) + jitter(0.1, 1, 2) - 0.18).exp()
+    zoom[..., 0] *= torch.where(jitter(0.5, 1) + 0.5 < mirrored, -1, 1)
+    view = torch.cat([turn * zoom, jitter(0.28, 2, 1)], 2)
+    images = pixels.permute(0, 3, 1, 2).float()
     grid = functional.affine_grid(view, list(images.shape), align_corners=False)
-    images = functional.grid_sample(images.clamp(0, 1), grid, align_corners=False)
-    return 255 * images.permute(0, 2, 3, 1).contiguous()
+    images = functional.grid_sample(images, grid, align_corners=False)
+
+    # In place, since fresh memory takes longer than the arithmetic.
+    images.div_(255).clamp_(min=1e-4).log_().mul_(jitter(0.5, 1, 1, 1).exp()).exp_()
+    images.lerp_(images.mean(1, keepdim=True), 1 - jitter(0.65, 1, 1, 1).exp())
+    images.mul_(255 * (jitter(0.4, 1, 1, 1) + jitter(0.2, 3, 1, 1)).exp()).clamp_(0, 255)
+    return images.permute(0, 2, 3, 1).contiguous()

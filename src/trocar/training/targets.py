@@ -58,6 +58,23 @@ def tool_presence(operation: Operation, tools: Sequence[str]) -> NDArray[np.floa
     return presence_at(operation.times_s, *judgement, labels=tools, listed=tools)
 
 
+def judged_tools(operations: Sequence[Operation]) -> list[NDArray[np.float32]]:
+    """Each operation's `tool_presence`, with the tools that were ticked here and there too.
+
+    Only tools that were judged both present and absent are kept, since the others teach nothing.
+    """
+    judgements = [operation.judgement(TOOL_TRACK) for operation in operations]
+    labels = sorted({label for present, _ in judgements for label in present.labels})
+    listed = tool_names(operations)
+    presences = [
+        presence_at(operation.times_s, *judgement, labels=labels, listed=listed)
+        for operation, judgement in zip(operations, judgements, strict=True)
+    ]
+    together = np.concatenate(presences)
+    has_both = (together == 0).any(0) & (together == 1).any(0)
+    return [presence[:, has_both] for presence in presences]
+
+
 def progress_in_span(classes: NDArray[np.int64]) -> NDArray[np.float64]:
     """How far each frame is through its run of one class, between 0 and 1."""
     firsts = np.flatnonzero(np.diff(classes, prepend=classes[0] - 1))
