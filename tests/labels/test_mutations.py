@@ -46,6 +46,9 @@ SAMPLES = {
         <el index="0" start="1" end="2.5"><attribute>cut</attribute></el></track></body>
         </annotation>""",
     "op.vtt": "WEBVTT\n\nNOTE hi\n\nx\n00:01.000 --> 00:00:02.500 line:0\n<i>a</i> &amp; &#65;\n",
+    "op.srt": "1\n00:00:01,000 --> 00:00:02,500\na\n",
+    "ffmpeg.txt": ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=0\nEND=1500\ntitle=a\n",
+    "ogm.txt": "CHAPTER01=00:00:00.000\nCHAPTER01NAME=a\n",
     "op.csv": "case,label,start,end,source,confidence\nx,a,0,1:30,model,0.5\n,b,1m30s,95.5,,\n",
     "marks.tsv": "Phase\tStart (min)\tDuration\tRater\na\t0\t0,5\tAB\nb\t1\t\tAB\n",
     "frames.csv": "label;start_frame\n" + "".join(f"{'ab'[n // 6]};{n}\n" for n in range(12)),

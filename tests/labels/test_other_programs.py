@@ -116,6 +116,29 @@ FILES = {
         [(0, 30.5, "Open up"), (30.5, 90, "Cut")],
     ),
     "01 cues.vtt": ("WEBVTT\n\nNOTES-1\n00:10.000 --> 00:30.000\nAccess\n", USUAL[:1]),
+    "01.srt": (
+        "1\n00:00:10,000 --> 00:00:30,500\n{\\an8}<font color=red>Open</font>\nup\n",
+        [(10, 30.5, "Open up")],
+    ),
+    "01 ffmpeg.txt": (
+        lines(
+            ";FFMETADATA1\ntitle=A film\n",
+            "[CHAPTER]\nTIMEBASE=1/1000\nSTART={}000\nEND={}000\ntitle={}",
+        )
+        + "[STREAM]\ntitle=Sound\n",
+        USUAL,
+    ),
+    "01 ogm.txt": (
+        "CHAPTER01=00:00:10.000\nCHAPTER01NAME=a\nCHAPTER02=00:01:00.500\nCHAPTER02NAME=b=c\n",
+        [(10, 60.5, "a"), (60.5, 120, "b=c")],
+    ),
+    "01 audacity.txt": (lines("2.500000\t2.500000\t\n", "{}.000000\t{}.000000\t{}"), USUAL),
+    "01 verdicts.txt": (lines("", "{} {} {} True"), USUAL),
+    "01 name first.txt": (
+        "Step 1: 0:10-0:30\nOpen up - 0:30 - 1:10\n",
+        [(10, 30, "Step 1"), (30, 70, "Open up")],
+    ),
+    "01 numbered.txt": ("0:10 Step 1\n0:30 Step 2\n", [(10, 30, "Step 1"), (30, 120, "Step 2")]),
 }
 
 
@@ -212,6 +235,31 @@ def test_a_doubtful_table_is_met_with_a_question(library, imported, tmp_path, te
     assert code_of(question.cause) in ("needs_columns", "needs_fps")
     assert question.rows[-1][-1] == text.replace(",", " ").split()[-1]
     assert not report.imported
+
+
+@pytest.mark.parametrize("more", [" True", " 0.93", "\tleft hand"])
+def test_a_column_after_the_label_is_no_part_of_it(library, imported, tmp_path, more):
+    gap = more[0]
+    text = "".join(f"{a * 30}{gap}{b * 30 - 1}{gap}{name}{more}\n" for a, b, name in USUAL)
+    report = library.import_labels(saved(tmp_path / "01.txt", text), fps=30)
+    assert report.questions
+    assert not report.imported
+    answer = {"columns": "start,end,label", "unit": "frames", "fps": 30}
+    assert imported("01.txt", text, **answer) == {"phase": USUAL}
+
+
+def test_points_and_unnamed_spans_are_passed_over_by_name(library, imported, tmp_path):
+    text = lines("onset,offset,hand\n1,5,\n7,7,left\n", "{},{},{}")
+    report = library.import_labels(saved(tmp_path / "01.csv", text), columns="start,end,label")
+    assert rows_of(library.labels("01")["phase"]) == USUAL
+    assert "no label: row 2" in str(report)
+    assert "no length: row 3" in str(report)
+
+
+def test_columns_that_never_change_are_not_proposed(library, imported, tmp_path):
+    text = lines("", "120.0,25.0,{2},STATE,{0},{1}")
+    (question,) = library.import_labels(saved(tmp_path / "01.csv", text)).questions
+    assert question.columns == ["-", "-", "label", "-", "start", "end"]
 
 
 @pytest.mark.parametrize("columns", ["-,start,end,label", "label=schritt,start=Von,end=3"])

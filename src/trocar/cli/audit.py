@@ -42,7 +42,14 @@ def audit(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """List who did what, to which case and when. Cases go by their aliases."""
+    """List who did what, to which case and when. Cases go by their aliases.
+
+    A viewing is one event until that user has left the case alone for 10 minutes. Lists and failed
+    calls are not logged. Outside the web app, the user is the computer's login name.
+
+    --json prints `events`, each with time (UTC), user, action, case, detail and interface. --since
+    and --until are in local time.
+    """
     opened = open_library(library)
     wanted: dict[str, Any] = {"user": user, "action": action, "case": case}
     wanted |= {"since": since, "until": until}

@@ -11,7 +11,7 @@ from trocar.cli.terminal import as_text, print_json, showing_progress, tell, tel
 
 app = typer.Typer()
 
-FileArgument = Annotated[Path, typer.Argument(metavar="FILE")]
+FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a zip file.")]
 
 
 @app.command()
@@ -23,7 +23,11 @@ def backup(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Save labels, fields, notes, collections, models and uploads in one file."""
+    """Save labels, fields, notes, collections, models and uploads in one file.
+
+    It also holds the labels' history, privacy corrections, withdrawals and the audit log, but no
+    accounts. It is not encrypted, and names and notes in it may identify patients.
+    """
     with showing_progress() as progress:
         saved = open_library(library).backup(file, uploads=uploads, progress=progress)
     if as_json:
@@ -51,7 +55,15 @@ def restore(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Bring a backup back onto the same recordings. Nothing in the library is lost."""
+    """Bring a backup back onto the same recordings. Nothing in the library is lost.
+
+    Recordings are found by their content, so their names may have changed. If one is missing, the
+    exit code is 1: run it again with the right folder.
+
+    Where the library has its own labels, field values or models in use, those stay in force, and
+    the backup's labels join their history. Notes and cases that were deleted since the backup come
+    back, unless consent was withdrawn.
+    """
     with showing_progress() as progress:
         restored = open_library(library).restore(
             file, recordings or [], cluster=cluster, progress=progress, on_outcome=tell_notes

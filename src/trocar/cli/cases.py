@@ -50,7 +50,19 @@ def init(
     ] = False,
     library: LibraryOption = None,
 ) -> None:
-    """Make a library with chosen settings. `add` makes a default one."""
+    """Make a library with chosen settings. `add` makes a default one.
+
+    The folder must be new or empty. The rate may be 0.05 to 60; use about 5 for actions that last
+    seconds. An encoder is exported once, and kept in your cache directory or $TROCAR_CACHE.
+
+    A checkpoint's network is found under any prefix, and no code in it is run. It may be in timm's
+    layout, one that timm converts, torchvision's (ResNets and ViTs) or Hugging Face's (DINOv2),
+    with up to 500 million weights. The tag of the encoder's name sets the pixel mean, so give
+    `vit_base_patch16_224.dino` for DINO's weights.
+
+    --switch encodes every case again and keeps all labels. Run a full training afterwards. With no
+    --encoder, it goes back to the default.
+    """
     opened = open_library(library)
     if switch and opened.exists:
         opened.init(rate_hz=rate)
@@ -65,7 +77,12 @@ def init(
 
 @app.command()
 def demo(as_json: JsonOption = False, library: LibraryOption = None) -> None:
-    """Build a small library of drawn operations, apart from your real cases."""
+    """Build a small library of drawn operations, apart from your real cases.
+
+    They go in a `demo` folder beside the default library, or in a library that you name and that
+    has no other cases. Nine of the twelve are labelled. Scores on drawn video say nothing about
+    real video.
+    """
     with showing_progress() as progress:
         drawn = open_library(library).demo(progress=progress)
     names = [case.name for case in drawn.cases()]
@@ -103,7 +120,26 @@ def add(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Index recordings. They stay where they are, and are never written to."""
+    """Index recordings. They stay where they are, and are never written to.
+
+    Folders are searched to any depth, and each case is named after its file. Several `add`s may run
+    at once. Each recording is reported as added, unchanged, duplicate (a copy of one in the
+    library), relinked (it has moved), joined (it has grown, or is a new part), renamed, withdrawn,
+    skipped (frames with no --fps) or failed.
+
+    Parts join in the order typed, and a folder's files in the order of their names. They may differ
+    in format but not in shape. To add a late part or to change the order, name all the parts again.
+    Labels move with their pictures.
+
+    --fps counts the stills themselves: those numbered 0, 25, 50 that lie a second apart need --fps
+    1.
+
+    --watch tries a file that fails twice more, and after that only when it changes. With --json it
+    prints a line for each recording.
+
+    If a name is taken, the folder's name goes in front. With --each-folder, a folder called VIDEO,
+    STREAM, DCIM or the like takes the name of the one above.
+    """
     opened, paths = open_library(library), expand_wildcards(paths)
     if lift_withdrawal:
         opened.lift_withdrawal(lift_withdrawal)
@@ -151,7 +187,11 @@ def cases(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """List the cases, or rename one."""
+    """List the cases, or rename one.
+
+    A renamed case keeps its alias and its files. Its former names still pair label files with it,
+    so renaming does not anonymise it.
+    """
     opened = open_library(library)
     if rename:
         name = opened.rename_case(rename[0], to=rename[1]).name
@@ -195,7 +235,11 @@ def cases(
 
 @app.command()
 def split(case: CaseArgument, as_json: JsonOption = False, library: LibraryOption = None) -> None:
-    """Undo the last join of a case. Labels and notes stay with their pictures."""
+    """Undo the last join of a case. Labels and notes stay with their pictures.
+
+    The cases that were joined come back with their names and fields. All the recordings must be in
+    place.
+    """
     with showing_progress() as progress:
         names = open_library(library).split(case, progress=progress)
     if as_json:
@@ -206,7 +250,15 @@ def split(case: CaseArgument, as_json: JsonOption = False, library: LibraryOptio
 
 @app.command()
 def check(as_json: JsonOption = False, library: LibraryOption = None) -> None:
-    """Verify the library, and rebuild what is derived."""
+    """Verify the library, and rebuild what is derived.
+
+    It exits with 1 if something cannot be mended. If a recording has moved, `add` its new folder.
+    For a damaged model or encoder, restore a backup. For a damaged catalogue.sqlite, restore one
+    into a new library.
+
+    If audit.sqlite is damaged, move it aside and restore a backup. If accounts.sqlite is, delete it
+    and invite people again.
+    """
     with showing_progress() as progress:
         findings = open_library(library).check(progress=progress)
     if as_json:

@@ -26,9 +26,11 @@ SummaryOption = Annotated[
 
 @app.command()
 def clip(
-    case: Annotated[str | None, typer.Argument(metavar="[CASE]")] = None,
+    case: Annotated[
+        str | None, typer.Argument(metavar="[CASE]", help="Not with --collection.")
+    ] = None,
     start: Annotated[str | None, typer.Option(metavar="T", help="Seconds or [h:]mm:ss.")] = None,
-    end: Annotated[str | None, typer.Option(metavar="T")] = None,
+    end: Annotated[str | None, typer.Option(metavar="T", help="Default: the case's end.")] = None,
     phase: Annotated[
         Repeated, typer.Option(metavar="NAME", help="Every stretch of this phase. Repeatable.")
     ] = None,
@@ -52,6 +54,12 @@ def clip(
     """Export a span, a phase, a case or a collection as an MP4 that is safe to show.
 
     It has no sound or metadata; out-of-body views, text and all around the view are black.
+
+    The file is H.264, at the recording's size up to 4K. NAME.sheet.png beside it is its contact
+    sheet: look at that, and play the clip, before you show it. A summary takes excerpts of about 5
+    s from every phase. A pause of over ten minutes in the recorder's clock is shortened to 1 s.
+
+    --json prints file, sheet, duration_s, hidden, masked_share, boxed_share and notes.
     """
     opened = open_library(library)
     with showing_progress() as progress:

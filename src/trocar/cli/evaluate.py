@@ -76,7 +76,19 @@ def phases(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Score phase recognition on labelled cases that training has not seen."""
+    """Score phase recognition on labelled cases that training has not seen.
+
+    Each fold trains from the start, and the library's models stay as they are. `trocar score
+    --help` explains the protocols. --json has the offline scores at the top, the causal ones under
+    `online`, and every timeline under `cases`.
+
+    A split file has a case column beside train, val or test, or beside a fold number. As JSON it is
+    {"train": [...], "test": [...]}, or a list of those. Cases marked val are never trained on, and
+    are tested only if none is marked test.
+
+    With several seeds, scores are means over them, and `over_seeds` has the spread. Predictions
+    carry the cases' names. For Chinese, Japanese or Korean labels, draw figures as svg.
+    """
     _check_outputs(figures, predictions, format=format)
     with showing_progress() as progress:
         evaluation = open_library(library).evaluate_phases(
@@ -126,7 +138,15 @@ def search(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Train on half of the labelled cases, and score search among the others."""
+    """Train on half of the labelled cases, and score search among the others.
+
+    Each window of a tested case is a query against those of the other tested operations, and a hit
+    is right if it has the query's label. A "moment" is described within its case, and a "clip"
+    alone. Clips among clips is the papers' measure. `help(trocar.metrics.RankingScores)` in Python
+    defines each score.
+
+    With --by clip, one operation may be on both sides of the split, which flatters every method.
+    """
     _check_outputs(figures, format=format)
     with showing_progress() as progress:
         evaluation = open_library(library).evaluate_search(

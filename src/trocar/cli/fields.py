@@ -49,7 +49,10 @@ def import_(
 
 @commands.command("set")
 def set_(
-    arguments: Annotated[list[str], typer.Argument(metavar="[CASE]... FIELD=VALUE...")],
+    arguments: Annotated[
+        list[str],
+        typer.Argument(metavar="[CASE]... FIELD=VALUE...", help="Such as video01 surgeon=A."),
+    ],
     within: WithinOption = None,
     field: FieldOption = None,
     phase: PhaseOption = None,

@@ -42,7 +42,14 @@ def find(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """List every stretch of a phase, tool or tag, and every note, that has a name."""
+    """List every stretch of a phase, tool or tag, and every note, that has a name.
+
+    Capitals, accents and spaces do not matter, but a number must be whole: G1 does not find G10.
+    You are told how many cases were never judged for the label.
+
+    --json prints `hits`, each with case, start_s, end_s, label, source (person or model), track and
+    confidence.
+    """
     if (captions or summary) and output is None:
         raise UsageError("--captions and --summary are for a reel; name its file with -o")
     opened, notes = open_library(library), list[str]()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trocar.cli.options import (
+    CaseArgument,
     FpsOption,
     JsonOption,
     LibraryOption,
@@ -63,7 +64,17 @@ def import_(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Read label files, and pair each with its case."""
+    """Read label files, and pair each with its case.
+
+    Give --track for labels that are not phases, unless their format or a heading such as Tool says
+    so. Otherwise they replace the case's phases. At a terminal you are asked before a person's
+    labels are replaced; a script is not. `labels restore` brings them back.
+
+    Importing the same file again changes nothing, and keeps corrections made since. A model's
+    prediction never replaces a person's labels, but --annotator stores it beside them.
+
+    An imported track of tools or events says that they are absent wherever it does not list them.
+    """
     run = partial(
         open_library(library).import_labels,
         expand_wildcards(paths),
@@ -133,7 +144,13 @@ def export(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Write labels to files that import back the same."""
+    """Write labels to files that import back the same.
+
+    csv, xlsx and json make one file with every set of labels. vtt and cholec80 make a file for each
+    case and track, with its reference set. cholec80 cannot say that a model made a label, so a
+    --predicted file would import as a person's. No format holds authors, or corrections that say a
+    tool is absent: use `backup` to move those.
+    """
     opened = open_library(library)
     if output is not None:
         files = opened.export_labels(
@@ -183,15 +200,24 @@ def list_(
 
 
 @commands.command()
-def rename(old: str, new: str, track: AnyTrackOption = None, library: LibraryOption = None) -> None:
-    """Rename a label in every case. A name that is in use merges the two."""
+def rename(
+    old: Annotated[str, typer.Argument(help="Its present name.")],
+    new: Annotated[str, typer.Argument(help="Its new name.")],
+    track: AnyTrackOption = None,
+    library: LibraryOption = None,
+) -> None:
+    """Rename a label in every case. A name that is in use merges the two.
+
+    A renamed phase holds in predictions at once. A renamed tool or event does so after the next
+    training.
+    """
     changed = open_library(library).rename_label(old, to=new, track=track)
     tell(f"{old} is now {new}; cases changed: {len(changed)}")
 
 
 @commands.command()
 def merge(
-    labels: Annotated[list[str], typer.Argument(metavar="LABEL...")],
+    labels: Annotated[list[str], typer.Argument(metavar="LABEL...", help="Their present names.")],
     into: Annotated[str, typer.Option(metavar="LABEL", help="The name that they all get.")],
     track: AnyTrackOption = None,
     library: LibraryOption = None,
@@ -203,7 +229,7 @@ def merge(
 
 @commands.command()
 def clear(
-    case: str,
+    case: CaseArgument,
     track: TrackOption = "phase",
     annotator: AnnotatorOption = None,
     library: LibraryOption = None,
@@ -216,7 +242,7 @@ def clear(
 
 
 @commands.command()
-def history(case: str, as_json: JsonOption = False, library: LibraryOption = None) -> None:
+def history(case: CaseArgument, as_json: JsonOption = False, library: LibraryOption = None) -> None:
     """List every revision of a case's labels."""
     revisions = open_library(library).label_history(case)
     header = ["revision", "saved_at", "track", "annotator", "spans", "reference", "origin"]
@@ -241,7 +267,7 @@ def history(case: str, as_json: JsonOption = False, library: LibraryOption = Non
 
 @commands.command()
 def restore(
-    case: str,
+    case: CaseArgument,
     revision: Annotated[
         int | None, typer.Option(help="From `history`. Default: the track's last but one.")
     ] = None,
@@ -255,9 +281,15 @@ def restore(
 
 @commands.command()
 def reference(
-    case: str, annotator: str, track: TrackOption = "phase", library: LibraryOption = None
+    case: CaseArgument,
+    annotator: Annotated[str, typer.Argument(help="Whose labels.")],
+    track: TrackOption = "phase",
+    library: LibraryOption = None,
 ) -> None:
-    """Choose whose labels of a case are shown, trained on and scored against."""
+    """Choose whose labels of a case are shown, trained on and scored against.
+
+    The annotator "" is the set that has no name.
+    """
     open_library(library).choose_reference(case, annotator=annotator, track=track)
     tell(f"the reference for the {track} labels of {case} is now the set by {annotator!r}")
 

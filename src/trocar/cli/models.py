@@ -56,7 +56,18 @@ def train(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Learn from the labels, and apply the result to every case."""
+    """Learn from the labels, and apply the result to every case.
+
+    Phases and search share one tuned encoder, so training either refits the other. With no labels,
+    only search is trained. A full training ends by encoding every case again, which is most of the
+    time in a large library.
+
+    The scores are of operations that were held out, and need three labelled ones. Search has scores
+    only after a full training of phases.
+
+    The recipes `paper` and `hybrid` are the published methods, and for search `stock` goes back to
+    no training. docs/methods has each recipe's settings.
+    """
     with showing_progress() as progress:
         results = open_library(library).train(
             task,
@@ -84,7 +95,11 @@ def resample(
     cluster: ClusterOption = None,
     library: LibraryOption = None,
 ) -> None:
-    """Index every recording again at another rate, keeping the labels."""
+    """Index every recording again at another rate, keeping the labels.
+
+    The library serves at the old rate until every case is ready. A case whose recording is away
+    keeps its old frames until `check` finds it back.
+    """
     with showing_progress() as progress:
         away = open_library(library).resample(rate, cluster=cluster, progress=progress)
     for case in away:
@@ -139,7 +154,12 @@ def use(model: ModelArgument, cluster: ClusterOption = None, library: LibraryOpt
 @models_app.command()
 def export(
     model: ModelArgument,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", dir_okay=False)],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FILE", dir_okay=False, help="Such as chole.trocar."
+        ),
+    ],
     library: LibraryOption = None,
 ) -> None:
     """Write a model to a file. It holds no frames and no case names."""
@@ -149,11 +169,15 @@ def export(
 
 @models_app.command("import")
 def import_(
-    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="From `models export`.")],
     cluster: ClusterOption = None,
     library: LibraryOption = None,
 ) -> None:
-    """Take in an exported model, and switch to it."""
+    """Take in an exported model, and switch to it.
+
+    A phase model takes over for its own procedure only. It keeps its own encoder, and works best at
+    the rate that it was trained at.
+    """
     with showing_progress() as progress:
         imported = open_library(library).import_model(file, cluster=cluster, progress=progress)
     _announce(imported)

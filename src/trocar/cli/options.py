@@ -28,7 +28,7 @@ ClusterOption = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to spread the cases over."),
 ]
-CaseArgument = Annotated[str, typer.Argument(metavar="CASE")]
+CaseArgument = Annotated[str, typer.Argument(metavar="CASE", help="The case's name.")]
 Repeated = list[str] | None
 WithinOption = Annotated[
     Repeated, typer.Option(metavar="GLOB", help="Only these cases. Repeatable.")

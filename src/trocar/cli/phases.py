@@ -36,7 +36,12 @@ def phases(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Show a case's timeline: a person's labels where there are any, else the model's."""
+    """Show a case's timeline: a person's labels where there are any, else the model's.
+
+    --json prints the `procedure`, and `spans` with a `source` of person or model. A model's span
+    has a `confidence`, the share of it that is expected to be right. A case of a procedure that was
+    never taught gets no phases from a model.
+    """
     opened = open_library(library)
     with showing_progress() as progress:
         timeline = opened.phases(case, online=online, predicted=predicted, progress=progress)
@@ -101,7 +106,21 @@ def live(
     ] = False,
     library: LibraryOption = None,
 ) -> None:
-    """Follow an operation: its phase and the time left. A pipe gets one JSON line an event."""
+    """Follow an operation: its phase and the time left. A pipe gets one JSON line an event.
+
+    SOURCE is a file; /dev/video0, avfoundation:0 or dshow:video=NAME; or an address that begins
+    rtsp, rtsps, rtmp, rtmps, rtp, udp, tcp, http or https. Playlists such as HLS are refused. A
+    device takes settings, as in "avfoundation:0?framerate=25&video_size=1920x1080", and also
+    pixel_format and input_format. To trust a hospital's own certificate, set $SSL_CERT_FILE.
+
+    Each line has event (phase, alert, or unknown while the procedure is not recognised), time_s,
+    label, confidence, latency_ms, procedure and remaining_s. The true time left should lie between
+    remaining_low_s and remaining_high_s four times in five. Those three are null until three whole
+    operations have been labelled.
+
+    Frames are dropped rather than answered late, and a lost source is waited for. Nothing is
+    stored. Trocar is not a medical device: do not let these events guide care.
+    """
     opened = open_library(library)
     events = opened.live(
         source, procedure=procedure, alert=alert or [], realtime=realtime or None, on_note=tell

@@ -23,7 +23,9 @@ outside = typer.Typer(
 app.add_typer(outside, name="outside")
 outside.add_typer(boxes.app)
 
-CasesArgument = Annotated[list[str] | None, typer.Argument(metavar="[CASE]...")]
+CasesArgument = Annotated[
+    list[str] | None, typer.Argument(metavar="[CASE]...", help="The cases' names.")
+]
 TimeOption = Annotated[str, typer.Option(metavar="T", help="Seconds or [h:]mm:ss.")]
 
 
@@ -64,7 +66,11 @@ def list_stretches(
 def hide(
     case: CaseArgument, start: TimeOption, end: TimeOption, library: LibraryOption = None
 ) -> None:
-    """Say that a stretch is outside the patient, or must not be seen."""
+    """Say that a stretch is outside the patient, or must not be seen.
+
+    The detector then learns from it, as by `outside learn`. If you stop that, the correction still
+    stands.
+    """
     open_library(library).correct_outside(case, start=start, end=end, outside=True)
     learn(library)
 
@@ -89,7 +95,11 @@ def reset(
 
 @outside.command()
 def learn(library: LibraryOption = None) -> None:
-    """Judge every case again in the light of all corrections, imported ones included."""
+    """Judge every case again in the light of all corrections, imported ones included.
+
+    To import corrections, give `labels import` the option --track out-of-body. There the label
+    `inside` shows, and any other hides.
+    """
     with showing_progress() as progress:
         changed = open_library(library).learn_outside(progress=progress)
     if changed:
@@ -107,7 +117,11 @@ def not_endoscopic(
     undo: Annotated[bool, typer.Option("--undo", help="Treat them as endoscopic again.")] = False,
     library: LibraryOption = None,
 ) -> None:
-    """Say that recordings are bench or microscope work, so that all of them may be shown."""
+    """Say that recordings are bench or microscope work, so that all of them may be shown.
+
+    Views outside the body are then not looked for, even in real operations among them. What is said
+    of a case overrules what is said of the library.
+    """
     if bool(cases) == everything:
         raise UsageError("name some cases, or give --all for the whole library")
     open_library(library).set_endoscopic(undo, cases=cases or None)

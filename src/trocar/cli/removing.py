@@ -27,7 +27,9 @@ app = typer.Typer()
 
 @app.command()
 def remove(
-    names: Annotated[Repeated, typer.Argument(metavar="[CASE]...")] = None,
+    names: Annotated[
+        Repeated, typer.Argument(metavar="[CASE]...", help="Or choose them by filters.")
+    ] = None,
     within: WithinOption = None,
     field: FieldOption = None,
     phase: PhaseOption = None,
@@ -54,7 +56,18 @@ def remove(
     ] = False,
     library: LibraryOption = None,
 ) -> None:
-    """Erase cases from the library. A recording goes only if it was uploaded."""
+    """Erase cases from the library. A recording goes only if it was uploaded.
+
+    It asks first if a person has labelled a case, or if filters chose it. Models that learnt from
+    the case are named, and stay until `models remove`.
+
+    A withdrawal keeps the alias and a hash of the footage, but no name or picture. `add
+    --lift-withdrawal` undoes it.
+
+    Under the retention rule, a case's age counts from its date field, or else from the day it was
+    added. Cases in a collection are kept unless --collected-too is given. With --due, --yes needs
+    the cases to be named.
+    """
     opened, is_filtered = open_library(library), bool(within or field or phase)
     if due_after is not None:
         if names or is_filtered or withdrawn or due or yes:

@@ -55,7 +55,18 @@ def report(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Write phase and tool durations, trends and unusual cases as HTML and CSV, under aliases."""
+    """Write phase and tool durations, trends and unusual cases as HTML and CSV, under aliases.
+
+    A report is of one procedure: the commonest, unless --field procedure=NAME or --case chooses
+    another. Cases with no phases or with unfinished labels are left out and counted. A phase's
+    repeats are summed. No case is called unusual in a cohort of fewer than 8. Case numbers count by
+    date, or else by name.
+
+    The CSV has a row for each case and phase, with seconds, model_share (the part that a model
+    marked), unusual, and the cohort's figures from cohort_cases to cohort_longest_s. Its column
+    `kind` is phase, tool or recording. --by adds the column `group`, --against adds `at`, and
+    --case adds `singled_out`.
+    """
     files = output or ([] if as_json else _DEFAULT_FILES)
     made = open_library(library).report(
         *files,

@@ -41,7 +41,18 @@ def score(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Score label files against the truth. TRUTH alone may also be a case of the library."""
+    """Score label files against the truth. TRUTH alone may also be a case of the library.
+
+    Files are paired by name. A true file with no prediction is left out, and the exit code is 1.
+    `help(trocar.metrics.PhaseScores)` in Python defines each score.
+
+    Under the strict protocol a moment is right only if it has the true phase. `relaxed` also
+    forgives the neighbouring phase within 10 s of a change. `official` is `relaxed` with the slip
+    of Cholec80's own script, which published tables carry. Compare only scores of one protocol.
+
+    --baseline gives the difference with a 95% interval, by a bootstrap over operations. With a
+    handful of operations, that interval is too narrow.
+    """
     from trocar.labels.names import track_name
     from trocar.scoring import score_agreement, score_files
     from trocar.timeline import PHASE_TRACK

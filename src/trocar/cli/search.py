@@ -59,7 +59,16 @@ def search(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Find moments like a moment of a case, a clip or a still."""
+    """Find moments like a moment of a case, a clip or a still.
+
+    A name is taken as a case if there is one, and ./NAME is always a file. With no times, the query
+    is the whole case or clip. Hits are as long as the query, and never show a view outside the
+    body. If a clip or still comes from a recording in the library, that is the first hit.
+
+    --json prints `hits`, each with case, start_s, end_s, score, phase and same_footage. The score
+    is a cosine, not a probability. A sheet has up to 100 hits, under aliases, and is masked as a
+    clip is.
+    """
     notes: list[str] = []
     hits = open_library(library).search(
         query,

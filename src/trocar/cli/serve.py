@@ -51,7 +51,11 @@ def serve(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Start the web app, and print the address to open and a read-only one for trainees."""
+    """Start the web app, and print the address to open and a read-only one for trainees.
+
+    The addresses outlast a restart. Do not leave --new-tokens in a start-up script, since it brings
+    back addresses that an admin withdrew. --json prints url and read_only_url.
+    """
     _load_numpy_on_one_thread()
     from trocar.jobs.kinds import Add
     from trocar.web.address import Address

@@ -25,7 +25,7 @@ app = typer.Typer()
 tags_app = typer.Typer()
 app.add_typer(tags_app, name="tags")
 
-NameArgument = Annotated[str, typer.Argument(metavar="NAME")]
+NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The tag's name.")]
 
 
 @app.command()
@@ -93,7 +93,11 @@ def teach(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Add marks to a tag, new or old, and find it in every case."""
+    """Add marks to a tag, new or old, and find it in every case.
+
+    Ten right and ten wrong marks, from several cases, are a good start. About half of the marks are
+    right, so the held-out score is higher than you should expect in whole cases.
+    """
     good, bad = ([parse_moment(moment) for moment in marks or ()] for marks in (right, wrong))
     with showing_progress() as progress:
         tag = open_library(library).teach_tag(name, right=good, wrong=bad, progress=progress)

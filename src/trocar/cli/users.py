@@ -17,7 +17,7 @@ app = typer.Typer()
 users_app = typer.Typer()
 app.add_typer(users_app, name="users")
 
-NameArgument = Annotated[str, typer.Argument(metavar="NAME")]
+NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The user's name.")]
 
 
 class RoleChoice(StrEnum):
@@ -58,7 +58,12 @@ def add(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Print a user's invitation. For one who exists, it sets the role and resets the password."""
+    """Print a user's invitation. For one who exists, it sets the role and resets the password.
+
+    An invitation works once, within 7 days. It uses the address at which the library was last
+    served, so start the server first. A user cannot be renamed. A screen that must stay signed in
+    can open /?token= with a viewer's token, which a browser keeps for 30 days.
+    """
     from trocar.library.accounts.users import INVITATION_DAYS
 
     added = open_library(library).add_user(name, role=role.value, token=token)

@@ -22,6 +22,13 @@ _SD_PER_MAD = 1.4826
 
 @dataclass(frozen=True, slots=True)
 class Outlier:
+    """One way in which a case is unusual.
+
+    It is `long` or `short` if a duration lies far from the cohort's median. A phase is `missing` if
+    95% of the others have it, and `rare` if at most 5% do. `order` is a change of phase that at
+    most 5% of the others make.
+    """
+
     case: str
     kind: Literal["long", "short", "missing", "rare", "order"]
     phase: str | None  # None for the whole recording; for "order", the phase entered

@@ -82,7 +82,7 @@ def at(path: Path, place: str) -> Iterator[None]:
         raise mistake(path, place, f"{error} is missing") from error
     except UsageError as error:
         raise mistake(path, place, error) from error
-    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+    except (ValueError, TypeError, AttributeError, IndexError, ArithmeticError) as error:
         raise mistake(path, place, f"a value is empty or of the wrong kind ({error})") from error
 
 

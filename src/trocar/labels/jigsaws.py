@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from trocar.labels.annotation import Annotation, Entry, mistake
+from trocar.labels.lines import MARK
 
 FPS = 30.0
 _ROW = re.compile(r"\s*(\d{1,10})[ \t]+(\d{1,10})[ \t]+(G\d+)\s*$", re.I | re.M)
@@ -12,7 +13,11 @@ _ANY_LABEL = re.compile(r"\s*(\d{1,10})[ \t]+(\d{1,10})[ \t]+(\S*[^\W\d].*)")
 
 def recognises(text: str, *, fps: float | None) -> bool:
     """With labels other than gestures, only a given rate shows that the numbers are frames."""
-    return bool((_ANY_LABEL if fps else _ROW).match(text))
+    if not fps:
+        return bool(_ROW.match(text))
+    label = row[3].strip() if (row := _ANY_LABEL.match(text)) else ""
+    has_more_columns = "\t" in label or any(map(MARK.fullmatch, label.split()[1:][-1:]))
+    return bool(label) and not has_more_columns
 
 
 def read(path: Path, text: str, *, fps: float | None) -> list[Annotation]:

@@ -19,6 +19,7 @@ from trocar.labels.columns import (
     track_of,
 )
 from trocar.labels.edges import POINT, START, STATUSES, STOP
+from trocar.labels.lines import TRUTH_VALUE
 from trocar.labels.names import name_key, says_none
 from trocar.labels.options import ROLES, Choice
 from trocar.labels.sheets import Sheet, as_text, is_like_a_time
@@ -124,11 +125,18 @@ class Survey:
     def _by_cells(self) -> None:
         """With no headings, only a start, perhaps an end, and a label are plain."""
         others, worded = self._others(), self._other_texts()
+        times = [index for index in others if index not in (worded or others[-1:])]
+        worded = [
+            at for at in worded if not all(map(TRUTH_VALUE.fullmatch, self._values[at]))
+        ] or worded
         texts = worded or others[-1:]
-        times = [index for index in others if index not in texts]
+        # Among many columns, those that say the same on every row are about the whole recording.
+        changing = {at for at in others if len(self._values[at]) > 1}
+        edges = times if len(times) <= 2 else [at for at in times if at in changing] or times
+        label = max(reversed(texts), key=changing.__contains__)
         self._columns |= {
             role: column_at(index, "")
-            for role, index in [*zip(("start", "end"), times, strict=False), ("label", texts[-1])]
+            for role, index in [*zip(("start", "end"), edges, strict=False), ("label", label)]
         }
         is_plain = False
         if len(texts) == 1 and len(times) == 1:
@@ -137,9 +145,11 @@ class Survey:
             is_plain = is_timed or mostly_repeats(labels)
         elif len(times) == 2 and len(worded) == 1:
             spans = sorted(zip(*(self._seconds(at) or [0.0] for at in times), strict=False))
-            is_plain = all(start < end for start, end in spans) and all(
+            lasting = [(start, end) for start, end in spans if start != end]
+            is_plain = len(lasting) > len(spans) / 2 and all(start < end for start, end in lasting)
+            is_plain &= all(
                 earlier[1] <= later[0] + 1 and earlier[1] < later[1]
-                for earlier, later in pairwise(spans)
+                for earlier, later in pairwise(lasting)
             )
         if not is_plain:
             self._doubts.append("no row of headings says which column is which")

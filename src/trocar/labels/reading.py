@@ -12,6 +12,7 @@ from trocar.errors import InputError, UsageError, code_of
 from trocar.labels import (
     anvil,
     cataract101,
+    chapters,
     cholec80,
     class_folders,
     elan,
@@ -179,6 +180,8 @@ def _read(path: Path, options: ReadOptions) -> list[Annotation]:
         return via.read_csv(path, text)
     if suffix == ".vtt" or webvtt.recognises(text):
         return webvtt.read(path, text)
+    if chapters.recognises(text):
+        return chapters.read(path, text)
     if suffix not in _TABLE_SUFFIXES and not options.columns:
         if jigsaws.recognises(text, fps=fps):
             return jigsaws.read(path, text, fps=fps)

@@ -16,6 +16,7 @@ from typing import Any
 from trocar.errors import InputError, UsageError
 from trocar.labels import workbook_limits as limits
 from trocar.labels.annotation import mistake
+from trocar.labels.lines import LIKE_A_TIME, cells_of_lines
 from trocar.labels.names import tidy
 from trocar.labels.text import check_file, read_text
 
@@ -25,7 +26,6 @@ _HEADER_WITHIN_ROWS = 50
 _MAX_COLUMNS = 256
 # A spreadsheet would run such a cell as a formula. An apostrophe in front keeps it text.
 _LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")
-_LIKE_A_TIME = re.compile(r"\d+(?:[.,:;]\d+)*|(?:\d+(?:[.,]\d+)? ?(?:h|m|min|s|sec) ?){1,3}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ def read_timed_sheets(path: Path) -> list[Sheet]:
 
 
 def is_like_a_time(cell: Cell) -> bool:
-    return not isinstance(cell, str) or bool(_LIKE_A_TIME.fullmatch(cell))
+    return not isinstance(cell, str) or bool(LIKE_A_TIME.fullmatch(cell))
 
 
 def as_text(cell: Cell) -> str:
@@ -184,17 +184,8 @@ def _is_timed(cells: list[Cell]) -> bool:
 
 
 def _words(text: str) -> Iterator[Row]:
-    """Lines such as `0:30 1:10 Clipping and cutting`: the times, and the rest as one cell."""
-    for number, line in enumerate(io.StringIO(text), start=1):
-        words = tidy(line).split()
-        times: list[Cell] = list(takewhile(is_like_a_time, words))
-        rest = " ".join(words[len(times) :])
-        # In `0:30 - 1:10 Clipping`, the rest is no label, and must not pass for one.
-        is_range = rest[:1] in "-\u2013" and any(map(is_like_a_time, rest.split()[1:2]))
-        if is_range:
-            _, end, rest = [*rest.split(maxsplit=2), ""][:3]
-            times.append(end)
-        yield f"row {number}", [*times, rest.removeprefix("- ")]
+    for number, cells in enumerate(cells_of_lines(text), start=1):
+        yield f"row {number}", list(cells)
 
 
 def _csv(path: Path, text: str, delimiter: str) -> Iterable[Row]:

@@ -36,6 +36,7 @@ _SUM_WORDS = ("total", "totals", "sum", "grand total")
 _JUMP = 1.5  # steps; less than this is the rounding of times
 _ROWS_SHOWN = 5
 _LETTERS_SHOWN = 60
+_Span = tuple[float, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,13 +128,16 @@ class _Table:
         self._levels = [] if layout.flags else coarse_to_fine(list(self._tracks))
         self._remarks: list[str] = []
         self._points: list[str] = []
+        # Programs export spans with no name. Under a heading such as `phase`, that is a slip.
+        self._allows_unnamed = bool(chosen) or not any(sheet.header)
+        self._unnamed: list[str] = []
 
     def annotations(self, *, case: str) -> list[Annotation]:
         cases = self._rows_by_case(case)
         annotations = []
         for name, fps in self._clock.rates(cases).items():
             spans = self._clock.spans(name, cases[name], fps)
-            for annotation in self._of_case(cases[name], spans):
+            for annotation in self._of_case(self._lasting(cases[name], spans)):
                 annotation.case = name or None
                 annotation.fps = fps if self._clock.units["start"] == "frames" else None
                 annotation.unit_assumed = self._clock.unit_assumed
@@ -151,6 +155,8 @@ class _Table:
             yield f"passed over as a remark or a total: {some_of(self._remarks)}"
         if self._points:
             yield f"passed over as a point in time, with no length: {some_of(self._points)}"
+        if self._unnamed:
+            yield f"passed over as a span with no label: {some_of(self._unnamed)}"
 
     def _rows_by_case(self, case: str) -> dict[str, list[Row]]:
         cases: dict[str, list[Row]] = {}
@@ -175,13 +181,17 @@ class _Table:
                     kept.setdefault(case, []).append((place, row))
         return kept
 
-    def _of_case(
-        self, its_rows: Sequence[Row], spans: Sequence[tuple[float, float]]
-    ) -> Iterable[Annotation]:
+    def _lasting(self, its_rows: Sequence[Row], spans: Sequence[_Span]) -> list[tuple[Row, _Span]]:
+        """Each row with its span, but for points in time, which editors list among their ranges."""
+        timed = list(zip(its_rows, spans, strict=True))
+        self._points += [place for (place, _), (start_s, end_s) in timed if start_s == end_s]
+        return [(row, span) for row, span in timed if span[0] != span[1]]
+
+    def _of_case(self, timed: Sequence[tuple[Row, _Span]]) -> Iterable[Annotation]:
         sets: dict[tuple[str, str], Annotation] = {}
         for column, usual in self._tracks.items():
             marks: dict[tuple[str, str], list[tuple[Entry, str]]] = {}
-            for (place, row), span in zip(its_rows, spans, strict=True):
+            for (place, row), span in timed:
                 track, annotator = self._text(row, "track") or usual, self._text(row, "annotator")
                 if (owner := (name_key(track), name_key(annotator))) not in sets:
                     sets[owner] = Annotation(
@@ -224,6 +234,9 @@ class _Table:
                 return None
             return Entry(place, start_s, OPEN_END, "" if is_none else label), status
         if is_none or (not label and any(row[one.index] != "" for one in self._levels)):
+            return None
+        if not label and self._allows_unnamed:
+            self._unnamed += [place] * (column == self._columns.get("label"))
             return None
         entry = Entry(place, start_s, end_s, label)
         if "source" not in self._columns:

@@ -1,4 +1,7 @@
-"""WebVTT chapters. What a cue has no place for travels in a NOTE and in the cue's identifier."""
+"""WebVTT chapters, and SubRip's cues, which have the same form.
+
+What a cue has no place for travels in a NOTE and in the cue's identifier.
+"""
 
 import html
 import json
@@ -10,17 +13,20 @@ from trocar.labels.annotation import Annotation, Entry, LabelSet, at, mistake
 
 NOTE = "NOTE trocar "
 _TIMES = re.compile(r"(\S+?)\s*-->\s*(\S+).*")
+_SUBRIP = re.compile(r"\s*\d+ *\n[\d:.,]+ *-->")
 _COMMENT = re.compile(r"NOTE(?:\s|$)")
 _MODELS_CUE = re.compile(r"\d+ model(?: (\S+))?")
-_TAG = re.compile(r"</?(?:[biuv]|c|lang|ruby|rt|\d[\d:.]*)(?:[ .][^<>]*)?>")
+_TAG = re.compile(r"</?(?:[biuv]|c|font|lang|ruby|rt|\d[\d:.]*)(?:[ .][^<>]*)?>|\{\\an\d\}")
 
 
 def recognises(text: str) -> bool:
-    return text.lstrip().startswith("WEBVTT")
+    return text.lstrip().startswith("WEBVTT") or bool(_SUBRIP.match(text))
 
 
 def read(path: Path, text: str) -> list[Annotation]:
-    annotation = Annotation(path=path, format="WebVTT", entries=[])
+    annotation = Annotation(
+        path=path, format="SubRip" if _SUBRIP.match(text) else "WebVTT", entries=[]
+    )
     for block in _blocks(text):
         first_row, opening = block[0]
         timed = [index for index, (_, line) in enumerate(block) if "-->" in line]

@@ -48,6 +48,7 @@ def cases(
 
 
 def case(store: Store, name: str) -> Case:
+    """The case with this name."""
     return store.cases[name]
 
 

@@ -53,7 +53,13 @@ def order_of_starts(operations: Iterable[Mapping[str, float]]) -> tuple[str, ...
 
 
 def judge(truth: Segments, predicted: Segments, protocol: Protocol, order: Sequence[str]) -> Pieces:
-    """Cut an operation into pieces, and say of each whether the prediction counts as right."""
+    """Cut an operation into pieces, and say of each whether the prediction counts as right.
+
+    `relaxed` forgives the phase before in a true segment's first 10 s, and the phase after in its
+    last 10 s. For Cholec80 and M2CAI it forgives two phases back in the last two phases, and two
+    ahead in the last four. `official` copies the slip of Cholec80's script, which tests a segment's
+    last 10 s and forgives the matching moments of its first.
+    """
     margins_ms = np.minimum(truth.ends_ms - truth.starts_ms, TOLERANCE_MS)
     # How far a segment's last ten seconds lie after its first ten.
     lags_ms = truth.ends_ms - margins_ms - truth.starts_ms

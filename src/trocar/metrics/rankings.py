@@ -13,6 +13,13 @@ from trocar.errors import UsageError
 
 @dataclass(frozen=True, slots=True)
 class RankingScores:
+    """Scores of search, in percent.
+
+    `map` is the mean average precision over whole rankings. `map_over_classes` is the mean of
+    `per_class_ap`, so that long phases do not outweigh short ones. `precision_at` gives, for each
+    k, the share of the first k hits that are right.
+    """
+
     map: float  # over queries
     map_kumar: float  # each ranking cut at its number of relevant items (their eq. 16)
     map_over_classes: float

@@ -25,6 +25,22 @@ class Spread:
 
 @dataclass(frozen=True, slots=True)
 class PhaseScores:
+    """Scores of phase recognition, in percent. They sum durations, so no sampling rate enters.
+
+    `accuracy` is the share of time that is right, as a mean over operations. `precision`, `recall`,
+    `f1` and `jaccard` are taken for each operation and phase, capped at 100, and averaged over
+    operations and then over phases. A phase that the truth lacks is left out. The protocol bears on
+    these scores alone.
+
+    `edit` is 100 less the Levenshtein distance between the two orders of segments, in percent of
+    the longer. `segmental_f1` is Lea et al.'s F1@10, 25 and 50. Cohen's `kappa` is over all time.
+
+    Ban et al. name three scores without a formula, so these are Trocar's reading, pooled over
+    operations. `accuracy_by_length` groups true segments by their length. `transition_accuracy` is
+    the share of true changes of phase that the prediction makes within 10 s. `midpoint_accuracy` is
+    the share of true segments whose middle is right.
+    """
+
     protocol: str
     accuracy: float
     precision: float

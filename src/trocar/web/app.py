@@ -29,6 +29,15 @@ from trocar.web.gate import Gate
 from trocar.web.routes import ROUTERS
 from trocar.web.routes.library import STATIC
 
+_DESCRIPTION = """\
+Send a token as `Authorization: Bearer TOKEN`. Times are seconds, and a case's id is its alias.
+
+An error has a `detail` in words, and may have a `code`. Its status is 400 for a wrong call or an
+unknown host, 401 without a valid token, 403 for another site or a role that lacks the route, 404
+for no such case, 409 if the case has changed since `version`, 413 for too large a body, 422 for a
+malformed request or file, 429 for too many wrong passwords, 503 if the library cannot be used just
+now, and 507 if its disk is full.
+"""
 _STATUSES = {
     WrongPasswordError: 401,
     TooManyAttemptsError: 429,
@@ -81,6 +90,7 @@ def create_app(
 def _app_of(role: Role | None, signing_in: SignInServices) -> FastAPI:
     app = FastAPI(
         title="Trocar",
+        description=_DESCRIPTION,
         version=version("trocar"),
         openapi_url="/openapi.json" if role else None,
         docs_url=None,  # these two pages load their scripts from another site

@@ -38,6 +38,8 @@ class MoveBoundary:
 
 @dataclass(frozen=True, slots=True)
 class Split:
+    """The stretch at `time_s` becomes two there, as for a repeated gesture."""
+
     time_s: float
     kind: Literal["split"] = "split"
 
@@ -86,4 +88,6 @@ class Undo:
 
 @dataclass(frozen=True, slots=True)
 class Redo:
+    """Make again the change that you last took back."""
+
     kind: Literal["redo"] = "redo"

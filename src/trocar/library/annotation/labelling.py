@@ -44,12 +44,14 @@ def set_labels(
 def clear_labels(
     store: Store, case: str | Case, *, track: str = PHASE_TRACK, annotator: str | None = None
 ) -> Revision:
+    """Empty a track of a case. Its history keeps what was there."""
     found = store.cases[case]
     _set_of(store, found, track, annotator)
     return stored.write(store, found, track, Timeline(), annotator=annotator, action="cleared")
 
 
 def label_history(store: Store, case: str | Case) -> list[Revision]:
+    """Every revision of a case's labels, on all tracks."""
     return stored.history(store, store.cases[case])
 
 

@@ -26,6 +26,7 @@ def notes(store: Store, words: str = "", *, case: str | Case | None = None) -> l
 def add_note(
     store: Store, case: str | Case, *, time: str | float, text: str, shared: bool = False
 ) -> Note:
+    """Pin a note to a moment of a case. Viewers read a `shared` one just as it was typed."""
     found = store.cases[case]
     return stored_notes.insert(store, found, time_s=parse_time(time), text=text, shared=shared)
 
@@ -44,14 +45,17 @@ def edit_note(store: Store, note_id: int, *, text: str, shared: bool | None = No
 
 
 def share_note(store: Store, note_id: int, *, shared: bool = True) -> None:
+    """Show a note to viewers, or stop showing it."""
     stored_notes.set_shared(store, stored_notes.with_id(store, note_id), shared)
 
 
 def remove_note(store: Store, note_id: int) -> None:
+    """Delete a note. No history keeps it."""
     stored_notes.delete(store, stored_notes.with_id(store, note_id))
 
 
 def collections(store: Store) -> list[Collection]:
+    """Every collection, with its moments."""
     return stored_collections.every(store) if store.exists else []
 
 
@@ -97,4 +101,5 @@ def change_collection(
 
 
 def remove_collection(store: Store, collection: str | int) -> None:
+    """Delete a collection, given by name or id. Its cases stay."""
     stored_collections.delete(store, stored_collections.get(store, collection))

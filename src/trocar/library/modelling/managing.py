@@ -84,6 +84,7 @@ def import_model(
 
 
 def remove_model(store: Store, model: str | int) -> None:
+    """Erase a model that is not in use, named by its number or id."""
     with store.models_lock():
         entry = model_entry(store, model)
         if entry.active:

@@ -56,6 +56,7 @@ class Privacy:
 
 
 def privacy(store: Store, case: str | Case) -> Privacy:
+    """Which stretches of a case are hidden or were shown, and whether it is endoscopic."""
     return final_privacy_of(store, store.cases[case])
 
 

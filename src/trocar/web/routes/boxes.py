@@ -44,6 +44,7 @@ def boxes(owner: Owner, case: PathCase) -> Boxes:
 
 @for_editors.post("")
 def draw_box(owner: Owner, case: PathCase, box: NewBox) -> ListedBox:
+    """Hide a rectangle of the picture, for a stretch or for the whole case."""
     edges = box.left, box.top, box.right, box.bottom
     return owner.library.draw_box(case, edges, start=box.start_s, end=box.end_s)
 

@@ -135,6 +135,7 @@ def cases(
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int | None, Query(ge=0)] = None,
 ) -> CasePage:
+    """The cases that fit the filters, with their phases. With no `limit`, all of them."""
     every = anyone.view.cases()
     key = sort_key(sort, every, is_owner=anyone.view.is_owner)
     found = sorted(every.matching(wanted), key=key, reverse=descending)
@@ -143,7 +144,11 @@ def cases(
 
 @for_anyone.get("/cases/{case_id}")
 def case(anyone: Anyone, case: PathCase, apart: bool = False) -> CaseDetail:
-    """With `apart`, an editor gets their own phases: no prediction, and nobody else's work."""
+    """A case with its tracks, doubtful stretches and notes; for editors, its files and `version`.
+
+    Editors also get a phase that has no end yet, with `is_open`. With `apart`, an editor gets their
+    own phases: no prediction, and nobody else's work.
+    """
     return case_detail(anyone.view, case, apart=apart)
 
 
@@ -157,12 +162,13 @@ def set_fields(
 
 @for_admins.put("/cases/{case_id}/endoscopic", status_code=204)
 def set_endoscopic(owner: Owner, case: PathCase, body: Endoscopic) -> None:
+    """Say whether the case is endoscopic. If not, outside views are no longer looked for."""
     owner.library.set_endoscopic(body.is_endoscopic, cases=[case])
 
 
 @for_admins.delete("/cases/{case_id}", status_code=204)
 def remove_case(owner: Owner, case: PathCase, with_labels: bool = False) -> None:
-    """Erase the case from the library. Its recording stays."""
+    """Erase the case from the library. Its recording goes only if it was uploaded."""
     owner.library.remove(case, with_labels=with_labels)
 
 

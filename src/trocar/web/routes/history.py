@@ -73,6 +73,7 @@ class AgreementOut:
 
 @for_editors.get("/history")
 def history(owner: Owner, case: PathCase, offset: Annotated[int, Query(ge=0)] = 0) -> History:
+    """Who changed what in the case, newest first: 50 changes from `offset`."""
     changes = owner.library.case_history(case, offset=offset, limit=_CHANGES_A_PAGE + 1)
     page = list(map(ChangeOut.of, changes[:_CHANGES_A_PAGE]))
     return History(page, has_more=len(changes) > len(page))

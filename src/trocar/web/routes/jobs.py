@@ -107,11 +107,13 @@ def erase_upload(owner: Owner, path: str) -> None:
 
 @for_editors.get("/jobs")
 def jobs(owner: Owner, caller: Caller) -> JobList:
+    """The jobs, with their progress, notes and errors. The last 50 that finished are kept."""
     return JobList(_jobs_of(owner, caller))
 
 
 @for_editors.post("/jobs/add", status_code=202)
 def add(owner: Owner, body: AddBody) -> Job:
+    """Start adding recordings. With a `case`, its `places` are joined in the order given."""
     paths = owner.folders.recordings(body.places, with_frames=body.fps is not None)
     return owner.jobs.start(kinds.Add(list(map(str, paths)), body.case, body.fps))
 
@@ -130,11 +132,13 @@ def split(owner: Owner, body: SplitBody) -> Job:
 
 @for_editors.post("/jobs/train", status_code=202)
 def train(owner: Owner, body: TrainBody) -> Job:
+    """Start training, and then apply the new models to every case."""
     return owner.jobs.start(kinds.Train(body.quick, body.procedure))
 
 
 @for_editors.post("/jobs/switch", status_code=202)
 def switch_model(owner: Owner, body: SwitchBody) -> Job:
+    """Start switching to the model with this number."""
     return owner.jobs.start(kinds.SwitchModel(body.number))
 
 
@@ -180,6 +184,7 @@ def _job(owner: Owner, caller: Caller, job_id: int) -> Job:
 
 @for_editors.get("/exports/{job_id}/video", response_class=FileResponse)
 def exported_video(owner: Owner, job_id: int) -> FileResponse:
+    """A finished export, for as long as its job is listed and its cases exist."""
     file = _exported(owner, job_id, "video")
     record(owner.library.store, "view", f"fetched the clip of job {job_id}")
     return FileResponse(file, filename=file.name)
@@ -187,6 +192,7 @@ def exported_video(owner: Owner, job_id: int) -> FileResponse:
 
 @for_editors.get("/exports/{job_id}/sheet", response_class=FileResponse)
 def exported_sheet(owner: Owner, job_id: int) -> FileResponse:
+    """The contact sheet of a finished export."""
     return FileResponse(_exported(owner, job_id, "sheet"))
 
 

@@ -31,6 +31,12 @@ class RestoreBody(Body):
 
 @for_editors.post("/cases/{case_id}/edits")
 def edit(owner: Owner, case: PathCase, body: EditBody) -> CaseDetail:
+    """Change one track of the case, and return the case.
+
+    A `mark` in a gap or a prediction labels nothing until the next one ends it, so a script that
+    knows both ends should `paint`. On the track `out-of-body`, `paint` takes the label `outside` or
+    `inside`. Tracks of tools, events and tags take `judge` and `edge`.
+    """
     settle_colours(owner.library.store, owner.view.last_phase_order)
     owner.library.edit_labels(
         case, edit=body.change, track=body.track, version=body.version, apart=body.apart
@@ -40,6 +46,7 @@ def edit(owner: Owner, case: PathCase, body: EditBody) -> CaseDetail:
 
 @for_editors.post("/cases/{case_id}/labels/restore", status_code=204)
 def restore_labels(owner: Owner, case: PathCase, body: RestoreBody) -> None:
+    """Bring back a revision of the case's labels. The present ones stay in its history."""
     owner.library.restore_labels(case, revision=body.revision)
 
 
@@ -61,7 +68,9 @@ async def import_labels(
 ) -> ImportedLabels:
     """Import the label file in the body. Its `name` may say which case it is for.
 
-    Several files follow each other in the body, each with a `name` and a `size` in bytes.
+    Several files follow each other in the body, each with a `name` and a `size` in bytes. With
+    `dry_run` nothing is stored. The answer's `replaced` lists people's labels that are replaced,
+    and its `questions` the files to send again with `columns`, `unit`, `fps` or `case`.
     """
     async with received(request, "labels") as body:
         files = await run_in_threadpool(unpacked, body, name, size)

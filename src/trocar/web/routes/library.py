@@ -130,6 +130,7 @@ def _procedures(cases: VisibleCases, *, order: list[str]) -> list[ProcedurePhase
 
 @for_admins.get("/sharing")
 def sharing(owner: Owner) -> Sharing:
+    """The read-only address and its token, and whether the library is endoscopic."""
     is_endoscopic = not owner.library.exists or library_is_endoscopic(owner.library.store)
     store = owner.library.store
     return Sharing(shared_token(store, VIEWER), shared_url(store, VIEWER), is_endoscopic)
@@ -137,11 +138,13 @@ def sharing(owner: Owner) -> Sharing:
 
 @for_admins.put("/sharing", status_code=204)
 def set_library_endoscopic(owner: Owner, body: Endoscopic) -> None:
+    """Say whether the library is endoscopic. If not, outside views are no longer looked for."""
     owner.library.set_endoscopic(body.is_endoscopic)
 
 
 @for_editors.get("/models")
 def models(owner: Owner) -> ModelList:
+    """The models, with their held-out scores."""
     every = owner.library.models() if owner.library.exists else []
     numbers = {model.id: model.number for model in every}
     listed = [

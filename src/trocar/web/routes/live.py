@@ -58,4 +58,5 @@ def start(owner: Owner, body: LiveStart) -> None:
 
 @for_editors.delete("/live", status_code=204)
 def stop(owner: Owner) -> None:
+    """Stop following the operation."""
     owner.theatre.stop()

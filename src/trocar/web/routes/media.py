@@ -49,6 +49,10 @@ def picture(
 
 @for_anyone.get("/playback")
 def playback(anyone: Anyone, case: PathCase) -> Playback:
+    """Whether the original plays as it is, and the type, length and number of its pieces.
+
+    Until `is_ready`, a request for a piece waits.
+    """
     return Playback(
         has_original=anyone.view.original(case) is not None,
         frame_rate=case.frame_rate,

@@ -47,6 +47,7 @@ class ImportedFields:
 
 @for_editors.put("/cases/{case_id}/name", status_code=204)
 def rename_case(owner: Owner, case: PathCase, body: CaseName) -> None:
+    """Give the case another name. Its id and its files stay."""
     owner.library.rename_case(case, to=body.name)
 
 

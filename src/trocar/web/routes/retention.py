@@ -66,16 +66,19 @@ def withdraw(owner: Owner, case: PathCase) -> Notes:
 
 @for_admins.get("/withdrawals")
 def withdrawals(owner: Owner) -> Withdrawals:
+    """The withdrawals of consent that are in force."""
     return Withdrawals(owner.library.withdrawn_cases())
 
 
 @for_admins.delete("/withdrawals/{alias}", status_code=204)
 def lift_withdrawal(owner: Owner, alias: str) -> None:
+    """Let a recording be added again, if it was withdrawn by mistake."""
     owner.library.lift_withdrawal(alias)
 
 
 @for_admins.get("/retention")
 def retention(owner: Owner) -> RetentionOut:
+    """The retention rule, and the cases that are due under it."""
     found = owner.library.retention()
     notes = owner.library.holders([one.case for one in found.due]).notes if found.due else []
     return RetentionOut(found.rule, [*map(_out, found.due)], [*map(_out, found.kept)], notes)
@@ -83,6 +86,7 @@ def retention(owner: Owner) -> RetentionOut:
 
 @for_admins.put("/retention", status_code=204)
 def set_retention(owner: Owner, body: RuleBody) -> None:
+    """Set the retention rule. This erases nothing."""
     owner.library.set_retention(**body.model_dump())
 
 

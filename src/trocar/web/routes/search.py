@@ -39,6 +39,7 @@ class Found:
 
 @for_anyone.post("")
 async def search(anyone: Anyone, body: MomentSearch) -> Found:
+    """Moments like `moment`, the best first. Those in `right` and `wrong` steer the search."""
     async with anyone.turns.searching:
         return await run_in_threadpool(_found, anyone.view, body.moment, body)
 
@@ -50,7 +51,10 @@ async def search_by_file(
     name: Annotated[str, Query(description="The file's name; its ending tells a still.")],
     options: Annotated[str, Query(description="As JSON: a search, less its moment.")] = "{}",
 ) -> Found:
-    """Search with the clip or still in the body, which is not kept."""
+    """Search with the clip or still in the body, which is not kept.
+
+    `options` is the JSON that a search by moment takes, less the moment.
+    """
     try:
         parsed = _options.validate_json(options)
     except ValidationError as error:

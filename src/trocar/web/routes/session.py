@@ -53,7 +53,7 @@ class Session:
 
 @for_strangers.post("/session", status_code=204)
 async def sign_in(services: SigningIn, request: Request, response: Response, body: SignIn) -> None:
-    """Sets the session's cookie."""
+    """Sign in by name, which sets a cookie. After five wrong tries, expect status 429."""
     held = services.cookies.held(request)
     started = await services.in_turn(
         lambda: services.sessions.sign_in(body.name, body.password, held=held)
@@ -90,6 +90,7 @@ async def session(request: Request, caller: Caller) -> Session:
 
 @for_anyone.delete("/session", status_code=204)
 def sign_out(services: SigningIn, request: Request, response: Response, caller: Caller) -> None:
+    """End this browser's session."""
     services.sessions.sign_out(caller, services.cookies.held(request).session)
     services.cookies.forget(response)
 

@@ -26,6 +26,7 @@ class TagList:
 
 @for_editors.get("")
 def tags(owner: Owner) -> TagList:
+    """Every tag, with its marks counted and its held-out score."""
     return TagList(owner.library.tags() if owner.library.exists else [])
 
 
@@ -38,4 +39,5 @@ def teach_tag(owner: Owner, body: TeachBody) -> Tag:
 
 @for_editors.delete("", status_code=204)
 def remove_tag(owner: Owner, name: str) -> None:
+    """Take a tag's marks away, and so its predictions."""
     owner.library.remove_tag(name)

@@ -76,6 +76,7 @@ class Collections:
 
 @for_anyone.get("/notes")
 def notes(anyone: Anyone, words: Annotated[str, Query(max_length=200)] = "") -> NotePage:
+    """The notes that hold all the `words`. Viewers get only the shared ones."""
     cases = anyone.view.cases().by_id
     found = [note for note in anyone.view.notes(words) if note.case_id in cases]
     found.sort(key=lambda note: cases[note.case_id].name_order)
@@ -84,6 +85,7 @@ def notes(anyone: Anyone, words: Annotated[str, Query(max_length=200)] = "") -> 
 
 @for_editors.post("/cases/{case_id}/notes", status_code=204)
 def add_note(owner: Owner, case: PathCase, note: NewNote) -> None:
+    """Pin a note to a moment of the case."""
     owner.library.add_note(case, time=note.time_s, text=note.text, shared=note.shared)
 
 
@@ -98,11 +100,13 @@ def change_note(owner: Owner, note_id: RowId, change: NoteChange) -> None:
 
 @for_editors.delete("/notes/{note_id}", status_code=204)
 def remove_note(owner: Owner, note_id: RowId) -> None:
+    """Delete a note."""
     owner.library.remove_note(note_id)
 
 
 @for_anyone.get("/collections")
 def collections(anyone: Anyone) -> Collections:
+    """The collections, with their moments. Viewers get only the shared ones."""
     cases = anyone.view.cases()
     return Collections([CollectionOut.of(one, cases) for one in anyone.view.collections()])
 
@@ -117,10 +121,12 @@ def collect(owner: Owner, body: NewMoments) -> CollectionOut:
 
 @for_editors.patch("/collections/{collection_id}")
 def change_collection(owner: Owner, collection_id: RowId, body: CollectionChange) -> CollectionOut:
+    """Rename or share a collection, order its moments, or take some out."""
     collection = owner.library.change_collection(collection_id, **body.model_dump())
     return CollectionOut.of(collection, owner.view.cases())
 
 
 @for_editors.delete("/collections/{collection_id}", status_code=204)
 def remove_collection(owner: Owner, collection_id: RowId) -> None:
+    """Delete a collection. Its cases stay."""
     owner.library.remove_collection(collection_id)

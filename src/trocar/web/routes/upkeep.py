@@ -33,6 +33,7 @@ def back_up(owner: Owner, body: BackupBody) -> Job:
 
 @for_admins.get("/backups/{job_id}", response_class=FileResponse)
 def download_backup(owner: Owner, job_id: int) -> FileResponse:
+    """The backup that a finished job made."""
     job = owner.jobs.find(job_id)
     if not job or (job.kind, job.state) != (Backup.kind, "done"):
         raise NotFoundError(f"job {job_id} is not a finished backup, or has been erased")

@@ -34,11 +34,13 @@ class People:
 
 @for_admins.get("/users")
 def users(owner: Owner) -> People:
+    """The named users, and the shared addresses."""
     return People(owner.library.users(), owner.library.users(shared=True))
 
 
 @for_admins.post("/users")
 def add_user(owner: Owner, body: NewUser) -> Admission:
+    """Add a user, with an invitation or with a bearer token for scripts."""
     return owner.library.add_user(
         body.name, role=body.role, token=body.token, exist_ok=body.exist_ok
     )
@@ -46,6 +48,7 @@ def add_user(owner: Owner, body: NewUser) -> Admission:
 
 @for_admins.patch("/users/{name}", status_code=204)
 def set_role(owner: Owner, name: str, body: RoleBody) -> None:
+    """Change a user's role. It holds at once."""
     owner.library.set_role(name, role=body.role)
 
 
