@@ -33,6 +33,7 @@ _BY_ROLE = {
         GET /api/cases/{case_id}/boxes
         POST /api/cases/{case_id}/boxes
         PATCH /api/cases/{case_id}/boxes/{box_id}
+        GET /api/cases/{case_id}/arrays
         POST /api/cases/{case_id}/edits
         PATCH /api/cases/{case_id}/fields
         GET /api/cases/{case_id}/history

@@ -3,10 +3,11 @@ import os
 import time
 
 import av
+import numpy as np
 import pytest
 
 from tests.footage import write_still
-from tests.serving import BENCH, JANE, RICHARD, finished
+from tests.serving import BENCH, JANE, RICHARD, client_of, finished, serving
 from tests.systems import WINDOWS, link
 from tests.theatre import operation, operation_clip
 
@@ -25,6 +26,25 @@ def test_cases_are_filtered_sorted_and_paged(ward):
 def test_the_original_is_served_in_ranges(ward):
     answer = ward.owner.get(ward.url(JANE, "/recording"), headers={"Range": "bytes=4-99"})
     assert answer.content == ward.library.recordings(JANE)[0].read_bytes()[4:100]
+
+
+def test_a_cases_arrays_are_downloaded_under_its_alias(ward):
+    answer = ward.owner.get(ward.url(JANE, "/arrays"))
+    arrays, (times_s, features) = np.load(io.BytesIO(answer.content)), ward.library.features(JANE)
+    assert set(arrays) == {"features", "features_times_s", "descriptors", "descriptors_times_s"}
+    assert np.array_equal(arrays["features"], features)
+    assert np.array_equal(arrays["features_times_s"], times_s)
+    assert ward.url(JANE).rpartition("/")[2] + ".npz" in answer.headers["Content-Disposition"]
+
+
+@pytest.mark.torch
+def test_the_arrays_of_a_trained_library_hold_probabilities(trained):
+    with serving(trained) as server, client_of(server.owner_url) as owner:
+        case = owner.get("/api/cases", params={"text": "unlabelled"}).json()["cases"][0]
+        arrays = np.load(io.BytesIO(owner.get(f"/api/cases/{case['id']}/arrays").content))
+    expected = trained.probabilities("unlabelled")
+    assert tuple(arrays["phases"]) == expected.labels
+    assert np.array_equal(arrays["probabilities"], expected.values)
 
 
 def test_an_edit_from_a_stale_tab_is_refused(ward):

@@ -129,4 +129,6 @@ class NoteOut:
 
 def download(content: bytes, *, name: str) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(content, headers=headers, media_type=f"text/{name.split('.')[-1]}")
+    ending = name.rpartition(".")[2]
+    media_type = f"text/{ending}" if ending in ("csv", "html") else "application/octet-stream"
+    return Response(content, headers=headers, media_type=media_type)

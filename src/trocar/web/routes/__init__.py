@@ -8,6 +8,7 @@ from fastapi import APIRouter
 
 from trocar.roles import Role
 from trocar.web.routes import (
+    arrays,
     audit,
     boxes,
     cases,
@@ -51,6 +52,7 @@ _TOPICS = (
     users,
     audit,
     retention,
+    arrays,
 )
 
 

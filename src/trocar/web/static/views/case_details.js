@@ -1,6 +1,6 @@
 // A case's fields and recording.
 
-import { send } from "../parts/api.js";
+import { apiUrl, send } from "../parts/api.js";
 import { askText, button, fill, h, openForm } from "../parts/dom.js";
 import { capitalised, clock } from "../parts/format.js";
 import { startJob } from "../parts/jobs.js";
@@ -40,6 +40,11 @@ export function detailsPanel(open) {
           "div.row.wraps",
           button("Edit fields", () => editFields(open), { icon: "edit" }),
           button("Rename case", () => rename(open), { look: "quiet" }),
+          h(
+            "a.button.quiet",
+            { href: apiUrl(`cases/${id}/arrays`), download: "" },
+            "Data for research",
+          ),
           h("span.grow"),
           recording?.paths.length > 1 &&
             button("Undo the join", () => split(open.case), { icon: "split", look: "quiet" }),
