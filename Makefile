@@ -3,6 +3,7 @@ NEWEST_PYTHON ?= 3.14
 BIN := .venv/bin
 IN_PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 WITHOUT_HEAVY := --excludes tests/heavy-packages.txt
+NPM_INSTALL := npm install --silent --no-package-lock --ignore-scripts
 
 # Read by the shell rather than pasted in by make, so that any folder name stays a name.
 export VIDEOS
@@ -16,6 +17,7 @@ run: .venv/.installed
 
 test: .venv/.installed-dev
 	command -v chromium || $(BIN)/playwright install chromium || echo "No browser: its tests are skipped."
+	$(NPM_INSTALL) || echo "No axe-core: the test of accessibility is skipped."
 	OMP_NUM_THREADS=1 $(BIN)/pytest $(IN_PARALLEL)
 
 # These two leave out PyTorch and the browsers, and use the tiny encoder that `make test` cached.
@@ -40,7 +42,7 @@ lint: .venv/.installed-dev lint-js
 	$(BIN)/lint-imports
 
 lint-js:
-	npm install --silent --no-package-lock --ignore-scripts
+	$(NPM_INSTALL)
 	npx --no-install oxlint --deny-warnings $$(grep -rlx '// @ts-check' src/trocar/web/static)
 	npx --no-install tsc
 

@@ -2,7 +2,7 @@
 // Who is signed in: their menu, the trainees' view, and noticing when their access changes.
 
 import { api, apiUrl, send } from "./api.js";
-import { button, h, iconButton, openDialog, toast } from "./dom.js";
+import { button, h, openDialog, toast } from "./dom.js";
 import { field, newPassword, passwordInput, submitting } from "./passwords.js";
 import { ROLES } from "./roles.js";
 
@@ -43,9 +43,7 @@ export const traineeViewLink = () =>
     "View as a trainee",
   );
 
-export const accountButton = () => iconButton("person", "Your account", showAccount);
-
-function showAccount() {
+export function showAccount() {
   const { name, role, kind, is_trainee_view } = session;
   const who =
     kind === "address"

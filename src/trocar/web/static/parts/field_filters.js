@@ -80,7 +80,10 @@ function dateRange(name, range, onchange) {
       onchange: change,
     }),
   );
+  const markSet = () => ends.forEach((end) => end.classList.toggle("is-set", end.value !== ""));
+  markSet();
   function change() {
+    markSet();
     if (!ends.every((end) => end.validity.valid)) return; // a year that is half typed
     const [low, high] = ends.map((end) => end.value);
     onchange(low || high ? [`${low}..${high}`] : []);

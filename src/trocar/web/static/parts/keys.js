@@ -62,5 +62,5 @@ export function showKeys() {
     "p.muted",
     "Open a case or a search to see its keys. Elsewhere, Tab and Enter reach everything.",
   );
-  openDialog("Keys", groups.length ? h("div.key-groups", groups) : none).classList.add("wide");
+  openDialog("Keys", groups.length ? h("div.key-groups", { tabIndex: 0 }, groups) : none).classList.add("wide");
 }

@@ -4,6 +4,7 @@ import { api, apiUrl, linkTo } from "./api.js";
 import { h, select } from "./dom.js";
 import { filtersOf } from "./field_filters.js";
 import { rounded, stretch } from "./format.js";
+import { unfolder } from "./unfolder.js";
 
 /** The server's overview: role, phases with their colours, fields, and so on. */
 export const library = {};
@@ -115,4 +116,7 @@ export const labellingSelect = (value, onchange) =>
   select("Labels", [["", "Any labels"], ...Object.entries(LABELLING)], value, onchange);
 
 /** Controls for each field. `chosen` is a list of `name=value`, which is changed in place. */
-export const fieldFilters = (chosen, onchange) => filtersOf(library.fields, chosen, onchange);
+export const fieldFilters = (chosen, onchange) => [
+  unfolder("Filters", "filter"),
+  filtersOf(library.fields, chosen, onchange),
+];

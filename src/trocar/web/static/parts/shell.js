@@ -1,20 +1,43 @@
-// The bar at the top of every view.
+// The bar of every view, and the menu that holds what a small screen has no room for.
 
-import { accountButton, traineeViewLink } from "./account.js";
+import { showAccount, traineeViewLink } from "./account.js";
 import { send } from "./api.js";
-import { button, fill, h, iconButton, openDialog, openForm, toast } from "./dom.js";
+import { button, fill, h, icon, iconButton, openDialog, openForm, toast } from "./dom.js";
 import { followExport } from "./export.js";
 import { jobsButton } from "./jobs.js";
 import { showKeys } from "./keys.js";
 import { announceChange, isAdmin, isOwner, library } from "./library.js";
 
-const SECTIONS = ["Library", "Search", "Collections", "Notes", "Review", "Compare"];
+// Each section's name and icon. A phone's bar holds the main ones.
+const MAIN_SECTIONS = [
+  ["Library", "library"],
+  ["Search", "search"],
+  ["Collections", "bookmark"],
+  ["Compare", "chart"],
+];
+const minorSections = () =>
+  [
+    ["Notes", "note"],
+    isOwner() && ["Review", "check"],
+    library.has_live_source && ["Live", "live"],
+    isAdmin() && ["Admin", "shield"],
+  ].filter(Boolean);
+
+/** Each tool's icon, name, action and key. */
+const tools = () =>
+  [
+    isAdmin() && ["people", "Share with trainees", showSharing],
+    ["help", "Keys", showKeys, "?"],
+    ["theme", "Light or dark", switchTheme],
+    ["person", "Your account", showAccount],
+  ].filter(Boolean);
+
+const sectionLink = (selector, [name, picture]) =>
+  h(selector, { href: `#/${name.toLowerCase()}` }, icon(picture), name);
 
 export function drawBar() {
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "dark";
-  const sections = SECTIONS.filter((name) => isOwner() || name !== "Review");
-  if (library.has_live_source) sections.push("Live");
-  if (isAdmin()) sections.push("Admin");
+  const activity = isOwner() && jobsButton(followExport);
   fill(
     document.getElementById("bar"),
     h(
@@ -25,15 +48,35 @@ export function drawBar() {
     ),
     h(
       "nav",
-      sections.map((name) => h("a", { href: `#/${name.toLowerCase()}` }, name)),
+      MAIN_SECTIONS.map((section) => sectionLink("a", section)),
+      minorSections().map((section) => sectionLink("a.minor", section)),
+      h("button", { onclick: () => showMenu(activity) }, icon("more"), "More"),
     ),
-    library.is_drawn && h("span.chip.warning", "Drawn demo, not patients"),
-    isOwner() ? jobsButton(followExport) : h("span.chip", "Read-only"),
-    isAdmin() && iconButton("people", "Share with trainees", showSharing),
-    iconButton("help", "Keys", showKeys, { key: "?" }),
-    iconButton("theme", "Light or dark", switchTheme),
-    accountButton(),
+    h(
+      "div.row.bar-status",
+      library.is_drawn && h("span.chip.warning", "Drawn demo, not patients"),
+      activity || h("span.chip", "Read-only"),
+    ),
+    h(
+      "div.row.bar-tools",
+      tools().map(([picture, name, act, key]) => iconButton(picture, name, act, { key })),
+    ),
   );
+}
+
+function showMenu(activity) {
+  const hasJobs = activity && !activity.hidden;
+  const actions = [
+    ...(hasJobs ? [["history", "Activity", () => activity.click()]] : []),
+    ...tools(),
+  ];
+  const menu = h(
+    "div.menu",
+    minorSections().map((section) => sectionLink("a.button.quiet", section)),
+    actions.map(([picture, name, act]) => button(name, act, { icon: picture, look: "quiet" })),
+  );
+  const dialog = openDialog("More", menu);
+  menu.addEventListener("click", () => dialog.close(), { capture: true });
 }
 
 export function markSection(section) {

@@ -10,7 +10,12 @@ import { OUTSIDE_TRACK, drawTimeline, layOut } from "./timeline_drawing.js";
 
 const CLOSEST_VIEW_S = 4;
 const GRIP_PX = { mouse: 6, pen: 8, touch: 16 };
-const DRAG_PX = 3;
+const DRAG_PX = { mouse: 3, pen: 3, touch: 8 };
+// Most of a phone's timeline is within a finger of a boundary, so a swipe must never move one.
+const HOLD_MS = 400;
+const HAS_HEIGHT = matchMedia("(height > 500px)");
+const HAS_ROOM = matchMedia("(width > 700px) and (height >= 720px)");
+const IS_TOUCH = matchMedia("(pointer: coarse)");
 
 export class TimelineView {
   start_s = 0;
@@ -26,6 +31,7 @@ export class TimelineView {
   #stillsVersion = "";
   #mayLoadStills = false;
   #isDrawDue = false;
+  #isJudging = false;
   #pointers = new Map();
 
   /** `onmove(track, time_s, to_s, label)` saves a dragged boundary; `onmarks` hears of marks. */
@@ -33,13 +39,17 @@ export class TimelineView {
     Object.assign(this, { player, onmove, onmarks, length_s: case_.duration_s });
     const scroller = h("div.scroller", this.#thumb);
     const area = h("div.track-area", this.#canvas, this.#playhead);
-    this.element = h("div.timeline", h("div.tracks", this.#names, area), scroller, this.#peek);
+    const scrollable = { tabIndex: 0, role: "group", "aria-label": "Timeline" };
+    const tracks = h("div.tracks", scrollable, this.#names, area);
+    this.element = h("div.timeline", tracks, scroller, this.#peek);
     this.show(case_);
     this.#listen(this.#canvas, scroller);
     const resizing = new ResizeObserver(() => this.draw());
     resizing.observe(area);
     signal.addEventListener("abort", () => resizing.disconnect());
     addEventListener("themechange", () => this.draw(), { signal });
+    for (const query of [HAS_HEIGHT, HAS_ROOM])
+      query.addEventListener("change", () => this.show(this.case), { signal });
     player.on("time", () => this.#followPlayhead());
     // The video comes first: dozens of stills would hold up its requests.
     const loadStills = () => {
@@ -58,7 +68,10 @@ export class TimelineView {
       this.#stillsVersion = `&v=${encodeURIComponent(case_.version)}`; // a page reuses an address's image
     }
     this.case = case_;
-    this.rows = layOut(case_);
+    const withLabels = this.#isJudging || HAS_ROOM.matches;
+    const withFrames = HAS_ROOM.matches || (HAS_HEIGHT.matches && !withLabels);
+    this.rows = layOut(case_, { withFrames, withLabels, isTouch: IS_TOUCH.matches });
+    this.element.classList.toggle("with-labels", withLabels);
     fill(
       this.#names,
       this.rows.map((row) =>
@@ -71,6 +84,12 @@ export class TimelineView {
     );
     this.#canvas.style.height = `${this.rows.reduce((sum, row) => sum + row.height, 0)}px`;
     this.draw();
+  }
+
+  /** A small window shows the rows of tools, events and tags only while they are being judged. */
+  setJudging(isJudging) {
+    this.#isJudging = isJudging;
+    this.show(this.case);
   }
 
   get width() {
@@ -166,17 +185,30 @@ export class TimelineView {
       const from_s = this.timeAt(event.offsetX);
       gesture = { x: event.offsetX, from_s, isMarking: event.shiftKey, grip: this.#gripAt(event) };
       if (this.#pointers.size > 1) gesture = this.dragged = null;
-      else if (event.pointerType === "touch")
-        gesture.isTap = true; // or the start of a pinch
+      else if (event.pointerType === "touch") awaitHold(gesture);
       else if (!gesture.isMarking) this.player.seek(gesture.grip?.time_s ?? from_s);
     };
+    /** A touch is a tap, a scrub, a scroll or a pinch, unless it rests on a boundary. */
+    const awaitHold = (touch) => {
+      const { grip } = touch;
+      Object.assign(touch, { isTap: true, grip: null });
+      setTimeout(() => {
+        if (!grip || gesture !== touch || touch.hasMoved) return;
+        Object.assign(touch, { isTap: false, grip });
+        this.dragged = { ...grip, to_s: grip.time_s };
+        this.player.seek(grip.time_s);
+        this.draw();
+      }, HOLD_MS);
+    };
+    canvas.oncontextmenu = () => !gesture; // a long press would end in the browser's menu
     canvas.onpointermove = (event) => {
       if (this.#pointers.size > 1) return this.#pinch(event);
       const time_s = this.timeAt(event.offsetX);
       this.#showPeek(event, time_s);
       if (!gesture) return void (canvas.style.cursor = this.#gripAt(event) ? "col-resize" : "");
       this.#pointers.set(event.pointerId, event.offsetX);
-      if (!(gesture.hasMoved ||= Math.abs(event.offsetX - gesture.x) > DRAG_PX)) return;
+      const slack = DRAG_PX[event.pointerType] ?? DRAG_PX.mouse;
+      if (!(gesture.hasMoved ||= Math.abs(event.offsetX - gesture.x) > slack)) return;
       if (gesture.isMarking) {
         return this.onmarks({
           in_s: Math.min(gesture.from_s, time_s),
@@ -191,10 +223,11 @@ export class TimelineView {
       const [ended, dragged] = [gesture, this.dragged];
       gesture = null;
       this.#pointers.delete(event.pointerId);
-      if ((ended?.hasMoved || ended?.isTap) && !ended.isMarking)
+      const isLifted = event.type === "pointerup"; // or else the browser took it, to scroll
+      if (isLifted && (ended?.hasMoved || ended?.isTap) && !ended.isMarking)
         this.player.seek(this.timeAt(event.offsetX));
       try {
-        if (dragged && event.type === "pointerup")
+        if (isLifted && dragged && ended?.hasMoved)
           await this.onmove(dragged.track.name, dragged.time_s, dragged.to_s, dragged.track.label);
       } finally {
         this.dragged = null;

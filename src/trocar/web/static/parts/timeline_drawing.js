@@ -11,16 +11,15 @@ const MODEL_BAR_PX = 7;
 const INK_ON_COLOUR = "#0c0e10";
 
 /** The rows from top to bottom. A track whose labels may overlap gets a row for each. */
-export function layOut({ tracks }) {
-  const rows = [
-    { name: "", height: 22, paint: ruler },
-    { name: "", height: 46, paint: frames },
-  ];
+export function layOut({ tracks }, { withFrames, withLabels, isTouch }) {
+  const rows = [{ name: "", height: 22, paint: ruler }];
+  if (withFrames) rows.push({ name: "", height: 46, paint: frames });
   for (const track of tracks) {
     const { name, spans, labels } = track;
     if (name === PHASE_TRACK) rows.push({ name: "Phases", height: 40, track, spans, paint: bars });
     else if (name === OUTSIDE_TRACK)
       rows.push({ name: "Out of body", height: 22, track, spans, paint: bars });
+    else if (!withLabels) continue;
     else if (labels.length > MOST_ROWS_A_TRACK) {
       rows.push({ name: capitalised(name), height: 22, spans, paint: bars });
     } else {
@@ -28,7 +27,8 @@ export function layOut({ tracks }) {
         ...labels.map((label) => {
           const own = (each) => each.filter((span) => span.label === label);
           const part = { ...track, label, spans: own(spans), absent: own(track.absent) };
-          return { name: label, label, height: 14, track: part, spans: part.spans, paint: bars };
+          const height = isTouch ? 22 : 14;
+          return { name: label, label, height, track: part, spans: part.spans, paint: bars };
         }),
       );
     }
@@ -48,6 +48,18 @@ export function drawTimeline(canvas, view) {
   pen.textBaseline = "middle";
   for (const row of view.rows) row.paint(pen, view, row, theme);
   marks(pen, view, height, theme);
+  if (view.dragged) handle(pen, view, theme);
+}
+
+/** Shows that a boundary is held, beyond the edges of the finger that holds it. */
+function handle(pen, view, theme) {
+  const { track, to_s } = view.dragged;
+  const row = view.rows.find(
+    (each) => each.track?.name === track.name && each.label === track.label,
+  );
+  if (!row) return;
+  Object.assign(pen, { fillStyle: theme("accent"), globalAlpha: 1 });
+  pen.fillRect(view.xOf(to_s) - 3, 0, 6, row.top + row.height);
 }
 
 function ruler(pen, view, { height }, theme) {

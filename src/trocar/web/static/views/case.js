@@ -117,7 +117,7 @@ export async function showCase(root, { id, params, signal }) {
     root,
     heading(open, actions),
     player.element,
-    sidePanel(open, signal),
+    sidePanel(open, signal, (tab) => timeline.setJudging(tab === "Tools")),
     transport(open, timeline, actions),
     timeline.element,
   );
@@ -233,7 +233,7 @@ function transport(open, timeline, actions) {
   );
 }
 
-function sidePanel(open, signal) {
+function sidePanel(open, signal, ontab) {
   const tabs = h("div.tabs");
   const panels = {
     Phases: phasesPanel(open, signal),
@@ -245,6 +245,7 @@ function sidePanel(open, signal) {
   function choose(chosen) {
     for (const [name, panel] of Object.entries(panels)) panel.hidden = name !== chosen;
     for (const tab of tabs.children) tab.ariaPressed = tab.textContent === chosen;
+    ontab(chosen);
   }
   fill(
     tabs,

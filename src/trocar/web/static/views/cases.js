@@ -27,6 +27,7 @@ import {
   picture,
   ribbon,
 } from "../parts/library.js";
+import { unfolder } from "../parts/unfolder.js";
 import { showAdding } from "./adding.js";
 import { importLabels } from "./importing.js";
 import { showPhaseNames } from "./phase_names.js";
@@ -97,7 +98,7 @@ export async function showCases(root, { params, signal }) {
     ];
     const direction = iconButton(filter.descending ? "down" : "up", "Reverse the order", () => {
       change({ descending: !filter.descending });
-      drawTools().lastChild.focus();
+      drawTools().lastChild.lastChild.focus();
     });
     tools.hidden = !library.case_count;
     fill(
@@ -113,8 +114,11 @@ export async function showCases(root, { params, signal }) {
       fieldFilters(filter.field, change),
       labellingSelect(filter.labelling, (labelling) => change({ labelling })),
       h("span.grow"),
-      select("Sort", sorts, filter.sort, (sort) => change({ sort })),
-      direction,
+      h(
+        "div.row.folds",
+        select("Sort", sorts, filter.sort, (sort) => change({ sort })),
+        direction,
+      ),
     );
   }
 
@@ -124,11 +128,17 @@ export async function showCases(root, { params, signal }) {
       actions,
       isOwner() &&
         library.case_count > 0 && [
-          isAdmin() && library.is_drawn && button("Remove the demo", removeDemo, { look: "quiet" }),
-          button("Import a theatre list", importTheatreList, { look: "quiet" }),
-          button("Import labels", importLabels, { look: "quiet" }),
-          library.phases.length > 0 &&
-            h("a.button.quiet", { href: apiUrl("labels"), download: "" }, "Export labels"),
+          unfolder("Import and export", "more", false),
+          h(
+            "div.row.wraps.folds",
+            isAdmin() &&
+              library.is_drawn &&
+              button("Remove the demo", removeDemo, { look: "quiet" }),
+            button("Import a theatre list", importTheatreList, { look: "quiet" }),
+            button("Import labels", importLabels, { look: "quiet" }),
+            library.phases.length > 0 &&
+              h("a.button.quiet", { href: apiUrl("labels"), download: "" }, "Export labels"),
+          ),
           button("Add recordings", () => showAdding(), { icon: "add", look: "primary" }),
         ],
     );

@@ -102,7 +102,7 @@ function trendControls(filter, change) {
     return change({ by: by.value, against: against.value });
   }
   return h(
-    "div.row",
+    "div.row.wraps.folds.trend-controls",
     (names.length > 0 || filter.by) && by,
     (isOwner() || filter.against) && against,
     isOwner() && button("Learning curve", showLearningCurve),
@@ -140,7 +140,7 @@ function trend({ trends, phases, tools, names, colours }, filter, change) {
   return h(
     "section.card.stack",
     h(
-      "div.row",
+      "div.row.card-head",
       h("h2.grow", heading),
       select("Duration", measures, measure, (measure) => change({ measure })),
     ),
@@ -176,7 +176,7 @@ function durations({ length, phases, tools, chosen, standing, notes }, change) {
   return h(
     "section.card.stack",
     h(
-      "div.row",
+      "div.row.card-head",
       h("h2", "How long each phase takes"),
       h("span.grow"),
       chosen

@@ -5,6 +5,7 @@ import { button, checkbox, fill, h, select } from "../parts/dom.js";
 import { clock, count } from "../parts/format.js";
 import { isFinished, jobRow, jobs, onJobs, startJob } from "../parts/jobs.js";
 import { labellingChip, libraryEvents, momentLink, picture, ribbon } from "../parts/library.js";
+import { unfolder } from "../parts/unfolder.js";
 import { scoreTable } from "./scores.js";
 import { loadTags, tagTable } from "./tags.js";
 import { unrecognisedGroups } from "./unrecognised.js";
@@ -18,7 +19,7 @@ export async function showReview(root, { params, signal }) {
   const queue = h("div.rows");
   const total = h("span.muted");
   const labelled = h("p");
-  const scores = h("div.stack");
+  const scores = h("div.stack.folds");
   const progress = h("div");
   const quick = checkbox("Quick: only take in my corrections");
   const train = button(
@@ -107,6 +108,7 @@ export async function showReview(root, { params, signal }) {
         labelled,
         h("div.row", h("span.grow", quick), train),
         progress,
+        unfolder("Scores", "chart"),
         scores,
       ),
     ),
