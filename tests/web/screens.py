@@ -10,6 +10,7 @@ AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 PHONE = {"width": 390, "height": 844}
 PHONE_ON_ITS_SIDE = {"width": 844, "height": 390}
 LAPTOP = {"width": 1366, "height": 650}
+FOLDED_BEHIND = {"Rename phases": "More actions", "Share with trainees": "More", "Keys": "More"}
 
 
 @dataclass(frozen=True)
@@ -72,16 +73,20 @@ def routes():
 
 def visit(page, screen):
     """Shows it anew, even if its address is the present one."""
-    page.evaluate("address => history.replaceState(null, '', `#/${address}`)", screen.address)
-    page.evaluate("dispatchEvent(new Event('hashchange'))")
+    page.evaluate(_GO, screen.address)
+    page.locator(".view > *").first.wait_for(state="attached")
+    is_phone = page.viewport_size in (PHONE, PHONE_ON_ITS_SIDE)
     for name in screen.presses:
-        page.locator(".view > *").first.wait_for(state="attached")
-        button = page.get_by_role("button", name=name, exact=True)
-        if page.locator(f".bar-tools [aria-label='{name}']").count() and not button.count():
-            page.get_by_role("button", name="More", exact=True).click()
-        button.click()
+        for each in (FOLDED_BEHIND[name], name) if is_phone and name in FOLDED_BEHIND else (name,):
+            page.get_by_role("button", name=each, exact=True).click()
     page.locator(f"{screen.ready} >> visible=true").first.wait_for()
 
+
+_GO = """(address) => {
+    const oldURL = location.href;
+    history.replaceState(null, "", `#/${address}`);
+    dispatchEvent(new HashChangeEvent("hashchange", { oldURL }));
+}"""
 
 _SERIOUS = """async () => {
     const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
@@ -94,8 +99,8 @@ _MISFITS = """() => {
     const nameOf = (element) =>
         `${element.localName}.${element.className} "${element.ariaLabel ?? element.innerText}"`;
     const faults = [];
-    for (const element of [scope, ...scope.querySelectorAll(".view, .dialog-body, .panel, .scrolls")])
-        if (element.scrollWidth > element.clientWidth + 1) faults.push(`overflows: ${element.className}`);
+    for (const pane of [scope, ...scope.querySelectorAll(".view, .dialog-body, .panel, .scrolls")])
+        if (pane.scrollWidth > pane.clientWidth + 1) faults.push(`overflows: ${pane.className}`);
     for (const element of scope.querySelectorAll("a, button, select, input")) {
         const box = (element.closest("label") ?? element).getBoundingClientRect();
         if (!box.width || element.closest("svg, p")) continue;  // dots, and links in a sentence
@@ -112,7 +117,7 @@ _MISFITS = """() => {
 
 
 def serious_findings(page):
-    """What axe finds serious or critical. It is evaluated, since the page admits no other script."""
+    """What axe finds serious or critical. It is evaluated: the page admits no other script."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text(encoding="utf-8"))
     return page.evaluate(_SERIOUS)

@@ -55,7 +55,7 @@ export function detailsPanel(open) {
   return panel;
 }
 
-const showAnew = () => dispatchEvent(new Event("hashchange"));
+const showAnew = () => dispatchEvent(new HashChangeEvent("hashchange", { oldURL: location.href }));
 
 function rename(open) {
   askText("Rename the case", {

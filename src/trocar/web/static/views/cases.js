@@ -128,7 +128,7 @@ export async function showCases(root, { params, signal }) {
       actions,
       isOwner() &&
         library.case_count > 0 && [
-          unfolder("Import and export", "more", false),
+          unfolder("More actions", "more", false),
           h(
             "div.row.wraps.folds",
             isAdmin() &&
