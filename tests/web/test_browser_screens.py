@@ -66,7 +66,8 @@ def test_every_screen_passes_axe_and_fits_a_phone(ward, every_screen, page, phon
             faults[theme, screen.name] = [fault for check in checks for fault in check(window)]
         window.goto("about:blank")
     page.faults[:] = [fault for fault in page.faults if "401" not in fault]  # the sign-in page
-    assert {where: found for where, found in faults.items() if found} == {}
+    found = [f"{theme}, {where}: {one}" for (theme, where), all_ in faults.items() for one in all_]
+    assert not found, "\n".join(found)
 
 
 def test_a_case_has_room_for_its_video_and_its_phases(ward, every_screen, page, phone):

@@ -2,7 +2,7 @@
 
 import { linkTo } from "./api.js";
 import { fill, h } from "./dom.js";
-import { clock, stretch } from "./format.js";
+import { stretch } from "./format.js";
 import { flipbook, momentLink, swatch } from "./library.js";
 import { Player, playButton, timeReadout } from "./player.js";
 
@@ -10,10 +10,7 @@ import { Player, playButton, timeReadout } from "./player.js";
 const caseOf = ({ case_id, aspect, duration_s }) => ({ id: case_id, aspect, duration_s });
 
 export function momentCard(moment, { onplay, badge, tools }) {
-  const face = h("button.face", {
-    onclick: onplay,
-    "aria-label": `Play ${moment.case} at ${clock(moment.start_s)}`,
-  });
+  const face = h("button.face", { onclick: onplay }, h("span.spoken", `Play ${moment.case}, `));
   face.append(
     flipbook(
       caseOf(moment),
