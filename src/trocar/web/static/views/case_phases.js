@@ -5,6 +5,7 @@ import { button, fill, h, iconButton } from "../parts/dom.js";
 import { clock, percent } from "../parts/format.js";
 import { isOwner, library, swatch } from "../parts/library.js";
 import { askProcedure, procedures } from "../parts/procedures.js";
+import { stretchAt } from "../parts/stretches.js";
 import { sourceOf } from "../parts/timeline.js";
 import { PHASE_TRACK } from "../parts/timeline_drawing.js";
 import { apartNotice, showAgreement } from "./case_agreement.js";
@@ -26,7 +27,7 @@ export function phasesPanel(open, signal) {
         : "This case has no phases yet.";
   });
   open.onMove(() => {
-    const span = open.running ?? open.spanAt();
+    const span = open.running ?? stretchAt(open.stretches, open.player.time_s)?.parts[0];
     const current = list.children[open.stretches.findIndex(({ parts }) => parts.includes(span))];
     if (current?.ariaCurrent) return;
     list.querySelector("[aria-current]")?.removeAttribute("aria-current");
