@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trocar import UsageError
+from trocar.labels import field_table
 from trocar.labels.field_values import Column, matching, parse_filter
 
 
@@ -74,3 +75,27 @@ def test_ranges_hold_both_ends():
 def test_a_filter_that_means_nothing_is_refused(pair):
     with pytest.raises(UsageError):
         chosen(["2024-03-25"], pair)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["-3", "27.5", "30", "1200"],
+        ["-3,5", "27,5", "30", "1.200"],
+        ["-3", "27.5", "3.0E+01", "1,200"],
+        ["-3", "\uff12\uff17", "30", "1 200"],
+    ],
+)
+def test_numbers_are_compared_however_they_are_written(values):
+    assert chosen(values, "loss=20..100", name="loss") == values[1:3]
+    assert sorted(set(values), key=Column("loss", values).sort_key) == values
+
+
+def test_a_range_does_not_guess_at_thousands():
+    with pytest.raises(UsageError, match="the loss 1,200 could be 1200 or a fraction"):
+        chosen(["50", "1,200"], "loss>=100", name="loss")
+
+
+def test_a_formula_that_failed_gives_no_value(tmp_path):
+    (file := tmp_path / "list.csv").write_text("case,procedure,surgeon,room\n1,#N/A,#REF!,#3")
+    assert field_table.read(file)[0].fields == {"room": "#3"}

@@ -138,6 +138,8 @@ FILES = {
         "Step 1: 0:10-0:30\nOpen up - 0:30 - 1:10\n",
         [(10, 30, "Step 1"), (30, 70, "Open up")],
     ),
+    "01 spaced.txt": (lines("side start end label\n", "left {} {} {}"), USUAL),
+    "01 counted.txt": ("0:10 Open\n0:30 4 ports\n", [(10, 30, "Open"), (30, 120, "4 ports")]),
     "01 numbered.txt": ("0:10 Step 1\n0:30 Step 2\n", [(10, 30, "Step 1"), (30, 120, "Step 2")]),
 }
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from trocar.errors import InputError
 from trocar.labels.annotation import mistake
 from trocar.labels.columns import find_columns
-from trocar.labels.names import name_key
+from trocar.labels.names import is_formula_error, name_key
 from trocar.labels.sheets import as_text, read_sheets
 
 
 class FieldRow(NamedTuple):
     place: str
     case: str
-    fields: dict[str, str]  # without the empty cells
+    fields: dict[str, str]  # without the empty cells, and those whose formula failed
 
 
 def read(path: Path, *, case_column: str | None = None) -> list[FieldRow]:
@@ -44,7 +44,7 @@ def read(path: Path, *, case_column: str | None = None) -> list[FieldRow]:
             fields = {
                 heading: as_text(cell)
                 for index, (heading, cell) in enumerate(zip(sheet.header, cells, strict=True))
-                if heading and cell != "" and index != of_case
+                if heading and cell != "" and index != of_case and not is_formula_error(str(cell))
             }
             if fields and cells[of_case] == "":
                 raise mistake(path, place, "the case is missing")

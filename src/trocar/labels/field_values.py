@@ -6,19 +6,21 @@ A value is a text, a date, month or year, or a range `LOW..HIGH` of dates or num
 
 import math
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
 
 from trocar.errors import UsageError
 from trocar.labels.dates import ORDERS, Period, readings
 from trocar.labels.names import name_key, tidy
+from trocar.labels.numbers import decimal_marks, number_in, value_of
 from trocar.labels.words import NaturalKey, natural_key
 
 FieldFilter = Mapping[str, str | Iterable[str]]
 _Case = TypeVar("_Case", bound=Hashable)
 _NAMES_A_DATE = re.compile(r"(?<![a-z])(date|datum|day|fecha)|(?<!candi)(date|datum)$")
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 class Column:
@@ -93,18 +95,37 @@ class Column:
         """Where each date or number begins and ends, on one scale."""
         if self.holds_dates:
             return {value: _days(period) for value, period in self.dates.items()}
-        return {value: (float(value),) * 2 for value in self.values if _NUMBER.fullmatch(value)}
+        places = {}
+        for value in self.values:
+            with suppress(UsageError):  # 1,200 may be a code: it sorts as text, and stops a range
+                if (number := self._number(value)) is not None:
+                    places[value] = (number, number)
+        return places
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        marks = decimal_marks(map(_unsigned, self.values))
+        return marks.pop() if len(marks) == 1 else None
+
+    def _number(self, text: str) -> float | None:
+        try:
+            size = value_of(number, self._decimal_mark) if (number := _unsigned(text)) else None
+        except UsageError as error:
+            raise UsageError(f"the {self.name} {error}") from error
+        return -size if size and text.startswith("-") else size
 
     def _place(self, text: str) -> tuple[float, float]:
         if self.holds_dates:
             if found := readings(text, bare_numbers=True):
                 return _days(self._settled(text, found))
             raise UsageError(f"{text!r} is no date; write one as 2024-03-25, 2024-03 or 2024")
+        for value in sorted(self.values - self.places.keys()):
+            self._number(value)  # raises for an ambiguous one, which the range would leave out
         if not self.places:
             raise UsageError(f"a range needs dates or numbers, and the {self.name} holds neither")
-        if not _NUMBER.fullmatch(text):
+        if (number := self._number(text)) is None:
             raise UsageError(f"the {self.name} holds numbers, and {text!r} is not one")
-        return float(text), float(text)
+        return number, number
 
 
 def column_of(name: str, cases: Iterable[Mapping[str, str]]) -> Column:
@@ -150,6 +171,10 @@ def matching(cases: Mapping[_Case, Mapping[str, str]], wanted: FieldFilter) -> s
         fitting = set[str]().union(*(column.fitting(str(value)) for value in either))
         found = {case for case in found if cases[case].get(column.name) in fitting}
     return found
+
+
+def _unsigned(text: str) -> str:
+    return number_in(unicodedata.normalize("NFKC", text).removeprefix("-"))
 
 
 def _days(period: Period) -> tuple[float, float]:

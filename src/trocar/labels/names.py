@@ -12,6 +12,7 @@ MAX_NAME_LETTERS = 200
 OUTSIDE_TRACK = "out-of-body"
 _MOST_LISTED = 10
 _NONE = re.compile(r"-[1-9](?:\.0+)?|(?i:n/a)|NA|NaN|nan|-")
+_FORMULA_ERROR = re.compile(r"#(?:N/[AD]|NV|DIV/0!|[A-Z¡¿]{3,7}[!?])")
 _UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff\ufffe\uffff"))
 
 
@@ -58,6 +59,11 @@ def track_key(text: str) -> str:
 def says_none(text: str) -> bool:
     """Whether a cell stands for no value, as -1 does among the numbers of phases."""
     return bool(_NONE.fullmatch(text))
+
+
+def is_formula_error(text: str) -> bool:
+    """Whether a cell holds what a spreadsheet shows for a formula that failed, such as #N/A."""
+    return bool(_FORMULA_ERROR.fullmatch(text))
 
 
 def says_out_of_body(name: str) -> bool:

@@ -5,6 +5,7 @@ Every form comes down to entries that put a case in a fold, on a side, or both.
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import NamedTuple
 from trocar.errors import InputError, UsageError
 from trocar.labels.annotation import mistake
 from trocar.labels.columns import find_columns, plain_words
-from trocar.labels.names import says_none, tidy
+from trocar.labels.names import is_formula_error, says_none, tidy
 from trocar.labels.sheets import Sheet, as_text, read_sheets
 from trocar.labels.text import read_text
 
@@ -26,6 +27,7 @@ _SIDES = {
 }
 _SIDE_AFFIX = "(?: (?:set|split|ids?|cases?|videos?|files?))*"
 _FOLD_HEADING = re.compile(r"\b(?:k?fold|split|cv)")
+_WHOLE = re.compile(r"[0-9]{1,9}(?:\.0+)?(?:e\+0+)?")
 _DEEPEST = 4
 
 
@@ -63,7 +65,19 @@ def read_splits(path: Path, case_of: Callable[[str], str]) -> list[Split]:
     if odd := next((one for one in entries if bool(one.side) != bool(entries[0].side)), None):
         found = odd.side or odd.fold
         raise mistake(path, odd.place, f"{found!r} mixes named folds with train, val and test")
+    _check_fold_names(path, entries, names)
     return [_split(path, name, entries) for name in names]
+
+
+def _check_fold_names(path: Path, entries: Sequence[Entry], names: Sequence[str]) -> None:
+    """A slip in one cell would make a fold of its own."""
+    worded = [name for name in names if not name.isdecimal()]
+    stray = worded[0] if len(worded) == 1 and len(names) > 2 else None
+    for place, _, fold, side in entries:
+        if is_formula_error(fold.upper()):
+            raise mistake(path, place, f"the fold is a formula's error, {fold.upper()}")
+        if fold == stray and not side:
+            raise mistake(path, place, f"the other folds are numbers, and {fold!r} is not")
 
 
 def _split(path: Path, name: str, entries: Sequence[Entry]) -> Split:
@@ -91,15 +105,21 @@ def _called(fold: str) -> str:
 
 
 def _side_of(text: str) -> str:
-    words = plain_words(text)
+    words = plain_words(unicodedata.normalize("NFKC", text))
     return next(
         (s for s, its in _SIDES.items() if re.fullmatch(f"({its}){_SIDE_AFFIX}", words)), ""
     )
 
 
+def _fold_name(text: str) -> str:
+    """One name for 1, 01 and 1.0, as a column with gaps or one that was typed may have them."""
+    name = unicodedata.normalize("NFKC", text).lower()
+    return f"{float(name):.15g}" if _WHOLE.fullmatch(name) else name
+
+
 def _placed(place: str, case: str, value: str) -> Entry:
     side = _side_of(value)
-    return Entry(place, case, "" if side else value.lower(), side)
+    return Entry(place, case, "" if side else _fold_name(value), side)
 
 
 def _of_table(path: Path) -> Iterator[Entry]:
@@ -163,7 +183,7 @@ def _by_case(path: Path, sheet: Sheet) -> Iterator[Entry]:
             yield _placed(place, cells[at], fold)
         for index in (index for index in of_sides if cells[index]):
             own = sheet.header[index] if len(of_sides) > 1 else fold
-            yield Entry(place, cells[at], own.lower(), _side_of(cells[index]))
+            yield Entry(place, cells[at], _fold_name(own), _side_of(cells[index]))
 
 
 def _of_json(path: Path) -> Iterator[Entry]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from trocar.clock import parse_time
 from trocar.errors import UsageError
 from trocar.labels.frames import TIMECODE, timecode_s
+from trocar.labels.numbers import decimal_marks, number_in, value_of
 from trocar.labels.sheets import Cell, TimeCell
 
 UNITS = ("s", "ms", "min", "frames", "m:ss", "h:mm")
@@ -14,10 +15,7 @@ _SECONDS_IN = {"ms": 0.001, "min": 60.0}
 _AS_SHAPE = str.maketrans("23456789", "11111111")
 _DAY_S = 24 * 3600
 _FULL_CLOCK = re.compile(r"\d{1,3}:[0-5]\d:[0-5]\d")
-_NUMBER = re.compile(r"\+?(\d[\d.,]*|[.,]\d+)(e[-+]?\d{1,2})?", re.I)
 _PLAIN = re.compile(r"[0-9]{1,9}(\.[0-9]+)?")
-_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
-_GROUP_GAP = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _SPELLED_OUT = re.compile(
     r"(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:[.,]\d{1,2})?) ?s(?:ec)?)?", re.I
 )
@@ -37,13 +35,8 @@ class TimeReader:
     def __post_init__(self) -> None:
         # Only a cell's shape counts here, and a table has few shapes.
         shapes = {cell.translate(_AS_SHAPE) for cell in self.cells if isinstance(cell, str)}
-        numbers = [
-            text for text in (_GROUP_GAP.sub("", s) for s in shapes) if _NUMBER.fullmatch(text)
-        ]
-        marks = {
-            re.sub(r"[^.,]", "", text)[-1:] for text in numbers if not _GROUPED.fullmatch(text)
-        }
-        if len(marks := marks - {""}) == 1:
+        numbers = list(filter(None, map(number_in, shapes)))
+        if len(marks := decimal_marks(numbers)) == 1:
             self.decimal_mark = marks.pop()
         elif not marks and self.delimiter == "," and not any("," in text for text in numbers):
             self.decimal_mark = "."
@@ -76,8 +69,8 @@ class TimeReader:
             return timecode_s(timecode, self.fps)
         if ":" in cell:
             return parse_time(cell) * (60 if unit == "h:mm" and cell.count(":") == 1 else 1)
-        if _NUMBER.fullmatch(text := _GROUP_GAP.sub("", cell)):
-            return self._from_number(self._number(text), unit)
+        if (text := number_in(cell)) and (number := value_of(text, self.decimal_mark)) is not None:
+            return self._from_number(number, unit)
         if cell and (spelled := _SPELLED_OUT.fullmatch(cell)):
             hours, minutes, seconds = (parse_time(part or 0) for part in spelled.groups())
             return hours * 3600 + minutes * 60 + seconds
@@ -98,21 +91,6 @@ class TimeReader:
             if unit in _SECONDS_IN
             else parse_time(number)
         )
-
-    def _number(self, text: str) -> float:
-        decimal_mark = re.sub(r"[^.,]", "", text)[-1:]
-        if grouped := _GROUPED.fullmatch(text):
-            if text.count(grouped[1]) == 1 and self.decimal_mark is None:
-                whole = text.replace(grouped[1], "")
-                raise UsageError(
-                    f"{text} could be {whole} or a fraction; write {whole}, or {text}0 for that"
-                )
-            if text.count(grouped[1]) > 1 or grouped[1] != self.decimal_mark:
-                return float(text.replace(grouped[1], ""))
-        whole, _, fraction = text.rpartition(decimal_mark) if decimal_mark else (text, "", "")
-        if re.search(r"[.,]", whole) and (decimal_mark in whole or not _GROUPED.fullmatch(whole)):
-            raise UsageError(f"{text!r} is not a time; give seconds (90.5) or [h:]mm:ss (1:30.5)")
-        return float(re.sub(r"[.,]", "", whole) + (f".{fraction}" if fraction else ""))
 
 
 def _as_clock(cell: Cell) -> TimeCell | None:
