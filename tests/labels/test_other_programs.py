@@ -258,6 +258,15 @@ def test_points_and_unnamed_spans_are_passed_over_by_name(library, imported, tmp
     assert "no length: row 3" in str(report)
 
 
+@pytest.mark.parametrize(("heading", "start"), [("Part", 5), ("start_part", 50)])
+def test_times_that_count_within_parts_are_refused(library, imported, tmp_path, heading, start):
+    text = f"{heading},start_time,stop_time,task\n1.0,10,30,a\n2.0,{start},60,b\n"
+    (failure,) = library.import_labels(saved(tmp_path / "01.csv", text)).failures
+    assert f"start again in each {heading!r}" in failure
+    running_on = "Part,start,end,task\n1,10,30,a\n2,50,60,b\n"
+    assert imported("01.csv", running_on) == {"phase": [(10, 30, "a"), (50, 60, "b")]}
+
+
 def test_columns_that_never_change_are_not_proposed(library, imported, tmp_path):
     text = lines("", "120.0,25.0,{2},STATE,{0},{1}")
     (question,) = library.import_labels(saved(tmp_path / "01.csv", text)).questions

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from trocar.errors import InputError, UsageError
 from trocar.labels.annotation import OPEN_END, at
-from trocar.labels.columns import TIME_ROLES
+from trocar.labels.columns import TIME_ROLES, plain_words
 from trocar.labels.frames import TIMECODE, Extent, filling_rate, slack_s
 from trocar.labels.layout import Layout, mostly_repeats, unsure
 from trocar.labels.options import ReadOptions
@@ -80,9 +81,26 @@ class TableClock:
                     raise
         if all(start_s == end_s for start_s, end_s in spans):
             raise unsure(self._path, "each label ends as it starts; leave the ends out")
+        self._check_parts(rows, spans)
         if zero_s := self._zero_s(spans, self._recording(case), fps):
             return [(round(start - zero_s, 6), round(end - zero_s, 6)) for start, end in spans]
         return spans
+
+    def _check_parts(self, rows: Sequence[Row], spans: Sequence[tuple[float, float]]) -> None:
+        """Times that start again in each file of an operation would land on its first file."""
+        taken = {column.index for column in self._columns.values()}
+        for index, heading in enumerate(self._sheet.header):
+            if index in taken or "part" not in (words := plain_words(heading).split()):
+                continue
+            parts = [as_text(row[index]).removesuffix(".0") for _, row in rows]
+            if len(set(parts)) < 2 or not all(map(str.isdecimal, parts)):
+                continue
+            starts = sorted(zip(map(float, parts), (start_s for start_s, _ in spans), strict=True))
+            if "start" in words or any(later[1] < one[1] for one, later in pairwise(starts)):
+                raise InputError(
+                    f"{self._path}: its times start again in each {heading!r}; count them from "
+                    "the start of the whole recording, or give each part a case and a file"
+                )
 
     def _has_decimal_points(self, cells: list[Cell]) -> bool:
         """Programs write seconds as 1.800. Their rate shows it, or a time too late as thousands."""
