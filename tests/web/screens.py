@@ -18,7 +18,6 @@ class Screen:
     address: str
     ready: str  # a selector that is on screen once it has loaded
     presses: tuple[str, ...] = ()  # the buttons that lead there from the address
-    is_for_trainees: bool = False
 
     @property
     def name(self):
@@ -29,28 +28,28 @@ def screens(case, other, *, collection, word):
     """Given two cases' aliases, a collection's id, and a word that Find has hits for."""
     at = f"case/{case}?t=5"
     return [
-        Screen("library", ".case-card", is_for_trainees=True),
+        Screen("library", ".case-card"),
         Screen("library", "dialog .drop-zone", ("Add recordings",)),
         Screen("library", "dialog li", ("Rename phases",)),
         Screen("library", "dialog input", ("Share with trainees",)),
-        Screen(at, ".span-list li", is_for_trainees=True),
+        Screen(at, ".span-list li"),
         Screen(at, "dialog select", ("Export",)),
         Screen(at, "dialog .keys", ("Keys",)),
         Screen(at, "dialog .history li", ("History",)),
-        Screen(at, ".presence-list li", ("Tools",), is_for_trainees=True),
-        Screen(at, ".note-list li", ("Notes",), is_for_trainees=True),
+        Screen(at, ".presence-list li", ("Tools",)),
+        Screen(at, ".note-list li", ("Notes",)),
         Screen(at, ".panel", ("Privacy",)),
-        Screen(at, ".facts", ("Details",), is_for_trainees=True),
-        Screen("search", ".drop-zone", is_for_trainees=True),
-        Screen(f"search?name={word}", ".moment", is_for_trainees=True),
-        Screen(f"search?case={case}&start=2&end=6", ".moment", is_for_trainees=True),
-        Screen("collections", ".case-card", is_for_trainees=True),
-        Screen(f"collections/{collection}", ".moment", is_for_trainees=True),
-        Screen("notes", ".case-row", is_for_trainees=True),
+        Screen(at, ".facts", ("Details",)),
+        Screen("search", ".drop-zone"),
+        Screen(f"search?name={word}", ".moment"),
+        Screen(f"search?case={case}&start=2&end=6", ".moment"),
+        Screen("collections", ".case-card"),
+        Screen(f"collections/{collection}", ".moment"),
+        Screen("notes", ".case-row"),
         Screen("review", ".case-row"),
         Screen(f"compare?case={case}&by=surgeon&against=number", ".trend"),
-        Screen(f"side?first={case}&second={other}", ".ribbon-slider", is_for_trainees=True),
-        Screen("live", ".live-big", is_for_trainees=True),
+        Screen(f"side?first={case}&second={other}", ".ribbon-slider"),
+        Screen("live", ".live-big"),
         Screen("admin/people", ".people li"),
         Screen("admin/people", "dialog select", ("Invite someone",)),
         Screen("admin/audit", ".events li"),
@@ -72,7 +71,6 @@ def routes():
 
 
 def visit(page, screen):
-    """Shows it anew, even if its address is the present one."""
     page.evaluate(_GO, screen.address)
     page.locator(".view > *").first.wait_for(state="attached")
     is_phone = page.viewport_size in (PHONE, PHONE_ON_ITS_SIDE)
@@ -83,14 +81,20 @@ def visit(page, screen):
 
 
 _GO = """(address) => {
-    const oldURL = location.href;
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+    if (location.hash === `#/${address}`) return;
+    const oldURL = location.href;  // announced at once, so that the last view is gone on return
     history.replaceState(null, "", `#/${address}`);
     dispatchEvent(new HashChangeEvent("hashchange", { oldURL }));
 }"""
 
 _SERIOUS = """async () => {
-    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
-    return violations.filter(({ impact }) => ["serious", "critical"].includes(impact))
+    const isSerious = ({ impact }) => ["serious", "critical"].includes(impact);
+    // The rules for lesser findings take much of the time.
+    const slight = axe._audit.rules.filter((rule) => rule.impact && !isSerious(rule));
+    const rules = Object.fromEntries(slight.map(({ id }) => [id, { enabled: false }]));
+    const { violations } = await axe.run({ rules, resultTypes: ["violations"], preload: false });
+    return violations.filter(isSerious)
         .map(({ id, nodes }) => `${id}: ${nodes[0].target} (${nodes[0].failureSummary})`);
 }"""
 
@@ -106,6 +110,10 @@ _MISFITS = """() => {
         if (!box.width || element.closest("svg, p")) continue;  // dots, and links in a sentence
         if (box.left < -1 || box.right > innerWidth + 1) faults.push(`cut off: ${nameOf(element)}`);
         if (Math.min(box.width, box.height) < 36) faults.push(`small: ${nameOf(element)}`);
+    }
+    for (const list of [".case-row", ".case-card", ".moment", ".span-list li"]) {
+        const [a, b] = [...scope.querySelectorAll(list)].map((one) => one.getBoundingClientRect());
+        if (b && b.left < a.right - 1 && b.top < a.bottom - 1) faults.push(`overlap: ${list}`);
     }
     for (const entry of scope.querySelectorAll("#bar nav > *")) {
         const { x, y, width, height } = entry.getBoundingClientRect();
@@ -124,5 +132,5 @@ def serious_findings(page):
 
 
 def misfits(page):
-    """What overflows sideways, is cut off, is too small for a finger, or covers the menu."""
+    """What overflows sideways, is cut off, overlaps, is too small for a finger, or covers the menu."""
     return page.evaluate(_MISFITS)

@@ -56,6 +56,7 @@ def test_every_screen_passes_axe_and_fits_a_phone(ward, every_screen, page, phon
     faults = {}
     for window, checks in [(page, [serious_findings]), (phone, [serious_findings, misfits])]:
         theme = "light" if window is phone else "dark"
+        window.emulate_media(reduced_motion="reduce")
         window.goto(ward.server.url)
         expect(window.get_by_role("button", name="Sign in")).to_be_visible()
         faults[theme, "sign-in"] = [fault for check in checks for fault in check(window)]
