@@ -132,5 +132,5 @@ def serious_findings(page):
 
 
 def misfits(page):
-    """What overflows sideways, is cut off, overlaps, is too small for a finger, or covers the menu."""
+    """What overflows, is cut off, overlaps, is too small for a finger, or covers the menu."""
     return page.evaluate(_MISFITS)
