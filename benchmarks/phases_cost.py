@@ -1,7 +1,7 @@
 """The time and memory of training both models on five operations, and of a quick refit.
 
 The public cholecystectomies have a frame every 4 s. Here each is stretched to 45 minutes at a true
-1 Hz, with its phase and tool labels, so that the work is that of a user's recordings.
+1 Hz, with its phase labels, so that the work is that of a user's recordings.
 """
 
 import argparse
@@ -22,7 +22,8 @@ from trocar.labels import read_timeline
 LENGTH_S = 45 * 60
 
 
-def build(library: Library, folder: Path) -> None:
+def build(library: Library, folder: Path, *, tools: bool) -> None:
+    tracks = {"phase": "phase"} | ({"tools": "tool"} if tools else {})
     for video in sorted(data("cholec80/videos").iterdir()):
         with av.open(video) as container:
             pictures = [picture.to_ndarray(format="rgb24") for picture in container.decode(video=0)]
@@ -34,7 +35,7 @@ def build(library: Library, folder: Path) -> None:
         )
         library.add(folder / video.name)
         scale = LENGTH_S / (4 * len(pictures))
-        for track, kind in {"phase": "phase", "tools": "tool"}.items():
+        for track, kind in tracks.items():
             spans = read_timeline(data(f"cholec80/{kind}_annotations/{video.stem}-{kind}.txt"))
             stretched = Timeline(
                 replace(span, start_s=span.start_s * scale, end_s=span.end_s * scale)
@@ -72,11 +73,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=["build", "train", "refit"], help="in this order")
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--tools", action="store_true", help="build with the tool labels too")
     arguments = parser.parse_args()
     library = Library(arguments.folder / "library")
     if arguments.step == "build":
         arguments.folder.mkdir(parents=True)
-        build(library, arguments.folder)
+        build(library, arguments.folder, tools=arguments.tools)
     else:
         (train if arguments.step == "train" else refit)(library)
 

@@ -8,6 +8,7 @@ from trocar.encoder import FeatureRows
 from trocar.training.arrays import Floats
 
 _OVERSAMPLING, _POWER_ITERATIONS = 16, 2
+_SPREAD_GAIN = 7  # on real footage, it then varies a little more than the whole grid does
 
 
 def centred_sample(picks: Iterable[tuple[FeatureRows, Iterable[int]]]) -> tuple[Floats, Floats]:
@@ -20,11 +21,11 @@ def centred_sample(picks: Iterable[tuple[FeatureRows, Iterable[int]]]) -> tuple[
 
 
 def spread(grids: Floats) -> Floats:
-    """Each channel's standard deviation over a frame's cells, (frame, channel).
+    """Each channel's standard deviation over a frame's cells, scaled up: (frame, channel).
 
     It says what stands out in the view, as an instrument does, whatever its place or the colours.
     """
-    return np.asarray(grids.std((1, 2)))
+    return np.asarray(_SPREAD_GAIN * grids.std((1, 2)))
 
 
 def principal_axes(rows: Floats, count: int, *, seed: int = 0) -> Floats:

@@ -11,7 +11,6 @@ from trocar.training.pca import centred_sample, principal_axes, scaled_to, sprea
 _CHANNELS_KEPT = 128
 _DIRECTIONS = 160
 _SAMPLE_FRAMES = 2000
-_SPREAD_WEIGHT = 1.25  # as a multiple of the grid's size
 _BATCH_FRAMES = 64  # more fall out of a core's cache
 
 
@@ -24,9 +23,7 @@ def fit_projection(recordings: Sequence[FeatureRows]) -> dict[str, Floats]:
     channels = principal_axes(sample.mean((1, 2)), _CHANNELS_KEPT)
     grids, spreads = _by_cell(sample, channels), spread(sample + centre)
     spread_centre = spreads.mean(0)
-    spreads -= spread_centre
-    gain = _SPREAD_WEIGHT * np.linalg.norm(grids) / (np.linalg.norm(spreads) or np.inf)
-    both = np.hstack([grids, gain * spreads], dtype=np.float32)
+    both = np.hstack([grids, spreads - spread_centre])
     axes = scaled_to(both, principal_axes(both, _DIRECTIONS), variance=_DIRECTIONS)
     grid, of_spread = np.split(axes, [grids.shape[1]])
     return {
@@ -34,7 +31,7 @@ def fit_projection(recordings: Sequence[FeatureRows]) -> dict[str, Floats]:
         "channels": channels,
         "grid": grid,
         "spread_centre": spread_centre,
-        "spread": np.asarray(gain * of_spread, np.float32),
+        "spread": of_spread,
     }
 
 
