@@ -60,7 +60,7 @@ def test_everything_comes_back_on_moved_recordings_with_no_download(
     trocar, library, videos, tmp_path, monkeypatch
 ):
     (library.path / "access.json").write_text("secret-token")
-    assert trocar("backup", tmp_path / "saved", "--json").json["label_revisions"] == 4
+    assert trocar("backup", tmp_path / "saved", "--json").json["label_revisions"] == 5
     assert is_private(tmp_path / "saved")
     with zipfile.ZipFile(tmp_path / "saved") as archive:
         assert not any(b"secret-token" in archive.read(name) for name in archive.namelist())
