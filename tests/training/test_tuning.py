@@ -10,7 +10,7 @@ from trocar import Span, Timeline
 from trocar.encoder import to_pixels
 from trocar.encoder.network import Network
 from trocar.training import Run, TunedEncoder, TunedEncoders, epochs, quick_passes
-from trocar.training.augment import augment, sample_frames
+from trocar.training.augment import Augmentation, augment, sample_frames
 from trocar.training.split_encoder import SplitEncoder
 from trocar.training.targets import judged_tools, tool_presence
 from trocar.training.tuning import tune_final, tune_held_out
@@ -197,6 +197,6 @@ def test_a_few_ticks_for_a_tool_are_learnt_from_more_often_than_other_frames(enc
 @pytest.mark.parametrize(("mirrored", "least", "most"), [(0, 0, 0), (1 / 3, 10, 30), (1, 60, 60)])
 def test_left_and_right_change_places_only_in_the_share_that_is_mirrored(mirrored, least, most):
     bright_on_the_right = torch.linspace(0, 120, 32).view(32, 1).expand(60, 32, 32, 3)
-    views = augment(bright_on_the_right.byte(), np.random.default_rng(0), mirrored=mirrored)
+    views = augment(bright_on_the_right.byte(), np.random.default_rng(0), Augmentation(1, mirrored))
     left, right = views[:, 16, [13, 18]].sum(2).T
     assert least <= (left > right).sum() <= most

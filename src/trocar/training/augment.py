@@ -20,12 +20,24 @@ from trocar.training.targets import judged_tools, typical_span_s
 
 _MOST_BYTES = 2**30
 _CPU_BATCH, _GPU_BATCH = 16, 64
-# Mirrored anatomy is as good as another patient's. Most frames stay as they are, so that a phase
-# on the left can still be told from its twin on the right.
-_MIRRORED_SHARE = 1 / 3
-_LONGEST_GESTURE_S = 30.0  # shorter spans are told apart by which hand acts, so are never mirrored
+_LONGEST_GESTURE_S = 30.0  # of the typical span
 _TICKED_SHARE = 0.2  # at least, for the frames whose tools were judged
 _MOST_TICKED_WEIGHT = 10.0  # as a multiple of their usual weight
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """How much frames are changed."""
+
+    strength: float  # scales the range of every change
+    mirrored: float  # the share of frames
+
+
+# Mirrored anatomy is as good as another patient's. Most frames stay as they are, so that a phase
+# on the left can still be told from its twin on the right.
+_FOR_PHASES = Augmentation(strength=1, mirrored=1 / 3)
+# Gestures are too short to be told by a patient's look, and depend on which hand is where.
+_FOR_GESTURES = Augmentation(strength=0.6, mirrored=0)
 
 
 @dataclass(frozen=True)
@@ -55,7 +67,7 @@ def sample_frames(
         operation.phases.sample(operation.times_s, labels=labels) for operation in operations
     ]
     tools = np.concatenate(judged_tools(operations))
-    weights = _frame_weights(classes, is_ticked=np.isfinite(tools).any(1))
+    weights = _frame_weights(classes, is_ticked=np.asarray(np.isfinite(tools).any(1)))
     # Systematic sampling, so that no frame is drawn twice while its neighbours are missed.
     drawn = weights.cumsum().searchsorted((np.arange(count) + 0.5) / count * weights.sum())
     firsts = np.cumsum([0, *map(len, classes)])
@@ -67,12 +79,12 @@ def sample_frames(
         (count, *one.shape[1:]), one.dim_order(), dtype=torch.bfloat16, device=device
     )
     batch = _GPU_BATCH if device.type == "cuda" else _CPU_BATCH
-    mirrored = _MIRRORED_SHARE * (typical_span_s(operations) > _LONGEST_GESTURE_S)
+    amount = _FOR_PHASES if typical_span_s(operations) > _LONGEST_GESTURE_S else _FOR_GESTURES
 
     def prepare(first: int) -> int:
         frames = [operations[owner].frames[frame] for owner, frame in places[first : first + batch]]
         pixels = torch.from_numpy(to_pixels(frames)).to(device)
-        views = augment(pixels, np.random.default_rng([seed, 2, first]), mirrored=mirrored)
+        views = augment(pixels, np.random.default_rng([seed, 2, first]), amount)
         activations[first : first + batch] = encoder.quick(encoder.stem, views)
         return first
 
@@ -98,21 +110,17 @@ def _frame_weights(classes: Sequence[Integers], *, is_ticked: NDArray[np.bool_])
     return weights
 
 
-def augment(pixels: Tensor, random: np.random.Generator, *, mirrored: float) -> Tensor:
-    """Random gamma, saturation, colour, rotation, zoom and shift of each frame, from 0 to 255.
-
-    The changes are wider than those between patients, so that a patient's look is of little use.
-    `mirrored` is each frame's chance of being mirrored too.
-    """
+def augment(pixels: Tensor, random: np.random.Generator, amount: Augmentation) -> Tensor:
+    """Random gamma, saturation, colour, rotation, mirroring, zoom and shift, from 0 to 255."""
 
     def jitter(limit: float, *shape: int) -> Tensor:
-        uniform = random.uniform(-limit, limit, (len(pixels), *shape))
+        uniform = amount.strength * random.uniform(-limit, limit, (len(pixels), *shape))
         return torch.from_numpy(uniform).float().to(pixels.device)
 
     angle = jitter(math.radians(45))
     turn = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], 1).view(-1, 2, 2)
-    zoom = (jitter(0.38, 1, 1) + jitter(0.1, 1, 2) - 0.18).exp()
-    zoom[..., 0] *= torch.where(jitter(0.5, 1) + 0.5 < mirrored, -1, 1)
+    zoom = (jitter(0.38, 1, 1) + jitter(0.1, 1, 2) - 0.18 * amount.strength).exp()
+    zoom[np.flatnonzero(random.random(len(pixels)) < amount.mirrored), :, 0] *= -1
     view = torch.cat([turn * zoom, jitter(0.28, 2, 1)], 2)
     images = pixels.permute(0, 3, 1, 2).float()
     grid = functional.affine_grid(view, list(images.shape), align_corners=False)

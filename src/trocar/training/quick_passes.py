@@ -76,7 +76,7 @@ class _Pairing(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **kwargs or {})
-        if func is functional.conv2d and isinstance(args[1], nn.Parameter) and args[2] is None:
+        if _is_layer_convolution(func, args) and args[2] is None:
             self._kernels, self._output = args[1], result
         elif (
             func is functional.batch_norm and args[0] is self._output and kwargs["bias"] is not None
@@ -94,7 +94,7 @@ class _QuickerLayers(TorchFunctionMode):
         self._norms, self._folded = norms, {norm.mean for norm in norms.values()}
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is functional.conv2d and (norm := self._norms.get(args[1])):
+        if _is_layer_convolution(func, args) and (norm := self._norms.get(args[1])):
             images, kernels, _, *options = args
             scale = norm.weight.detach() * (norm.variance + norm.eps).rsqrt()
             kernels, bias = kernels * scale.view(-1, 1, 1, 1), norm.bias - norm.mean * scale
@@ -107,6 +107,11 @@ class _QuickerLayers(TorchFunctionMode):
             # Squeeze-and-excitation. Its gradient must stay channels-last, as all around it are.
             return args[0].permute(0, 2, 3, 1).mean((1, 2), keepdim=True).permute(0, 3, 1, 2)
         return func(*args, **kwargs or {})
+
+
+def _is_layer_convolution(func: Any, args: Any) -> bool:
+    """Whether this is a convolution as `nn.Conv2d` calls it, with all its arguments in order."""
+    return func is functional.conv2d and len(args) == 7 and isinstance(args[1], nn.Parameter)
 
 
 def _is_frozen_depthwise(

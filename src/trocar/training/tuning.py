@@ -30,6 +30,7 @@ from trocar.training.targets import TOOL_TRACK, labelled_by_key, labels_with_fra
 from trocar.training.tuned import TunedEncoder
 
 _BATCH = 32
+_MOST_WORKERS = 8  # each holds the activations of the frames that it is preparing
 _MOST_PARTS = 4  # of a batch, each on a core of its own
 _USES_OF_AN_AUGMENTED_FRAME = 3
 _USES_OF_A_FRAME = 8  # at most, so that a few short clips are a short job
@@ -43,8 +44,8 @@ class _Hyperparameters:
     steps: int
     tail_share: float  # of the encoder's weights
     learning_rate: float
+    kept: float  # the share of the change to the weights; a few patients teach them too much
     mixup: float = 0.4  # the largest share of another frame that is blended into each
-    kept: float = 0.8  # of the change to the weights; the published ones generalise better
 
 
 def tune_final(
@@ -91,13 +92,14 @@ def _plan(operations: Sequence[Operation], run: Run, steps: int | None) -> _Hype
     A larger encoder has more to forget, so it learns more slowly. On a CPU it also gets fewer
     steps, which keeps the wait about the same.
     """
-    most_steps, tail_share = (1200, 0.9) if len(operations) >= MANY_OPERATIONS else (600, 0.7)
+    many = len(operations) >= MANY_OPERATIONS
+    most_steps, tail_share, kept = (1200, 0.9, 1.0) if many else (600, 0.7, 0.8)
     spans = sum(len(op.phases.joined()) + len(op.tracks.get(TOOL_TRACK, ())) for op in operations)
     smallness = _SMALL_ENCODER / max(weight_count(run.stock.architecture), _SMALL_ENCODER)
     wanted = min(most_steps, 420 + spans) * (smallness if best_device().type == "cpu" else 1)
     usual = math.ceil(min(wanted, frame_count(operations) * _USES_OF_A_FRAME / _BATCH))
     return _Hyperparameters(
-        usual if steps is None else steps, tail_share, _LEARNING_RATE * smallness
+        usual if steps is None else steps, tail_share, _LEARNING_RATE * smallness, kept
     )
 
 
@@ -109,7 +111,7 @@ def _tune(
     stage: str, operations: Sequence[Operation], run: Run, plan: _Hyperparameters, checkpoint: Path
 ) -> Network:
     torch.manual_seed(run.seed)
-    with single_threaded_workers(core_count()) as workers:
+    with single_threaded_workers(min(core_count(), _MOST_WORKERS)) as workers:
         # It stays in evaluation mode: BatchNorm statistics from a few patients do not generalise.
         network = Network.of(run.stock).to(best_device()).requires_grad_(False)
         split = SplitEncoder(network, tail_share=plan.tail_share)
