@@ -40,11 +40,10 @@ def main(folder: Path, output: Path) -> None:
     demo = Library(folder).demo()  # which refuses a library with real cases
     output.mkdir(exist_ok=True)
     expect.set_options(timeout=PATIENCE_MS)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, acting_as(Actor("admin-1", "web")):
         without_log = shutil.ignore_patterns("audit.sqlite*")  # it names this computer's user
         library = Library(shutil.copytree(demo.path, Path(scratch, "demo"), ignore=without_log))
-        with acting_as(Actor("admin-1", "web")):
-            stock(library)
+        stock(library)
         with served(library.path) as urls, browser_page() as page:
             page.set_default_timeout(PATIENCE_MS)
             page.set_viewport_size(WINDOW)
@@ -104,7 +103,7 @@ def owners_walk(page: Page, library: Library) -> Iterator[str]:
     yield "add"
     open_view(page, "review", ".scores")
     yield "review"
-    page.set_viewport_size({"width": 720, "height": 560})  # the card lies alone at the top
+    page.set_viewport_size({"width": 720, "height": 520})  # the card lies alone at the top
     yield "train"
     page.set_viewport_size(WINDOW)
     open_predicted_case(page, library)
@@ -122,12 +121,12 @@ def owners_walk(page: Page, library: Library) -> Iterator[str]:
     open_view(page, f"side?first={first}&second={unusual}", ".ribbon-slider")
     page.get_by_role("slider").first.fill(f"{clipping(library, 'drawn-01').middle_s:g}")
     yield "side-by-side"
-    begin_labelling(page, library, "drawn-08")
-    yield "label"
     open_view(page, "admin/people", ".people li")
     yield "people"
     open_view(page, "admin/audit", ".events li")
     yield "audit"
+    begin_labelling(page, library, "drawn-08")
+    yield "label"
 
 
 def begin_labelling(page: Page, library: Library, case: str) -> None:

@@ -41,6 +41,7 @@ export class TimelineView {
     const area = h("div.track-area", this.#canvas, this.#playhead);
     const scrollable = { tabIndex: 0, role: "group", "aria-label": "Timeline" };
     const tracks = h("div.tracks", scrollable, this.#names, area);
+    tracks.onclick = () => tracks.blur(); // or the next key would draw a focus ring around it
     this.element = h("div.timeline", tracks, scroller, this.#peek);
     this.show(case_);
     this.#listen(this.#canvas, scroller);

@@ -80,6 +80,7 @@ export function labellingTools(open, signal) {
     finishing(open, act.nextDoubt),
     bringBack,
     runningPhase(open),
+    h("p.muted.for-touch", "To move a boundary, hold it on the timeline, then drag."),
   );
 }
 
