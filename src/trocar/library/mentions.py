@@ -13,6 +13,7 @@ from trocar.errors import Message
 from trocar.labels.names import some_of
 from trocar.labels.words import natural_key
 from trocar.library.presence.tracks import CasePresence, presence_of_all
+from trocar.library.stretches import stretches
 from trocar.library.timelines import CaseTimeline, Timelines, timelines
 from trocar.privacy.stretches import without
 from trocar.store import Store
@@ -31,7 +32,7 @@ class Mention(NamedTuple):
     start_s: float
     end_s: float
     label: str  # of a note, its text
-    source: str  # person or model
+    source: str  # person, if all of it is a person's, or model
     track: str
     confidence: float | None = None
 
@@ -58,10 +59,11 @@ class CaseMentions:
         return frozenset([*self.spans, *((track, one) for track, its in judged for one in its)])
 
     def shown(self, name: Name, hidden: Timeline) -> list[Mention]:
-        """The stretches of one name, with what is hidden cut out."""
+        """The stretches of one name, whole though partly corrected, less what is hidden."""
         kept = self._shown.get(name)
         if kept is None or kept[0] is not hidden:
-            spans, case, track = self.spans.get(name, []), self.timed.case.name, name[0]
+            spans = stretches(Timeline(self.spans.get(name, [])))
+            case, track = self.timed.case.name, name[0]
             found = [
                 Mention(case, one.start_s, one.end_s, one.label, one.source, track, one.confidence)
                 for one in (without(spans, hidden) if hidden else spans)

@@ -42,6 +42,16 @@ def test_phases_tools_and_notes_are_found_by_part_of_a_name(three):
         three.find(" ")
 
 
+def test_a_partly_corrected_stretch_is_one_hit_and_is_a_persons_only_if_all_of_it_is(three):
+    parts = [("Close", 5), ("Close", 20, "model"), ("Close", 3), ("Open", 4), ("Close", 8)]
+    enter(three, "d", *parts)
+    outside.write_survey(three.store, three.case("d"), outside.Survey(0.0, []), outline=[])
+    assert [(hit.start_s, hit.end_s, hit.source) for hit in three.find("close")] == [
+        (0, 28, "model"),
+        (32, 40, "person"),
+    ]
+
+
 def test_filters_narrow_the_hits(three):
     assert len(three.find("clip", fields={"surgeon": ["b", "x"]})) == 2
     assert found(three, "p", within="A", phases="präparation") == [("a", 0, 10, "Präparation")]

@@ -18,11 +18,11 @@ from trocar.library.annotation.edit_kinds import (
 )
 from trocar.library.annotation.edits import Marked, changed
 from trocar.library.annotation.phase_editing import edited
-from trocar.library.annotation.stretches import edges, snapped, snapped_stretch
 from trocar.library.phases import phases_of
 from trocar.library.presence.judging import Judge, MoveEdge, judge, moved_edge
 from trocar.library.presence.tracks import presence_of
 from trocar.library.privacy.hiding import OUTSIDE_TRACK, privacy_of
+from trocar.library.stretches import edges, snapped, snapped_stretch
 from trocar.privacy.stretches import INSIDE, OUTSIDE, without
 from trocar.store import Case, Store, corrections, labels
 from trocar.store.authorship import claimed

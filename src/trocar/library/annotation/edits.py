@@ -20,7 +20,8 @@ from trocar.library.annotation.edit_kinds import (
     Rename,
     Split,
 )
-from trocar.library.annotation.stretches import (
+from trocar.library.phases import SHORTEST_SPAN_S
+from trocar.library.stretches import (
     cuts,
     edges,
     rejoined,
@@ -28,7 +29,6 @@ from trocar.library.annotation.stretches import (
     snapped_stretch,
     stretches,
 )
-from trocar.library.phases import SHORTEST_SPAN_S
 from trocar.privacy.stretches import without
 from trocar.store.revisions import OpenMark
 from trocar.timeline import Span, Timeline

@@ -7,8 +7,8 @@ from itertools import pairwise
 from trocar.errors import UsageError
 from trocar.library.annotation.edit_kinds import Accept, Change, Check, Split
 from trocar.library.annotation.edits import Marked, changed
-from trocar.library.annotation.stretches import cuts, rejoined
 from trocar.library.phases import CasePhases
+from trocar.library.stretches import cuts, rejoined
 from trocar.privacy.stretches import without
 from trocar.store.revisions import Revision
 from trocar.timeline import Span, Timeline

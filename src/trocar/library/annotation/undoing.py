@@ -9,7 +9,7 @@ from trocar.actor import current_actor
 from trocar.clock import format_time
 from trocar.errors import UsageError
 from trocar.library.annotation.phase_editing import refilled
-from trocar.library.annotation.stretches import cuts, rejoined
+from trocar.library.stretches import cuts, rejoined
 from trocar.privacy.stretches import joined_by_source, without
 from trocar.roles import OWNER
 from trocar.store import Case, Store, labels

@@ -18,7 +18,8 @@ def stretches(timeline: Timeline) -> list[Span]:
     found = list(timeline.spans[:1])
     for earlier, later in pairwise(timeline):
         if _continues(earlier, later) and earlier.source != later.source:
-            found[-1] = replace(found[-1], end_s=later.end_s, source="model")
+            confidence = (later if later.source == "model" else earlier).confidence
+            found[-1] = replace(found[-1], end_s=later.end_s, source="model", confidence=confidence)
         else:
             found.append(later)
     return found
