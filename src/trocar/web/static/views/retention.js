@@ -67,7 +67,8 @@ function ruleCard(rule, redraw) {
       h("label.field", "Unit", unit),
       h("label.field", "From the field", field),
     ),
-    h("div.row.wraps", h("button.button.primary", "Save the rule"), keep),
+    keep,
+    h("div.row", h("button.button.primary", "Save the rule")),
   );
 }
 
