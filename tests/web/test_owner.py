@@ -155,6 +155,11 @@ def test_an_export_says_what_it_hid_and_has_a_neutral_name(ward):
     with av.open(io.BytesIO(video.content)) as clip:
         assert clip.duration / av.time_base == pytest.approx(10, abs=0.1)
     assert ward.owner.get(f"/api/exports/{job['id']}/sheet").headers["content-type"][:5] == "image"
+    # Any editor can fetch a clip that another made, so the log says who did, of each case in it.
+    logged = {(event.action, event.detail, event.case) for event in ward.library.audit()}
+    for moment in order["moments"]:
+        assert ("export", "downloaded a clip", moment["case_id"]) in logged
+        assert ("view", "saw a clip's contact sheet", moment["case_id"]) in logged
 
 
 def test_labels_go_out_and_come_back(ward):

@@ -70,6 +70,11 @@ class JobQueue:
     def find(self, job_id: int) -> Job | None:
         return next((job for job in self.all() if job.id == job_id), None)
 
+    def spec_of(self, job_id: int) -> JobSpec | None:
+        """What a listed job was told to do."""
+        with self._lock:
+            return order.spec if (order := self._orders.get(job_id)) else None
+
     def start(self, spec: JobSpec) -> Job:
         """Queue a job, to run as the present actor."""
         with self._lock:

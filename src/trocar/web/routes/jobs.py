@@ -18,6 +18,7 @@ from trocar.library.audit.events import record
 from trocar.library.clips import summary
 from trocar.library.clips.clipping import MOST_MOMENTS
 from trocar.library.intake.withdrawn import refuse_if_withdrawn
+from trocar.store import Case
 from trocar.store.spare_uploads import erase_spare
 from trocar.web.dependencies import Caller, Owner
 from trocar.web.receiving import BINARY_BODY, received
@@ -185,19 +186,23 @@ def _job(owner: Owner, caller: Caller, job_id: int) -> Job:
 @for_editors.get("/exports/{job_id}/video", response_class=FileResponse)
 def exported_video(owner: Owner, job_id: int) -> FileResponse:
     """A finished export, for as long as its job is listed and its cases exist."""
-    file = _exported(owner, job_id, "video")
-    record(owner.library.store, "view", f"fetched the clip of job {job_id}")
+    file, cases = _exported(owner, job_id, "video")
+    record(owner.library.store, "export", "downloaded a clip", cases=cases)
     return FileResponse(file, filename=file.name)
 
 
 @for_editors.get("/exports/{job_id}/sheet", response_class=FileResponse)
 def exported_sheet(owner: Owner, job_id: int) -> FileResponse:
     """The contact sheet of a finished export."""
-    return FileResponse(_exported(owner, job_id, "sheet"))
+    file, cases = _exported(owner, job_id, "sheet")
+    record(owner.library.store, "view", "saw a clip's contact sheet", cases=cases)
+    return FileResponse(file)
 
 
-def _exported(owner: Owner, job_id: int, part: str) -> Path:
-    job = owner.jobs.find(job_id)
-    if not job or (job.kind, job.state) != (kinds.Export.kind, "done"):
+def _exported(owner: Owner, job_id: int, part: str) -> tuple[Path, list[Case]]:
+    """A file of a finished export, and the cases that it shows."""
+    job, spec = owner.jobs.find(job_id), owner.jobs.spec_of(job_id)
+    if not (job and job.state == "done" and isinstance(spec, kinds.Export)):
         raise NotFoundError(f"job {job_id} is not a finished export, or has been erased")
-    return Path(job.result[part])
+    cases = (owner.library.store.cases.with_id(case_id) for case_id, _, _ in spec.moments)
+    return Path(job.result[part]), list(filter(None, cases))
