@@ -97,7 +97,14 @@ def test_each_correction_acts_on_what_the_screen_shows(screen, page):
     screen.press("Enter")
     screen.shows("Open90%", "Dissect90%", "^0:10Open.*no end yet", "Close")
     expect(page.get_by_role("dialog")).to_have_count(0)
-    screen.press("Delete")
+    screen.open("t=2")  # before the mark, which still stands in the way of checking the case
+    expect(page.get_by_text("Open needs an end before you can finish")).to_be_visible()
+    screen.click("To the next boundary")
+    screen.shows("Open90%", "Dissect90%", "^0:10Openeditor-1", "Close")
+    expect(page.get_by_role("button", name="I have checked this case")).to_be_visible()
+    screen.press("Control+z")
+    screen.shows("Open90%", "Dissect90%", "^0:10Open.*no end yet", "Close")
+    screen.press("Delete", at_s=14)
     screen.shows(*predicted)
 
     screen.press("y", at_s=3)

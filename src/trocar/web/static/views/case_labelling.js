@@ -168,17 +168,19 @@ function finishing(open, nextDoubt) {
 }
 
 /**
- * Says how to end the phase that has only begun.
+ * Says how to end a phase that has only begun, wherever the video is, since it holds up finishing.
  * @param {any} open
  */
 function runningPhase(open) {
   const element = h("div.row", { hidden: true });
   /** @type {Span | undefined} */
   let shown;
+  let wasRunning = false;
   open.onMove(() => {
-    const span = open.running;
-    if (span === shown) return;
-    shown = span;
+    const { running } = open;
+    const span = running ?? open.case.phases.find((/** @type {Span} */ each) => each.is_open);
+    if (span === shown && Boolean(running) === wasRunning) return;
+    [shown, wasRunning] = [span, Boolean(running)];
     element.hidden = !span;
     if (!span) return;
     const { start_s, label } = span;
@@ -187,9 +189,12 @@ function runningPhase(open) {
         each.start_s > (each.source === "person" ? start_s : span.end_s),
     );
     const end_s = next?.start_s ?? open.case.duration_s;
+    const hint = running
+      ? `Press the next number, or 0, where ${label} ends.`
+      : `${label} needs an end before you can finish this case.`;
     fill(
       element,
-      h("span.grow.muted", `Press the next number, or 0, where ${label} ends.`),
+      h("span.grow.muted", hint),
       button(next ? "To the next boundary" : "It lasts to the end", () =>
         open.edit({ kind: "paint", start_s, end_s, label }),
       ),
