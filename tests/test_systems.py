@@ -73,11 +73,11 @@ def test_the_server_outlasts_more_connections_than_it_can_hold(library):
 
 
 def test_a_stuck_job_is_killed_when_it_is_cancelled(tmp_path, monkeypatch):
-    def start_stuck(request):
+    def start_stuck(request, *, niceness):
         command = [sys.executable, "-c", "import time; time.sleep(60)"]
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    monkeypatch.setattr("trocar.jobs.queue._start_worker", start_stuck)
+    monkeypatch.setattr("trocar.jobs.queue.start_worker", start_stuck)
     monkeypatch.setattr("trocar.jobs.queue._KILL_AFTER_S", 0.1)
     jobs, began = JobQueue(Library(tmp_path)), time.monotonic()
     job = jobs.start(Train())
