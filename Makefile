@@ -1,5 +1,6 @@
 PYTHON ?= python3
 NEWEST_PYTHON ?= 3.14
+TESTS ?= tests
 BIN := .venv/bin
 IN_PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 WITHOUT_HEAVY := --excludes tests/heavy-packages.txt
@@ -25,7 +26,7 @@ test-newest: .venv/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) .venv/newest
 	$(BIN)/uv pip install --quiet --python .venv/newest --compile-bytecode $(WITHOUT_HEAVY) \
 		--upgrade --editable '.[dev]'
-	OMP_NUM_THREADS=1 .venv/newest/bin/pytest $(IN_PARALLEL)
+	OMP_NUM_THREADS=1 .venv/newest/bin/pytest $(IN_PARALLEL) $(TESTS)
 
 test-lowest: .venv/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
@@ -33,7 +34,7 @@ test-lowest: .venv/.installed-dev
 		--resolution lowest-direct pyproject.toml --output-file .venv/lowest/versions.txt
 	$(BIN)/uv pip install --quiet --python .venv/lowest --compile-bytecode $(WITHOUT_HEAVY) \
 		--constraints .venv/lowest/versions.txt --editable '.[dev]'
-	OMP_NUM_THREADS=1 .venv/lowest/bin/pytest $(IN_PARALLEL)
+	OMP_NUM_THREADS=1 .venv/lowest/bin/pytest $(IN_PARALLEL) $(TESTS)
 
 lint: .venv/.installed-dev lint-js
 	$(BIN)/ruff check .
