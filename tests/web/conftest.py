@@ -1,3 +1,4 @@
+import re
 import shutil
 from urllib.parse import urlsplit
 
@@ -63,19 +64,28 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A page that fails its test on any console error, or a request to another origin."""
+    """A page that fails its test on any console error, or a request to another origin.
+
+    A test that causes errors names them with `page.excuse(pattern)`. That holds until the page
+    closes, since a request may fail after the test's last line.
+    """
     from playwright.sync_api import expect
 
     expect.set_options(timeout=60_000)
     context = browser.new_context(viewport={"width": 1280, "height": 800})
     context.set_default_timeout(60_000)
-    faults, origins = [], set()
+    faults, excused, origins = [], [], set()
+
+    def note(message):
+        if message.type == "error":
+            faults.append(f"{message.text} {message.location['url']}")
+
     context.on("weberror", lambda error: faults.append(error.error.stack))
-    context.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    context.on("console", note)
     context.on("request", lambda sent: origins.add(urlsplit(sent.url.removeprefix("blob:")).netloc))
     opened = context.new_page()
-    opened.faults = faults
+    opened.faults, opened.excuse = faults, excused.append
     yield opened
     context.close()
-    assert faults == []
+    assert [fault for fault in faults if not any(re.search(one, fault) for one in excused)] == []
     assert len(origins) == 1

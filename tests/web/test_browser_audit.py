@@ -25,6 +25,7 @@ def test_an_admin_withdraws_erases_what_is_due_and_reads_the_log(page, library, 
         press("Remove case")
         expect(page.get_by_role("dialog")).to_contain_text("lose moments: Talk")
         page.get_by_label("Consent was withdrawn").check()
+        page.excuse(f"status of 404 .*/cases/{alias}/")  # its pictures may still be loading
         press("Remove")
         expect(page.get_by_role("dialog", name="Removed")).to_contain_text(f"{alias} is marked")
         press("Close")

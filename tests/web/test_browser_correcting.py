@@ -113,7 +113,7 @@ def test_each_correction_acts_on_what_the_screen_shows(screen, page):
     screen.shows("^0:00Openeditor-10:08", "Close")
     screen.press("m", at_s=3)
     screen.says("a gap follows 'Open'")
-    assert "400" in page.faults.pop()
+    assert "status of 400" in page.faults.pop()
     screen.press("Control+z", "Control+z")
     screen.shows(*predicted)
 
@@ -148,7 +148,7 @@ def test_a_failed_save_is_retried_whether_or_not_it_arrived(screen, page):
         expect(screen.rows.locator(".author")).to_have_count(count)
     assert len(screen.library.label_history(CASE)) == 2
     expect(page.locator(".toast.error")).to_have_count(0)
-    page.faults[:] = [fault for fault in page.faults if not re.search("ERR_FAILED|409", fault)]
+    page.excuse("ERR_FAILED|status of 409")
 
 
 def test_two_people_undo_their_own_label_apart_and_restore(screen, page):

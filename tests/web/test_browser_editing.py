@@ -58,14 +58,14 @@ def test_a_failed_mark_is_shown_and_the_next_one_waits_for_it(ward, page, answer
     expect(rows).to_have_count(len(phases) + 1)
     latest = ward.library.label_history(RICHARD)[-1]
     assert (rows_of(latest.timeline), latest.marks) == (phases, marks)
-    assert "507" in page.faults.pop()
+    assert "status of 507" in page.faults.pop()
 
 
 def test_an_edit_by_key_that_is_refused_says_why(ward, page):
     open_case(page, ward, RICHARD, time_s=12)
     page.keyboard.press("m")
     expect(page.locator(".toast.error")).to_contain_text("nothing follows 'Close'")
-    assert "400" in page.faults.pop()
+    assert "status of 400" in page.faults.pop()
 
 
 def test_an_import_shows_what_it_would_replace_and_can_be_taken_back(ward, page, tmp_path):

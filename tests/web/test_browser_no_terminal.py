@@ -97,6 +97,7 @@ def test_rename_import_and_back_up(ward, page, tmp_path):
 
     library.set_fields("Second", {"footage": "drawn"})
     page.get_by_role("navigation").get_by_text("Library").click()
+    page.excuse(f"status of 404 .*/cases/{ward.alias('Second')}/")  # its picture may be loading
     press(page, "Remove the demo")
     press(page, "Remove")
     expect(page.locator(".case-card")).to_have_count(2)

@@ -66,7 +66,7 @@ def test_every_screen_passes_axe_and_fits_a_phone(ward, every_screen, page, phon
             visit(window, screen)
             faults[theme, screen.name] = [fault for check in checks for fault in check(window)]
         window.goto("about:blank")
-    page.faults[:] = [fault for fault in page.faults if "401" not in fault]  # the sign-in page
+    page.excuse("status of 401")  # the sign-in page
     found = [f"{theme}, {where}: {one}" for (theme, where), all_ in faults.items() for one in all_]
     assert not found, "\n".join(found)
 

@@ -10,10 +10,6 @@ from tests.serving import JANE, RICHARD, on_screen
 from tests.theatre import operation
 
 
-def forgive_the_network(page):
-    page.faults[:] = [fault for fault in page.faults if "net::ERR_" not in fault]
-
-
 def middle(locator):
     box = locator.bounding_box()
     return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
@@ -139,7 +135,7 @@ def test_a_collection_is_ordered_and_a_trainee_plays_it_through_a_network_drop(w
     expect(page.get_by_role("button", name="Play all")).to_be_visible()
     expect(page.locator("video")).to_have_js_property("paused", True)
     expect(page.locator(".notice")).to_be_empty()
-    forgive_the_network(page)
+    page.excuse("net::ERR_")
 
 
 def test_a_note_is_edited_and_two_cases_are_compared(ward, page):

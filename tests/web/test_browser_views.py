@@ -60,7 +60,7 @@ def test_an_edit_over_another_tabs_is_refused_and_theirs_is_shown(ward, page):
     expect(page.get_by_text("your edit was not saved")).to_be_visible()
     expect(page.locator(".span-list li")).to_have_text([re.compile("Theirs")])
     assert ward.library.phases(RICHARD) == theirs
-    assert "409" in page.faults.pop()
+    assert "status of 409" in page.faults.pop()
 
 
 def test_keys_split_merge_pin_a_note_and_hide_a_stretch(ward, page):
@@ -188,7 +188,7 @@ def test_the_page_words_its_own_advice(ward, page, tmp_path):
         db.execute("UPDATE recordings SET path = ?", [bytes(tmp_path / "gone.mp4")])
     page.goto(f"{ward.server.owner_url}#/case/{ward.alias(JANE)}")
     expect(page.locator(".notice")).to_contain_text("Add recordings")
-    assert "422" in page.faults.pop()
+    assert "status of 422" in page.faults.pop()
     expect(page.locator(".notice")).not_to_contain_text("trocar")
     assert ward.owner.get(ward.url(JANE, "/pieces/0")).json()["code"] == "recording_moved"
 
@@ -203,7 +203,7 @@ def test_an_upload_that_is_no_video_holds_up_no_other(ward, page, tmp_path):
     page.get_by_role("button", name="Add", exact=True).click()
     expect(page.get_by_text("junk.mp4: is not a video")).to_be_visible()
     expect(page.locator(".case-card", has_text="good")).to_be_visible()
-    assert "422" in page.faults.pop()
+    assert "status of 422" in page.faults.pop()
 
 
 def test_a_mark_on_a_case_that_is_removed_is_forgotten(ward, page):
@@ -216,7 +216,7 @@ def test_a_mark_on_a_case_that_is_removed_is_forgotten(ward, page):
 
     expect(page.get_by_text("Refined by 0 right, 1 wrong")).to_be_visible()
     expect(page.locator(".moment", has_text=JANE).first).to_be_visible()
-    page.faults[:] = [fault for fault in page.faults if "404" not in fault]
+    page.excuse("status of 404")
 
 
 def test_the_playhead_is_where_it_was_asked_even_as_the_video_becomes_ready(ward, page):

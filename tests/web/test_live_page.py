@@ -44,7 +44,7 @@ def test_a_theatre_sees_the_phase_the_alert_and_the_time_left_until_the_picture_
         expect(page.get_by_role("button", name="Stop")).to_have_count(0)
     expect(page.locator(".live-big")).to_have_text(["No connection"])
     page.goto("about:blank")
-    page.faults[:] = [fault for fault in page.faults if "net::ERR" not in fault]
+    page.excuse("net::ERR_")
 
 
 def test_only_the_owner_learns_why_a_source_failed(trained, tmp_path):

@@ -132,7 +132,7 @@ def test_the_dialog_joins_what_it_shows_in_its_order_and_the_page_undoes_it(
         page.get_by_label("Name of the case").fill("whole")
         page.get_by_role("button", name="Add", exact=True).click()
         expect(page.get_by_text("junk.mp4: is not a video")).to_be_visible()
-        assert "422" in page.faults.pop()
+        assert "status of 422" in page.faults.pop()
         shown = page.get_by_label("Chosen recordings").locator(".clipped")
         expect(shown).to_have_text(["1.mp4", "2.mp4", "10.mp4"])
         chapters = ["GH010155.MP4", "GH020155.MP4", "GH010156.MP4"]  # a GoPro's, in their order
