@@ -1,6 +1,7 @@
 import io
 import os
 import shutil
+import threading
 from datetime import date
 
 import pytest
@@ -98,8 +99,37 @@ def test_retention_erases_only_what_was_confirmed(library, trocar, tmp_path, mon
     monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
     assert trocar("remove", "--due").code == 0
     assert [case.name for case in library.cases()] == ["new", "old", "taught"]
+    assert "retention rule erased" in " ".join(library.restore(tmp_path / "backup.zip").notes)
+    library.lift_withdrawal(library.withdrawn_cases()[-1].alias)
     library.restore(tmp_path / "backup.zip")  # which does not start its time anew
     assert [one.dated for one in library.retention().due] == [date(2002, 1, 1)]
+
+
+def test_what_the_retention_rule_erased_stays_out(library, make_library, trocar, tmp_path):
+    old = scenes_clip(tmp_path / "archive" / "old.mp4", (0,))
+    library.add(old, scenes_clip(old.with_name("new.mp4"), (1,)))
+    library.set_fields("old", {"date": "2001-03-25"})
+    library.set_retention(120)
+    (alias,) = library.remove_due(["old"]).aliases
+
+    added = trocar("add", old.parent)
+    assert "1 expired, 1 unchanged" in added.out
+    assert f"old.mp4 is left out: it holds footage of {alias}, which the retention" in added.err
+    stop, watched = threading.Event(), {}
+
+    def note(outcome):
+        watched[outcome.path.stem] = outcome.status
+        if len(watched) == 2:
+            stop.set()
+
+    library.watch(old.parent, settle_s=0.01, stop=stop, on_outcome=note)
+    assert watched == {"old": "expired", "new": "unchanged"}
+    library.backup(tmp_path / "after.zip")
+    new = make_library(tmp_path / "new")
+    new.restore(tmp_path / "after.zip")
+    assert new.add(old)[0].status == "expired"
+    assert "1 added" in trocar("add", old, "--lift-withdrawal", alias).out
+    assert [one.action for one in library.audit(case=alias)][-3:] == ["remove", "access", "add"]
 
 
 def test_an_upload_that_a_killed_removal_left_is_erased_and_no_other(library, monkeypatch):

@@ -6,7 +6,7 @@ from tests.serving import BENCH, JANE, RICHARD
 from trocar import UsageError
 
 
-def test_an_edited_note_keeps_its_author_and_is_logged_as_sharing_is(ward):
+def test_an_edited_note_is_signed_anew_and_is_logged_as_sharing_is(ward):
     library = ward.library
     [private], [shared] = library.notes("Mrs"), library.notes("critical")
 
@@ -22,7 +22,9 @@ def test_an_edited_note_keeps_its_author_and_is_logged_as_sharing_is(ward):
     assert edit(shared, text="Mrs Doe's view", shared=False) == 204
     assert read_by_viewers() == []
     [edited] = library.notes("ring")
-    assert (edited.text, edited.author, edited.time_s) == ("Ring Mr Doe", private.author, 3)
+    assert (edited.text, edited.author, edited.time_s) == ("Ring Mr Doe", "owner", 3)
+    assert private.author != "owner"
+    assert library.edit_note(edited.id, text=edited.text, shared=False) == edited  # the same words
     assert [(one.action, one.detail) for one in library.audit() if "edited" in one.detail] == [
         ("edit", "edited a note"),
         ("access", "edited a shared note"),

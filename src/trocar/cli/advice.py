@@ -86,6 +86,7 @@ ADVICE = {
     "weights_do_not_fit": "--encoder names their timm model",
     "which_procedure": "give --procedure",
     "withdrawn": "if that was a mistake, add it with --lift-withdrawal {alias}",
+    "expired": "delete the recording, or add it with --lift-withdrawal {alias}",
     "withdrawn_but_held": "`trocar remove --withdrawn {case}` erases it",
     "withheld": "say so with `trocar outside not-endoscopic`",
     "would_show_hidden": "name another --track, or show each stretch with `trocar outside show`",

@@ -62,7 +62,7 @@ def restore(
 
     Where the library has its own labels, field values or models in use, those stay in force, and
     the backup's labels join their history. Notes and cases that were deleted since the backup come
-    back, unless consent was withdrawn.
+    back, unless consent was withdrawn or the retention rule erased them.
     """
     with showing_progress() as progress:
         restored = open_library(library).restore(

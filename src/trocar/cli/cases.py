@@ -114,7 +114,7 @@ def add(
     ] = 30,
     lift_withdrawal: Annotated[
         str | None,
-        typer.Option(metavar="ALIAS", help="First undo this case's mistaken withdrawal."),
+        typer.Option(metavar="ALIAS", help="First let this withdrawn or expired case back in."),
     ] = None,
     cluster: ClusterOption = None,
     as_json: JsonOption = False,
@@ -125,7 +125,7 @@ def add(
     Folders are searched to any depth, and each case is named after its file. Several `add`s may run
     at once. Each recording is reported as added, unchanged, duplicate (a copy of one in the
     library), relinked (it has moved), joined (it has grown, or is a new part), renamed, withdrawn,
-    skipped (frames with no --fps) or failed.
+    expired (the retention rule erased it), skipped (frames with no --fps) or failed.
 
     Parts join in the order typed, and a folder's files in the order of their names. They may differ
     in format but not in shape. To add a late part or to change the order, name all the parts again.

@@ -66,7 +66,7 @@ def remove(
 
     Under the retention rule, a case's age counts from its date field, or else from the day it was
     added. Cases in a collection are kept unless --collected-too is given. With --due, --yes needs
-    the cases to be named.
+    the cases to be named. `add` and `restore` leave the erased recordings out, as withdrawn ones.
     """
     opened, is_filtered = open_library(library), bool(within or field or phase)
     if due_after is not None:

@@ -17,6 +17,7 @@ _WORTH_A_LOOK = {
     "duplicate": "left out as a duplicate",
     "copy_left_out": "had a duplicate part",
     "withdrawn": "left out, since consent was withdrawn",
+    "expired": "left out under the retention rule",
     "skipped": "skipped",
     "cut_short": "cut short",
     "damaged": "damaged in places",

@@ -17,9 +17,14 @@ from trocar.store.job_records import JobRecords
 from trocar.store.labels import is_labelled
 from trocar.store.scratch import erase_abandoned, erase_orphaned
 from trocar.store.spare_uploads import erase_removed, mark_for_erasure
-from trocar.store.withdrawals import Mark, Withdrawal
+from trocar.store.withdrawals import Mark, Reason, Withdrawal
 
 REMOVALS = "removals"  # a setting that counts them, so that a running server can notice one
+_DETAILS: dict[Reason | None, str] = {
+    None: "erased the case",
+    "consent": "erased the case, as consent was withdrawn",
+    "retention": "erased the case under the retention rule",
+}
 
 
 class LabelledCaseError(UsageError):
@@ -50,32 +55,29 @@ def remove(
     cases = named_cases(store, case)
     for one in () if with_labels else cases:
         _refuse_if_worked_on(store, one)
-    why = "erased the case, as consent was withdrawn" if withdrawn else "erased the case"
-    return erase_cases(store, cases, why=why, with_labels=with_labels, withdrawn=withdrawn)
+    return erase_cases(
+        store, cases, reason="consent" if withdrawn else None, with_labels=with_labels
+    )
 
 
 def erase_cases(
-    store: Store,
-    cases: Sequence[Case],
-    *,
-    why: str,
-    with_labels: bool = True,
-    withdrawn: bool = False,
+    store: Store, cases: Sequence[Case], *, reason: Reason | None, with_labels: bool = True
 ) -> Removal:
-    """`why` is for the audit log."""
+    """With a `reason`, each case leaves a mark that keeps its recordings out."""
     held_by, ids = holders(store, cases), {case.id for case in cases}
     sources: list[Source] = []
     told, removed = held_by.notes, 0
     try:
         for one in cases:
-            if mark := mark_of(store, one) if withdrawn else None:
+            mark = mark_of(store, one, reason) if reason else None
+            if mark and reason == "consent":
                 copies = [
                     copy for copy in copies_in_library(store, one, mark) if copy.id not in ids
                 ]
                 told += _notes_on(mark, copies)
             sources += _strike(store, one, with_labels=with_labels, mark=mark)
             removed += 1
-            record(store, "remove", why, cases=[one])
+            record(store, "remove", _DETAILS[reason], cases=[one])
     finally:
         if removed:
             _erase_traces(store, sources)
@@ -83,16 +85,21 @@ def erase_cases(
 
 
 def withdrawn_cases(store: Store) -> list[Withdrawal]:
-    """The withdrawals of consent that are in force, oldest first."""
+    """The cases that are kept out, for withdrawn consent or by the retention rule. Oldest first."""
     return withdrawals.in_force(store) if store.exists else []
 
 
 def lift_withdrawal(store: Store, alias: str) -> None:
-    """Let a recording be added again, if it was withdrawn by mistake. Its labels are gone."""
-    if as_alias(alias) not in {one.alias for one in withdrawn_cases(store)}:
+    """Let a recording be added again, after a withdrawal of consent or the retention rule.
+
+    Its labels come back only from a backup.
+    """
+    reasons = {one.reason for one in withdrawn_cases(store) if one.alias == as_alias(alias)}
+    if not reasons:
         raise UsageError(f"no withdrawn case has the alias {alias!r}")
     withdrawals.lift(store, as_alias(alias))
-    record_aliases(store, "access", "lifted the withdrawal of consent", [as_alias(alias)])
+    lifted = "the withdrawal of consent" if "consent" in reasons else "the retention rule's erasure"
+    record_aliases(store, "access", f"lifted {lifted}", [as_alias(alias)])
 
 
 def _notes_on(mark: Mark, copies: Sequence[Case]) -> list[str]:

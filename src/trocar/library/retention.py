@@ -87,11 +87,14 @@ def set_retention(
 
 
 def remove_due(store: Store, cases: Iterable[str | Case]) -> Removal:
-    """Erase exactly these cases, with their labels. If any is not due, none is erased."""
+    """Erase exactly these cases, with their labels. If any is not due, none is erased.
+
+    `add`, `watch` and `restore` then leave their recordings out, until `lift_withdrawal`.
+    """
     confirmed, due = named_cases(store, cases), {one.case.id for one in retention(store).due}
     if not_due := [case.name for case in confirmed if case.id not in due]:
         raise UsageError(f"{not_due[0]} is not due, so nothing was erased; look at the list again")
-    return erase_cases(store, confirmed, why="erased the case under the retention rule")
+    return erase_cases(store, confirmed, reason="retention")
 
 
 def _last_days(column: Column) -> dict[str, date]:

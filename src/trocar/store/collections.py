@@ -1,13 +1,14 @@
 """Named, ordered lists of moments, kept for teaching."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from sqlite3 import Row
 
 from trocar.errors import UsageError
 from trocar.labels.names import checked_name, name_key
 from trocar.labels.words import natural_key
 from trocar.store.cases import Case
+from trocar.store.signatures import origin_of
 from trocar.store.store import Store
 
 MAX_MOMENTS = 1000
@@ -29,6 +30,7 @@ class Collection:
     name: str
     shared: bool  # with read-only viewers
     moments: list[CollectedMoment]
+    origin: str = field(default="", repr=False)  # of its first name; empty until it is renamed
 
 
 def every(store: Store) -> list[Collection]:
@@ -87,7 +89,8 @@ def rename(store: Store, collection: Collection, name: str) -> None:
         other = _find(store, name := checked_name(name, of="collection"))
         if other and other["id"] != collection.id:
             raise UsageError(f"there is a collection called {other['name']!r} already")
-        db.execute("UPDATE collections SET name = ? WHERE id = ?", [name, collection.id])
+        values = [name, _origin(collection.name, collection.origin), collection.id]
+        db.execute("UPDATE collections SET name = ?, origin = ? WHERE id = ?", values)
 
 
 def set_shared(store: Store, collection: Collection, shared: bool) -> None:
@@ -112,13 +115,28 @@ def delete(store: Store, collection: Collection) -> None:
     store.catalogue.execute("DELETE FROM collections WHERE id = ?", [collection.id])
 
 
-def load(store: Store, name: str, moments: Iterable[_Moment], *, shared: bool) -> None:
-    """Extend a collection. One that the library has already is shared as it was."""
-    with store.catalogue.writing():
-        is_new = not _find(store, name)
-        collection = extend(store, name, moments)
-        if is_new:
-            set_shared(store, collection, shared)
+def load(store: Store, saved: Sequence[tuple[str, str, bool, Iterable[_Moment]]]) -> None:
+    """Take in a backup's collections: each a name, an origin, its sharing and its moments.
+
+    One that the library has, if only by another name, gains moments and is otherwise as it was.
+    """
+    with store.catalogue.writing() as db:
+        saved_names = {name_key(name) for name, *_ in saved}
+        by_origin = {
+            _origin(row["name"], row["origin"]): row
+            for row in _rows(store)
+            if name_key(row["name"]) not in saved_names
+        }
+        for name, origin, shared, moments in saved:
+            own = _find(store, name) or by_origin.pop(_origin(name, origin), None)
+            collection = extend(store, own["name"] if own else name, moments)
+            if not own:
+                statement = "UPDATE collections SET shared = ?, origin = ? WHERE id = ?"
+                db.execute(statement, [shared, origin, collection.id])
+
+
+def _origin(name: str, stored: str) -> str:
+    return stored or origin_of(name_key(name))
 
 
 def _within_case(case: Case, start_s: float, end_s: float) -> tuple[int, float, float]:
@@ -138,7 +156,7 @@ def _is_mostly_in(collection: Collection, case_id: int, start_s: float, end_s: f
 
 
 def _rows(store: Store) -> list[Row]:
-    rows = store.catalogue.query("SELECT id, name, shared FROM collections")
+    rows = store.catalogue.query("SELECT id, name, shared, origin FROM collections")
     return sorted(rows, key=lambda row: natural_key(row["name"]))
 
 
@@ -155,4 +173,4 @@ def _read(store: Store, row: Row) -> Collection:
         WHERE collection_id = ? ORDER BY position
     """
     moments = [CollectedMoment(*moment) for moment in store.catalogue.query(query, [row["id"]])]
-    return Collection(row["id"], row["name"], bool(row["shared"]), moments)
+    return Collection(row["id"], row["name"], bool(row["shared"]), moments, row["origin"])

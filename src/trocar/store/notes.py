@@ -1,17 +1,17 @@
 """Notes pinned to moments of cases."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from trocar.errors import UsageError
 from trocar.labels.names import tidy
 from trocar.labels.words import plain_text
 from trocar.store.cases import Case
-from trocar.store.signatures import Signature, signed
+from trocar.store.signatures import Signature, origin_of, signed
 from trocar.store.store import Store
 
 MAX_NOTE_LETTERS = 2000
-_COLUMNS = "case_id, time_s, text, shared, author, saved_at"
+_COLUMNS = "case_id, time_s, text, shared, author, saved_at, origin"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,7 @@ class Note:
     shared: bool  # with read-only viewers
     author: str = ""  # this and `saved_at` are empty for a note from before they were kept
     saved_at: str = ""
+    origin: str = field(default="", repr=False)  # of its first text; empty until it is edited
 
 
 def find(store: Store, *, case: Case | None = None, words: str = "") -> list[Note]:
@@ -46,18 +47,22 @@ def insert(
     text: str,
     shared: bool,
     signature: Signature | None = None,
+    origin: str = "",
 ) -> Note:
     if not 0 <= time_s <= case.duration_s:
         raise UsageError(f"{case.name} runs from 0 to {case.duration_s:g} s, not to {time_s:g} s")
     with store.catalogue.writing() as db:
-        values = [case.id, time_s, _checked(text), shared, *(signature or signed())]
-        statement = f"INSERT INTO notes ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
+        values = [case.id, time_s, _checked(text), shared, *(signature or signed()), origin]
+        statement = f"INSERT INTO notes ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
         note_id = db.execute(statement, values).lastrowid
         return with_id(store, note_id or 0)
 
 
 def set_text(store: Store, note: Note, text: str) -> None:
-    store.catalogue.execute("UPDATE notes SET text = ? WHERE id = ?", [_checked(text), note.id])
+    """Whoever changes the words becomes their author."""
+    if (text := _checked(text)) != note.text:
+        statement = "UPDATE notes SET text = ?, author = ?, saved_at = ?, origin = ? WHERE id = ?"
+        store.catalogue.execute(statement, [text, *signed(), _origin(note), note.id])
 
 
 def set_shared(store: Store, note: Note, shared: bool) -> None:
@@ -68,13 +73,42 @@ def delete(store: Store, note: Note) -> None:
     store.catalogue.execute("DELETE FROM notes WHERE id = ?", [note.id])
 
 
-def load(store: Store, saved: Iterable[tuple[Case, float, str, bool, Signature]]) -> None:
-    """Add notes, but none twice: each a case, a time, a text, its sharing and its signature."""
+def load(store: Store, saved: Sequence[Note]) -> list[tuple[Note, Note]]:
+    """Add a backup's notes, whose ids are ignored, but none twice.
+
+    One that has been edited on either side keeps the library's text. Returns those as pairs of the
+    library's note and the backup's.
+    """
     with store.catalogue.writing():
-        known = {(note.case_id, note.time_s, note.text) for note in find(store)}
-        for case, time_s, text, shared, signature in saved:
-            if (case.id, time_s, text) not in known:
-                insert(store, case, time_s=time_s, text=text, shared=shared, signature=signature)
+        own, differing = find(store), []
+        in_both = set(map(_wording, own)).intersection(map(_wording, saved))
+        by_origin = {
+            (note.case_id, note.time_s, _origin(note)): note
+            for note in own
+            if _wording(note) not in in_both
+        }
+        for note in (note for note in saved if _wording(note) not in in_both):
+            if kept := by_origin.pop((note.case_id, note.time_s, _origin(note)), None):
+                differing.append((kept, note))
+            elif case := store.cases.with_id(note.case_id):
+                insert(
+                    store,
+                    case,
+                    time_s=note.time_s,
+                    text=note.text,
+                    shared=note.shared,
+                    signature=Signature(note.author, note.saved_at),
+                    origin=note.origin,
+                )
+    return differing
+
+
+def _wording(note: Note) -> tuple[int, float, str]:
+    return note.case_id, note.time_s, note.text
+
+
+def _origin(note: Note) -> str:
+    return note.origin or origin_of(note.text)
 
 
 def _where(store: Store, condition: str, *values: object) -> list[Note]:

@@ -1,20 +1,24 @@
-"""Marks of the recordings whose consent was withdrawn. A mark holds no name, path or picture."""
+"""Marks of the recordings that must not come back. A mark holds no name, path or picture."""
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from sqlite3 import Row
+from typing import Literal
 
 from trocar.store.store import Store
+
+Reason = Literal["consent", "retention"]
 
 
 @dataclass(frozen=True, slots=True)
 class Withdrawal:
-    """A case that was removed because its patient withdrew consent."""
+    """A case that was erased for good: consent was withdrawn, or the retention rule was met."""
 
     alias: str
     withdrawn_at: str
     """ISO 8601, in UTC."""
+    reason: Reason = "consent"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,21 +32,26 @@ class Mark:
     fingerprints: list[str] = field(default_factory=list)
     """Of its files, and of every copy that has been refused."""
     motion_hashes: list[str] = field(default_factory=list)
-    """One for each part, in base 64."""
+    """One for each part, in base 64. Without any, only exact copies are known."""
 
 
-def marks(store: Store) -> list[Mark]:
-    """Oldest first, with the empty ones."""
+def marks(store: Store, *, with_hashes_only: bool = False) -> list[Mark]:
+    """Oldest first, with the empty ones unless only those with motion hashes are wanted."""
+    query = """
+        SELECT *, group_concat(fingerprint, ' ') AS files FROM withdrawals
+        LEFT JOIN withdrawn_files ON id = withdrawal_id WHERE NOT ? OR motion_hashes != '[]'
+        GROUP BY id ORDER BY withdrawn_at
+    """
     return [
-        Mark(_withdrawal(row), _fingerprints(store, row["id"]), json.loads(row["motion_hashes"]))
-        for row in store.catalogue.query("SELECT * FROM withdrawals ORDER BY withdrawn_at")
+        Mark(_withdrawal(row), (row["files"] or "").split(), json.loads(row["motion_hashes"]))
+        for row in store.catalogue.query(query, [with_hashes_only])
     ]
 
 
 def in_force(store: Store) -> list[Withdrawal]:
     """Oldest first."""
     query = """
-        SELECT alias, withdrawn_at FROM withdrawals
+        SELECT alias, withdrawn_at, reason FROM withdrawals
         WHERE id IN (SELECT withdrawal_id FROM withdrawn_files) ORDER BY withdrawn_at
     """
     return list(map(_withdrawal, store.catalogue.query(query)))
@@ -50,8 +59,9 @@ def in_force(store: Store) -> list[Withdrawal]:
 
 def of_file(store: Store, fingerprint: str) -> Withdrawal | None:
     query = """
-        SELECT alias, withdrawn_at FROM withdrawals JOIN withdrawn_files ON id = withdrawal_id
-        WHERE fingerprint = ?
+        SELECT alias, withdrawn_at, reason FROM withdrawals
+        JOIN withdrawn_files ON id = withdrawal_id
+        WHERE fingerprint = ? ORDER BY reason != 'consent'
     """
     return next(map(_withdrawal, store.catalogue.query(query, [fingerprint])), None)
 
@@ -60,9 +70,9 @@ def add(store: Store, mark: Mark) -> None:
     """Keep a mark, unless the library has it already or has lifted it."""
     with store.catalogue.writing() as db:
         if db.execute(
-            "INSERT OR IGNORE INTO withdrawals (alias, withdrawn_at, motion_hashes) "
-            "VALUES (?, ?, ?)",
-            [mark.withdrawal.alias, mark.withdrawal.withdrawn_at, json.dumps(mark.motion_hashes)],
+            "INSERT OR IGNORE INTO withdrawals (alias, withdrawn_at, reason, motion_hashes) "
+            "VALUES (?, ?, ?, ?)",
+            [*astuple(mark.withdrawal), json.dumps(mark.motion_hashes)],
         ).rowcount:
             add_files(store, mark.withdrawal, mark.fingerprints)
 
@@ -84,9 +94,4 @@ def lift(store: Store, alias: str) -> None:
 
 
 def _withdrawal(row: Row) -> Withdrawal:
-    return Withdrawal(row["alias"], row["withdrawn_at"])
-
-
-def _fingerprints(store: Store, withdrawal_id: int) -> list[str]:
-    query = "SELECT fingerprint FROM withdrawn_files WHERE withdrawal_id = ? ORDER BY fingerprint"
-    return [row[0] for row in store.catalogue.query(query, [withdrawal_id])]
+    return Withdrawal(row["alias"], row["withdrawn_at"], row["reason"])

@@ -205,3 +205,34 @@ def test_no_other_file_is_overwritten_and_no_bad_one_restored(library, videos, t
         with pytest.raises(InputError, match="not a usable Trocar backup"):
             Library(tmp_path / "new").restore(file)
     assert not (tmp_path / "new").exists()
+
+
+def test_edited_notes_and_renamed_collections_are_not_restored_twice(
+    library, make_library, tmp_path
+):
+    def held(one):
+        return [(note.text, note.shared) for note in one.notes()], [
+            (collection.name, collection.shared) for collection in one.collections()
+        ]
+
+    library.add(scenes_clip(tmp_path / "case.mp4", (0,)))
+    note = library.add_note("case", time=1, text="first", shared=True)
+    library.collect("first", moments=[("case", 0, 2)])
+    library.change_collection("first", shared=True)
+    for before, after in (("first", "second"), ("second", "third")):
+        library.backup(tmp_path / f"{before}.zip")
+        library.edit_note(note.id, text=after, shared=False)
+        library.change_collection(before, name=after, shared=False)
+    new = make_library(tmp_path / "new")
+    for wording in ("second", "first"):
+        told = library.restore(tmp_path / f"{wording}.zip").notes
+        assert f"case keeps its own note at 0:01; the backup's reads {wording!r}" in told
+        new.restore(tmp_path / f"{wording}.zip")
+    assert held(library) == ([("third", False)],) * 2
+    assert held(new) == ([("second", False)],) * 2
+
+    library.add_note("case", time=1, text="first")  # others, though they begin the same
+    library.collect("first", moments=[("case", 1, 3)])
+    library.backup(tmp_path / "both.zip")
+    (last := make_library(tmp_path / "last")).restore(tmp_path / "both.zip")
+    assert list(map(sorted, held(last))) == [[("first", False), ("third", False)]] * 2

@@ -32,7 +32,7 @@ def add_note(
 
 
 def edit_note(store: Store, note_id: int, *, text: str, shared: bool | None = None) -> Note:
-    """Change a note's text. It keeps its author and its moment.
+    """Change a note's text. It keeps its moment, and whoever changes it becomes its author.
 
     `shared` changes in the same step, so viewers never read a text that was not meant for them.
     """

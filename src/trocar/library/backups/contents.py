@@ -107,6 +107,7 @@ class SavedNote:
     text: str
     shared: bool
     signature: Signature = field(default_factory=Signature)
+    origin: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +115,7 @@ class SavedCollection:
     name: _Name
     shared: bool
     moments: Annotated[list[tuple[_Id, _Seconds, _Seconds]], FailFast()]
+    origin: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +162,7 @@ def contents_of(store: Store) -> Contents:
                     note.text,
                     note.shared,
                     Signature(note.author, note.saved_at),
+                    note.origin,
                 )
                 for note in notes.find(store)
             ],
@@ -168,6 +171,7 @@ def contents_of(store: Store) -> Contents:
                     one.name,
                     one.shared,
                     [(keys[m.case_id], m.start_s, m.end_s) for m in one.moments],
+                    one.origin,
                 )
                 for one in collections.every(store)
             ],

@@ -90,7 +90,7 @@ def restore(
     withdrawn: set[str] = set()  # an earlier state of a recording is known only by its pictures
 
     def arrived(outcome: Outcome) -> None:
-        if outcome.status == "withdrawn":
+        if outcome.status in ("withdrawn", "expired"):
             withdrawn.add(by_path[outcome.path].fingerprint)
         # What a person hid must not show to viewers while the rest are indexed.
         if outcome.status in ("added", "joined") and (

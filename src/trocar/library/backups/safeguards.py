@@ -81,4 +81,6 @@ def _still_held(store: Store) -> Iterator[str]:
     for source, withdrawal in known_by_bytes(store, store.cases.every_source()).items():
         if case := store.cases.holding(source.fingerprint):
             text = f"{case.name} is still in this library, but {why_refused(withdrawal)}"
-            yield Message(text, code="withdrawn_but_held", case=case.name)
+            if withdrawal.reason == "consent":
+                text = Message(text, code="withdrawn_but_held", case=case.name)
+            yield text

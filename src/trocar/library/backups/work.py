@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from trocar.clock import format_time
 from trocar.labels.names import name_key
 from trocar.library.backups.contents import Contents, SavedCase
 from trocar.library.colours import settle_colours
@@ -22,6 +23,7 @@ from trocar.store import (
     outside,
 )
 from trocar.store.label_merging import add_history, joined_history
+from trocar.store.notes import Note
 from trocar.store.retiming import Retiming
 from trocar.store.signatures import Signature
 
@@ -74,22 +76,35 @@ def restore_work(store: Store, contents: Contents, matches: Sequence[MatchedCase
     by_fingerprint = {one.saved.fingerprint: one for one in matches}
     with store.catalogue.writing():
         told = restore_cases(store, contents, matches)
-        saved_notes = (
-            (one.case, one.retiming.start(note.time_s), note.text, note.shared, note.signature)
-            for note in contents.notes
-            if (one := by_fingerprint.get(note.fingerprint))
-        )
-        notes.load(store, saved_notes)
-        for collection in contents.collections:
-            moments = (
+        told += _restore_notes(store, contents, by_fingerprint)
+        saved_collections = []
+        for saved in contents.collections:
+            moments = [
                 (one.case, *stretch)
-                for fingerprint, start_s, end_s in collection.moments
+                for fingerprint, start_s, end_s in saved.moments
                 if (one := by_fingerprint.get(fingerprint))
                 for stretch in one.retiming.stretches(start_s, end_s)
-            )
-            collections.load(store, collection.name, moments, shared=collection.shared)
+            ]
+            saved_collections.append((saved.name, saved.origin, saved.shared, moments))
+        collections.load(store, saved_collections)
         settle_colours(store, contents.colour_order)
     return told
+
+
+def _restore_notes(
+    store: Store, contents: Contents, by_fingerprint: Mapping[str, MatchedCase]
+) -> list[str]:
+    saved = []
+    for note in contents.notes:
+        if one := by_fingerprint.get(note.fingerprint):
+            place = one.case.id, one.retiming.start(note.time_s)
+            saved.append(Note(0, *place, note.text, note.shared, *note.signature, note.origin))
+    names = {case.id: case.name for case in store.cases}
+    return [
+        f"{names[own.case_id]} keeps its own note at {format_time(own.time_s)}; "
+        f"the backup's reads {other.text!r}"
+        for own, other in notes.load(store, saved)
+    ]
 
 
 def restore_cases(store: Store, contents: Contents, matches: Sequence[MatchedCase]) -> list[str]:

@@ -258,7 +258,8 @@ def _withdrawn(store: Store, request: CaseRequest, refused: Refused) -> Outcome:
     notes = refuse(store, refused)
     if len(request.paths) > len(refused):
         notes.append(f"so none of the {len(request.paths)} parts of {request.name} was added")
-    return Outcome(request.paths[0], "withdrawn", notes=tuple(notes))
+    has_expired = all(one.reason == "retention" for one in refused.values())
+    return Outcome(request.paths[0], "expired" if has_expired else "withdrawn", notes=tuple(notes))
 
 
 def _names_for(plan: Plan) -> Iterator[str]:

@@ -27,6 +27,7 @@ Status = Literal[
     "skipped",
     "failed",
     "withdrawn",
+    "expired",
 ]
 
 

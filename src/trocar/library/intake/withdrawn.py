@@ -1,7 +1,7 @@
 """Keeping withdrawn recordings out: marking one, and knowing it again by its bytes or pictures."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -14,28 +14,31 @@ from trocar.library.aliases import alias_of
 from trocar.library.audit.events import record_aliases, timestamp
 from trocar.library.intake.relinking import hashes_of
 from trocar.store import Case, Footage, Source, Store, withdrawals
-from trocar.store.withdrawals import Mark, Withdrawal
+from trocar.store.withdrawals import Mark, Reason, Withdrawal
 from trocar.video.reading import starts_of
 
 if TYPE_CHECKING:
     from trocar.video.motion_hash import MotionHash
     from trocar.video.part import Part
 
-_OFFERED = "offered a withdrawn recording, which was left out"
-
 Refused = dict[Source, Withdrawal]
 """The files that hold a withdrawn recording."""
 
 
-def mark_of(store: Store, case: Case) -> Mark:
-    """The mark that withdrawing a case leaves. If its frames are damaged, only of its bytes."""
+def mark_of(store: Store, case: Case, reason: Reason) -> Mark:
+    """The mark that withdrawing a case leaves. If its frames are damaged, only of its bytes.
+
+    So too under the retention rule: an excerpt may rightly be kept for teaching, and every new
+    recording would have to be compared with thousands of old ones.
+    """
     sources = store.cases.sources(case)
     keys = [key for one in sources for key in (one.fingerprint, one.rewritten) if key]
     hashes: list[str] = []
-    with suppress(LibraryError, OSError):
-        durations_s = [one.duration_s for one in hashes_of(store, case)] or [case.duration_s]
-        hashes = [b64encode(one.to_bytes()).decode() for one in _parts(store, case, durations_s)]
-    return Mark(Withdrawal(alias_of(case), timestamp(datetime.now(UTC))), keys, hashes)
+    if reason == "consent":
+        with suppress(LibraryError, OSError):
+            lengths_s = [one.duration_s for one in hashes_of(store, case)] or [case.duration_s]
+            hashes = [b64encode(one.to_bytes()).decode() for one in _parts(store, case, lengths_s)]
+    return Mark(Withdrawal(alias_of(case), timestamp(datetime.now(UTC)), reason), keys, hashes)
 
 
 def known_by_bytes(store: Store, sources: Sequence[Source]) -> Refused:
@@ -49,10 +52,10 @@ def known_by_pictures(
     sources: Sequence[Source],
     durations_s: Sequence[float],
     *,
-    marks: Sequence[Mark] | None = None,
+    marks: Sequence[Mark] = (),
 ) -> Refused:
     """Those parts of sampled footage that share a stretch with a withdrawn recording."""
-    if not (marks := withdrawals.marks(store) if marks is None else marks):
+    if not (marks := marks or withdrawals.marks(store, with_hashes_only=True)):
         return {}
     from trocar.video.motion_hash import MotionHash
 
@@ -95,23 +98,35 @@ def refuse(store: Store, refused: Refused) -> list[str]:
         if store.cases.uploads.own(source.path) and not store.cases.seen_at(source.path):
             store.cases.uploads.erase(source.path)
             text += ". The uploaded copy is erased"
-        notes.append(Message(text, code="withdrawn", alias=withdrawal.alias))
-    aliases = [withdrawal.alias for withdrawal in refused.values()]
-    record_aliases(store, "add", _OFFERED, aliases)
+        notes.append(_coded(text, withdrawal))
+    _record_offers(store, refused.values())
     return notes
 
 
 def refuse_if_withdrawn(store: Store, upload: Path) -> None:
     """Raise for an exact copy, before it is kept. Any other form is found when it is added."""
     if store.exists and (found := withdrawals.of_file(store, Source.read(upload).fingerprint)):
-        record_aliases(store, "add", _OFFERED, [found.alias])
-        text = f"{upload.name} is left out: {why_refused(found)}"
-        raise InputError(text, code="withdrawn", alias=found.alias)
+        _record_offers(store, [found])
+        raise InputError(_coded(f"{upload.name} is left out: {why_refused(found)}", found))
 
 
 def why_refused(withdrawal: Withdrawal) -> str:
     day = datetime.fromisoformat(withdrawal.withdrawn_at).astimezone().date()
+    if withdrawal.reason == "retention":
+        return f"it holds footage of {withdrawal.alias}, which the retention rule erased on {day}"
     return f"it holds footage of {withdrawal.alias}, for which consent was withdrawn on {day}"
+
+
+def _coded(text: str, withdrawal: Withdrawal) -> Message:
+    if withdrawal.reason == "retention":
+        return Message(text, code="expired", alias=withdrawal.alias)
+    return Message(text, code="withdrawn", alias=withdrawal.alias)
+
+
+def _record_offers(store: Store, offered: Iterable[Withdrawal]) -> None:
+    """Expired recordings are not logged, since each look at an archive's folder finds them all."""
+    if aliases := [one.alias for one in offered if one.reason == "consent"]:
+        record_aliases(store, "add", "offered a withdrawn recording, which was left out", aliases)
 
 
 def _parts(store: Store, footage: Footage, durations_s: Sequence[float]) -> "Iterator[MotionHash]":

@@ -66,13 +66,13 @@ def withdraw(owner: Owner, case: PathCase) -> Notes:
 
 @for_admins.get("/withdrawals")
 def withdrawals(owner: Owner) -> Withdrawals:
-    """The withdrawals of consent that are in force."""
+    """The cases that are kept out. The `reason` of each is `consent` or `retention`."""
     return Withdrawals(owner.library.withdrawn_cases())
 
 
 @for_admins.delete("/withdrawals/{alias}", status_code=204)
 def lift_withdrawal(owner: Owner, alias: str) -> None:
-    """Let a recording be added again, if it was withdrawn by mistake."""
+    """Let a recording be added again, after a withdrawal of consent or the retention rule."""
     owner.library.lift_withdrawal(alias)
 
 

@@ -53,6 +53,7 @@ const ADVICE = {
   unit_assumed: SAY_THE_UNIT,
   unknown_cases: ASKS,
   withheld: "If it is not endoscopic, say so in the case's Privacy tab.",
+  expired: "If it must be kept after all, an admin can let it back in, in Admin › Retention.",
   withdrawn: "If that was a mistake, an admin can lift it in Admin › Retention.",
 };
 

@@ -12,7 +12,7 @@ import { paragraphs, tellRemoved } from "./case_removal.js";
  * @typedef {{ id: string, case: string, dated: string, is_operation_date: boolean,
  *   collections: string[] }} Expired
  * @typedef {{ rule: Rule | null, due: Expired[], kept: Expired[], notes: string[] }} Retention
- * @typedef {{ alias: string, withdrawn_at: string }} Withdrawal
+ * @typedef {{ alias: string, withdrawn_at: string, reason: "consent" | "retention" }} Withdrawal
  * @typedef {() => Promise<void>} Redraw
  */
 
@@ -81,7 +81,7 @@ function dueCard({ due, kept, notes }, redraw) {
     const ticked = due.filter((_, place) => ticks[place].checked);
     if (!ticked.length) return toast("Tick the cases to erase.");
     const text =
-      "Their frames, labels, notes and uploaded recordings are erased for good. Recordings in the server's own folders stay, and can be added again until you delete them there.";
+      "Their frames, labels, notes and uploaded recordings are erased for good. Recordings in the server's own folders stay until you delete them there, but are not added again.";
     return openForm(
       `Erase ${count(ticked.length, "case")}?`,
       [h("p.names", ticked.map((one) => one.case).join(", ")), h("p.muted", text)],
@@ -133,21 +133,23 @@ function withdrawalsCard(withdrawals, redraw) {
   /** @param {string} alias */
   function lift(alias) {
     const text =
-      "Do this only if it was a mistake, or consent has been given again. The recording can then be added anew, without its labels. The audit log records that you did this.";
+      "Do this only if it was a mistake, or the case may now be kept. The recording can then be added anew, without its labels. The audit log records that you did this.";
     openForm(`Lift the withdrawal of ${alias}?`, h("p", text), {
       action: "Lift the withdrawal",
       look: "danger",
       onsubmit: () => send("DELETE", `withdrawals/${alias}`).then(redraw),
     });
   }
-  const rows = withdrawals.map(({ alias, withdrawn_at }) =>
+  /** @param {Withdrawal} withdrawal */
+  const row = ({ alias, withdrawn_at }) =>
     h(
       "li",
       h("a.what", { href: linkTo("admin/audit", { case: alias }) }, alias),
       h("span.muted", day(withdrawn_at)),
       button("Lift", () => lift(alias)),
-    ),
-  );
+    );
+  const rows = withdrawals.filter((one) => one.reason === "consent").map(row);
+  const expired = withdrawals.filter((one) => one.reason === "retention").map(row);
   return h(
     "section.card.stack",
     h("h2", "Withdrawn consent"),
@@ -156,5 +158,11 @@ function withdrawalsCard(withdrawals, redraw) {
       "When a patient withdraws consent, remove the case in its Details and say so. Its footage is then never taken in again, from a copy or from a backup.",
     ),
     rows.length > 0 && h("ul.ledger", rows),
+    expired.length > 0 &&
+      h(
+        "details",
+        h("summary", `Also kept out: ${count(expired.length, "case")} that the rule erased`),
+        h("ul.ledger", expired),
+      ),
   );
 }

@@ -79,7 +79,7 @@ function askToRestore([file]) {
   if (file.size > limit) throw new Refusal(`${file.name} is over the limit of ${size(limit)}.`);
   const progress = h("progress", { max: file.size, value: 0, hidden: true });
   const text =
-    "Its cases, labels and models join those that are here. A case that was removed since comes back too, unless its consent was withdrawn.";
+    "Its cases, labels and models join those that are here. A case that was removed since comes back too, unless its consent was withdrawn or the retention rule erased it.";
   const dialog = openForm(`Restore ${file.name}?`, [h("p", text), progress], {
     action: "Restore",
     async onsubmit() {
