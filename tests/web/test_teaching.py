@@ -24,12 +24,12 @@ def test_an_edited_note_is_signed_anew_and_is_logged_as_sharing_is(ward):
     [edited] = library.notes("ring")
     assert (edited.text, edited.author, edited.time_s) == ("Ring Mr Doe", "owner", 3)
     assert private.author != "owner"
-    assert library.edit_note(edited.id, text=edited.text, shared=False) == edited  # the same words
     assert [(one.action, one.detail) for one in library.audit() if "edited" in one.detail] == [
         ("edit", "edited a note"),
         ("access", "edited a shared note"),
         ("access", "edited a note, and stopped sharing it"),
     ]
+    assert library.edit_note(edited.id, text=edited.text) == edited  # the same words
     with pytest.raises(UsageError, match="no note 99"):
         library.edit_note(99, text="Gone")
 
