@@ -23,6 +23,12 @@ from trocar.web.server import Server, open_server
 JANE, RICHARD, BENCH = "Doe Jane 19540211", "Roe Richard", "Poe bench"
 TRIP_S = (5, 7)
 SECRETS = ("Doe", "Jane", "19540211", "Roe", "Richard", "Poe", "Halsted", "MRN-4471", ".mp4")
+PATIENCE_S = 120  # for anything that a page is waited for; only a failure takes this long
+# Messages go after a few seconds, which a test on a busy computer could miss.
+KEEP_MESSAGES = """{
+    const { remove } = Element.prototype;
+    Element.prototype.remove = function () { if (!this.matches(".toast")) remove.call(this); };
+}"""
 
 
 @contextmanager
@@ -105,18 +111,18 @@ _SNAPSHOT = """async (video) => {
     const canvas = Object.assign(document.createElement("canvas"),
         { width: video.videoWidth, height: video.videoHeight });
     canvas.getContext("2d").drawImage(video, 0, 0);
+    // By then the page too has heard which frame this is.
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
     return canvas.toDataURL().split(",")[1];
 }"""
 
 
-def on_screen(video):
-    """The pixels that a video element shows, once it has settled."""
+def expect_picture(video, is_right=lambda pixels: True):
+    """Waits until a video is ready, and the pixels that it shows are right."""
     # On a busy computer a seek ends a moment before its picture replaces black or the last one.
-    deadline, before = time.monotonic() + 2, None
+    deadline = time.monotonic() + PATIENCE_S
     while True:
         png = base64.b64decode(video.evaluate(_SNAPSHOT))
-        pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
-        if (png == before and pixels.any()) or time.monotonic() > deadline:
-            return pixels
-        before = png
-        time.sleep(0.2)
+        if is_right(np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))):
+            return
+        assert time.monotonic() < deadline, "the video shows the wrong picture"

@@ -6,7 +6,15 @@ import httpx
 import pytest
 from argon2 import PasswordHasher
 
-from tests.serving import Ward, client_of, launch_chromium, serving, stock_ward
+from tests.serving import (
+    KEEP_MESSAGES,
+    PATIENCE_S,
+    Ward,
+    client_of,
+    launch_chromium,
+    serving,
+    stock_ward,
+)
 from trocar import Library
 from trocar.library.clips.clipping import PIECE_TYPE
 
@@ -45,8 +53,9 @@ def ward(_stocked, tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import Error, sync_playwright
+    from playwright.sync_api import Error, expect, sync_playwright
 
+    expect.set_options(timeout=1000 * PATIENCE_S)
     with sync_playwright() as playwright:
         try:
             launched = launch_chromium(playwright)
@@ -63,29 +72,36 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A page that fails its test on any console error, or a request to another origin.
+def open_page(browser):
+    """Opens pages that fail their test on any console error, or a request to another host.
 
     A test that causes errors names them with `page.excuse(pattern)`. That holds until the page
-    closes, since a request may fail after the test's last line.
+    closes, since a request may fail late, or twice. Close a page before its server stops.
     """
-    from playwright.sync_api import expect
+    contexts, faults, excused, hosts = [], [], [], set()
 
-    expect.set_options(timeout=60_000)
-    context = browser.new_context(viewport={"width": 1280, "height": 800})
-    context.set_default_timeout(60_000)
-    faults, excused, origins = [], [], set()
-
-    def note(message):
+    def note_error(message):
         if message.type == "error":
             faults.append(f"{message.text} {message.location['url']}")
 
-    context.on("weberror", lambda error: faults.append(error.error.stack))
-    context.on("console", note)
-    context.on("request", lambda sent: origins.add(urlsplit(sent.url.removeprefix("blob:")).netloc))
-    opened = context.new_page()
-    opened.faults, opened.excuse = faults, excused.append
-    yield opened
-    context.close()
+    def open_one(**options):
+        contexts.append(context := browser.new_context(**options))
+        context.set_default_timeout(1000 * PATIENCE_S)
+        context.add_init_script(KEEP_MESSAGES)
+        context.on("weberror", lambda error: faults.append(error.error.stack))
+        context.on("console", note_error)
+        context.on("request", lambda to: hosts.add(urlsplit(to.url.removeprefix("blob:")).hostname))
+        opened = context.new_page()
+        opened.excuse = excused.append
+        return opened
+
+    yield open_one
+    for context in contexts:
+        context.close()
     assert [fault for fault in faults if not any(re.search(one, fault) for one in excused)] == []
-    assert len(origins) == 1
+    assert hosts <= {"127.0.0.1", "localhost"}
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page(viewport={"width": 1280, "height": 800})

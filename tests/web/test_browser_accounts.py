@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.serving import JANE, RICHARD, SECRETS, on_screen, serving
+from tests.serving import JANE, RICHARD, SECRETS, expect_picture, serving
 from tests.web.proxy import https_proxy
 from trocar import Library
 from trocar.library.aliases import alias_of
@@ -28,16 +28,11 @@ def proxied(_stocked, tmp_path):
 
 
 @pytest.fixture
-def pages(browser):
+def pages(open_page):
     """Two people's browsers. A script's error fails the test, and a refused request does not."""
-    contexts, faults = [browser.new_context(ignore_https_errors=True) for _ in range(2)], []
-    for context in contexts:
-        context.set_default_timeout(60_000)
-        context.on("weberror", lambda error: faults.append(error.error.stack))
-    yield [context.new_page() for context in contexts]
-    for context in contexts:
-        context.close()
-    assert faults == []
+    admin, guest = (open_page(ignore_https_errors=True) for _ in range(2))
+    guest.excuse("^Failed to load resource")
+    return admin, guest
 
 
 def press(page, name):
@@ -68,7 +63,6 @@ def accept(page, address):
 def test_inviting_signing_in_changing_a_role_and_sharing_through_a_proxy(proxied, pages):
     from playwright.sync_api import Error, expect
 
-    expect.set_options(timeout=60_000)
     (library, server, public), (admin, guest) = proxied, pages
     admin.goto(f"{server.owner_url}#/admin")
     own, guests = invite(admin, "admin-1", "admin"), invite(admin, "trainee-1", "editor")
@@ -100,7 +94,7 @@ def test_inviting_signing_in_changing_a_role_and_sharing_through_a_proxy(proxied
     admin.get_by_role("link", name="Admin").click()
     admin.get_by_label("Role of trainee-1").select_option("viewer")
     expect(guest.get_by_role("heading", name=alias)).to_be_visible()
-    assert on_screen(guest.locator("video").first).any()
+    expect_picture(guest.locator("video").first, lambda pixels: pixels.any())
     assert not [secret for secret in SECRETS if secret in guest.content()]
 
     press(admin, "Manage trainee-1")
@@ -123,6 +117,7 @@ def test_inviting_signing_in_changing_a_role_and_sharing_through_a_proxy(proxied
     admin.get_by_role("link", name="Back to my view").click()
     expect(admin.get_by_text(JANE)).to_be_visible()
     admin.get_by_role("link", name="Admin").click()
+    guest.goto("about:blank")  # or it would reload itself, in the way of the next address
     for which in ("the read-only address", "the owner's address"):
         press(admin, f"Withdraw {which}")
         press(admin, "Withdraw")

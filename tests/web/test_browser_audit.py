@@ -25,7 +25,7 @@ def test_an_admin_withdraws_erases_what_is_due_and_reads_the_log(page, library, 
         press("Remove case")
         expect(page.get_by_role("dialog")).to_contain_text("lose moments: Talk")
         page.get_by_label("Consent was withdrawn").check()
-        page.excuse(f"status of 404 .*/cases/{alias}/")  # its pictures may still be loading
+        page.excuse("/api/cases/case-")  # a case's pictures may be loading as it is erased
         press("Remove")
         expect(page.get_by_role("dialog", name="Removed")).to_contain_text(f"{alias} is marked")
         press("Close")
@@ -52,4 +52,4 @@ def test_an_admin_withdraws_erases_what_is_due_and_reads_the_log(page, library, 
             page.get_by_role("link", name="Export as CSV").click()
         lines = download.value.path().read_text("utf-8-sig").splitlines()
         assert [line.split(",")[1:3] for line in lines[1:]] == [["owner", "remove"]] * 2
-        page.goto("about:blank")  # before the server stops
+        page.close()

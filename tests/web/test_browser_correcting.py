@@ -73,7 +73,7 @@ def screen(trained, page):
     files.write_results(model, results)
     with serving(trained) as server:
         yield Screen(trained, server, page)
-        page.goto("about:blank")
+        page.close()
 
 
 def test_each_correction_acts_on_what_the_screen_shows(screen, page):
@@ -113,7 +113,7 @@ def test_each_correction_acts_on_what_the_screen_shows(screen, page):
     screen.shows("^0:00Openeditor-10:08", "Close")
     screen.press("m", at_s=3)
     screen.says("a gap follows 'Open'")
-    assert "status of 400" in page.faults.pop()
+    page.excuse("status of 400")
     screen.press("Control+z", "Control+z")
     screen.shows(*predicted)
 

@@ -4,12 +4,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.labelled import rows_of, saved
-from tests.serving import BENCH, JANE, RICHARD, on_screen
+from tests.serving import BENCH, JANE, RICHARD, expect_picture
 
 
 def open_case(page, ward, name, *, time_s=0):
     page.goto(f"{ward.server.owner_url}#/case/{ward.alias(name)}?t={time_s}")
-    on_screen(page.locator("video"))
+    expect_picture(page.locator("video"))
 
 
 def test_a_double_click_shows_one_stretch_which_can_be_hidden_again(ward, page):
@@ -58,14 +58,14 @@ def test_a_failed_mark_is_shown_and_the_next_one_waits_for_it(ward, page, answer
     expect(rows).to_have_count(len(phases) + 1)
     latest = ward.library.label_history(RICHARD)[-1]
     assert (rows_of(latest.timeline), latest.marks) == (phases, marks)
-    assert "status of 507" in page.faults.pop()
+    page.excuse("status of 507")
 
 
 def test_an_edit_by_key_that_is_refused_says_why(ward, page):
     open_case(page, ward, RICHARD, time_s=12)
     page.keyboard.press("m")
     expect(page.locator(".toast.error")).to_contain_text("nothing follows 'Close'")
-    assert "status of 400" in page.faults.pop()
+    page.excuse("status of 400")
 
 
 def test_an_import_shows_what_it_would_replace_and_can_be_taken_back(ward, page, tmp_path):

@@ -6,14 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.operations import PHASES, operation
-from tests.serving import on_screen, serving
+from tests.serving import expect_picture, serving
 
 
 def open_case(page, name):
     page.get_by_role("navigation").get_by_text("Library").click()
     page.locator(".case-card", has_text=name).click()
     expect(page.get_by_role("heading", name=name)).to_be_visible()
-    on_screen(page.locator("video"))
+    expect_picture(page.locator("video"))
 
 
 def point_at(page, time_s, *, y):
@@ -85,15 +85,15 @@ def test_add_label_train_correct_search_and_play(library, page, tmp_path):
         hits.first.get_by_role("button", name="Play").click()
         playing = page.get_by_role("region", name="Hit").locator("video")
         expect(playing).to_have_js_property("paused", False)
-        assert on_screen(playing).std() > 10
+        expect_picture(playing, lambda pixels: pixels.std() > 10)
         assert 4 <= playing.evaluate("video => video.currentTime") <= 19
 
-        rejected = hits.first.get_by_role("button", name="Play").get_attribute("aria-label")
+        rejected = hits.first.get_by_role("button", name="Play").text_content()
         page.keyboard.press("w")
-        expect(page.get_by_label(rejected)).to_have_count(0)
+        expect(hits.first.get_by_role("button", name="Play")).not_to_have_text(rejected)
         hits.first.get_by_label("Save to a collection").click()
         page.get_by_label("Collection, new or old").fill("Good dissection")
         page.keyboard.press("Enter")
         expect(page.get_by_text("Saved to Good dissection.")).to_be_visible()
         assert len(library.collection("Good dissection").moments) == 1
-        page.goto("about:blank")
+        page.close()

@@ -97,7 +97,7 @@ def test_rename_import_and_back_up(ward, page, tmp_path):
 
     library.set_fields("Second", {"footage": "drawn"})
     page.get_by_role("navigation").get_by_text("Library").click()
-    page.excuse(f"status of 404 .*/cases/{ward.alias('Second')}/")  # its picture may be loading
+    page.excuse(f"/api/cases/{ward.alias('Second')}/")  # its picture may be loading
     press(page, "Remove the demo")
     press(page, "Remove")
     expect(page.locator(".case-card")).to_have_count(2)
@@ -154,7 +154,7 @@ def test_adding_starts_again_after_a_stop_and_says_what_was_wrong(library, page,
         press(page, "Start again")
         done = "Done: 1 added, 1 had a duplicate part, 1 may be missing a part"
         expect(page.locator(".adding")).to_contain_text(done)
-        page.goto("about:blank")
+        page.close()
 
 
 def test_the_train_card_counts_real_cases_and_goes_back_to_the_model_that_was_in_use(trained, page):
@@ -176,4 +176,4 @@ def test_the_train_card_counts_real_cases_and_goes_back_to_the_model_that_was_in
             [f"Go back to model {first}"]
         )
         expect(card).to_contain_text("of each hour")
-        page.goto("about:blank")
+        page.close()

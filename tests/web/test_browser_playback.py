@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.deliveries import write_dicom, write_frames, write_parts
 from tests.footage import counter, counter_clip, read_counter
-from tests.serving import on_screen, serving
+from tests.serving import expect_picture, serving
 from trocar.library.aliases import alias_of
 
 FORMATS = {
@@ -37,8 +37,8 @@ def counters(make_library, tmp_path_factory):
         yield library, server
 
 
-def shown_s(video):
-    return read_counter(on_screen(video))
+def expect_frame(video, time_s):
+    expect_picture(video, lambda pixels: read_counter(pixels) == pytest.approx(time_s))
 
 
 @pytest.mark.parametrize("address", ["owner_url", "viewer_url"])
@@ -59,7 +59,7 @@ def test_clicking_a_hit_shows_its_first_frame(counters, page, address):
         pane = page.get_by_role("region", name="Hit")
         expect(pane).to_contain_text(hit["case"])
         wanted_s = math.floor(hit["start_s"] / FRAME_S + 1e-6) * FRAME_S
-        assert shown_s(pane.locator("video")) == pytest.approx(wanted_s), hit["case"]
+        expect_frame(pane.locator("video"), wanted_s)
 
 
 @pytest.mark.parametrize("name", ["h264", "parts"])
@@ -67,17 +67,18 @@ def test_a_bookmark_and_the_keys_reach_the_frame(counters, page, name):
     library, server = counters
     page.goto(f"{server.owner_url}#/case/{alias_of(library.case(name))}?t=7.96")
     video = page.locator("video")
-    assert shown_s(video) == 7.96
+    expect_frame(video, 7.96)
     assert video.evaluate("video => video.src.startsWith('blob:')") == (name != "h264")
     for key, wanted_s in [(".", 8), (".", 8.04), (",", 8), (",", 7.96), ("ArrowLeft", 2.96)]:
         page.keyboard.press(key)
-        assert shown_s(video) == wanted_s
+        expect_frame(video, wanted_s)
     page.wait_for_url("**?t=2.96*")
     page.reload()
-    assert shown_s(video) == 2.96
+    expect_frame(video, 2.96)
 
     for key in "llll ":
         page.keyboard.press(key)
     expect(video).to_have_js_property("playbackRate", 8)
     expect(video).to_have_js_property("ended", True)
-    assert shown_s(video) > library.case(name).duration_s - 2  # at this speed it drops frames
+    near_end_s = library.case(name).duration_s - 2  # at this speed it drops frames
+    expect_picture(video, lambda pixels: read_counter(pixels) > near_end_s)

@@ -34,13 +34,11 @@ def every_screen(ward):
 
 
 @pytest.fixture
-def phone(browser):
+def phone(open_page):
     """A touch screen, in the light theme."""
-    context = browser.new_context(viewport=PHONE, has_touch=True, is_mobile=True)
-    context.set_default_timeout(60_000)
-    context.add_init_script("localStorage.theme = 'light'")
-    yield context.new_page()
-    context.close()
+    opened = open_page(viewport=PHONE, has_touch=True, is_mobile=True)
+    opened.add_init_script("if (location.host) localStorage.theme = 'light'")
+    return opened
 
 
 def test_the_list_of_screens_has_every_route():
@@ -65,7 +63,7 @@ def test_every_screen_passes_axe_and_fits_a_phone(ward, every_screen, page, phon
         for screen in every_screen:
             visit(window, screen)
             faults[theme, screen.name] = [fault for check in checks for fault in check(window)]
-        window.goto("about:blank")
+        window.close()
     page.excuse("status of 401")  # the sign-in page
     found = [f"{theme}, {where}: {one}" for (theme, where), all_ in faults.items() for one in all_]
     assert not found, "\n".join(found)

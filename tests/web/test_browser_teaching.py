@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.footage import write_still
-from tests.serving import JANE, RICHARD, on_screen
+from tests.serving import JANE, RICHARD, expect_picture
 from tests.theatre import operation
 
 
@@ -124,7 +124,7 @@ def test_a_collection_is_ordered_and_a_trainee_plays_it_through_a_network_drop(w
     expect(page.get_by_label("Shown to read-only viewers")).to_be_checked()
 
     page.goto(f"{ward.server.owner_url.split('?')[0]}trainee/#/collections/{lesson.id}")
-    on_screen(page.locator("video"))
+    expect_picture(page.locator("video"))
     expect(grips).to_have_count(0)
     page.route("**/pieces/0", lambda route: route.abort())
     page.get_by_role("button", name="Play all").click()

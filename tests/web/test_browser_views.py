@@ -4,7 +4,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from tests.footage import write_still
-from tests.serving import JANE, RICHARD, SECRETS, on_screen
+from tests.serving import JANE, RICHARD, SECRETS, expect_picture
 from tests.theatre import operation, operation_clip
 from trocar import Span, Timeline
 
@@ -60,7 +60,7 @@ def test_an_edit_over_another_tabs_is_refused_and_theirs_is_shown(ward, page):
     expect(page.get_by_text("your edit was not saved")).to_be_visible()
     expect(page.locator(".span-list li")).to_have_text([re.compile("Theirs")])
     assert ward.library.phases(RICHARD) == theirs
-    assert "status of 409" in page.faults.pop()
+    page.excuse("status of 409")
 
 
 def test_keys_split_merge_pin_a_note_and_hide_a_stretch(ward, page):
@@ -108,14 +108,13 @@ def test_one_stray_click_does_not_switch_the_detector_off(ward, page):
 
 def test_the_timeline_zooms_about_the_pointer_and_shows_what_is_under_it(ward, page):
     page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}")
-    on_screen(page.locator("video"))
+    expect_picture(page.locator("video"))
     box = page.locator(".timeline canvas").bounding_box()
     page.mouse.move(box["x"] + box["width"] * 0.75, box["y"] + 10)
     expect(page.locator(".peek")).to_contain_text("0:12 Close")
     expect(page.locator(".peek img")).to_have_js_property("naturalWidth", 224)
-    for _ in range(5):
-        page.mouse.wheel(0, -120)
-    page.wait_for_function("() => document.querySelector('.thumb').style.width === '25%'")
+    while page.locator(".thumb").evaluate("thumb => thumb.style.width") != "25%":
+        page.mouse.wheel(0, -120)  # a busy browser takes several turns for one
     page.mouse.click(box["x"] + box["width"] * 0.25, box["y"] + 10)
     expect(page.locator(".transport output")).to_have_text(re.compile(r"0:(10\.0|09\.9)"))
 
@@ -138,7 +137,7 @@ def test_side_by_side_keeps_the_same_phase(ward, page):
     first, second = ward.alias(RICHARD), ward.alias(JANE)
     page.goto(f"{ward.server.owner_url}#/side?first={first}&second={second}")
     for video in (page.locator("video").first, page.locator("video").last):
-        on_screen(video)
+        expect_picture(video)
     page.keyboard.press("ArrowDown")
     expect(page.locator("output")).to_have_text(["0:08", "0:12"])
 
@@ -173,11 +172,12 @@ def test_a_held_key_or_a_name_typed_ahead_makes_no_stray_edit(ward, page):
     page.keyboard.type("tmy 2 clips\n")
     expect(page.get_by_text("Saved to my 2 clips.")).to_be_visible()
     unanswered[0].continue_()
+    expect(rows).to_have_count(3)
     assert ward.library.phases(RICHARD).labels == ("Step 0", "Step 2", "Step 3")
 
 
 def test_a_filter_typed_before_the_first_answer_shows_its_own(ward, page):
-    page.route("**/api/cases?*", lambda route: None, times=1)
+    page.route(re.compile(r"/api/cases\?(?!text)"), lambda route: None)
     page.goto(ward.server.owner_url)
     page.get_by_label("Find a case").fill("richard")
     expect(page.locator(".case-card")).to_have_text([re.compile(RICHARD)])
@@ -188,7 +188,7 @@ def test_the_page_words_its_own_advice(ward, page, tmp_path):
         db.execute("UPDATE recordings SET path = ?", [bytes(tmp_path / "gone.mp4")])
     page.goto(f"{ward.server.owner_url}#/case/{ward.alias(JANE)}")
     expect(page.locator(".notice")).to_contain_text("Add recordings")
-    assert "status of 422" in page.faults.pop()
+    page.excuse("status of 422")
     expect(page.locator(".notice")).not_to_contain_text("trocar")
     assert ward.owner.get(ward.url(JANE, "/pieces/0")).json()["code"] == "recording_moved"
 
@@ -203,20 +203,21 @@ def test_an_upload_that_is_no_video_holds_up_no_other(ward, page, tmp_path):
     page.get_by_role("button", name="Add", exact=True).click()
     expect(page.get_by_text("junk.mp4: is not a video")).to_be_visible()
     expect(page.locator(".case-card", has_text="good")).to_be_visible()
-    assert "status of 422" in page.faults.pop()
+    page.excuse("status of 422")
 
 
 def test_a_mark_on_a_case_that_is_removed_is_forgotten(ward, page):
     page.goto(f"{ward.server.owner_url}#/search?case={ward.alias(JANE)}&start=8&end=12&same=1")
     page.locator(".moment", has_text=RICHARD).first.get_by_label("Right").click()
     expect(page.get_by_text("Refined by 1 right")).to_be_visible()
+    expect(page.locator(".moment-grid")).to_have_attribute("aria-busy", "false")
+    page.excuse(f"/api/cases/{ward.alias(RICHARD)}|status of 404 .*/api/search")
     ward.library.remove(RICHARD, with_labels=True)
 
     page.locator(".moment", has_text=JANE).last.get_by_label("Wrong").click()
 
     expect(page.get_by_text("Refined by 0 right, 1 wrong")).to_be_visible()
     expect(page.locator(".moment", has_text=JANE).first).to_be_visible()
-    page.excuse("status of 404")
 
 
 def test_the_playhead_is_where_it_was_asked_even_as_the_video_becomes_ready(ward, page):

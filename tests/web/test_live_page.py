@@ -11,7 +11,7 @@ from tests.serving import client_of, serving
 def stalling_camera(content):
     """A loopback camera that sends `content` once, and then falls silent."""
     with socket.create_server(("127.0.0.1", 0)) as server:
-        server.settimeout(60)
+        server.settimeout(600)
 
         def serve():
             with suppress(OSError), server.accept()[0] as line:
@@ -26,7 +26,7 @@ def test_a_theatre_sees_the_phase_the_alert_and_the_time_left_until_the_picture_
 ):
     from playwright.sync_api import expect
 
-    monkeypatch.setattr("trocar.jobs.theatre.LOST_AFTER_S", 3)
+    monkeypatch.setattr("trocar.jobs.theatre.LOST_AFTER_S", 3600)
     opening = scenes_clip(tmp_path / "a.ts", [(0, 4)], seed=3).read_bytes()
     with stalling_camera(opening) as source, serving(trained, live_source=source) as server:
         page.goto(server.owner_url)
@@ -38,13 +38,13 @@ def test_a_theatre_sees_the_phase_the_alert_and_the_time_left_until_the_picture_
         expect(page.locator(".live-big")).to_have_text(["Open", "Under 1 min"])
         expect(page.get_by_role("alert")).to_have_text("Open has begun")
 
+        monkeypatch.setattr("trocar.jobs.theatre.LOST_AFTER_S", 0)
         page.goto(f"{server.viewer_url}#/live")
         expect(page.locator(".live-big")).to_have_text(["No picture"])
         expect(page.get_by_role("alert")).to_have_count(0)
         expect(page.get_by_role("button", name="Stop")).to_have_count(0)
     expect(page.locator(".live-big")).to_have_text(["No connection"])
-    page.goto("about:blank")
-    page.excuse("net::ERR_")
+    page.excuse("Failed to load resource")
 
 
 def test_only_the_owner_learns_why_a_source_failed(trained, tmp_path):

@@ -18,7 +18,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.footage import counter_clip, read_counter
-from tests.serving import serving
+from tests.serving import KEEP_MESSAGES, PATIENCE_S, serving
 from trocar import Span, Timeline
 from trocar.library.aliases import alias_of
 
@@ -141,7 +141,7 @@ class Page:
         self.driver = driver
 
     def wait_for(self, what, condition):
-        waiting = WebDriverWait(self.driver, 30, 0.1, [StaleElementReferenceException])
+        waiting = WebDriverWait(self.driver, PATIENCE_S, 0.1, [StaleElementReferenceException])
         return waiting.until(lambda _: condition(), f"waited for {what}")
 
     def all(self, selector):
@@ -188,7 +188,7 @@ def test_open_play_seek_label_and_search(driver, counters, role, disguise):
     page = Page(driver)
     driver.get(getattr(server, f"{role}_url"))
     card = page.one(f".case-card[href*='{alias_of(library.case('first'))}']")
-    driver.execute_script(WATCH_FOR_FAULTS + disguise)
+    driver.execute_script(WATCH_FOR_FAULTS + KEEP_MESSAGES + disguise)
     card.click()
     video = page.one("video")
     page.shows(video, lambda time_s: time_s == 0)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.serving import JANE, RICHARD, on_screen
+from tests.serving import JANE, RICHARD, expect_picture
 from trocar import Span
 
 
@@ -34,13 +34,14 @@ def test_a_tag_is_saved_from_a_search_and_corrected_on_the_timeline(ward, page):
     expect(page.get_by_text("Refined by 1 right, 0 wrong")).to_be_visible()
     expect(page.locator(".moment-grid")).to_have_attribute("aria-busy", "false")
     page.get_by_role("button", name="Wrong", exact=True).last.click()
+    expect(page.locator(".moment-grid")).to_have_attribute("aria-busy", "false")
     page.get_by_role("button", name="Save as a tag").click()
     page.get_by_label("A new tag, or one to improve").fill("Bleeding")
     page.get_by_role("button", name="Save the tag").click()
     expect(page.get_by_text("Bleeding has 1 right and 1 wrong mark")).to_be_visible()
 
     page.goto(f"{ward.server.owner_url}#/case/{jane}?t=11&in=10&out=13")
-    on_screen(page.locator("video"))
+    expect_picture(page.locator("video"))
     page.get_by_role("button", name="Tools", exact=True).click()
     state = page.locator(".presence-list li", has_text="Bleeding").locator(".chip")
     page.get_by_role("button", name="Bleeding is present").click()

@@ -132,7 +132,7 @@ def test_the_dialog_joins_what_it_shows_in_its_order_and_the_page_undoes_it(
         page.get_by_label("Name of the case").fill("whole")
         page.get_by_role("button", name="Add", exact=True).click()
         expect(page.get_by_text("junk.mp4: is not a video")).to_be_visible()
-        assert "status of 422" in page.faults.pop()
+        page.excuse("status of 422")
         shown = page.get_by_label("Chosen recordings").locator(".clipped")
         expect(shown).to_have_text(["1.mp4", "2.mp4", "10.mp4"])
         chapters = ["GH010155.MP4", "GH020155.MP4", "GH010156.MP4"]  # a GoPro's, in their order
@@ -149,7 +149,8 @@ def test_the_dialog_joins_what_it_shows_in_its_order_and_the_page_undoes_it(
         assert [path.name for path in library.recordings("whole")] == ["10.mp4", "2.mp4"]
 
         page.get_by_role("button", name="Details").click()
+        page.excuse("/api/cases/case-")  # its pictures may be loading as it is split
         page.get_by_role("button", name="Undo the join").click()
         page.get_by_role("dialog").get_by_role("button", name="Split").click()
         expect(page.locator(".case-card")).to_have_count(2)
-        page.goto("about:blank")
+        page.close()

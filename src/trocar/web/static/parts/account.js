@@ -22,7 +22,8 @@ export async function watchSession() {
 
 export async function checkSession() {
   const answer = await fetch(apiUrl("session")).catch(() => null);
-  const now = answer?.ok ? await answer.json() : session; // a lost network ends no session
+  // A lost network ends no session.
+  const now = answer?.ok ? await answer.json().catch(() => session) : session;
   if (answer?.status === 401 || now.name !== session.name || now.role !== session.role) {
     location.reload();
   }

@@ -33,7 +33,7 @@ export async function request(path, { method = "GET", query, json, body, signal 
   const headers = json ? { "Content-Type": "application/json" } : {};
   const options = { method, headers, signal, body: json ? JSON.stringify(json) : body };
   const response = await fetch(apiUrl(path, query), options).catch(unreachable(signal));
-  if (!response.ok) throw refusalOf(response.status, await response.text());
+  if (!response.ok) throw refusalOf(response.status, await response.text().catch(() => ""));
   return response;
 }
 
@@ -71,12 +71,21 @@ function refusalOf(status, text) {
 
 export const linkTo = (path, query = {}) => `#/${path}${queryOf(query)}`;
 
+/** The address of the view on screen. Any other is that of a view which is about to show. */
+let shown = location.hash;
+
 /** Keeps the address in step with the view, without showing the view anew. */
-export const remember = (path, query) => history.replaceState(null, "", linkTo(path, query));
+export function remember(path, query) {
+  const address = linkTo(path, query);
+  if (location.hash !== shown || address === shown) return;
+  history.replaceState(null, "", address);
+  shown = location.hash;
+}
 
 /** By path, the address that its view had when it was last left. */
 const left = new Map();
 addEventListener("hashchange", ({ oldURL }) => {
+  shown = location.hash;
   const { hash } = new URL(oldURL);
   left.set(hash.slice("#/".length).split("?")[0] || "library", hash || "#/library");
 });

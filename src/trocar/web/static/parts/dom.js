@@ -159,9 +159,13 @@ export function askText(title, { label, value = "", suggestions = [], extra, act
   input.select();
 }
 
+// Held here, since a browser may discard an input that nothing refers to while its chooser is open.
+let chooser;
+
 export function chooseFiles(onfiles, props = {}) {
   const onchange = (event) => event.target.files.length && onfiles([...event.target.files]);
-  h("input", { type: "file", onchange, ...props }).click();
+  chooser = h("input", { type: "file", onchange, ...props });
+  chooser.click();
 }
 
 export function acceptDrops(element, onfiles) {

@@ -15,9 +15,10 @@ export function bindKeys(heading, bindings, signal) {
 }
 
 addEventListener("keydown", (event) => {
-  const { target } = event;
+  // A dialog that has closed stays in the document, perhaps with the focus, until the next frame.
+  const target = event.target.closest?.("dialog") ? document.body : event.target;
   const isTyping = target.matches?.("input:not([type=checkbox], [type=range]), textarea");
-  if (isTyping || event.altKey || document.querySelector("dialog")) return;
+  if (isTyping || event.altKey || document.querySelector("dialog[open]")) return;
   // A control that was reached with Tab keeps its own keys; one that was clicked does not.
   const ownsKey = /^( |Enter)$/.test(event.key)
     ? "button, input, select, summary"

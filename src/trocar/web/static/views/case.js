@@ -53,13 +53,7 @@ export async function showCase(root, { id, params, signal }) {
     apart: isApart ? 1 : params.get("apart"),
   });
   const keepAddress = () => signal.aborted || remember(`case/${id}`, here());
-  const keeping = setInterval(
-    () =>
-      location.hash.startsWith(`#/case/${id}`) &&
-      location.hash !== linkTo(`case/${id}`, here()) &&
-      keepAddress(),
-    400,
-  );
+  const keeping = setInterval(keepAddress, 400);
   signal.addEventListener("abort", () => clearInterval(keeping));
 
   const actions = {

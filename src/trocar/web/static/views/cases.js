@@ -16,6 +16,7 @@ import { capitalised, clock, count } from "../parts/format.js";
 import { isFinished, jobRow, jobs, needsALook, onJobs, startJob } from "../parts/jobs.js";
 import {
   announceChange,
+  colourOf,
   fieldFilters,
   isAdmin,
   isOwner,
@@ -54,18 +55,30 @@ export async function showCases(root, { params, signal }) {
   const nothing = h("div");
   let [wanted, listed] = [PAGE, 0];
 
+  /** A card that is as it was stays, so that work in the background swallows no click on it. */
+  const drawn = [];
+  function drawCards(cases, offset = 0) {
+    for (const [at, case_] of cases.entries()) {
+      const look = JSON.stringify([case_, case_.phases.map(({ label }) => colourOf(label))]);
+      const old = grid.children[offset + at];
+      if (!old) grid.append(card(case_));
+      else if (look !== drawn[offset + at]) old.replaceWith(card(case_));
+      drawn[offset + at] = look;
+    }
+    while (grid.children.length > offset + cases.length) grid.lastChild.remove();
+  }
+
   async function list(offset, signal) {
     const page = await api("cases", {
       query: { ...filter, offset, limit: wanted - offset },
       signal,
     }).catch(asProblem);
     if (page.problem) {
-      if (!offset) fill(grid);
+      if (!offset) drawCards([]);
       total.textContent = "";
       return fill(nothing, h("div.empty", h("p.problem", page.problem), button("Try again", load)));
     }
-    if (offset) grid.append(...page.cases.map(card));
-    else fill(grid, page.cases.map(card));
+    drawCards(page.cases, offset);
     listed = offset + page.cases.length;
     more.hidden = listed >= page.total;
     total.textContent =
