@@ -148,7 +148,7 @@ def test_a_note_is_edited_and_two_cases_are_compared(ward, page):
     page.keyboard.press("Enter")
     expect(page.locator(".case-row")).to_contain_text("Ring Mr Doe")
     [edited] = library.notes("ring")
-    assert (edited.author, edited.shared) == (note.author, False)
+    assert (edited.author, edited.shared) == ("owner", False)
 
     page.evaluate(f"location.hash = '#/compare?case={jane}&text=richard'")
     with page.expect_download() as downloading:
