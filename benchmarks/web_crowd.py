@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 PICTURES_IN_SIGHT = 12
+MOMENT_S = 10
 
 
 class Client:
@@ -77,13 +78,14 @@ def run_crowd(crowd: list[Client], *, duration_s: float = math.inf, rounds: int 
             client.look_at([(case["id"], case["duration_s"] / 2) for case in cases])
             pause()
             case = client.ask(f"/api/cases/{chance.choice(cases)['id']}", kind="case")
-            times_s = np.linspace(0, case["duration_s"] - 10, PICTURES_IN_SIGHT).tolist()
+            length_s = min(MOMENT_S, case["duration_s"])
+            times_s = np.linspace(0, case["duration_s"] - length_s, PICTURES_IN_SIGHT).tolist()
             client.look_at([(case["id"], time_s) for time_s in times_s])
             pause()
             start_s = chance.choice(times_s)
-            moment = {"case_id": case["id"], "start_s": start_s, "end_s": start_s + 10}
+            moment = {"case_id": case["id"], "start_s": start_s, "end_s": start_s + length_s}
             hits = client.ask("/api/search", {"moment": moment}, kind="search")["hits"]
-            client.look_at([(hit["case_id"], hit["start_s"] + 5) for hit in hits])
+            client.look_at([(hit["case_id"], (hit["start_s"] + hit["end_s"]) / 2) for hit in hits])
             if chance.random() < 0.3 and pause():
                 client.ask("/api/compare", kind="compare")
 
@@ -93,6 +95,7 @@ def run_crowd(crowd: list[Client], *, duration_s: float = math.inf, rounds: int 
     print(f"{'':10}{'requests':>9}{'median':>9}{'95th':>9}{'longest':>9}")
     for name, chosen in [*((kind, [kind]) for kind in kinds), ("all", kinds)]:
         times_s = [each for client in crowd for kind in chosen for each in client.times_s[kind]]
-        figures = "".join(f"{each:7.3f} s" for each in np.percentile(times_s, [50, 95, 100]))
+        ranked_s = np.percentile(times_s, [50, 95, 100]) if times_s else []
+        figures = "".join(f"{each:7.3f} s" for each in ranked_s)
         print(f"{name:10}{len(times_s):9}{figures}")
     return len(times_s)
