@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from trocar.errors import require_known_format
 from trocar.labels.words import natural_key
 from trocar.permissions import create_private
 from trocar.roles import SHARED_USERS, Role, User
@@ -18,7 +17,6 @@ from trocar.store.database import Database
 # A `browser` lets nobody in. It shows that a browser has signed in as that user before.
 Kind = Literal["address", "token", "session", "invitation", "browser"]
 
-_FORMAT = 1
 _SCHEMA = (
     """CREATE TABLE users (
         name TEXT PRIMARY KEY,
@@ -35,7 +33,10 @@ _SCHEMA = (
         expires_s REAL
     ) WITHOUT ROWID""",
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    f"PRAGMA user_version = {_FORMAT}",
+    *(
+        f"INSERT INTO users (name, folded, role) VALUES ('{one.name}', '{one.name}', '{one.role}')"
+        for one in SHARED_USERS
+    ),
 )
 _UNEXPIRED = "(expires_s IS NULL OR expires_s > :now)"
 _ACCOUNTS = f"""
@@ -160,18 +161,7 @@ class Accounts(Database):
             self.execute("REPLACE INTO settings VALUES ('server_url', ?)", [url])
 
     def _upgrade(self, db: sqlite3.Connection) -> None:
-        require_known_format(self.file, "accounts", _format_of(db), newest=_FORMAT)
-        if _format_of(db):
-            return
-        db.execute("BEGIN IMMEDIATE")
-        with db:
-            if not _format_of(db):  # another process may have come first
-                for statement in _SCHEMA:
-                    db.execute(statement)
-                db.executemany(
-                    "INSERT INTO users (name, folded, role) VALUES (?, ?, ?)",
-                    [(user.name, user.name, user.role) for user in SHARED_USERS],
-                )
+        self._create(db, _SCHEMA, format=1)
 
 
 def new_secret() -> str:
@@ -180,7 +170,3 @@ def new_secret() -> str:
 
 def _hashed(secret: str) -> bytes:
     return hashlib.sha256(secret.encode(errors="surrogatepass")).digest()
-
-
-def _format_of(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])

@@ -11,34 +11,30 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from trocar.errors import LibraryError
+from trocar.errors import LibraryError, TrocarError
+from trocar.store.database import Database
 
 MOST_HELD = 100_000  # events kept in memory while the log cannot be written
-_WAIT_FOR_WRITER_S = 10
 _GATHER_S = 0.2  # a write costs as much for many events as for one
 _BATCH = 5000
 _COLUMNS = "time, user, action, alias, detail, interface"
-_SCHEMA = """
-    BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS events (
+_APPEND_ONLY = "BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END"
+_SCHEMA = (
+    """CREATE TABLE events (
         time TEXT NOT NULL,  -- ISO 8601 in UTC, to the microsecond
         user TEXT NOT NULL COLLATE NOCASE,
         action TEXT NOT NULL,
         alias TEXT,  -- null for an event of no one case
         detail TEXT NOT NULL,
         interface TEXT NOT NULL
-    );
-    CREATE INDEX IF NOT EXISTS by_time ON events (time);
-    CREATE INDEX IF NOT EXISTS by_user ON events (user, time);
-    CREATE INDEX IF NOT EXISTS by_action ON events (action, time);
-    CREATE INDEX IF NOT EXISTS by_alias ON events (alias, time);
-    CREATE TRIGGER IF NOT EXISTS never_changed BEFORE UPDATE ON events
-        BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
-    CREATE TRIGGER IF NOT EXISTS never_shortened BEFORE DELETE ON events
-        BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
-    PRAGMA user_version = 1;
-    COMMIT;
-"""
+    )""",
+    "CREATE INDEX by_time ON events (time)",
+    "CREATE INDEX by_user ON events (user, time)",
+    "CREATE INDEX by_action ON events (action, time)",
+    "CREATE INDEX by_alias ON events (alias, time)",
+    f"CREATE TRIGGER never_changed BEFORE UPDATE ON events {_APPEND_ONLY}",
+    f"CREATE TRIGGER never_shortened BEFORE DELETE ON events {_APPEND_ONLY}",
+)
 
 Row = tuple[Any, ...]  # the fields of an `Event`, in order
 
@@ -70,15 +66,17 @@ class EventFilter:
     before: str = "9999"
 
 
-class AuditLog:
+class AuditLog(Database):
     """Events that are only ever added, by any number of threads and processes.
 
     A log that cannot be written stops no work: the events are held in memory, with a warning, and
     go in with the next that can be written.
     """
 
+    wait_for_writer_s = 10
+
     def __init__(self, file: Path) -> None:
-        self.file = file
+        super().__init__(file)
         self.fault: str | None = None
         """Why the last write failed, if it did."""
         self._held: deque[Event] = deque()
@@ -109,12 +107,9 @@ class AuditLog:
         if not self._held or not (self.file.parent / "locks").is_dir():
             return
         events = list(self._held)
+        statement = f"INSERT INTO events ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
         try:
-            with self._connected(create=True) as db, db:
-                db.executemany(
-                    f"INSERT INTO events ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)",
-                    map(astuple, events),
-                )
+            self._insert(statement, map(astuple, events))
         except LibraryError as error:
             if not self.fault:
                 _log.warning("What is done now is not being recorded: %s.", error)
@@ -128,7 +123,7 @@ class AuditLog:
         """The newest events that fit, but for the `skip` newest of all. Oldest first."""
         source, values = _matching(wanted)
         order = "ORDER BY time DESC, rowid DESC LIMIT ? OFFSET ?"
-        rows = self._query(f"SELECT {_COLUMNS} FROM {source} {order}", [*values, count, skip])
+        rows = self._read(f"SELECT {_COLUMNS} FROM {source} {order}", [*values, count, skip])
         return [Event(*row) for row in reversed(rows)]
 
     def rows(self, wanted: EventFilter) -> Iterator[list[Row]]:
@@ -137,7 +132,7 @@ class AuditLog:
         while True:
             source, values = _matching(replace(wanted, since=since))
             query = f"SELECT {_COLUMNS}, rowid FROM {source} AND (time > ? OR rowid > ?)"
-            found = self._query(
+            found = self._read(
                 f"{query} ORDER BY time, rowid LIMIT {_BATCH}", [*values, since, row_id]
             )
             if not found:
@@ -146,7 +141,7 @@ class AuditLog:
             since, row_id = found[-1][0], found[-1][-1]
 
     def users(self) -> list[str]:
-        return [row[0] for row in self._query("SELECT DISTINCT user FROM events ORDER BY user")]
+        return [row[0] for row in self._read("SELECT DISTINCT user FROM events ORDER BY user")]
 
     def merge(self, rows: Sequence[Row]) -> None:
         """Add those of another log's events that this one lacks."""
@@ -156,39 +151,43 @@ class AuditLog:
                 WHERE time = ? AND user = ? AND action = ? AND alias IS ? AND detail = ?
             )
         """
-        with self._connected(create=True) as db, db:
-            db.executemany(statement, ((*row, *row[:5]) for row in rows))
+        self._insert(statement, ((*row, *row[:5]) for row in rows))
 
     def faults(self) -> list[str]:
         """What is wrong with the log, if anything."""
         try:
-            found = [row[0] for row in self._query("PRAGMA quick_check(1)") if row[0] != "ok"]
+            found = [row[0] for row in self._read("PRAGMA quick_check(1)") if row[0] != "ok"]
         except LibraryError as error:
             return [str(error)]
         return [self.fault] if self.fault else [f"the audit log: {line}" for line in found]
 
-    def _query(self, sql: str, values: Sequence[object] = ()) -> list[Row]:
+    def _read(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
         self.flush()
         if not self.file.exists():
             return []
-        with self._connected() as db:
-            return db.execute(sql, values).fetchall()
+        with self._opened():
+            return self.query(sql, values)
+
+    def _insert(self, statement: str, rows: Iterable[Row]) -> None:
+        with self._opened(), self.writing() as db:
+            db.executemany(statement, rows)
 
     @contextmanager
-    def _connected(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
+    def _opened(self) -> Iterator[None]:
+        """For one use, so that a running server follows if the file is lost or put back."""
         try:
-            if create and not self.file.exists():
+            if not self.file.exists():
                 self.file.touch(mode=0o600)
-            with closing(sqlite3.connect(self.file, timeout=_WAIT_FOR_WRITER_S)) as db:
-                # Keeping the journal's file halves the waits for the disk in each write.
-                db.execute("PRAGMA journal_mode = PERSIST")
-                db.execute("PRAGMA synchronous = NORMAL")
-                if not db.execute("PRAGMA user_version").fetchone()[0]:
-                    db.executescript(_SCHEMA)
-                yield db
-        except (sqlite3.DatabaseError, OSError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise LibraryError(f"the audit log cannot be used ({cause})") from error
+            with closing(self):
+                yield
+        except (TrocarError, OSError) as error:
+            raise LibraryError(f"the audit log cannot be used ({error})") from error
+
+    def _upgrade(self, db: sqlite3.Connection) -> None:
+        # Keeping the journal's file halves the waits for the disk in each write.
+        db.execute("PRAGMA journal_mode = PERSIST")
+        db.execute("PRAGMA synchronous = NORMAL")
+        self._create(db, _SCHEMA, format=1)
 
 
 def _matching(wanted: EventFilter) -> tuple[str, list[str]]:

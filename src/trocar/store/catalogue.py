@@ -11,7 +11,7 @@ from typing import Any
 from trocar.errors import InputError, LibraryError, UsageError
 from trocar.files import atomically
 from trocar.store import migrations
-from trocar.store.database import WAIT_FOR_WRITER_S, Database, explained
+from trocar.store.database import Database, explained
 
 
 class Catalogue(Database):
@@ -33,8 +33,7 @@ class Catalogue(Database):
             draft.touch(mode=0o600)
             with closing(sqlite3.connect(draft)) as db:
                 migrations.create(db)
-            catalogue = Catalogue(draft)
-            with closing(catalogue._connection()):
+            with closing(Catalogue(draft)) as catalogue:
                 yield catalogue
 
     @contextmanager
@@ -65,7 +64,7 @@ class Catalogue(Database):
             if self._watcher is None:
                 self._connection()  # which finds the library, and upgrades it
                 self._watcher = sqlite3.connect(
-                    self.file, timeout=WAIT_FOR_WRITER_S, check_same_thread=False
+                    self.file, timeout=self.wait_for_writer_s, check_same_thread=False
                 )
             return int(self._watcher.execute("PRAGMA data_version").fetchall()[0][0])
 
