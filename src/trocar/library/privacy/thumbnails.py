@@ -14,8 +14,9 @@ def thumbnail(store: Store, case: str | Case, time_s: float, *, safe: bool = Fal
         from trocar.library.privacy.masking import safe_frame  # here, since it loads the decoder
 
         return safe_frame(store, found, time_s)
-    recheck(store, found, time_s)
+    if (privacy := privacy_of(store, found)).is_provisional:
+        recheck(store, found, time_s)
+        privacy = privacy_of(store, found)
     frames = store.files(found).frames
     nearest = frames.nearest(time_s)
-    is_hidden = privacy_of(store, found).hides(float(frames.times_s[nearest]))
-    return None if is_hidden else frames[nearest]
+    return None if privacy.hides(float(frames.times_s[nearest])) else frames[nearest]

@@ -13,7 +13,7 @@ from trocar.library.aliases import alias_of
 from trocar.library.arguments import PathLike, one_or_many
 from trocar.library.filters import FieldFilter
 from trocar.library.phases import phases_of
-from trocar.library.privacy.hiding import recheck
+from trocar.library.privacy.hiding import privacy_by_case_id, recheck
 from trocar.library.search.query import Query, Time, make_query, moment_query
 from trocar.library.search.scope import Scopes, unjudged_notes
 from trocar.library.search.source import own_footage
@@ -105,9 +105,9 @@ def search(
             per_case=per_case,
             first=source,
         )
-        hits = _hits(store, snapshot, matches)
-        if any(recheck(store, store.cases[h.case], (h.start_s + h.end_s) / 2) for h in hits):
+        if _any_doubted(store, snapshot, matches):
             return attempt(snapshot)  # more of a case is hidden now
+        hits = _hits(store, snapshot, matches)
         if source:  # its likeness is on another scale, and scores must not rise down the list
             hits[0] = replace(hits[0], score=1.0, same_footage=True)
         for note in unjudged_notes(store, scope.case_ids or (), phases=phases, labelled=labels):
@@ -129,6 +129,17 @@ def _retrying_on_change(store: Store, attempt: Callable[[Snapshot], list[Hit]]) 
             if not attempts_left or revision == store.catalogue.revision:
                 raise
     raise AssertionError
+
+
+def _any_doubted(store: Store, snapshot: Snapshot, matches: Iterable[Match]) -> bool:
+    """Give the second out-of-body vote to the matches in cases that have yet to get it."""
+    privacy = privacy_by_case_id(store)
+    for match in matches:
+        if (its := privacy.get(match.case_id)) is None or its.is_provisional:
+            case = store.cases[snapshot.cases[match.case_id].case]
+            if recheck(store, case, (match.start_s + min(match.end_s, case.duration_s)) / 2):
+                return True
+    return False
 
 
 def _marked(store: Store, snapshot: Snapshot, moment: Moment) -> Query:
