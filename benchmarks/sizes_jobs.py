@@ -29,7 +29,7 @@ READING = [
     Job("A page of cases", "", "timelines()", "GET /api/cases?limit=48&text=s3&sort=duration"),
     Job("A case", "labels list video01", "case('video01'), recordings('video01'), labels('video01')", f"GET {CASE}"),
     Job("Its phases", "phases {last}", "phases('{last}'), doubts('{last}'), edit_state('{last}')"),
-    Job("Its arrays", "", "features('{last}'), descriptors('{last}'), probabilities('{last}')", f"GET {CASE}/arrays"),
+    Job("Its arrays", "", "features('{last}'), descriptors('{last}'), probabilities('{last}'), encode_arrays('{last}')", f"GET {CASE}/arrays"),
     Job("A picture", "", "thumbnail('video01', 720)", f"GET {CASE}/picture?t=720"),
     Job("Playing", "", "playable_file('video01')", f"GET {CASE}/playback"),
     Job("The original, whole", route=f"GET {CASE}/recording"),

@@ -1,8 +1,10 @@
 import csv
 import inspect
+import itertools
 import sqlite3
 from contextlib import closing
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -87,6 +89,18 @@ def test_a_viewing_is_one_event_and_leaves_the_catalogue_alone(library, alias, m
     assert [(one.action, one.case) for one in seen if one.case] == [("view", alias)]
 
 
+def test_thumbnails_through_the_day_neither_make_a_viewing_nor_hide_one(
+    library, alias, monkeypatch
+):
+    minutes = itertools.count()
+    monkeypatch.setattr(events, "time", SimpleNamespace(monotonic=lambda: 60 * next(minutes)))
+    for viewings in range(3):
+        for _ in range(40):  # the list of cases, once a minute
+            library.thumbnail(NAME, 1)
+        assert len(library.audit(action="view")) == viewings
+        library.labels(NAME)
+
+
 def test_filters_paging_export_and_backup(library, tmp_path, monkeypatch):
     monkeypatch.setattr("trocar.store.audit_log._BATCH", 2)
     with acting_as(Actor("=1+1", "python")):  # five events of one moment, across three batches
@@ -119,3 +133,6 @@ def test_a_log_that_cannot_be_written_stops_no_work_and_catches_up(library, alia
     log.rmdir()
     aside.rename(log)
     assert [one.action for one in library.audit()] == ["add", "edit"]
+    log.unlink()  # a process that goes on running starts a new one
+    library.set_fields(NAME, {"site": "B"})
+    assert [one.action for one in Library(library.path).audit()] == ["edit"]

@@ -73,6 +73,9 @@ def test_removal_names_the_collections_and_models_that_hold_the_case(trained, tr
     assert not trained.holders("later").notes
     learnt = [one.number for one in trained.models() if one.origin == "trained"]
     assert [one.number for one in trained.holders("patient-one").models] == learnt
+    trained.export_model("phases", tmp_path / "phases.trocar")
+    assert trained.audit(case="patient-one")[-1].detail == "exported a model"
+    assert not trained.audit(case="later", action="export")
     told = trocar("remove", "patient-one", "--yes").out
     assert "Collections that lose moments: Talk." in told
     assert f"Models that learnt from this footage: {learnt[0]} (" in told

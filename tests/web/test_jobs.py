@@ -52,6 +52,8 @@ def test_a_backup_goes_with_any_case_and_restores_onto_offered_recordings_only(w
     ward.library.add(scenes_clip(ward.offered / "offered.mp4", [0]))
     job = finished(ward.owner, ward.owner.post("/api/jobs/backup", json={}).json())
     backup = ward.owner.get(f"/api/backups/{job['id']}").content
+    downloaded = [one.case for one in ward.library.audit() if one.detail == "downloaded a backup"]
+    assert downloaded == list(ward.library.aliases())
     ward.library.remove("offered")
     assert ward.owner.get(f"/api/backups/{job['id']}").status_code == 404
     assert not list(ward.library.path.glob("outbox/*/*/*.zip"))

@@ -28,7 +28,11 @@ def alias_of(case: Case) -> str:
 
     A running number would give away the order of the names, in which folders are added.
     """
-    digest = hashlib.sha256(f"alias {case.alias_seed or case.fingerprint}".encode()).digest()
+    return alias_from(case.alias_seed or case.fingerprint)
+
+
+def alias_from(seed: str) -> str:
+    digest = hashlib.sha256(f"alias {seed}".encode()).digest()
     code = "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:8])
     return f"case-{code[:4]}-{code[4:]}"
 

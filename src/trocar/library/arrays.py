@@ -1,5 +1,7 @@
 """A case's features, descriptors and probabilities, as NumPy arrays with their times."""
 
+import io
+
 import numpy as np
 
 from trocar.index.codes import FIXED_POINT
@@ -73,3 +75,20 @@ def probabilities(
             encode_frames(store.files(store.cases[found]), model.encoder)
             _, values = predictor(model).offline(files.features(model.encoder), times_s)
     return to_series(model, times_s, values)
+
+
+def encode_arrays(store: Store, case: str | Case) -> bytes:
+    """A case's `features`, `descriptors` and `probabilities` as a NumPy `.npz` file.
+
+    Each has its times beside it, such as `features_times_s`, and `phases` names the columns of the
+    probabilities. Those two are left out until phases have been trained.
+    """
+    series = {"features": features(store, case), "descriptors": descriptors(store, case)}
+    arrays, file = {}, io.BytesIO()
+    if store.models.active().of_task("phases"):
+        series["probabilities"] = probabilities(store, case)
+        arrays["phases"] = np.array(series["probabilities"].labels, str)
+    for name, (times_s, values) in series.items():
+        arrays |= {name: values, f"{name}_times_s": times_s}
+    np.savez(file, **arrays)  # type: ignore[arg-type]
+    return file.getvalue()

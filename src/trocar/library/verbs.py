@@ -187,6 +187,7 @@ class Library:
     features = _verb(arrays.features)
     descriptors = _verb(arrays.descriptors)
     probabilities = _verb(arrays.probabilities)
+    encode_arrays = _verb(arrays.encode_arrays)
 
     # Procedures
     procedure = _verb(procedures.procedure)

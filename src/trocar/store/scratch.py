@@ -62,11 +62,15 @@ def note_cases(folder: Path, case_ids: Iterable[int]) -> None:
     (folder / _CASES).write_text(json.dumps(list(case_ids)), encoding="utf-8")
 
 
+def noted_cases(folder: Path) -> set[int]:
+    return set(json.loads((folder / _CASES).read_bytes()))
+
+
 def erase_orphaned(library_folder: Path, case_ids: Collection[int]) -> None:
     """Erase the exports that show a case which is not among these."""
     for note in list(library_folder.glob(f"{_OUTBOX}/*/*/{_CASES}")):
         with suppress(FileNotFoundError, ValueError):  # its server is at it too
-            if any(case_id not in case_ids for case_id in json.loads(note.read_bytes())):
+            if noted_cases(note.parent).difference(case_ids):
                 erase_export(note.parent)
 
 

@@ -40,6 +40,12 @@ def models_with(store: Store, case: Case) -> set[str]:
     return {row[0] for key in _keys_of(store, case) for row in store.catalogue.query(query, [key])}
 
 
+def cases_of(store: Store, model_id: str) -> list[Case]:
+    """Those in the library that the model was trained with."""
+    keys = set(every(store).get(model_id, ()))
+    return [case for case in store.cases if keys and keys.intersection(_keys_of(store, case))]
+
+
 def follow_growth(store: Store, grown: Mapping[str, str]) -> None:
     """Carry the notes from recordings' old fingerprints to those that they have now."""
     with store.catalogue.writing() as db:

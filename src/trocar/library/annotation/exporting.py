@@ -7,6 +7,7 @@ from trocar.errors import UsageError
 from trocar.labels import LabelSet, writing
 from trocar.labels.names import name_key, track_key
 from trocar.library.arguments import PathLike, one_or_many
+from trocar.library.audit.events import record
 from trocar.library.deriving import apply_waiting
 from trocar.library.phases import phase_models, phases_of
 from trocar.store import Case, Store
@@ -51,7 +52,9 @@ def export_labels(
     format = writing.choose_format(Path(target), format)
     one_file = Path(target).suffix.lower() == writing.SUFFIXES[format]
     sets = _to_export(store, format, cases, track, annotator, predicted, one_file=one_file)
-    return writing.write(sets, Path(target), format=format)
+    files = writing.write(sets, Path(target), format=format)
+    _record_export(store, sets)
+    return files
 
 
 def encode_labels(
@@ -66,7 +69,15 @@ def encode_labels(
     """What `export_labels` would write to one file."""
     format = writing.choose_format(None, format)
     sets = _to_export(store, format, cases, track, annotator, predicted, one_file=True)
-    return writing.encode(sets, format=format)
+    encoded = writing.encode(sets, format=format)
+    _record_export(store, sets)
+    return encoded
+
+
+def _record_export(store: Store, sets: Iterable[LabelSet]) -> None:
+    names = {one.case for one in sets}
+    cases = [case for case in store.cases if case.name in names]
+    record(store, "export", "exported labels", cases=cases)
 
 
 def _named_or_all(store: Store, names: Iterable[str] | None) -> list[Case]:

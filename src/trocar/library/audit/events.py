@@ -62,11 +62,17 @@ class _Viewings:
         self._lock = threading.Lock()
 
     def begins(self, viewing: _Viewing, *, after: int) -> bool:
-        """Count one look, of which `after` make a viewing. True for the one that does."""
+        """Count one look, of which `after` make a viewing. True for the one that does.
+
+        Only a whole look prolongs one. Else a list's thumbnails would add up to a viewing in the
+        course of a day, and then hide every true one.
+        """
         now_s = time.monotonic()
         with self._lock:
             while self._seen and now_s - next(iter(self._seen.values()))[0] > VIEWING_ENDS_AFTER_S:
                 self._seen.popitem(last=False)
-            _, share = self._seen.pop(viewing, (now_s, 0.0))
-            self._seen[viewing] = now_s, share + 1 / after
+            since_s, share = self._seen.get(viewing, (now_s, 0.0))
+            self._seen[viewing] = now_s if after == 1 else since_s, share + 1 / after
+            if after == 1:
+                self._seen.move_to_end(viewing)
         return share < 1 <= share + 1 / after

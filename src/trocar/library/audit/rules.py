@@ -12,15 +12,13 @@ from trocar.library.audit.calls import Arguments, Entry, Rule
 from trocar.store import Store, collections, notes
 
 UNLOGGED = None  # it reads lists, settings or figures, and shows no picture
-LOGS_ITSELF = None  # it may be stopped half way, or its words go by what it finds
+LOGS_ITSELF = None  # it may be stopped half way, or its words or cases go by what it finds
 PICTURES_IN_A_VIEWING = 32  # fewer are a list's thumbnails, or a search's hits
 
 _VIEWING = Entry("view", "opened the case")
 _COMPARING = Entry("view", "compared cases")
 _CLIP = Entry("export", "exported a clip")
-_LABEL_FILE = Entry("export", "exported labels")
 _ARRAYS = Entry("export", "read the case as arrays")
-_REPORT = Entry("export", "exported a report")
 _LOG_FILE = Entry("export", "exported the audit log", subjects=())
 
 
@@ -89,7 +87,7 @@ RULES: dict[str, Rule] = {
     "recordings": UNLOGGED,
     "remove": LOGS_ITSELF,
     "check": UNLOGGED,
-    "backup": Entry("export", "backed up the library"),
+    "backup": LOGS_ITSELF,
     "restore": Entry("add", "restored a backup", lambda restored: restored.cases),
     "rename_case": Entry("edit", "renamed the case"),
     # The audit log, consent and retention
@@ -111,6 +109,7 @@ RULES: dict[str, Rule] = {
     "features": _ARRAYS,
     "descriptors": _ARRAYS,
     "probabilities": _ARRAYS,
+    "encode_arrays": _ARRAYS,
     # Search
     "search": _search,
     "find": Entry("search", "searched by name"),
@@ -127,9 +126,9 @@ RULES: dict[str, Rule] = {
     "restore_labels": _on_labels(Entry("edit", "restored earlier labels")),
     "choose_reference": _on_labels(Entry("edit", "chose whose labels count")),
     "rename_label": _on_labels(Entry("edit", "renamed a label", list)),
-    "label_sets": UNLOGGED,
-    "export_labels": _LABEL_FILE,
-    "encode_labels": _LABEL_FILE,
+    "label_sets": Entry("view", "read labels", list),
+    "export_labels": LOGS_ITSELF,
+    "encode_labels": LOGS_ITSELF,
     "edit_state": UNLOGGED,
     "edit_labels": _on_labels(Entry("edit", "edited labels")),
     "doubts": _VIEWING,
@@ -158,7 +157,7 @@ RULES: dict[str, Rule] = {
     "models": UNLOGGED,
     "use_model": Entry("train", "switched to another model"),
     "use_encoder": Entry("train", "switched to another encoder"),
-    "export_model": Entry("export", "exported a model"),
+    "export_model": LOGS_ITSELF,
     "import_model": Entry("train", "imported a model"),
     "remove_model": Entry("remove", "removed a model"),
     "resample": Entry("edit", "changed the library's rate"),
@@ -182,8 +181,8 @@ RULES: dict[str, Rule] = {
     "cohort": _COMPARING,
     "compare": _COMPARING,
     "in_step": _COMPARING,
-    "report": _REPORT,
-    "encode_report": _REPORT,
+    "report": LOGS_ITSELF,
+    "encode_report": LOGS_ITSELF,
     # Privacy and clips
     "privacy": UNLOGGED,
     "privacy_of_all": UNLOGGED,

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from trocar.library.aliases import alias_from
 from trocar.library.arguments import PathLike
+from trocar.library.audit.events import record_aliases
 from trocar.progress import Progress, silent
 from trocar.store import Store
 
@@ -32,6 +34,8 @@ def backup(
     from trocar.library.backups.file import write_backup
 
     contents, left_out = write_backup(store, Path(file), with_uploads=uploads, progress=progress)
+    aliases = [alias_from(case.alias_seed or case.fingerprint) for case in contents.cases]
+    record_aliases(store, "export", "backed up the library", aliases)
     return Saved(
         cases=len(contents.cases),
         label_revisions=sum(len(case.history) for case in contents.cases),

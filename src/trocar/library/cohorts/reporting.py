@@ -11,6 +11,7 @@ from trocar.errors import UsageError
 from trocar.labels.names import checked_name
 from trocar.labels.sheets import csv_text
 from trocar.library.arguments import PathLike, one_or_many
+from trocar.library.audit.events import record_aliases
 from trocar.library.cohorts.selection import select, summarised, timeline_of
 from trocar.library.colours import colour_order
 from trocar.library.filters import FieldFilter
@@ -71,6 +72,8 @@ def report(
         target.parent.mkdir(parents=True, exist_ok=True)
         with writing_output(target) as draft:
             draft.write_bytes(_encoded(report, target.suffix.lower().lstrip(".")))
+    shown = [*(one.case for one in cohort.cases), *(one.alias for one in singled_out)]
+    record_aliases(store, "export", "exported a report", shown)
     return report
 
 
@@ -84,6 +87,8 @@ def encode_report(
     cases: str | Iterable[str] = (),
 ) -> bytes:
     """What `report` would write to a file."""
+    if f".{format}" not in _MARKS:
+        raise UsageError(f"a report's format is html or csv, not {format!r}")
     return _encoded(report(store, case_ids=case_ids, by=by, against=against, cases=cases), format)
 
 
@@ -92,6 +97,4 @@ def _encoded(report: Report, format: str) -> bytes:
 
     if format == "html":
         return page(report).encode()
-    if format == "csv":
-        return csv_text(report.rows()).encode("utf-8-sig")  # the mark tells Excel the encoding
-    raise UsageError(f"a report's format is html or csv, not {format!r}")
+    return csv_text(report.rows()).encode("utf-8-sig")  # the mark tells Excel the encoding

@@ -9,6 +9,7 @@ from typing import Any
 from trocar.errors import InputError, LibraryError, Message, UsageError
 from trocar.files import scratch_folder
 from trocar.library.arguments import PathLike, checked_rate
+from trocar.library.audit.events import record
 from trocar.library.deriving import explaining_full_disk, try_out
 from trocar.library.intake.batch import catch_up
 from trocar.library.modelling.stand_ins import note_stand_ins, write_stand_ins
@@ -17,7 +18,7 @@ from trocar.library.privacy.hiding import learn_outside
 from trocar.library.recordings import missing_recording
 from trocar.library.workers import open_workers
 from trocar.progress import Progress, silent
-from trocar.store import Store
+from trocar.store import Store, training_sets
 from trocar.store.models import ModelEntry
 from trocar.store.scratch import scratch
 from trocar.tasks.registry import TASKS
@@ -55,7 +56,9 @@ def export_model(store: Store, model: str | int, file: PathLike) -> None:
     """Write a model to hand on: one named by number or id, or the active one of a task."""
     if not (folder := Path(file).parent).is_dir():
         raise UsageError(f"there is no folder {folder} to write the model in")
-    write_model(store.models.load(model_entry(store, model).id), Path(file))
+    model_id = model_entry(store, model).id
+    write_model(store.models.load(model_id), Path(file))
+    record(store, "export", "exported a model", cases=training_sets.cases_of(store, model_id))
 
 
 def import_model(

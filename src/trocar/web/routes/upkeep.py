@@ -11,6 +11,7 @@ from trocar.files import move
 from trocar.jobs.queue import Job
 from trocar.jobs.upkeep import Backup, Check, Restore
 from trocar.library.audit.events import record
+from trocar.store.scratch import noted_cases
 from trocar.web.dependencies import Owner
 from trocar.web.receiving import BINARY_BODY, received
 from trocar.web.schemas import Body
@@ -37,8 +38,9 @@ def download_backup(owner: Owner, job_id: int) -> FileResponse:
     job = owner.jobs.find(job_id)
     if not job or (job.kind, job.state) != (Backup.kind, "done"):
         raise NotFoundError(f"job {job_id} is not a finished backup, or has been erased")
-    record(owner.library.store, "export", "downloaded a backup")
-    file = Path(job.result["file"])
+    store, file = owner.library.store, Path(job.result["file"])
+    ids = noted_cases(file.parent)
+    record(store, "export", "downloaded a backup", cases=[c for c in store.cases if c.id in ids])
     return FileResponse(file, filename=file.name)
 
 
