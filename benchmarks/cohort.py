@@ -31,7 +31,7 @@ def fill(library: Library, cases: int) -> None:
     model = Model(
         task="phases",
         recipe="default",
-        encoder=store.models.stock_encoder,
+        encoder=store.encoders.stock,
         rate_hz=1.0,
         about={"labels": list(CHOLEC80_PHASES)},
         files={},

@@ -30,7 +30,7 @@ WITHOUT_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
 def compare_features(library: Library) -> None:
-    encoder = library.store.models.stock_encoder
+    encoder = library.store.encoders.stock
     frames = [jpeg for case in library.cases() for jpeg in library.store.files(case).frames]
     features = {}
     for device, expected in [("CPU", 0), ("GPU", 10**9)]:

@@ -83,7 +83,7 @@ def altered(library, case, look, chosen):
     """A case as it is judged when the frames chosen have another look."""
     files, encoder = (
         library.store.files(library.case(case.name)),
-        library.store.models.stock_encoder,
+        library.store.encoders.stock,
     )
     jpegs, vectors = list(files.frames), second_vote.pooled(files.features(encoder)[:])
     for index in np.flatnonzero(chosen):

@@ -35,7 +35,7 @@ def tools(folder: Path, *, quick: bool) -> None:
 
     store = public_library("cholec", folder).store
     cases = operations(store, store.cases)
-    run, trainer = Run(folder / "presence", store.models.stock_encoder, 1), Trainer(PRESENCE)
+    run, trainer = Run(folder / "presence", store.encoders.stock, 1), Trainer(PRESENCE)
     if quick:  # the estimate never reads the final encoder, so that one is left untuned
         final = TunedEncoder(run.stock, frozenset(case.key for case in cases))
         model = trainer.train(cases, TunedEncoders(final, tune_held_out(cases, run)), run)

@@ -104,7 +104,7 @@ def test_a_real_theatre_under_warm_light_is_hidden(real_data, tmp_path):
     store, files = library.store, library.store.files(library.case("case"))
     before = evidence(store, files)["cues"]
     assert not Detector().looks_outside(cues_of(theatre[25:-25, 25:-25])).any()
-    files.features_file(store.models.stock_encoder).unlink()
+    files.features_file(store.encoders.stock).unlink()
     files.cues_file.unlink()
     np.testing.assert_allclose(evidence(store, files, is_final=True)["cues"], before, atol=1e-3)
 
@@ -118,7 +118,7 @@ def test_a_trained_library_votes_on_first_need(real_data, tmp_path):
     library.add(write_video(tmp_path / "case.mp4", paint, duration_s=30, fps=1))
     store, case = library.store, library.case("case")
     files = store.files(case)
-    files.features_file(store.models.stock_encoder).unlink()  # as training does
+    files.features_file(store.encoders.stock).unlink()  # as training does
     for is_shown in (
         lambda: library.thumbnail("case", 10),
         lambda: library.thumbnail("case", 10, safe=True),

@@ -29,7 +29,7 @@ def features(
     as published, which has seen none of them.
     """
     found = store.cases[case]
-    encoder = store.models.active()["search"].encoder if tuned else store.models.stock_encoder
+    encoder = store.models.active()["search"].encoder if tuned else store.encoders.stock
     with explaining_full_disk(store.folder), store.case_lock(found.fingerprint):
         files = store.files(store.cases[found])
         encode_frames(files, encoder, lambda share: progress("Encoding", share, 1))

@@ -74,7 +74,7 @@ def live(
         watched.add(name.casefold())
     names = {one.model_id: one.name for one in reversed(store.models.active().procedures.all)}
     followers = {one: _Follower(one, _estimator(store, one), names.get(one.id)) for one in models}
-    watcher = ProcedureWatcher(models, store.models.first_encoder, is_known=procedure is not None)
+    watcher = ProcedureWatcher(models, store.encoders.first, is_known=procedure is not None)
     return _events(watcher, followers, os.fspath(source), store.rate_hz, watched, realtime, on_note)
 
 

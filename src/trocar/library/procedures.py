@@ -69,7 +69,7 @@ def unrecognised(store: Store) -> list[list[str]]:
     if not store.exists or not (models := store.models.active()).of_task("phases"):
         return []
     groups: list[list[str]] = []
-    unseen, sums = [], np.zeros((0, store.models.first_encoder.channels), np.float32)
+    unseen, sums = [], np.zeros((0, store.encoders.first.channels), np.float32)
     # Whole operations come first, so that each group starts from a typical look.
     for case in sorted(store.cases, key=lambda case: -case.duration_s):
         if models.procedures.of(case.id):

@@ -26,7 +26,7 @@ _ENCODER = "recogniser_encoder"
 
 def sample_of(store: Store, case: Footage) -> Floats:
     """The appearance of a few frames, kept once it is worked out. Needs the case's lock."""
-    files, first = store.files(case), store.models.first_encoder
+    files, first = store.files(case), store.encoders.first
     if (kept := stored_sample(store, case)) is not None:
         return kept
     positions = sample_positions(len(files.frames)).tolist()
@@ -41,7 +41,7 @@ def sample_of(store: Store, case: Footage) -> Floats:
 
 
 def stored_sample(store: Store, case: Footage) -> Floats | None:
-    kept = sound_arrays(store.files(case).sample_file(store.models.first_encoder))
+    kept = sound_arrays(store.files(case).sample_file(store.encoders.first))
     return kept["appearance"].astype(np.float32) if kept else None
 
 
@@ -56,7 +56,7 @@ def with_recogniser(store: Store, model: Model, operations: Sequence[Operation])
                 durations_s.append(case.duration_s)
     return replace(
         model,
-        about={**model.about, _ENCODER: store.models.first_encoder.id},
+        about={**model.about, _ENCODER: store.encoders.first.id},
         files={**model.files, _FILE: Recogniser.fit(samples, durations_s).saved()},
     )
 
@@ -113,7 +113,7 @@ def _familiarity(store: Store, case: Footage, models: Sequence[Model]) -> dict[M
     """0 from a model that cannot tell."""
     scores = {model: 0.0 for model in models if model.task == PROCEDURE_TASK}
     with suppress(LibraryError):  # the first encoder is damaged
-        first = store.models.first_encoder
+        first = store.encoders.first
         able = {model: one for model in scores if (one := recogniser_of(model, first))}
         if able and (sample := stored_sample(store, case)) is not None:
             for model, recogniser in able.items():

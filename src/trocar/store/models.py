@@ -1,25 +1,22 @@
-"""The library's models and their encoders, on disk and in the catalogue."""
+"""The library's models, on disk and in the catalogue."""
 
 import json
-import os
-import shutil
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from trocar.encoder import Encoder
-from trocar.encoder.saved import GRAPH_FILE
 from trocar.errors import LibraryError
 from trocar.files import atomically, erase
 from trocar.labels.names import name_key
 from trocar.store.active_models import PROCEDURE_TASK, ActiveModels
 from trocar.store.catalogue import Catalogue
+from trocar.store.encoders import Encoders, state_of
 from trocar.store.procedures import Procedures, Taught, free_name
-from trocar.training import Model, TunedEncoder, TunedEncoders
+from trocar.training import Model
 from trocar.training.model import Metadata
 
 MANIFEST = "manifest.json"
@@ -45,14 +42,11 @@ class ModelEntry:
 class Models:
     """Saves, loads and activates models, and checks their files against their ids."""
 
-    def __init__(self, catalogue: Catalogue, library_folder: Path) -> None:
-        self._catalogue = catalogue
+    def __init__(self, catalogue: Catalogue, encoders: Encoders, library_folder: Path) -> None:
+        self._catalogue, self._encoders = catalogue, encoders
         self._models_folder = library_folder / "models"
-        self._encoders_folder = library_folder / "encoders"
-        # Both are named after their content, so are read again only if their files change.
+        # A model is named after its content, so is read again only if its files change.
         self._models: dict[str, tuple[object, Model | None]] = {}
-        self._graphs: dict[str, tuple[object, bool]] = {}
-        self._encoders: dict[str, Encoder] = {}
         self._procedures: tuple[object, Procedures] | None = None
 
     def entries(self) -> list[ModelEntry]:
@@ -97,14 +91,14 @@ class Models:
         entries = {entry.id: entry for entry in reversed(self.entries())}
         replaced = {model.task for model in new} - {PROCEDURE_TASK}
         old = [one for one in entries.values() if one.active and one.task not in replaced]
-        search = next((model for model in new if model.task == "search"), None) or self.load(
-            next(one.id for one in old if one.task == "search")
-        )
+        ids = dict.fromkeys([one.id for one in new] + [one.id for one in old])
+        sound = {key: self._sound(key, entries[key].renamed) for key in ids}
+        search_id = next(key for key in ids if entries[key].task == "search")
+        search = sound[search_id] or self.load(search_id)  # which raises
         models = [
             model
-            for model_id in dict.fromkeys([one.id for one in new] + [one.id for one in old])
-            if (model := self.sound(model_id))
-            and (model.encoder is search.encoder or self._runs(model.encoder))
+            for model in filter(None, sound.values())
+            if model.encoder is search.encoder or self._encoders.runs(model.encoder)
         ]
         taught = [_taught(one, entries[one.id]) for one in models if one.task == PROCEDURE_TASK]
         if new:
@@ -124,12 +118,12 @@ class Models:
     def usable(self) -> list[Model]:
         """The active models that can be run as they are."""
         models = (self.sound(entry.id) for entry in self.entries() if entry.active)
-        return [model for model in models if model and self._runs(model.encoder)]
+        return [model for model in models if model and self._encoders.runs(model.encoder)]
 
     def can_index(self) -> bool:
         """Whether new recordings can be encoded, and looked at for out-of-body views."""
         is_served = any(model.task == "search" for model in self.usable())
-        return is_served and all(map(self._is_whole, {*self._own_encoder_ids()}))
+        return is_served and self._encoders.are_own_whole()
 
     def load(self, model_id: str) -> Model:
         if (model := self.sound(model_id)) is None:
@@ -143,16 +137,18 @@ class Models:
 
     def sound(self, model_id: str) -> Model | None:
         """The model, unless its files are missing or damaged."""
-        folder = self._models_folder / model_id
         rows = self._catalogue.query("SELECT renamed FROM models WHERE id = ?", [model_id])
-        renamed = json.loads(rows[0][0]) if rows else {}
-        state = _state_of(folder), renamed
+        return self._sound(model_id, json.loads(rows[0][0]) if rows else {})
+
+    def _sound(self, model_id: str, renamed: dict[str, str]) -> Model | None:
+        folder = self._models_folder / model_id
+        state = state_of(folder), renamed
         if (known := self._models.get(model_id)) and known[0] == state:
             return known[1]
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             files = {name: (folder / name).read_bytes() for name in manifest["files"]}
-            encoder = self.encoder(manifest["encoder"])
+            encoder = self._encoders.load(manifest["encoder"])
             model = Model(**manifest | {"encoder": encoder, "files": files, "renamed": renamed})
             is_sound = model.id == model_id
         except (LibraryError, OSError, ValueError, KeyError, TypeError):
@@ -160,28 +156,17 @@ class Models:
         self._models[model_id] = state, model if is_sound else None
         return model if is_sound else None
 
-    def _runs(self, encoder: Encoder) -> bool:
-        """Whether the graph that encodes frames is as it was saved."""
-        state = _state_of(encoder.folder)
-        if (known := self._graphs.get(encoder.id)) is None or known[0] != state:
-            known = self._graphs[encoder.id] = state, GRAPH_FILE not in encoder.damaged_files()
-        return known[1]
-
     def encoders(self) -> dict[str, Encoder]:
         """The undamaged encoders that a model or the next training needs, by id."""
         models = filter(None, (self.sound(entry.id) for entry in self.entries()))
-        users: list[Model | TunedEncoder] = [*models, *chain(*self.tunings())]
-        found = {user.encoder.id: user.encoder for user in users}
-        for encoder_id in self._own_encoder_ids():
-            with suppress(LibraryError):
-                found[encoder_id] = self.encoder(encoder_id)
-        return found
+        needed = [*(model.encoder for model in models), *self._encoders.kept_for_training()]
+        return {encoder.id: encoder for encoder in needed}
 
     def save(self, model: Model, *, origin: Origin, procedure: str | None = None) -> Model:
         """Keep a model and its encoder, not yet active. A phase model knows its own `procedure`."""
         if model.task == PROCEDURE_TASK and procedure is None:
             procedure = self._name_for(model)
-        self._save_encoder(model.encoder)
+        self._encoders.save(model.encoder)
         self._models_folder.mkdir(exist_ok=True)
         folder = self._models_folder / model.id
         if not self.sound(model.id):
@@ -231,98 +216,12 @@ class Models:
         with self._catalogue.writing() as db:
             db.execute("DELETE FROM models WHERE id = ?", [entry.id])
 
-    def encoder(self, encoder_id: str) -> Encoder:
-        if encoder_id not in self._encoders:
-            folder = self._encoders_folder / encoder_id
-            try:
-                self._encoders[encoder_id] = Encoder(folder)
-            except (OSError, ValueError, KeyError, TypeError) as error:
-                raise LibraryError(
-                    f"the encoder in {folder} is damaged", code="encoder_lost"
-                ) from error
-        return self._encoders[encoder_id]
-
-    def _save_encoder(self, encoder: Encoder) -> None:
-        """Copy an encoder in, so that the library needs nothing outside its folder."""
-        folder = self._encoders_folder / encoder.id
-        if folder.is_dir() and folder != encoder.folder and not self._is_whole(encoder.id):
-            erase(folder)
-        if not folder.is_dir():
-            self._encoders_folder.mkdir(exist_ok=True)
-            with atomically(folder) as draft:
-                shutil.copytree(encoder.folder, draft)
-
-    def _is_whole(self, encoder_id: str) -> bool:
-        try:
-            return not Encoder(self._encoders_folder / encoder_id).damaged_files()
-        except (OSError, ValueError, KeyError, TypeError):
-            return False
-
-    @property
-    def stock_encoder(self) -> Encoder:
-        """The library's encoder as published, which training starts from."""
-        return self.encoder(self._own_encoder_ids()[0])
-
-    @property
-    def first_encoder(self) -> Encoder:
-        """The one that the library was made with. It is the stock one, until that is changed.
-
-        Out-of-body views and procedures are judged by it for good, so that a change moves neither.
-        """
-        return self.encoder(self._own_encoder_ids()[1])
-
-    def set_encoders(self, *, stock: Encoder, first: Encoder) -> None:
-        """Also forgets the tunings, since they started from the earlier stock encoder."""
-        self._save_encoder(stock)
-        self._save_encoder(first)
-        with self._catalogue.writing():
-            self._catalogue.set_setting("stock_encoder", stock.id)
-            self._catalogue.set_setting("first_encoder", first.id)
-            self.keep_tunings(None, [])
-
-    def _own_encoder_ids(self) -> tuple[str, str]:
-        stock = self._catalogue.setting("stock_encoder")
-        return stock, self._catalogue.setting("first_encoder", stock)
-
-    @property
-    def tuned_encoders(self) -> TunedEncoders | None:
-        """The last tuning of the encoder that search reads. Quick refits reuse it."""
-        return self._tuning(self._catalogue.setting("tuned_encoders", {}))
-
-    def tunings(self) -> list[TunedEncoders]:
-        """`tuned_encoders`, then the last tuning for each other procedure."""
-        others = map(self._tuning, self._catalogue.setting("other_tunings", []))
-        return [tuning for tuning in (self.tuned_encoders, *others) if tuning]
-
-    def keep_tunings(self, shared: TunedEncoders | None, others: Iterable[TunedEncoders]) -> None:
-        first, rest = self._kept(shared or ()), list(map(self._kept, others))
-        with self._catalogue.writing():
-            self._catalogue.set_setting("tuned_encoders", first)
-            self._catalogue.set_setting("other_tunings", rest)
-
-    def _tuning(self, kept: dict[str, Any]) -> TunedEncoders | None:
-        """Without any damaged encoder."""
-        tuned = {}
-        for key, (encoder_id, seen) in kept.items():
-            with suppress(LibraryError):
-                tuned[key] = TunedEncoder(self.encoder(encoder_id), frozenset(seen))
-        final = tuned.pop("final", None)
-        return TunedEncoders(final, tuple(tuned[key] for key in sorted(tuned))) if final else None
-
-    def _kept(self, encoders: Iterable[TunedEncoder]) -> dict[str, Any]:
-        kept = {}
-        for number, tuned in enumerate(encoders):
-            self._save_encoder(tuned.encoder)
-            kept[f"held-out {number}" if number else "final"] = tuned.encoder.id, sorted(tuned.seen)
-        return kept
-
     def erase_unused(self) -> None:
         """Erase the folders of deleted models, and the encoders that nothing needs."""
         used = {self._models_folder / entry.id for entry in self.entries()}
-        used.update(encoder.folder for encoder in self.encoders().values())
-        used.update(self._encoders_folder / one for one in self._own_encoder_ids())
-        for folder in {*self._models_folder.iterdir(), *self._encoders_folder.iterdir()} - used:
+        for folder in set(self._models_folder.iterdir()) - used:
             erase(folder)
+        self._encoders.erase_all_but(self.encoders())
 
 
 def _taught(model: Model, entry: ModelEntry) -> Taught:
@@ -333,12 +232,3 @@ def _taught(model: Model, entry: ModelEntry) -> Taught:
         is_named=model.procedure.is_named if "procedure" in model.about else bool(entry.procedure),
         is_of_one_procedure="procedure" in model.about,
     )
-
-
-def _state_of(folder: Path) -> object:
-    """A value that changes whenever a file in the folder does."""
-    try:
-        with os.scandir(folder) as files:
-            return {one.name: (one.stat().st_size, one.stat().st_mtime_ns) for one in files}
-    except OSError:
-        return None

@@ -14,6 +14,7 @@ from trocar.store.audit_log import AuditLog
 from trocar.store.case_files import CaseFiles
 from trocar.store.cases import Cases, Footage
 from trocar.store.catalogue import Catalogue
+from trocar.store.encoders import Encoders
 from trocar.store.models import Models
 from trocar.training import Model
 
@@ -44,7 +45,8 @@ class Store:
         self.accounts = Accounts(folder)
         self.audit_log = AuditLog(folder / "audit.sqlite")
         self.cases = Cases(self.catalogue)
-        self.models = Models(self.catalogue, folder)
+        self.encoders = Encoders(self.catalogue, folder)
+        self.models = Models(self.catalogue, self.encoders, folder)
         self._cached: dict[object, object] = {}
 
     @property
@@ -88,7 +90,7 @@ class Store:
             with Catalogue.creating(folder / _CATALOGUE) as catalogue:
                 catalogue.set_setting("rate_hz", search_model.rate_hz)
                 catalogue.set_setting("stock_encoder", search_model.encoder.id)
-                models = Models(catalogue, folder)
+                models = Models(catalogue, Encoders(catalogue, folder), folder)
                 models.activate([models.save(search_model, origin="stock")])
                 models.erase_unused()
 

@@ -205,9 +205,9 @@ def _training_record(store: Store, transfer: Transfer) -> None:
         final, *rest = (replace(e, seen=e.seen | new) if e.seen & before else e for e in tuning)
         return TunedEncoders(final, tuple(rest))
 
-    if tunings := list(map(marked, store.models.tunings())):
-        shared = tunings.pop(0) if store.models.tuned_encoders else None
-        store.models.keep_tunings(shared, tunings)
+    if tunings := list(map(marked, store.encoders.tunings())):
+        shared = tunings.pop(0) if store.encoders.shared_tuning else None
+        store.encoders.keep_tunings(shared, tunings)
 
 
 _KINDS: Sequence[Callable[[Store, Transfer], None]] = (

@@ -73,7 +73,7 @@ def test_everything_comes_back_on_moved_recordings_with_no_download(
         assert (ran.code, ran.out) == (0, "Restored. Cases: 3 of 3, models: 0.\n")
         assert work_in(new := Library(tmp_path / "new")) == work_in(library)
     assert not new.privacy("Monday").is_endoscopic
-    assert new.store.models.stock_encoder.id == library.store.models.stock_encoder.id
+    assert new.store.encoders.stock.id == library.store.encoders.stock.id
 
 
 def test_a_backup_with_no_colours_still_opens(videos, make_library, tmp_path):

@@ -43,7 +43,7 @@ def test_a_library_changes_its_encoder_and_keeps_peoples_work(
 ):
     trained.correct_outside("patient-one", start=2, end=5, outside=True)
     trained.add_note("patient-two", time=3, text="A good view")
-    before, models, first = kept(trained), in_use(trained), trained.store.models.stock_encoder
+    before, models, first = kept(trained), in_use(trained), trained.store.encoders.stock
     with raises_advised(UsageError, match="--switch"):
         trained.init(encoder=VIT, weights=checkpoint)
 
@@ -53,7 +53,7 @@ def test_a_library_changes_its_encoder_and_keeps_peoples_work(
 
     with pytest.raises(Killed):
         trained.use_encoder(VIT, weights=checkpoint, progress=kill)
-    assert (in_use(trained), trained.store.models.stock_encoder.id) == (models, first.id)
+    assert (in_use(trained), trained.store.encoders.stock.id) == (models, first.id)
 
     ran = trocar("init", "--encoder", VIT, "--weights", checkpoint, "--switch")
     assert "for phases, serves on" in ran.err
@@ -70,15 +70,13 @@ def test_a_library_changes_its_encoder_and_keeps_peoples_work(
     assert trained.phases("new").labels == PHASES
     trained.train("phases", settings={"tuning_steps": "2", "context_steps": "0"})
     assert {encoder for _, encoder in in_use(trained).values()} == {VIT}
-    assert (
-        trained.store.models.active()["phases"].encoder.id != trained.store.models.stock_encoder.id
-    )
+    assert trained.store.models.active()["phases"].encoder.id != trained.store.encoders.stock.id
     assert trained.phases("new").labels == PHASES
     assert trained.check() == []
 
     trained.backup(tmp_path / "backup.zip")
     restored = Library(tmp_path / "restored")
     restored.restore(tmp_path / "backup.zip")
-    assert restored.store.models.first_encoder.id == first.id
-    assert restored.store.models.stock_encoder.architecture == VIT
+    assert restored.store.encoders.first.id == first.id
+    assert restored.store.encoders.stock.architecture == VIT
     assert restored.phases("new") == trained.phases("new")

@@ -39,7 +39,7 @@ def test_every_case_gets_a_timeline_and_so_does_each_later_one(trained, tmp_path
 def test_both_models_share_one_tuned_encoder(trained):
     encoders = {model.encoder.id for model in trained.store.models.active().values()}
     assert len(encoders) == 1
-    assert trained.store.models.stock_encoder.id not in encoders
+    assert trained.store.encoders.stock.id not in encoders
 
 
 def test_a_person_outranks_the_model_which_fills_only_long_gaps(trained):
@@ -75,7 +75,7 @@ def test_the_other_model_follows_an_encoder_tuned_to_order_and_keeps_its_setting
     trained.train("search", quick=True, settings={"members": "1", "updates": "5"})
     trained.train("phases", settings={"tuning_steps": "2", "context_steps": "0"})
     models = trained.store.models.active()
-    final = trained.store.models.tuned_encoders.final.encoder
+    final = trained.store.encoders.shared_tuning.final.encoder
     assert {model.encoder.id for model in models.values()} == {final.id}
     assert models["search"].about["settings"]["members"] == 1
 
@@ -162,7 +162,7 @@ def test_resampling_keeps_labels_and_models(trained):
 def test_resampling_does_not_make_tuned_on_operations_look_unseen(trained):
     trained.resample(2)
     labelled = [each for each in operations(trained.store, trained.cases()) if each.phases]
-    assert {each.key for each in labelled} == trained.store.models.tuned_encoders.final.seen
+    assert {each.key for each in labelled} == trained.store.encoders.shared_tuning.final.seen
 
 
 def test_drawn_cases_are_never_learnt_from_beside_real_ones(trained):

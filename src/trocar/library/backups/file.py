@@ -65,7 +65,7 @@ def _with_models(
         return True
 
     try:
-        stock = stock_model(store.models.stock_encoder, contents.rate_hz)
+        stock = stock_model(store.encoders.stock, contents.rate_hz)
     except LibraryError:
         stock = None
     if stock and write(stock):
@@ -73,7 +73,7 @@ def _with_models(
     else:
         left_out.append("the library's encoder, which is damaged; restoring will need another")
     with suppress(LibraryError):  # without it, the stock encoder takes its place
-        first = stock_model(store.models.first_encoder, contents.rate_hz)
+        first = stock_model(store.encoders.first, contents.rate_hz)
         if first.id != contents.stock_model and write(first):
             contents = replace(contents, first_model=first.id)
     models = []

@@ -144,7 +144,7 @@ def _create_from(store: Store, file: Path, contents: "Contents") -> None:
         ):
             Store.create(store.folder, search_model=stock)
             if first is not stock:
-                store.models.set_encoders(stock=stock.encoder, first=first.encoder)
+                store.encoders.set_own(stock=stock.encoder, first=first.encoder)
     except InputError as error:
         raise InputError(f"{error}", code="encoder_unusable") from error
 
@@ -205,7 +205,7 @@ def _use_models(
     serving = [e for e in models.entries() if e.active and models.sound(e.id)]
     wanted = [models.load(e.id) for e in contents.models if e.active and models.sound(e.id)]
     if "search" not in {one.task for one in serving} | {one.task for one in wanted}:
-        untrained = stock_model(models.stock_encoder, store.rate_hz)
+        untrained = stock_model(store.encoders.stock, store.rate_hz)
         wanted.append(models.save(untrained, origin="stock"))
         yield "the model for search was damaged, so the untrained one is in use"
     own = {entry.id for entry in serving if entry.origin != "stock"}

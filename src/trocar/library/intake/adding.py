@@ -37,7 +37,7 @@ def init(
     """
     wanted_hz = checked_rate(1.0 if rate_hz is None else rate_hz)
     if store.exists and encoder is None and weights is None:
-        chosen = store.models.stock_encoder
+        chosen = store.encoders.stock
     else:
         with explaining_full_disk("the encoder cache"):
             file = None if weights is None else Path(weights)
@@ -51,7 +51,7 @@ def init(
             code="rate_differs",
             rate_hz=f"{wanted_hz:g}",
         )
-    if (encoder or weights) and (stock := store.models.stock_encoder).id != chosen.id:
+    if (encoder or weights) and (stock := store.encoders.stock).id != chosen.id:
         raise UsageError(
             f"{store.folder} has another encoder, or other weights ({stock.architecture})",
             code="encoder_differs",

@@ -36,7 +36,7 @@ def use_encoder(
         file = None if weights is None else Path(weights)
         chosen = stock_encoder(encoder or DEFAULT_ENCODER, weights=file)
     with store.models_lock(), explaining_full_disk(store.folder):
-        if chosen.id == store.models.stock_encoder.id:
+        if chosen.id == store.encoders.stock.id:
             return []
         trained = [one for one in store.models.entries() if one.active and one.origin != "stock"]
         search = store.models.save(stock_model(chosen, store.rate_hz), origin="stock")

@@ -138,7 +138,7 @@ def evaluate_search(
             else split_by_group(labelled, by=_field(by), repeats=splits, seed=seed)
         )
         # Stock comes first: a split with nothing to score is then refused before any training.
-        untrained = stock_model(store.models.stock_encoder, store.rate_hz)
+        untrained = stock_model(store.encoders.stock, store.rate_hz)
         scoring = partial(progress, "Scoring stock features")
         stock = [score("stock", untrained, fold, scoring) for fold in folds]
         by_seed: dict[int, list[Scores]] = {seed: [] for seed in seeds}
@@ -177,7 +177,7 @@ def _trained(
     store: Store, trainer: Trainer, fold: Fold, *, seed: int, progress: Progress
 ) -> Iterator[Model]:
     """A fold's model. Its tuned encoders' features are erased afterwards, to spare the disk."""
-    stock = store.models.stock_encoder
+    stock = store.encoders.stock
     store.training_folder.mkdir(exist_ok=True)
     with scratch_folder(store.training_folder) as folder:
         run = Run(folder, stock, store.rate_hz, seed=seed, progress=progress)

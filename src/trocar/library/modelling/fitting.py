@@ -29,8 +29,8 @@ class Fitting:
         self._store, self._run, self._quick = store, run, quick
         self._examples, self._courses = examples, courses
         self._stock = TunedEncoders(TunedEncoder(run.stock))
-        self._earlier = {tuning.final.encoder.id: tuning for tuning in store.models.tunings()}
-        self._shared = store.models.tuned_encoders
+        self._earlier = {tuning.final.encoder.id: tuning for tuning in store.encoders.tunings()}
+        self._shared = store.encoders.shared_tuning
         self._others: list[TunedEncoders] = []
         self._new: list[Model] = []
         self.replaced: dict[str, str] = {}  # by a new model's id, that of the one before it
@@ -85,7 +85,8 @@ class Fitting:
         if self._shared is self._stock:
             self._shared = None
         tunings.pop(self._shared.final.encoder.id if self._shared else "", None)
-        models.keep_tunings(self._shared, [tunings[key] for key in tunings if key in in_use])
+        others = [tunings[key] for key in tunings if key in in_use]
+        self._store.encoders.keep_tunings(self._shared, others)
         return saved
 
     def _is_tuned(self, model: Model | None) -> bool:

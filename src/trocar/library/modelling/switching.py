@@ -41,7 +41,7 @@ def switch(
             if not cases:
                 store.models.activate(new)
                 if stock:
-                    store.models.set_encoders(stock=stock, first=store.models.first_encoder)
+                    store.encoders.set_own(stock=stock, first=store.encoders.first)
                 if rate_hz != store.rate_hz:
                     outside.forget_surveys(store)
                 store.catalogue.set_setting("rate_hz", rate_hz)
@@ -65,7 +65,7 @@ def tidy(
     """Erase the derived files that nothing reads any more. Needs the models' lock."""
     active = store.models.active().every
     encoders = [*also_encoders, *(model.encoder for model in active)]
-    encoders += [tuned.encoder for tuning in store.models.tunings() for tuned in tuning]
+    encoders += [tuned.encoder for tuning in store.encoders.tunings() for tuned in tuning]
     for case in store.cases:
         with store.case_lock(case.fingerprint):
             store.files(case).keep_only(encoders=encoders, models=[*active, *also_models])

@@ -42,7 +42,7 @@ def usual_times_s(
 
 def slowness(store: Store) -> float:
     """How many times as long as usual this computer takes just now, going by its encoder."""
-    encoder, frame = store.models.stock_encoder, store.files(next(iter(store.cases))).frames[:1]
+    encoder, frame = store.encoders.stock, store.files(next(iter(store.cases))).frames[:1]
     encoder.encode(frame)  # loads it
     began = time.perf_counter()
     encoder.encode(frame * _FRAMES_TIMED)

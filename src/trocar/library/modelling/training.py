@@ -93,7 +93,7 @@ def train(
             quick=quick,
         )
         progress = whole = WholeProgress(store, usual_s, progress, kind=f"{recipe} {names} {quick}")
-        run = Run(store.training_folder, store.models.stock_encoder, store.rate_hz, seed, progress)
+        run = Run(store.training_folder, store.encoders.stock, store.rate_hz, seed, progress)
         fitting = Fitting(store, run, examples, courses, quick=quick)
         for name, trainer in trainers.items():
             whole.begin(name)
@@ -113,7 +113,7 @@ def train(
         switch_to(store, saved, cluster=cluster, progress=progress)
         for model in saved:
             store.models.set_replaced(model.id, fitting.replaced[model.id])
-        run.clear(keep=[tuned.encoder for tuning in store.models.tunings() for tuned in tuning])
+        run.clear(keep=[tuned.encoder for tuning in store.encoders.tunings() for tuned in tuning])
         if task is None or any(model.task == "search" for model in saved):
             detectors.learn_all(store, exclude={case.id for case in excluded}, progress=progress)
         whole.finish()
@@ -122,7 +122,7 @@ def train(
 
 
 def _require_refittable(store: Store, excluded: list[Case]) -> None:
-    tuned = [each for tuning in store.models.tunings() for each in tuning]
+    tuned = [each for tuning in store.encoders.tunings() for each in tuning]
     for case in excluded:
         if any(case.fingerprint in each.seen for each in tuned):
             raise UsageError(
@@ -132,7 +132,7 @@ def _require_refittable(store: Store, excluded: list[Case]) -> None:
     for entry in () if tuned else store.models.entries():
         if entry.active and entry.origin == "trained":
             model = store.models.load(entry.id)
-            if model.recipe == "default" and model.encoder.id != store.models.stock_encoder.id:
+            if model.recipe == "default" and model.encoder.id != store.encoders.stock.id:
                 raise UsageError(
                     "after a restore or a change of encoder, these models lack what a quick refit "
                     "needs",
@@ -193,7 +193,7 @@ def _encoding_warning(store: Store) -> str | None:
     frames = sum(map(_frame_count, cases))
     if frames < 10_000:
         return None
-    encoder = store.models.stock_encoder
+    encoder = store.encoders.stock
     sample = store.files(cases[0]).frames[:1] * (1024 if has_gpu() else 64)
     list(encoder.stream(sample, expected=round(frames)))  # loads it where it will run
     began = time.perf_counter()

@@ -88,7 +88,7 @@ def voter_of(store: Store, case: Case) -> second_vote.Voter | None:
 
 def _voting_encoder(store: Store) -> Encoder | None:
     """Always the first one, so that neither training nor another encoder changes what is hidden."""
-    encoder = store.models.first_encoder
+    encoder = store.encoders.first
     return encoder if _can_vote(encoder.folder / WEIGHTS_FILE) else None
 
 
