@@ -34,6 +34,7 @@ DOCUMENTS = {
         "project": {"label_config": CONFIG},
     },
     "op.mp4.json": {"phases": [STEP], "steps": [STEP], "out_of_body": [STEP]},
+    "records.json": [{"video": "op", "segment": [0, 1.5], "labels": ["a"]}],
     "op.json": {"case": "op", "track": "phase", "annotator": "AB", "spans": [SPAN]},
 }
 SAMPLES = {
@@ -51,13 +52,17 @@ SAMPLES = {
     "ogm.txt": "CHAPTER01=00:00:00.000\nCHAPTER01NAME=a\n",
     "op.csv": "case,label,start,end,source,confidence\nx,a,0,1:30,model,0.5\n,b,1m30s,95.5,,\n",
     "marks.tsv": "Phase\tStart (min)\tDuration\tRater\na\t0\t0,5\tAB\nb\t1\t\tAB\n",
+    "wide.csv": "case,a,b\nx,0:00-0:10,0:10-0:30\n",
+    "parts.csv": "label,start_min,start_sec\na,0,5\n",
+    "stills.csv": "image,label\n" + "".join(f"x/{n}.jpg,{'ab'[n // 6]}\n" for n in range(12)),
+    "lone.txt": "a\n" * 8 + "b\n" * 4,
     "frames.csv": "label;start_frame\n" + "".join(f"{'ab'[n // 6]};{n}\n" for n in range(12)),
     "annotations.csv": "VideoID;FrameNo;Phase\n269;68;1\n269;1043;2\n",
     "phases.csv": "Phase;Meaning\n1;Incision\n2;Rhexis\n",
     "videos.csv": "VideoID;Frames;FPS;Surgeon;Experience\n269;2000;25;1;2\n",
     **{name: json.dumps(document) for name, document in DOCUMENTS.items()},
 }
-IN_SECONDS = ("op.csv", "marks.tsv")  # such tables refuse a frame rate
+IN_SECONDS = ("op.csv", "marks.tsv", "wide.csv")  # such tables refuse a frame rate
 ROWS = [
     ["case", "label", "start", "end", "date"],
     ["x", "a", 0, time(0, 1, 30), datetime(2024, 5, 1)],

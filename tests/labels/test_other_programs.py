@@ -224,7 +224,7 @@ def test_a_1904_workbook_past_24_hours(tmp_path):
         "Media file\tBehavior\tStart\tStop\n01.mp4\ta\t1.800\t8.125\n02.mp4\ta\t227.765\t253.490\n",
         "1,10,a\n2,30,b\n3,80,c\n",
         "0 a\n30 b\n80 c\n",
-        "time,label,Art\n10,a,Anfang\n20,a,Ende\n",
+        "time,label,Art\n10,a,auf\n20,a,zu\n",
         "Time,Behavior\n10,a\n20,a\n",
         "Time offset (s),4\nTime,Behavior,Status\n10,a,START\n20,a,STOP\n",
         "Media file,Behavior,Start,Stop\n01.mp4,a,1,5\n02.mp4,a,130,140\n",

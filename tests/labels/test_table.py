@@ -152,7 +152,7 @@ def test_true_times_shown_without_their_seconds_stay_true(tmp_path):
         ("label,start\na,0\nb,4.30\nc,21.15", "would fill as minutes"),
         ("label,start,end\na,0,0.00104\nb,0.00104,0.0173", "fractions of a day"),
         ("label,start,Ende\na,0,50\nb,90,1500", "'Ende' looks like the labels' ends"),
-        ("label,minutes,seconds\na,0,0\nb,1,30", "both give the start"),
+        ("label,minutes,seconds\na,0,0\nb,1,90", "both give the start"),
     ],
 )
 def test_tables_that_would_be_misread_are_refused(read, text, message):

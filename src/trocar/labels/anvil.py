@@ -4,14 +4,16 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from trocar.clock import parse_time
-from trocar.labels.annotation import Annotation, Entry, NotLabelsError, at
+from trocar.labels.annotation import Annotation, Entry, at
 from trocar.timeline import PHASE_TRACK
+
+
+def recognises(root: ElementTree.Element) -> bool:
+    return root.tag == "annotation" and root.find("body") is not None
 
 
 def read(path: Path, root: ElementTree.Element) -> list[Annotation]:
     """The first track that has spans gives the phases; the others keep their names."""
-    if root.tag != "annotation" or root.find("body") is None:
-        raise NotLabelsError(f"{path}: this XML is not an annotation of ANVIL or ELAN")
     videos = [*root.findall("head/video[@master='true']"), *root.findall("head/video")]
     annotations: list[Annotation] = []
     left_out = []

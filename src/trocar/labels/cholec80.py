@@ -32,8 +32,12 @@ TOOLS_TRACK = "tools"
 _OPENING = re.compile(
     r"\s*(frame[ \t]+\S|\d[\d.e+]*[ \t]+-?\d[\d.e+]*[ \t]*$|\d+[ \t]+[^\W\d])", re.I | re.M
 )
-# A start, an end and a name: the first row may look like a frame's, if its name is empty.
-_SPAN = re.compile(r"^\d[\d.]*[ \t]+\d[\d.]*[ \t]+[^\W\d]", re.M)
+# A row with more than a frame and a label: an end before it, or a cell or two times after it.
+_WIDER = re.compile(
+    r"^\d[\d.]*+[ \t]++(?:\d[\d.]*+[ \t]++[^\W\d]|[^\t\n]++\t++ *+\S"
+    r"|[^\W\d].*(?: \d[\d.:]*+ ++\d[\d.:]*+|\d:\d\d) *$)",
+    re.M,
+)
 _LETTERS_LOOKED_AT = 2000
 _HEADER = re.compile(r"\s*frame\b.*", re.I)
 _FLAGS = re.compile(r"\s*\S+(?:[ \t]+[01](?:\.0+)?)+[ \t]*$", re.M)
@@ -55,7 +59,7 @@ def recognises(text: str) -> bool:
     """With more columns than a frame and its label, only zeros and ones make it such a file."""
     if (heading := _HEADER.match(text)) and len(_headings(heading[0])) > 2:
         return bool(_OPENING.match(text) and _FLAGS.match(text, heading.end()))
-    return bool(_OPENING.match(text)) and not _SPAN.search(text, 0, _LETTERS_LOOKED_AT)
+    return bool(_OPENING.match(text)) and not _WIDER.search(text, 0, _LETTERS_LOOKED_AT)
 
 
 def read(path: Path, text: str, *, fps: float | None, recording: Extent | None) -> list[Annotation]:

@@ -52,8 +52,11 @@ _FILLERS = (
     *("phase", "step", "segment", "label"),
 )
 _AFFIXES = re.compile(r"^(?:int|str) |(?: ?\d++| (?:id|idx|name|code|label|type|path|gt))+$")
-_EDGES = {"start": ("start", "begin", "onset"), "end": ("end", "stop", "offset", "finish")}
-_NO_TIMES = {"date", "comment", "x", "y"}
+_EDGES = {
+    "start": ("start", "begin", "onset", "first", "initial"),
+    "end": ("end", "stop", "offset", "finish", "last", "final"),
+}
+_NO_TIMES = {"date", "comment", "x", "y", "name", "diagnosis", "score"}
 TIME_ROLES = ("start", "end", "duration")
 _MOST_LETTERS = 80  # of a heading
 _COMPOUND = 50  # added to the rank of a heading that is known only in part
@@ -73,7 +76,9 @@ def column_at(index: int, heading: str) -> Column:
 def find_columns(header: list[str]) -> dict[str, list[Column]]:
     """By role, the column that fits it best; several where they fit it equally."""
     ranked: dict[str, dict[float, list[Column]]] = {}
-    edges = _paired_edges(header)
+    edges = {
+        at: role for pair in paired_edges(header) for at, role in zip(pair, _EDGES, strict=True)
+    }
     for index, heading in enumerate(header):
         column, ranks = column_at(index, heading), dict(_ranks(heading))
         if index in edges:
@@ -124,7 +129,7 @@ def _ranks(heading: str) -> Iterator[tuple[str, float]]:
             yield role, 2 * _COMPOUND + headings.index(noun)
 
 
-def _paired_edges(header: list[str]) -> dict[int, str]:
+def paired_edges(header: list[str]) -> list[tuple[int, int]]:
     """Columns such as `clip_start` and `clip_end`, whose headings differ in that word alone."""
     by_rest: dict[str, dict[str, int]] = {}
     for index, heading in enumerate(header):
@@ -133,7 +138,14 @@ def _paired_edges(header: list[str]) -> dict[int, str]:
             rest = [word for word in words if word not in edges]
             if len(rest) == len(words) - 1 and not _NO_TIMES & set(rest):
                 by_rest.setdefault(" ".join(rest), {})[role] = index
-    return {at: role for pair in by_rest.values() if len(pair) == 2 for role, at in pair.items()}
+    return [(pair["start"], pair["end"]) for pair in by_rest.values() if len(pair) == 2]
+
+
+def subject_of(heading: str) -> str:
+    """What starts in a column: `Clipping` for "Clipping start time (s)"."""
+    words = re.findall(r"[^\s_]+", re.sub(r"[(\[].*|(?<=[a-z])(?=[A-Z][a-z])", " ", heading))
+    others = (*_EDGES["start"], "time", "timestamp", "of")
+    return " ".join(w for w in words if w.lower() not in others and not _without_unit(w)[1])
 
 
 def _spaced(heading: str) -> str:

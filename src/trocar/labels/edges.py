@@ -8,18 +8,28 @@ from trocar.labels.annotation import Entry, mistake
 from trocar.labels.names import name_key
 
 START, STOP, POINT = "start", "stop", "point"
-_OPENING = ("start", "starts", "started", "begin", "begins", "onset", "on", "in")
-_CLOSING = ("stop", "stops", "stopped", "end", "ends", "ended", "finish", "offset", "off", "out")
-STATUSES = {
+_OPENING = (
+    *("start", "starts", "started", "begin", "begins", "onset", "on", "in"),
+    *("beginn", "anfang", "début", "debut", "inicio", "inizio", "początek"),
+)
+_CLOSING = (
+    *("stop", "stops", "stopped", "end", "ends", "ended", "finish", "offset", "off", "out"),
+    *("ende", "stopp", "fin", "fine", "koniec"),
+)
+_STATUSES = {
     **dict.fromkeys(_OPENING, START),
     **dict.fromkeys(_CLOSING, STOP),
     "point": POINT,
-    "state": "",
     "": "",
 }
 _WORD = "|".join(_OPENING + _CLOSING)
 _LEADING = re.compile(rf"({_WORD})[\W_]+(?:of )?(.+)", re.I)
-_TRAILING = re.compile(rf"(.*[^\W_])[\W_]+({_WORD})\W?", re.I)
+_TRAILING = re.compile(rf"(.*[^\W_])(?:[\W_]+|(?-i:(?<=[a-z])(?=[A-Z])))({_WORD})\W?", re.I)
+
+
+def status_of(word: str) -> str | None:
+    """Empty for a row that is a whole span, and None for a word that is no status."""
+    return _STATUSES.get(name_key(word).removeprefix("state"))
 
 
 def edges_in_labels(labels: Iterable[str]) -> dict[str, tuple[str, str]]:
@@ -27,9 +37,9 @@ def edges_in_labels(labels: Iterable[str]) -> dict[str, tuple[str, str]]:
     found = {}
     for label in labels:
         if words := _TRAILING.fullmatch(label):
-            found[label] = (words[1], STATUSES.get(words[2].lower(), ""))
+            found[label] = (words[1], status_of(words[2]) or "")
         elif words := _LEADING.fullmatch(label):
-            found[label] = (words[2], STATUSES.get(words[1].lower(), ""))
+            found[label] = (words[2], status_of(words[1]) or "")
     seen = {(name_key(name), status) for name, status in found.values()}
     return {
         label: (name, status)

@@ -1,13 +1,11 @@
 """Which column of a table is which. Where headings and cells leave a doubt, it is asked."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import combinations, pairwise
 from pathlib import Path
 
-from trocar.clock import parse_time
-from trocar.errors import InputError, UsageError
+from trocar.errors import InputError
 from trocar.labels.annotation import CaseListError
 from trocar.labels.columns import (
     NEVER_PHASES,
@@ -18,15 +16,18 @@ from trocar.labels.columns import (
     plain_words,
     track_of,
 )
-from trocar.labels.edges import POINT, START, STATUSES, STOP
+from trocar.labels.edges import POINT, START, STOP, status_of
 from trocar.labels.lines import TRUTH_VALUE
-from trocar.labels.names import name_key, says_none
+from trocar.labels.names import VIDEO_ENDING, name_key, says_none
 from trocar.labels.options import ROLES, Choice
 from trocar.labels.sheets import Sheet, as_text, is_like_a_time
-from trocar.labels.table_times import TimeReader
+from trocar.labels.table_times import rough_seconds
 from trocar.timeline import PHASE_TRACK
 
-_FLAG = re.compile(r"[01](?:\.0+)?")
+TICKED = re.compile(r"1(?:\.0+)?|true|yes|x", re.I)
+_FLAG = re.compile(rf"{TICKED.pattern}|0(?:\.0+)?|false|no", re.I)
+_MOST_COMPARED = 12  # columns
+_CLOCK = re.compile(r"\d:\d\d")
 
 
 @dataclass(slots=True)
@@ -78,7 +79,7 @@ class Survey:
             [as_text(row[index]) for _, row in sheet.rows] for index in range(len(sheet.header))
         ]
         self._values = [{cell for cell in set(cells) if cell} for cells in self._cells]
-        self._doubts: list[str] = []
+        self._doubts = [sheet.doubt] if sheet.doubt else []
         self.layout = Layout({})
         self._columns = self.layout.columns
         if any(sheet.header):
@@ -120,11 +121,20 @@ class Survey:
             self._doubts.append("no row of headings names a label and its start")
         elif not {"end", "duration", "status"} & columns.keys():
             self._check_for_unknown_ends()
+        if {"label", "start"} <= columns.keys():
+            self._check_for_merged_cells()
+            self._check_for_more_sets()
         self._check_the_clock()
 
     def _by_cells(self) -> None:
         """With no headings, only a start, perhaps an end, and a label are plain."""
+        for index in self._other_texts()[:1]:
+            if all(map(VIDEO_ENDING.search, self._values[index])):
+                self._columns["case"] = column_at(index, "")
         others, worded = self._others(), self._other_texts()
+        if not others:
+            self._doubts.append("no column holds times")
+            return
         times = [index for index in others if index not in (worded or others[-1:])]
         worded = [
             at for at in worded if not all(map(TRUTH_VALUE.fullmatch, self._values[at]))
@@ -133,6 +143,8 @@ class Survey:
         # Among many columns, those that say the same on every row are about the whole recording.
         changing = {at for at in others if len(self._values[at]) > 1}
         edges = times if len(times) <= 2 else [at for at in times if at in changing] or times
+        pairs = combinations(edges[:_MOST_COMPARED], 2)
+        edges = next((list(pair) for pair in pairs if self._are_edges(*pair)), edges)
         label = max(reversed(texts), key=changing.__contains__)
         self._columns |= {
             role: column_at(index, "")
@@ -144,31 +156,29 @@ class Survey:
             is_timed = bool(worded) and not all(map(str.isdecimal, starts))
             is_plain = is_timed or mostly_repeats(labels)
         elif len(times) == 2 and len(worded) == 1:
-            spans = sorted(zip(*(self._seconds(at) or [0.0] for at in times), strict=False))
+            spans = sorted(zip(*map(self._seconds, times), strict=True))
             lasting = [(start, end) for start, end in spans if start != end]
             is_plain = len(lasting) > len(spans) / 2 and all(start < end for start, end in lasting)
             is_plain &= all(
                 earlier[1] <= later[0] + 1 and earlier[1] < later[1]
                 for earlier, later in pairwise(lasting)
             )
-        if not is_plain:
+        if not is_plain or any(map(_CLOCK.search, self._values[label])):
             self._doubts.append("no row of headings says which column is which")
 
     def _find_status(self) -> None:
-        for index in self._others():
-            words = set(map(name_key, self._values[index]))
-            statuses = {STATUSES.get(word) for word in words}
-            has_ends = bool({"end", "duration"} & self._columns.keys())
-            pairs = {START, STOP} <= statuses and not has_ends
-            if None not in statuses and (pairs or POINT in statuses):
-                self._columns["status"] = column_at(index, self._sheet.header[index])
+        columns = self._columns
+        for index in [*self._others(), *(one.index for one in columns.values())]:
+            statuses, heading = set(map(status_of, self._values[index])), self._sheet.header[index]
+            is_free = index in self._others() and None not in statuses
+            pairs = {START, STOP} <= statuses
+            if is_free and ((pairs and "end" not in columns) or POINT in statuses):
+                columns["status"] = column_at(index, heading)
+                if pairs and "end" not in columns:
+                    columns.pop("duration", None)  # which only the START rows have
                 return
-        label = self._columns.get("label")
-        if label and {STATUSES.get(name_key(v)) for v in self._values[label.index]} >= {
-            START,
-            STOP,
-        }:
-            self._doubts.append(f"the column {label.heading!r} holds starts and stops, not labels")
+            if pairs and ("end" not in columns or index not in self._others()):
+                self._doubts.append(f"the column {heading!r} holds starts and stops")
 
     def _find_extras(self, main: Column) -> None:
         its_track = track_of(main.heading)
@@ -201,23 +211,58 @@ class Survey:
         label = self._columns.get("label")
         if label is None:
             return
-        labels, starts = self._cells[label.index], self._seconds(self._columns["start"].index)
+        start = self._columns["start"]
+        labels, starts = self._cells[label.index], self._seconds(start.index)
         is_sampled = mostly_repeats(labels)
         for index in self._others():
             heading, cells = self._sheet.header[index], self._cells[index]
             if len(self._values[index]) == 2 and _alternates(labels, cells):
                 self._doubts.append(f"the column {heading!r} may say START and STOP")
-            times = self._seconds(index) if len(self._values[index]) > 1 else []
-            if len(times) != len(starts) or len(times) < 2 or self._numbers_the_rows(cells):
+            is_constant = len(self._values[index]) == 1 < sum(map(bool, cells))
+            if is_constant or self._numbers_the_rows(cells) or index in self._other_texts():
                 continue
-            rows = list(zip(starts, times, strict=True))
-            if len(set(times)) == len(times) and all(start < end for start, end in rows):
+            rows = [row for row in zip(starts, self._seconds(index), strict=True) if sum(row) >= 0]
+            if len({end for _, end in rows}) == len(rows) and self._are_edges(start.index, index):
                 self._doubts.append(f"the column {heading!r} looks like the labels' ends")
-            gaps = [later[0] - sum(earlier) for earlier, later in pairwise(rows)]
-            if not is_sampled and sum(abs(gap) < 1 for gap in gaps) >= len(gaps) / 2:
+            gaps = [(later - first, length) for (first, length), (later, _) in pairwise(rows)]
+            filled = [gap / 2 <= length < gap + 1 for gap, length in gaps]
+            if not is_sampled and any(filled) and sum(filled) >= len(filled) / 2:
                 self._doubts.append(f"the column {heading!r} looks like the labels' lengths")
-        if plain_words(label.heading).startswith("behavio") and not is_sampled:
-            self._doubts.append("no column says whether a row starts or stops its behaviour")
+        in_pairs = len(labels) > 2 and labels[::2] == labels[1::2]
+        if not is_sampled and (in_pairs or plain_words(label.heading).startswith("behavio")):
+            self._doubts.append("no column says whether a row starts or stops its label")
+
+    def _check_for_merged_cells(self) -> None:
+        """A label may be named once above finer ones, whose heading says nothing."""
+        label = self._columns["label"]
+        if self.layout.extras or "" not in self._cells[label.index][1:-1]:
+            return
+        for index in [at for at in self._other_texts() if all(self._cells[at])][:1]:
+            self.layout.extras.append((column_at(index, self._sheet.header[index]), ""))
+            self._doubts.append(f"an empty {label.heading!r} may be none, or the one above")
+
+    def _check_for_more_sets(self) -> None:
+        """A column of cases or of annotators shows itself where the times go back."""
+        known = [
+            self._columns[r].index for r in ("case", "track", "annotator") if r in self._columns
+        ]
+        starts = self._seconds(self._columns["start"].index)
+
+        def changes(index: int) -> set[int]:
+            cells = enumerate(pairwise(self._cells[index][: len(starts)]))
+            return {row for row, (one, following) in cells if following and one != following}
+
+        explained = set().union(*map(changes, known))
+        back = {row for row, (a, b) in enumerate(pairwise(starts)) if b < a} - explained
+        if not back or changes(self._columns["label"].index) - explained <= back:
+            return  # in order, or sorted by label
+        for index in self._others():
+            heading = self._sheet.header[index]
+            if changes(index) - explained == back and "part" not in plain_words(heading).split():
+                self._doubts.append(
+                    f"its times start again with each {heading!r}, which may name cases, "
+                    "annotators or tracks"
+                )
 
     def _check_the_clock(self) -> None:
         """An observation's clock may start early, or run on from one of its files to the next."""
@@ -246,14 +291,11 @@ class Survey:
         ]
 
     def _seconds(self, index: int) -> list[float]:
-        """A column as times in any unit, in the rows that have a start; none if it holds others."""
-        start = self._columns["start"].index
-        cells = [row[index] for _, row in self._sheet.rows if is_like_a_time(row[start])]
-        with suppress(UsageError):
-            reader = TimeReader(cells[:1000], self._sheet.delimiter, fps=120)
-            reader.decimal_mark = reader.decimal_mark or "."  # only their order matters here
-            return [parse_time(reader.seconds(cell, None)) for cell in cells[:1000]]
-        return []
+        return rough_seconds([row for _, row in self._sheet.rows], index)
+
+    def _are_edges(self, start: int, end: int) -> bool:
+        rows = list(zip(self._seconds(start), self._seconds(end), strict=True))
+        return any(a < b for a, b in rows) and not any(a >= b for a, b in rows)
 
     @staticmethod
     def _numbers_the_rows(cells: list[str]) -> bool:

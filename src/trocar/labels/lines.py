@@ -5,14 +5,23 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from trocar.labels.names import tidy
+from trocar.labels.names import VIDEO_ENDING, says_none, tidy
 
 LIKE_A_TIME = re.compile(r"\d+(?:[.,:;]\d+)*|(?:\d+(?:[.,]\d+)? ?(?:h|m|min|s|sec) ?){1,3}")
 TRUTH_VALUE = re.compile(r"true|false", re.I)
 # A verdict or a confidence after a label. A whole number may be part of its name: "Step 2".
 MARK = re.compile(rf"{TRUTH_VALUE.pattern}|0\.\d+|1\.0+", re.I)
 _MARK_OR_CLOCK = re.compile(rf"{MARK.pattern}|\d+(?::\d\d)+(?:[.,]\d+)?", re.I)
-_DASH_BETWEEN_CLOCKS = re.compile(r"(:\d\d(?:[.,]\d+)?) ?[-\u2013\u2014] ?(?=\d+:\d\d)")
+_TIME, _CLOCK = r"\d++(?:[.,:;]\d++)*+", r"\d++(?::\d\d)++(?:[.,]\d++)?+"
+_UNTIL = r"(?:[-\u2013\u2014~\u2192]|--?>|to|bis|à|a|do|hasta|until)"
+RANGE = re.compile(rf"[(\[]?({_TIME})(?: ?{_UNTIL} ?|, (?=.*[)\]]))({_TIME})[)\]]?", re.I)
+# In a line, bare numbers are a range only at its start or in brackets, unlike in `ports 2-3`.
+_RANGE_IN_LINE = re.compile(
+    rf"(?:^|(?<=[(\[])|(?<![\d:])(?={_CLOCK}))({_TIME}) ?{_UNTIL} ?({_TIME})(?![^\s:)\]])", re.I
+)
+_AROUND_TIMES = re.compile(rf"(?<!\S)(?:[(\[]({_CLOCK}|{_TIME} {_TIME})[)\]]:?|({_CLOCK}):)(?!\S)")
+STILL = re.compile(r"(.*?)(?<!\d)(\d{1,9})\.(?:jpe?g|png|bmp|tiff?)", re.I)
+_WIDE_GAP = re.compile(r" {2,}")
 _DASHES = ("-", "\u2013", "\u2014")
 _LINES_LOOKED_AT = 50
 
@@ -21,7 +30,7 @@ def cells_of_lines(text: str) -> Iterator[list[str]]:
     """Each line's times and marks as a cell apiece, and its other words as one cell."""
     first = list(filter(None, islice(_words(text), _LINES_LOOKED_AT)))
     timed = [words for words in first if LIKE_A_TIME.fullmatch(words[0])]
-    if not timed and _has_a_word_to_a_cell(first):
+    if _has_a_word_to_a_cell(first, text):
         yield from _words(text)
         return
     numbers_are_cells = not any(_has_only_clocks(_opening_times(words)[0]) for words in timed)
@@ -42,17 +51,15 @@ def cells_of_lines(text: str) -> Iterator[list[str]]:
 
 
 def _words(text: str) -> Iterator[list[str]]:
-    """Each line's words, without the dash in `0:30 - 1:10` or `0:30-1:10`."""
+    """Each line's words, without what joins or encloses times, as in `[0:30 - 1:10]`."""
     for line in io.StringIO(text):
-        yield _DASH_BETWEEN_CLOCKS.sub(r"\1 ", tidy(line)).split()
+        yield _AROUND_TIMES.sub(r"\1\2", _RANGE_IN_LINE.sub(r"\1 \2", tidy(line))).split()
 
 
 def _opening_times(words: list[str]) -> tuple[list[str], list[str]]:
     """The times with which a line starts, and its other words."""
     times = list(takewhile(LIKE_A_TIME.fullmatch, words))
     rest = words[len(times) :]
-    if len(rest) > 1 and rest[0] in _DASHES and LIKE_A_TIME.fullmatch(rest[1]):
-        times, rest = [*times, rest[1]], rest[2:]
     return times, rest[1:] if len(rest) > 1 and rest[0] in _DASHES else rest
 
 
@@ -60,12 +67,18 @@ def _has_only_clocks(times: list[str]) -> bool:
     return all(":" in time for time in times)
 
 
-def _has_a_word_to_a_cell(lines: list[list[str]]) -> bool:
-    """As in `video01 10 30 Clipping`: lines of one length, with times among their words."""
-    if len(lines) < 2 or len(set(map(len, lines))) > 1 or any(map(_ends_in_times, lines)):
+def _has_a_word_to_a_cell(lines: list[list[str]], text: str) -> bool:
+    """As in `video01 10 30 Clipping`: lines of one length, with times after their first word."""
+    if len(lines) < 2 or len(set(map(len, lines))) > 1:
         return False
-    columns = zip(*lines[1:], strict=True)  # the first line may hold headings
-    return sum(all(map(LIKE_A_TIME.fullmatch, column)) for column in columns) > 1
+    columns = list(zip(*lines[1:], strict=True))  # the first line may hold headings
+    timed = [all(LIKE_A_TIME.fullmatch(w) or says_none(w) for w in one) for one in columns]
+    if False not in timed or sum(timed[timed.index(False) :]) < 2:
+        return False
+    # `Open up 10 30` is one label, unless its first word is set apart, or is a number or a file.
+    opening = text.lstrip().partition("\n")[0].strip()
+    is_apart = len(_WIDE_GAP.split(opening)) == len(columns) or VIDEO_ENDING.search(lines[-1][0])
+    return not timed[-1] or timed[0] or bool(is_apart)
 
 
 def _ends_in_times(words: list[str]) -> bool:

@@ -13,7 +13,12 @@ _LAID_OVER = {"out_of_body": OUTSIDE_TRACK, "severe_index": OVERLAPS_TRACK}
 
 
 def recognises(document: Any) -> bool:
-    return isinstance(document, dict) and isinstance(document.get("phases"), list)
+    """Other files have `phases` too, and count them in seconds."""
+    if not (isinstance(document, dict) and isinstance(document.get("phases"), list)):
+        return False
+    return all(
+        isinstance(phase, dict) and "label_name" in phase for phase in document["phases"][:1]
+    )
 
 
 def read(path: Path, document: Any) -> list[Annotation]:

@@ -10,6 +10,7 @@ from trocar.errors import UsageError
 
 MAX_NAME_LETTERS = 200
 OUTSIDE_TRACK = "out-of-body"
+VIDEO_ENDING = re.compile(r"\.(?:avi|dcm|m2ts|m4v|mkv|mov|mp4|mpe?g|m?ts|mxf|webm|wmv)$", re.I)
 _MOST_LISTED = 10
 _NONE = re.compile(r"-[1-9](?:\.0+)?|(?i:n/a)|NA|NaN|nan|-")
 _FORMULA_ERROR = re.compile(r"#(?:N/[AD]|NV|DIV/0!|[A-Z¡¿]{3,7}[!?])")

@@ -6,10 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from trocar.errors import UsageError
-from trocar.labels.names import some_of, tidy
+from trocar.labels.names import VIDEO_ENDING, some_of, tidy
 
 _SEPARATORS = re.compile(r"[\W_]+")
-_VIDEO_ENDING = re.compile(r"\.(?:avi|dcm|m2ts|m4v|mkv|mov|mp4|mpe?g|m?ts|mxf|webm|wmv)$", re.I)
 _LABEL_WORDS = re.compile(
     r"(?:[\W_]+(?:phases?|tools?|steps?|labels?|annotations?|chapters?|timestamp|transcription"
     r"|pred|predicted|predictions?|truth|gt))+$",
@@ -103,7 +102,7 @@ def _only(name: str, cases: set[str]) -> str:
 
 def _stem(name: str) -> str:
     file = re.split(r"[/\\]", name)[-1]
-    return _VIDEO_ENDING.sub("", file) or file
+    return VIDEO_ENDING.sub("", file) or file
 
 
 def _readings(name: str) -> list[str]:

@@ -2,9 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from trocar.clock import parse_time
@@ -19,6 +22,7 @@ from trocar.labels import (
     jigsaws,
     label_studio,
     multibypass,
+    nested,
     table,
     trocar_json,
     via,
@@ -36,7 +40,7 @@ from trocar.labels.fitting import to_tracks
 from trocar.labels.frames import Extent
 from trocar.labels.names import tidy, track_name
 from trocar.labels.options import ReadOptions, RecordingOf, parse_columns
-from trocar.labels.sheets import OTHER_SPREADSHEETS, WORKBOOK_SUFFIXES
+from trocar.labels.sheets import OTHER_SPREADSHEETS, WORKBOOK_SUFFIXES, Sheet
 from trocar.labels.text import check_file, read_text
 from trocar.timeline import Timeline
 
@@ -44,7 +48,8 @@ PathLike = str | os.PathLike[str]
 _TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS)
 # In a folder, a file with one of the first endings should be labels; one of the rest may be.
 _LIKELY = (*_TABLE_SUFFIXES, ".anvil", ".eaf", ".vtt")
-_POSSIBLE = (".txt", ".json", ".xml")
+_POSSIBLE = (".txt", ".json", ".jsonl", ".xml")
+_NESTED = (".json", ".jsonl", ".anvil", ".eaf", ".xml")
 # The codes of failures that a person can settle by saying what a table's columns hold.
 _TABLE_DOUBTS = (
     *("needs_columns", "needs_unit", "other_unit"),
@@ -67,13 +72,9 @@ class ParsedFiles:
 
     def fail(self, path: Path, message: str) -> None:
         self.failures.append(message)
-        code, is_table = code_of(message), path.suffix.lower() in (*_TABLE_SUFFIXES, ".txt")
-        if (
-            is_table
-            and code in _DOUBTS + _TABLE_DOUBTS
-            and (asked := table.question(path, message))
-        ):
-            self.questions.append(asked)
+        code = code_of(message)
+        if sheets := _sheets_of(path) if code in _DOUBTS + _TABLE_DOUBTS else []:
+            self.questions.append(table.question(path, sheets[0], message))
         elif code in _DOUBTS:
             self.questions.append(table.Question(str(path), message, [], [], []))
 
@@ -169,13 +170,11 @@ def _checked(path: Path, annotations: list[Annotation]) -> list[Annotation]:
 
 def _read(path: Path, options: ReadOptions) -> list[Annotation]:
     suffix, fps = path.suffix.lower(), options.fps
-    if suffix in (".anvil", ".eaf", ".xml"):
-        return _from_xml(path)
-    if suffix in (*WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS):
-        return table.read(path, options)
-    text = read_text(path)
-    if suffix == ".json":
-        return _from_json(path, text, fps)
+    if suffix in _NESTED:
+        found = _open_nested(path, fps)
+        with at(path, "at the top"):
+            return table.read(path, [found], options) if isinstance(found, Sheet) else found()
+    text = "" if suffix in (*WORKBOOK_SUFFIXES, *OTHER_SPREADSHEETS) else read_text(path)
     if via.recognises_csv(text):
         return via.read_csv(path, text)
     if suffix == ".vtt" or webvtt.recognises(text):
@@ -187,33 +186,52 @@ def _read(path: Path, options: ReadOptions) -> list[Annotation]:
             return jigsaws.read(path, text, fps=fps)
         if cholec80.recognises(text):
             return cholec80.read(path, text, fps=fps, recording=options.recording_of(path, None))
-    return table.read(path, options)
+    return table.read(path, table.sheets_of(path), options)
 
 
-def _from_xml(path: Path) -> list[Annotation]:
+def _sheets_of(path: Path) -> list[Sheet]:
+    """None for a file whose format leaves no doubt about its columns."""
+    with suppress(InputError):
+        if (suffix := path.suffix.lower()) in _NESTED:
+            return [found] if isinstance(found := _open_nested(path, None), Sheet) else []
+        if suffix not in (".vtt", ".srt"):
+            return table.sheets_of(path)
+    return []
+
+
+def _open_nested(path: Path, fps: float | None) -> Callable[[], list[Annotation]] | Sheet:
+    """The reader of a known format of JSON or XML, or else the table that the file holds."""
+    if not path.suffix.lower().startswith(".json"):
+        if (root := _xml(path)).tag == elan.ROOT:
+            return partial(elan.read, path, root)
+        if anvil.recognises(root):
+            return partial(anvil.read, path, root)
+        document = nested.as_document(root)
+    else:
+        document = _json(path, text := read_text(path))
+        for module in (trocar_json, multibypass, via):
+            if module.recognises(document):
+                return partial(module.read, path, document)
+        if label_studio.recognises(text):
+            return partial(label_studio.read, path, document, fps=fps)
+    if sheet := nested.sheet_of(document):
+        return sheet
+    raise NotLabelsError(f"{path}: no records in it have a start, so it holds no labels")
+
+
+def _xml(path: Path) -> ElementTree.Element:
     try:
-        root = ElementTree.fromstring(read_text(path, encodings=None))  # XML names its own
+        return ElementTree.fromstring(read_text(path, encodings=None))  # XML names its own
     except ElementTree.ParseError as error:
         raise mistake(path, f"row {error.position[0]}", f"broken XML ({error})") from error
-    return elan.read(path, root) if root.tag == elan.ROOT else anvil.read(path, root)
 
 
-def _from_json(path: Path, text: str, fps: float | None) -> list[Annotation]:
+def _json(path: Path, text: str) -> Any:
+    if path.suffix.lower() == ".jsonl":
+        text = "[" + ",\n".join(filter(str.strip, text.split("\n"))) + "]"
     try:
-        document = json.loads(text, parse_constant=parse_time)  # refuses NaN and Infinity
+        return json.loads(text, parse_constant=parse_time)  # refuses NaN and Infinity
     except json.JSONDecodeError as error:
         raise mistake(path, f"row {error.lineno}", f"broken JSON ({error.msg})") from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path}: broken JSON ({error})") from error
-    with at(path, "at the top"):
-        if trocar_json.recognises(document):
-            return trocar_json.read(path, document)
-        if multibypass.recognises(document):
-            return multibypass.read(path, document)
-        if via.recognises(document):
-            return via.read(path, document)
-        if label_studio.recognises(text):
-            return label_studio.read(path, document, fps=fps)
-    raise NotLabelsError(
-        f"{path}: not the JSON of Trocar, MultiBypass140, VIA or Label Studio timelines"
-    )

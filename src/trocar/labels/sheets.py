@@ -16,14 +16,14 @@ from typing import Any
 from trocar.errors import InputError, UsageError
 from trocar.labels import workbook_limits as limits
 from trocar.labels.annotation import mistake
-from trocar.labels.lines import LIKE_A_TIME, cells_of_lines
+from trocar.labels.lines import LIKE_A_TIME, RANGE, STILL, cells_of_lines
 from trocar.labels.names import tidy
 from trocar.labels.text import check_file, read_text
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 _HEADER_WITHIN_ROWS = 50
-_MAX_COLUMNS = 256
+MAX_COLUMNS = 256
 # A spreadsheet would run such a cell as a formula. An apostrophe in front keeps it text.
 _LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -48,6 +48,7 @@ class Sheet:
     rows: list[Row]  # those below the header that hold anything, each as wide as it
     delimiter: str = ""
     titles: list[list[str]] = field(default_factory=list)  # the rows above the header
+    doubt: str = ""  # why a person should confirm what its columns hold
 
 
 def read_sheets(path: Path, is_header: Callable[[list[str]], bool]) -> list[Sheet]:
@@ -80,7 +81,7 @@ def read_timed_sheets(path: Path) -> list[Sheet]:
 
     def times_found(delimiter: str) -> int:
         first = (cells for _, cells in islice(rows(delimiter), _HEADER_WITHIN_ROWS))
-        return sum(sum(map(is_like_a_time, cells)) for cells in first if _is_timed(cells))
+        return sum(sum(map(_count_times, cells)) for cells in first if _is_timed(cells))
 
     delimiter = max("\t;,| ", key=times_found)
     return [sheet] if (sheet := _timed_sheet("", rows(delimiter), delimiter)) else []
@@ -163,11 +164,13 @@ def _below_header(
 def _timed_sheet(name: str, rows: Iterable[Row], delimiter: str = "") -> Sheet | None:
     filled = (row for row in rows if row[1].count("") < len(row[1]))
     first = list(islice(filled, _HEADER_WITHIN_ROWS))
+    if _says_one_word_again([cells for _, cells in first]):
+        return Sheet(name, [""], [(place, cells[:1]) for place, cells in chain(first, filled)])
     above = list(takewhile(lambda row: not _is_timed(row[1]), first))
     below = first[len(above) :]
     if not below or sum(_is_timed(cells) for _, cells in below) < len(below) / 2:
         return None
-    width = min(max(len(cells) for _, cells in first), _MAX_COLUMNS)
+    width = min(max(len(cells) for _, cells in first), MAX_COLUMNS)
 
     def fitted(cells: list[Cell]) -> list[Cell]:
         return cells if len(cells) == width else [*cells, *[""] * width][:width]
@@ -179,8 +182,21 @@ def _timed_sheet(name: str, rows: Iterable[Row], delimiter: str = "") -> Sheet |
     return Sheet(name, list(map(as_text, fitted(headings))), body, delimiter)
 
 
+def _says_one_word_again(rows: list[list[Cell]]) -> bool:
+    """As a file does that has each frame's label on a line, and nothing else."""
+    labels = {as_text(cells[0]) for cells in rows}
+    is_lone = not any(any(cells[1:]) for cells in rows) and not re.search("[,;|]", "".join(labels))
+    return is_lone and len(rows) > max(10, 2 * len(labels))
+
+
 def _is_timed(cells: list[Cell]) -> bool:
-    return len(cells) - cells.count("") > 1 and any(map(is_like_a_time, cells))
+    return len(cells) - cells.count("") > 1 and any(map(_count_times, cells))
+
+
+def _count_times(cell: Cell) -> int:
+    if is_like_a_time(cell) or STILL.fullmatch(str(cell)):
+        return 1
+    return 2 * bool(RANGE.fullmatch(str(cell)))
 
 
 def _words(text: str) -> Iterator[Row]:
@@ -222,7 +238,7 @@ class _Workbook:
         with self._explaining():
             for number, row in _numbered(self._load()[title]):
                 self._count(number, row)
-                shown = typed = row[:_MAX_COLUMNS]
+                shown = typed = row[:MAX_COLUMNS]
                 if any(cell.data_type == "f" for cell in typed):
                     results = results or _numbered(self._load(data_only=True)[title])
                     shown = next(cells for at, cells in results if at == number)
@@ -231,7 +247,7 @@ class _Workbook:
                     yield f"{where}row {number}", [_cell(cell, its.value) for cell, its in pairs]
 
     def _count(self, number: int, row: Sequence[Any]) -> None:
-        self._cell_count += min(len(row), _MAX_COLUMNS) or 1
+        self._cell_count += min(len(row), MAX_COLUMNS) or 1
         if self._cell_count > limits.MAX_CELLS:
             raise limits.over_limit(self._path, f"{limits.MAX_CELLS:,} cells")
         if number > limits.MAX_SHEET_ROWS:

@@ -1,5 +1,7 @@
 """A table of labels in CSV or xlsx: each with its start, and perhaps its end; one case or many."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,11 +23,12 @@ from trocar.labels.annotation import (
     until_next,
 )
 from trocar.labels.columns import Column, find_columns, plain_words
-from trocar.labels.edges import POINT, STATUSES, edges_in_labels, paired
-from trocar.labels.layout import Survey, chosen_layout, mostly_repeats, usual_track
+from trocar.labels.edges import POINT, START, STOP, edges_in_labels, paired, status_of
+from trocar.labels.layout import TICKED, Survey, chosen_layout, mostly_repeats, usual_track
 from trocar.labels.merged_cells import carry_down, coarse_to_fine
 from trocar.labels.names import OUTSIDE_TRACK, name_key, says_none, says_out_of_body, some_of
 from trocar.labels.options import ReadOptions
+from trocar.labels.reshaping import reshaped
 from trocar.labels.sheets import Cell, Row, Sheet, as_text, read_sheets, read_timed_sheets
 from trocar.labels.table_clock import TableClock
 from trocar.workflows import CHOLEC80_TOOLS
@@ -50,8 +53,12 @@ class Question:
     columns: list[str]  # the likeliest role of each column, or `-`
 
 
-def read(path: Path, options: ReadOptions) -> list[Annotation]:
-    sheets = _sheets(path)
+def sheets_of(path: Path) -> list[Sheet]:
+    """The tables of a CSV, text or xlsx file that may hold labels."""
+    return read_sheets(path, _heads_labels) or read_timed_sheets(path)
+
+
+def read(path: Path, sheets: list[Sheet], options: ReadOptions) -> list[Annotation]:
     if not sheets:
         raise NotLabelsError(
             f"{path}: no row of headings names a label and its start; "
@@ -61,24 +68,17 @@ def read(path: Path, options: ReadOptions) -> list[Annotation]:
         annotation
         for sheet in sheets
         if sheet.rows
-        for annotation in _Table(path, sheet, options).annotations(
+        for annotation in _Table(path, reshaped(sheet), options).annotations(
             case=sheet.name if len(sheets) > 1 else ""
         )
     ]
 
 
-def question(path: Path, cause: str) -> Question | None:
-    """What to show a person about a file; None if it is no table."""
-    with suppress(InputError):
-        for sheet in _sheets(path)[:1]:
-            shown: list[Sequence[Cell]] = [
-                sheet.header,
-                *(row for _, row in sheet.rows[:_ROWS_SHOWN]),
-            ]
-            header, *first = ([as_text(cell)[:_LETTERS_SHOWN] for cell in row] for row in shown)
-            roles = Survey(path, sheet).layout.roles(len(header))
-            return Question(str(path), cause, header, first, roles)
-    return None
+def question(path: Path, sheet: Sheet, cause: str) -> Question:
+    sheet = reshaped(sheet)
+    shown: list[Sequence[Cell]] = [sheet.header, *(row for _, row in sheet.rows[:_ROWS_SHOWN])]
+    header, *first = ([as_text(cell)[:_LETTERS_SHOWN] for cell in row] for row in shown)
+    return Question(str(path), cause, header, first, Survey(path, sheet).layout.roles(len(header)))
 
 
 def is_an_export(path: Path) -> bool:
@@ -97,10 +97,6 @@ def rows(sets: Iterable[LabelSet]) -> list[tuple[str | float | None, ...]]:
             for s in timeline
         ),
     ]
-
-
-def _sheets(path: Path) -> list[Sheet]:
-    return read_sheets(path, _heads_labels) or read_timed_sheets(path)
 
 
 def _heads_labels(header: list[str]) -> bool:
@@ -215,6 +211,8 @@ class _Table:
         entries = until_next(self._path, entries)
         if step_s:
             entries = [_one_step_long(entry, step_s) for entry in entries]
+        if annotation.track == "tools" and tuple(self._sheet.header) != _HEADER:
+            entries = _one_tool_each(entries)
         annotation.entries += (
             joined(entries) if starts_only or column in self._levels[:-1] else entries
         )
@@ -225,7 +223,7 @@ class _Table:
         """A row's label in one column, with its status if it is a START or a STOP."""
         label = as_text(row[column.index])
         if self._layout.flags:
-            label = column.heading * label.startswith("1")
+            label = column.heading if TICKED.fullmatch(label) else "-"
         is_none = says_none(label) and tuple(self._sheet.header) != _HEADER
         if end_s == OPEN_END:
             label, status = self._edges.get(label) or (label, self._status(place, row))
@@ -249,9 +247,17 @@ class _Table:
             ), ""
 
     def _status(self, place: str, row: list[Cell]) -> str:
-        if (status := STATUSES.get(name_key(word := self._text(row, "status")))) is None:
+        if (status := self._statuses[word := self._text(row, "status")]) is None:
             raise mistake(self._path, place, f"{word!r} is neither START nor STOP")
         return status
+
+    @cached_property
+    def _statuses(self) -> dict[str, str | None]:
+        """Of two words that mean nothing here, such as 1 and 0, the first row's is the START."""
+        words = dict.fromkeys(self._text(row, "status") for _, row in self._sheet.rows)
+        known = {word: status_of(word) for word in words}
+        is_foreign = len(words) == 2 and not any(known.values()) and all(words)
+        return dict(zip(words, (START, STOP), strict=True)) if is_foreign else known
 
     @cached_property
     def _edges(self) -> dict[str, tuple[str, str]]:
@@ -262,7 +268,7 @@ class _Table:
         """A table of tools, of events or of nothing but out-of-body views is no set of phases."""
         if flags := self._layout.flags:
             one_at_a_time = all(
-                sum(as_text(row[flag.index]).startswith("1") for flag in flags) == 1
+                sum(bool(TICKED.fullmatch(as_text(row[flag.index]))) for flag in flags) == 1
                 for _, row in self._sheet.rows
             )
             has_tool = any(flag.heading in CHOLEC80_TOOLS for flag in flags)
@@ -301,6 +307,16 @@ def _sampling_step_s(marks: list[Entry], *, sure: bool) -> float:
     usual_s = median(steps_s)
     steady = sum(usual_s / _JUMP < step_s < usual_s * _JUMP for step_s in steps_s)
     return usual_s if steady >= 0.9 * len(steps_s) else 0
+
+
+def _one_tool_each(entries: list[Entry]) -> list[Entry]:
+    """`Hook, Grasper` is two tools in a table where one of such pieces also stands alone."""
+    pieces = {label: re.split(r" ?[,;+] ?", label) for label in {one.label for one in entries}}
+    counts = Counter(name_key(piece) for some in pieces.values() for piece in some)
+    if not any(counts[name_key(label)] > 1 for label in pieces):
+        return entries
+    split = [one._replace(label=tool) for one in entries for tool in pieces[one.label] if tool]
+    return sorted(split, key=lambda one: name_key(one.label))
 
 
 def _one_step_long(entry: Entry, step_s: float) -> Entry:

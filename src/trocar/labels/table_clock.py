@@ -9,8 +9,9 @@ from pathlib import Path
 from trocar.errors import InputError, UsageError
 from trocar.labels.annotation import OPEN_END, at
 from trocar.labels.columns import TIME_ROLES, plain_words
-from trocar.labels.frames import TIMECODE, Extent, filling_rate, slack_s
+from trocar.labels.frames import Extent, filling_rate, slack_s
 from trocar.labels.layout import Layout, mostly_repeats, unsure
+from trocar.labels.names import says_none
 from trocar.labels.options import ReadOptions
 from trocar.labels.sheets import Cell, Row, Sheet, TimeCell, as_text
 from trocar.labels.table_times import TimeReader
@@ -28,7 +29,7 @@ class TableClock:
         timed = {role: columns[role] for role in TIME_ROLES if role in columns}
         cells = [row[column.index] for _, row in sheet.rows for column in timed.values()]
         self._reader = TimeReader(cells, sheet.delimiter, options.fps)
-        self._has_timecodes = any(TIMECODE.fullmatch(c) for c in cells if isinstance(c, str))
+        self._has_timecodes = self._reader.has_timecodes
         self._is_whole = all(
             not isinstance(c, TimeCell) and (c == "" or as_text(c).isdecimal()) for c in cells
         )
@@ -41,6 +42,7 @@ class TableClock:
             shared = "frames"
         self.units = {role: options.unit or one.unit or shared for role, one in timed.items()}
         self.notes: list[str] = []
+        self._includes_last_frame = True
         if self._reader.decimal_mark is None and self._has_decimal_points(cells):
             self._reader.decimal_mark = "."
         if options.fps and self._is_whole and not self.units["start"]:
@@ -62,6 +64,7 @@ class TableClock:
         """The rate at which each case's frames are counted."""
         if not (self._has_timecodes or "frames" in self.units.values()):
             return dict.fromkeys(cases)
+        self._includes_last_frame = not any(map(self._has_shared_frames, cases.values()))
         rates = {case: self._rate(case, rows) for case, rows in cases.items()}
         known = next(filter(None, rates.values()), None)
         for case, rate in rates.items():
@@ -136,9 +139,11 @@ class TableClock:
         if self._is_sampled and self._counts_from_one and first_s == 1:
             return float(last_s >= int(recording.duration_s))  # or the last second has no picture
         if fps and self._has_timecodes and first_s >= _HOUR_S:
-            if last_s > recording.duration_s + slack_s(recording.duration_s):
-                self.notes.append("its timecodes were taken to start at 01:00:00:00")
-                return self._reader.seconds("01:00:00" + self._frame_mark + "00", None)
+            is_late = last_s > recording.duration_s + slack_s(recording.duration_s)
+            zero = "10:00:00" if is_late and round(first_s) >= 10 * _HOUR_S else "01:00:00"
+            if is_late:  # editors start their clocks at one of these
+                self.notes.append(f"its timecodes were taken to start at {zero}:00")
+                return self._reader.seconds(zero + self._frame_mark + "00", None)
             if not self._options.columns:
                 raise unsure(self._path, "its timecodes may start at 01:00:00:00, or at 0")
         return 0
@@ -162,11 +167,10 @@ class TableClock:
         numbers = {start.lstrip("0") for start in self._starts if start.isdecimal()}
         return "1" in numbers and "" not in numbers
 
-    @cached_property
-    def _includes_last_frame(self) -> bool:
-        """Unless a span ends on the frame where another starts."""
-        ends = ((self._text(row, "start"), self._text(row, "end")) for _, row in self._sheet.rows)
-        return not any(end in self._starts for start, end in ends if end and end != start)
+    def _has_shared_frames(self, rows: Sequence[Row]) -> bool:
+        """Whether a span ends on the frame where another starts, and so leaves that frame out."""
+        spans = [(self._text(row, "start"), self._text(row, "end")) for _, row in rows]
+        return bool({start for start, _ in spans} & {end for start, end in spans if end != start})
 
     @property
     def _frame_mark(self) -> str:
@@ -185,4 +189,6 @@ class TableClock:
 
     def _seconds(self, row: list[Cell], role: str) -> float | None:
         cell = row[self._columns[role].index] if role in self._columns else ""
+        if role != "start" and (says_none(text := as_text(cell)) or text.lower() == "end"):
+            return None
         return None if cell == "" else self._reader.seconds(cell, self.units[role])

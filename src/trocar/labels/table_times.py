@@ -1,5 +1,6 @@
 """The times in a person's table. Where a cell could mean two things, it is refused."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,10 +15,13 @@ UNITS = ("s", "ms", "min", "frames", "m:ss", "h:mm")
 _SECONDS_IN = {"ms": 0.001, "min": 60.0}
 _AS_SHAPE = str.maketrans("23456789", "11111111")
 _DAY_S = 24 * 3600
+_ROWS_COMPARED = 1000
 _FULL_CLOCK = re.compile(r"\d{1,3}:[0-5]\d:[0-5]\d")
 _PLAIN = re.compile(r"[0-9]{1,9}(\.[0-9]+)?")
 _SPELLED_OUT = re.compile(
-    r"(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:[.,]\d{1,2})?) ?s(?:ec)?)?", re.I
+    r"(?:(\d+) ?h ?)?(?:(\d+) ?(?:min|m|['\u2019\u2032]) ?)?"
+    r"(?:(\d+(?:[.,]\d{1,2})?) ?(?:sec|s|''|[\"\u201d\u2033]))?",
+    re.I,
 )
 
 
@@ -30,11 +34,13 @@ class TimeReader:
     fps: float | None
     decimal_mark: str | None = None
     has_points_for_colons: bool = False  # as in 1.30, if a heading or the caller says m:ss
+    has_timecodes: bool = False  # a last part that always has three digits counts milliseconds
     typed_as_minutes: set[TimeCell] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         # Only a cell's shape counts here, and a table has few shapes.
         shapes = {cell.translate(_AS_SHAPE) for cell in self.cells if isinstance(cell, str)}
+        self.has_timecodes = any(len(t[5]) == 2 for t in map(TIMECODE.fullmatch, shapes) if t)
         numbers = list(filter(None, map(number_in, shapes)))
         if len(marks := decimal_marks(numbers)) == 1:
             self.decimal_mark = marks.pop()
@@ -65,9 +71,12 @@ class TimeReader:
         cell = cell if isinstance(cell, float) else str(cell)
         if isinstance(cell, float):
             return self._from_number(cell, unit)
-        if self.fps and (timecode := TIMECODE.fullmatch(cell)):
+        if (timecode := TIMECODE.fullmatch(cell)) and not self.has_timecodes:
+            return parse_time(timecode.expand(r"\1:\2:\3.\5"))
+        if timecode and self.fps:
             return timecode_s(timecode, self.fps)
         if ":" in cell:
+            cell = cell.removeprefix("0 days ")  # as pandas writes a length of time
             return parse_time(cell) * (60 if unit == "h:mm" and cell.count(":") == 1 else 1)
         if (text := number_in(cell)) and (number := value_of(text, self.decimal_mark)) is not None:
             return self._from_number(number, unit)
@@ -91,6 +100,21 @@ class TimeReader:
             if unit in _SECONDS_IN
             else parse_time(number)
         )
+
+
+def rough_seconds(rows: Sequence[Sequence[Cell]], index: int) -> list[float]:
+    """The top of a column in any unit, to compare its times. What is no time is NaN."""
+    cells = [row[index] for row in rows[:_ROWS_COMPARED]]
+    reader = TimeReader(cells, "", fps=120)
+    reader.decimal_mark = reader.decimal_mark or "."
+
+    def seconds(cell: Cell) -> float:
+        try:
+            return reader.seconds(cell, None)
+        except UsageError:
+            return math.nan
+
+    return list(map(seconds, cells))
 
 
 def _as_clock(cell: Cell) -> TimeCell | None:
