@@ -126,6 +126,8 @@ def in_hdr(path, paint, *, transfer, duration_s=2, fps=5):
 def in_stereo(path, paint, packing, *, is_squeezed=False, tag=None, **settings):
     def both(time_s):
         eyes = [paint(time_s), paint(time_s, disparity=7)]
+        if packing == "columns":
+            return np.stack(eyes, axis=2)[:, ::2].reshape(eyes[0].shape)
         if is_squeezed:
             eyes = [eye[:, ::2] if packing == "side by side" else eye[::2] for eye in eyes]
         if packing == "rows":

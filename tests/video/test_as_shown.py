@@ -49,6 +49,9 @@ KINDS = {
         for packing in ("side by side", "top and bottom", "rows")
         for half in (False, True)
     },
+    "columns.mkv": lambda path: tagged.in_stereo(
+        path, SHOWN, "columns", tag="col_interleaved_lr", **SHORT
+    ),
     "larger-preview.mp4": lambda path: tagged.with_tracks(
         path, [(preview((320, 240)), "libx264", 5, False), (SHOWN, "libx264", 5, True)]
     ),
@@ -105,6 +108,19 @@ def test_pictures_are_those_of_a_player(tmp_path, kind):
     again = Recording(path, readings=recording.readings)
     assert list(again.sample(1)) == list(recording.sample(1))
     assert difference(Recording(path, readings=[AS_STORED]).frame_at(1).pixels(), SHOWN(1)) > 6
+
+
+@pytest.mark.parametrize(("size", "shown"), [((160, 120), (160, 120)), ((80, 150), (320, 180))])
+def test_eyes_between_black_bars_keep_their_shape(tmp_path, size, shown):
+    def paint(time_s, disparity=0):
+        down, across = (180 - size[1]) // 2, (160 - size[0]) // 2
+        return np.pad(tagged.tissue(size)(time_s, disparity), ((down,) * 2, (across,) * 2, (0, 0)))
+
+    recording = Recording(path := tagged.in_stereo(tmp_path / "a.mp4", paint, "side by side"))
+    assert recording.readings[0].stereo == "side by side"
+    assert (recording.width, recording.height) == pytest.approx(shown, abs=3)
+    again = Recording(path, readings=recording.readings)
+    assert list(again.sample(1)) == list(recording.sample(1))
 
 
 def test_a_tag_tells_of_two_eyes_where_the_pictures_do_not(tmp_path):
@@ -216,6 +232,8 @@ def test_a_box_covers_the_same_pixels_in_another_reading(reading, corner):
     "names",
     [
         ["GH010155", "GH020155", "GH010156", "GH020156"],
+        ["YDXJ0155", "YN010155", "YN020155", "YDXJ0156"],
+        ["MOV009", "MOV00A", "MOV010"],
         ["GX010009", "GX100009", "GX010010"],
         ["GOPR0155", "GP010155", "GP020155", "GOPR0156", "GP010156"],
     ],

@@ -12,10 +12,12 @@ STILL_SUFFIXES = frozenset(
     | {".avif", ".heic", ".heif"}  # not read, but the refusal should speak of pictures
 )
 _LAST_NUMBER = re.compile(r"(.*?)([0-9]{1,18})([^0-9]*)", re.DOTALL)
-# GH020155 is chapter 2 of recording 155. Older cameras go from GOPR0155 to GP010155.
+# GH020155 is chapter 2 of recording 155. Older GoPros go from GOPR0155 to GP010155, and Yi's
+# cameras from YDXJ0155 to YN010155.
 _CHAPTER = re.compile(
-    r"(?<![a-z])(?:G[HXLSP]([0-9]{2})|GOPR)([0-9]{4})(?![0-9])", re.IGNORECASE | re.ASCII
+    r"(?<![a-z])(?:(?:G[HXLSP]|YN)([0-9]{2})|GOPR|YDXJ)([0-9]{4})(?![0-9])", re.I | re.ASCII
 )
+_HEXADECIMAL = re.compile(r"^MOV([0-9A-F]{3})\b")  # JVC's and Panasonic's camcorders
 
 
 class Numbered(NamedTuple):
@@ -33,7 +35,8 @@ def numbered(name: str) -> Numbered | None:
 
 
 def by_recording(name: str) -> str:
-    """A GoPro's name for a file, with the number of its recording before that of its chapter."""
+    """A camera's name for a file, made to count up in tens: by recording, then by chapter."""
+    name = _HEXADECIMAL.sub(lambda found: f"MOV{int(found[1], 16):03}", name)
     return _CHAPTER.sub(lambda found: f"GOPR{found[2]}-{found[1] or '00'}", name)
 
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 Edges = tuple[float, float, float, float]
 """Left, top, right and bottom, in fractions of a picture."""
 Size = tuple[int, int]
-Stereo = Literal["", "side by side", "top and bottom", "rows"]
+Stereo = Literal["", "side by side", "top and bottom", "rows", "columns"]
 
 WHOLE: Edges = (0.0, 0.0, 1.0, 1.0)
 SHAPE_TOLERANCE = 0.03
@@ -82,7 +82,7 @@ class Reading:
             width * (right - left) * (by_container if pixel_aspect == by_codec else pixel_aspect)
         )
         down = height * (bottom - top)
-        if self.stereo == "side by side":
+        if self.stereo in ("side by side", "columns"):
             across /= 2 if across / 2 / down >= _NARROWEST_EYE else 1
         elif self.stereo:
             down /= 2 if across / (down / 2) <= _WIDEST_EYE else 1

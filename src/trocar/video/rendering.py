@@ -66,7 +66,7 @@ class Renderer:
         steps = [("field", "top")] if picture.interlaced_frame or reading.stereo == "rows" else []
         while (lines >> len(steps)) * (stored[3] - stored[1]) >= 4 * size:
             steps.append(("field", "top"))
-        steps += _cropping(stored, picture.width, lines >> len(steps), reading)
+        steps += _one_eye(reading) + _cropping(stored, picture.width, lines >> len(steps), reading)
         steps.append(("scale", f"{width}:{height}:flags=area+full_chroma_int"))
         steps.append(("format", "rgb48le" if reading.hdr else "rgb24"))
         return _graph_for(picture, steps + _uprighting(reading))
@@ -104,6 +104,7 @@ def _showing(picture: av.VideoFrame, reading: Reading, most_pixels: float) -> _S
         steps, lines = [("field", "top")], lines // 2
     elif picture.interlaced_frame:
         steps = [("bwdif", "mode=send_frame")]
+    steps += _one_eye(reading)
     if (stored := reading.in_stored(WHOLE)) != WHOLE:
         steps += _cropping(stored, picture.width, lines, reading)
     steps += _uprighting(reading)
@@ -117,6 +118,12 @@ def _showing(picture: av.VideoFrame, reading: Reading, most_pixels: float) -> _S
         if frame != WHOLE:
             steps.append(("pad", f"{2 * halves[0]}:{2 * halves[1]}:{left}:{top}"))
     return [*steps, ("format", "rgb48le")] if reading.hdr else steps
+
+
+def _one_eye(reading: Reading) -> _Steps:
+    """Of two eyes in alternate columns, the first, at the width of both."""
+    steps = [("transpose", "cclock_flip"), ("field", "top"), ("transpose", "cclock_flip")]
+    return [*steps, ("scale", "2*iw:ih")] if reading.stereo == "columns" else []
 
 
 def _between_bars(picture: av.VideoFrame, reading: Reading) -> Edges:

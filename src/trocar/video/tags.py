@@ -21,6 +21,7 @@ _PACKINGS: dict[int, Stereo] = {
     2: "top and bottom",
     5: "side by side",
     6: "rows",
+    7: "columns",
 }
 
 

@@ -66,6 +66,7 @@ class VideoFile:
             self.reading = replace(self.reading, lead_s=lead_s, largest_track_s=largest_s)
         elif not as_stored:
             settled = ("lead_s", "stereo", "size", "other_shapes", "largest_track_s")
+            self.reading = replace(self.reading, crop=reading.crop if reading.stereo else crop)
             self.reading = replace(self.reading, **{key: getattr(reading, key) for key in settled})
         self.width, self.height = self.reading.size or shown_size(image, self.reading)
 
