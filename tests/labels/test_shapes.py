@@ -189,7 +189,9 @@ def test_tools_listed_in_a_cell_or_ticked(library, tmp_path):
     both = [(0, 1, "Grasper"), (0, 1, "Hook"), (2, 3, "Hook")]
     listed = saved(tmp_path / "01.csv", 'start,end,tools\n0,1,"Hook, Grasper"\n2,3,Hook\n')
     assert imported(library, listed, "tools") == both
-    ticked = saved(tmp_path / "01.tsv", "start\tend\tHook\tGrasper\n0\t1\tx\tTrue\n2\t3\tX\tFalse")
+    ticked = saved(
+        tmp_path / "01.tsv", "start\tend\tHook\tGrasper\tNotes\n0\t1\tx\tTrue\tok\n2\t3\tX\tFalse"
+    )
     assert imported(library, ticked, "tools") == both
     one = saved(tmp_path / "01.csv", 'start,end,tool\n0,1,"Forceps, bipolar"\n')
     assert imported(library, one, "tools") == [(0, 1, "Forceps, bipolar")]

@@ -14,7 +14,8 @@ _HEADINGS = {
     "action,event,class,activity,stage,behavior,behaviour,tool,instrument,chapter,annotation,"
     "category,title,tools,tool name,instruments,instrument name,events,event name,event type,name,"
     "phases,steps,labels,task,marker name,segment name",
-    "remark": "comment,description,text,note,notes,value,tag,default",  # labels, for want of others
+    # These hold the labels for want of others.
+    "remark": "comment,description,text,note,notes,value,tag,default,comments,remarks",
     "start": "start,begin,from,onset,in,starts,beginning,time,timestamp,timecode,",
     "end": "end,stop,to,until,offset,out,ends,finish",
     "duration": "duration,length",

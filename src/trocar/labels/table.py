@@ -24,12 +24,13 @@ from trocar.labels.annotation import (
 )
 from trocar.labels.columns import Column, find_columns, plain_words
 from trocar.labels.edges import POINT, START, STOP, edges_in_labels, paired, status_of
-from trocar.labels.layout import TICKED, Survey, chosen_layout, mostly_repeats, usual_track
+from trocar.labels.layout import chosen_layout, mostly_repeats, usual_track
 from trocar.labels.merged_cells import carry_down, coarse_to_fine
 from trocar.labels.names import OUTSIDE_TRACK, name_key, says_none, says_out_of_body, some_of
 from trocar.labels.options import ReadOptions
 from trocar.labels.reshaping import reshaped
 from trocar.labels.sheets import Cell, Row, Sheet, as_text, read_sheets, read_timed_sheets
+from trocar.labels.survey import TICKED, Survey
 from trocar.labels.table_clock import TableClock
 from trocar.workflows import CHOLEC80_TOOLS
 
@@ -110,6 +111,7 @@ class _Table:
         chosen = options.columns and chosen_layout(path, sheet, options.columns)
         self._layout = layout = chosen or Survey(path, sheet).sure_layout()
         self._columns = columns = layout.columns
+        self._text = layout.text
         if "end" in columns:
             columns.pop("duration", None)
         if "source" in columns and not self._texts("source") <= {"", "person", "model"}:
@@ -290,9 +292,6 @@ class _Table:
         if all(not time.strip("-") or says_none(time) for time in times):
             return True
         return row.count("") == len(row) - 1 and sum(map(str.isalpha, first)) > 3
-
-    def _text(self, row: list[Cell], role: str) -> str:
-        return as_text(row[self._columns[role].index]) if role in self._columns else ""
 
     def _texts(self, role: str) -> set[str]:
         return set(map(name_key, {self._text(row, role) for _, row in self._sheet.rows}))

@@ -11,7 +11,6 @@ from trocar.labels.annotation import OPEN_END, at
 from trocar.labels.columns import TIME_ROLES, plain_words
 from trocar.labels.frames import Extent, filling_rate, slack_s
 from trocar.labels.layout import Layout, mostly_repeats, unsure
-from trocar.labels.names import says_none
 from trocar.labels.options import ReadOptions
 from trocar.labels.sheets import Cell, Row, Sheet, TimeCell, as_text
 from trocar.labels.table_times import TimeReader
@@ -26,6 +25,7 @@ class TableClock:
     def __init__(self, path: Path, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
         self._path, self._sheet, self._layout, self._options = path, sheet, layout, options
         self._columns = columns = layout.columns
+        self._text = layout.text
         timed = {role: columns[role] for role in TIME_ROLES if role in columns}
         cells = [row[column.index] for _, row in sheet.rows for column in timed.values()]
         self._reader = TimeReader(cells, sheet.delimiter, options.fps)
@@ -184,11 +184,8 @@ class TableClock:
     def _recording(self, case: str) -> Extent | None:
         return self._options.recording_of(self._path, case or None)
 
-    def _text(self, row: list[Cell], role: str) -> str:
-        return as_text(row[self._columns[role].index]) if role in self._columns else ""
-
     def _seconds(self, row: list[Cell], role: str) -> float | None:
         cell = row[self._columns[role].index] if role in self._columns else ""
-        if role != "start" and (says_none(text := as_text(cell)) or text.lower() == "end"):
+        if role != "start" and as_text(cell).lower() in ("-1", "end"):
             return None
         return None if cell == "" else self._reader.seconds(cell, self.units[role])
