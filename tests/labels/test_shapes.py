@@ -46,6 +46,11 @@ PLAIN = {
         [WHOLE[0], WHOLE[2]],
     ),
     "stills.csv": (samples("image,phase\n", "01/frame_{0:06}.jpg,{1}"), WHOLE),
+    "index.csv": (
+        ",Access,Dissection,Closure\n"
+        + "".join(f"{n},{n < 30:d},{30 <= n < 70:d},{n >= 70:d}\n" for n in range(120)),
+        WHOLE,
+    ),
     "wide.csv": (
         "case,Access start,Access end,Unused start,Unused end,Dissection Start Time,"
         "Dissection End Time,Closure_start,Closure_end\n01,0:10,0:30,,,0:30,1:10,1:20,1:50\n",
@@ -132,6 +137,20 @@ ASKED = {
         {},
         [USUAL[0], UNENDED[2]],
     ),
+    "ids.csv": (
+        lines("annotation_id,start,end,verb\n", "x{f},{a},{b},{name}"),
+        "-,start,end,label",
+        {},
+        USUAL,
+    ),
+    "tags.xml": (
+        samples(
+            "<all><job><start>0</start><stop>119</stop></job>",
+            '<image id="{0}" name="frame_{0:06}"><tag label="{1}"/></image>',
+        )
+        + "</all>",
+        *(None, {}, WHOLE),
+    ),
     "one end.csv": ("label,start,fin\nAccess,10,30\n", "label,start,end", {}, USUAL[:1]),
     "lengths.csv": (
         "label,start,Dauer\nAccess,10,20\nClosure,45,5\n",
@@ -195,6 +214,12 @@ def test_tools_listed_in_a_cell_or_ticked(library, tmp_path):
     assert imported(library, ticked, "tools") == both
     one = saved(tmp_path / "01.csv", 'start,end,tool\n0,1,"Forceps, bipolar"\n')
     assert imported(library, one, "tools") == [(0, 1, "Forceps, bipolar")]
+
+
+def test_samples_may_give_one_time_several_tools(library, tmp_path):
+    rows = "".join(f"{n},Hook\n" * (n < 5) + f"{n},Grasper\n" for n in range(20))
+    file = saved(tmp_path / "01.csv", "time,tool\n" + rows)
+    assert imported(library, file, "tools") == [(0, 5, "Hook"), (0, 20, "Grasper")]
 
 
 def test_json_with_no_times_is_passed_over_in_a_folder(library, tmp_path):

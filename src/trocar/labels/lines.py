@@ -20,7 +20,9 @@ _RANGE_IN_LINE = re.compile(
     rf"(?:^|(?<=[(\[])|(?<![\d:])(?={_CLOCK}))({_TIME}) ?{_UNTIL} ?({_TIME})(?![^\s:)\]])", re.I
 )
 _AROUND_TIMES = re.compile(rf"(?<!\S)(?:[(\[]({_CLOCK}|{_TIME} {_TIME})[)\]]:?|({_CLOCK}):)(?!\S)")
-STILL = re.compile(r"(.*?)(?<!\d)(\d{1,9})\.(?:jpe?g|png|bmp|tiff?)", re.I)
+STILL = re.compile(
+    r"(.*?)(?<!\d)(\d{1,9})(?:\.(?:jpe?g|png|bmp|tiff?)|(?<=frame_\d{6}))", re.I
+)  # CVAT's names have no ending
 _WIDE_GAP = re.compile(r" {2,}")
 _DASHES = ("-", "\u2013", "\u2014")
 _LINES_LOOKED_AT = 50

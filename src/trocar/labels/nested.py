@@ -5,6 +5,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from trocar.labels.columns import find_columns
+from trocar.labels.lines import STILL
 from trocar.labels.names import tidy
 from trocar.labels.sheets import MAX_COLUMNS, Cell, Sheet, is_like_a_time
 from trocar.labels.text import MAX_ROWS
@@ -20,7 +21,7 @@ def sheet_of(document: Any) -> Sheet | None:
     families: dict[_Route, list[tuple[_Record, _Record]]] = {}
     for _, (route, above, own) in zip(range(MAX_ROWS), _records(document, (), {}), strict=False):
         families.setdefault(route, []).append((above, own))
-    timed = {route: found for route, found in families.items() if _has_a_start(found[0][1])}
+    timed = {route: found for route, found in families.items() if _is_timed(*found[0])}
     if not timed:
         return None
     route = max(timed, key=lambda route: (len(timed[route]), len(route)))
@@ -96,19 +97,24 @@ def _outer(key: str, own: _Record) -> str:
     return f"{key} (outer)" if key in own or (roles and not is_label) else key
 
 
-def _has_a_start(record: _Record) -> bool:
-    starts, cells = find_columns(list(record)[:MAX_COLUMNS]).get("start", []), list(record.values())
-    return any(is_like_a_time(cells[column.index]) for column in starts)
+def _is_timed(above: _Record, own: _Record) -> bool:
+    """Whether a record has a start, or is a label of a numbered picture."""
+    roles, cells = find_columns(list(own)[:MAX_COLUMNS]), list(own.values())
+    if any(is_like_a_time(cells[column.index]) for column in roles.get("start", [])):
+        return True
+    return "label" in roles and any(STILL.fullmatch(str(c)) for c in (*above.values(), *cells))
 
 
 def _is_by_name(node: dict[str, Any]) -> bool:
     """Whether its keys are data, as the names of videos are: each then holds the same kind."""
     kinds = {type(value) for value in node.values()}
-    if kinds == {dict}:
-        first = next(iter(node.values())).keys()
-        return all(value.keys() & first for value in node.values())
-    has_fields = "label" in find_columns(list(node)[:MAX_COLUMNS])
-    return kinds == {list} and not has_fields
+    if kinds == {list} and "label" not in find_columns(list(node)[:MAX_COLUMNS]):
+        records = [one[0] for one in node.values() if one and isinstance(one[0], dict)]
+    elif kinds == {dict}:
+        records = list(node.values())
+    else:
+        return False
+    return all(record.keys() & records[0].keys() for record in records)
 
 
 def _is_pair(value: Any) -> bool:

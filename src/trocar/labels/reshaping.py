@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from trocar.labels.columns import Column, column_at, find_columns, paired_edges, subject_of
+from trocar.labels.layout import mostly_repeats
 from trocar.labels.lines import RANGE, STILL
 from trocar.labels.names import says_none
 from trocar.labels.sheets import Cell, Row, Sheet, as_text, is_like_a_time
@@ -13,7 +14,14 @@ from trocar.labels.table_times import rough_seconds
 
 
 def reshaped(sheet: Sheet) -> Sheet:
-    for step in (_number_rows, _split_ranges, _join_minutes, _number_stills, _unpivot):
+    for step in (
+        _number_rows,
+        _name_the_index,
+        _split_ranges,
+        _join_minutes,
+        _number_stills,
+        _unpivot,
+    ):
         sheet = step(sheet) if sheet.rows else sheet
     return sheet
 
@@ -30,6 +38,16 @@ def _number_rows(sheet: Sheet) -> Sheet:
         for place, row in sheet.rows[is_headed:]
     ]
     return replace(sheet, header=["frame", heading] if is_headed else ["", ""], rows=rows)
+
+
+def _name_the_index(sheet: Sheet) -> Sheet:
+    """pandas writes row numbers with no heading. Where the rows repeat, they are frames."""
+    if sheet.header[0] or not any(sheet.header) or "start" in find_columns(sheet.header):
+        return sheet
+    is_index = all(as_text(row[0]) == str(n) for n, (_, row) in enumerate(sheet.rows))
+    if is_index and mostly_repeats([str(row[1:]) for _, row in sheet.rows]):
+        return replace(sheet, header=["frame", *sheet.header[1:]])
+    return sheet
 
 
 def _split_ranges(sheet: Sheet) -> Sheet:

@@ -79,6 +79,7 @@ class Survey:
         elif not {"end", "duration", "status"} & columns.keys():
             self._check_for_unknown_ends()
         if {"label", "start"} <= columns.keys():
+            self._check_for_an_identifier()
             self._check_for_merged_cells()
             self._check_for_more_sets()
         self._check_the_clock()
@@ -195,6 +196,13 @@ class Survey:
         in_pairs = len(labels) > 2 and labels[::2] == labels[1::2]
         if not is_sampled and (in_pairs or plain_words(label.heading).startswith("behavio")):
             self._doubts.append("no column says whether a row starts or stops its label")
+
+    def _check_for_an_identifier(self) -> None:
+        """A heading such as `annotation_id` may stand over the rows' names, not their labels."""
+        label = self._columns["label"]
+        is_id = plain_words(label.heading).endswith((" id", " idx", " path"))
+        if is_id and len(self._values[label.index]) == len(self._sheet.rows) and self._others():
+            self._doubts.append(f"the column {label.heading!r} may name rows, and not labels")
 
     def _check_for_merged_cells(self) -> None:
         """A label may be named once above finer ones, whose heading says nothing."""

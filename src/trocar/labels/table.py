@@ -210,9 +210,7 @@ class _Table:
         if step_s:
             annotation.row_s = step_s
             annotation.rows_end_s = max(entry.start_s for entry in entries) + step_s
-        entries = until_next(self._path, entries)
-        if step_s:
-            entries = [_one_step_long(entry, step_s) for entry in entries]
+        entries = _as_samples(entries, step_s) if step_s else until_next(self._path, entries)
         if annotation.track == "tools" and tuple(self._sheet.header) != _HEADER:
             entries = _one_tool_each(entries)
         annotation.entries += (
@@ -318,8 +316,13 @@ def _one_tool_each(entries: list[Entry]) -> list[Entry]:
     return sorted(split, key=lambda one: name_key(one.label))
 
 
-def _one_step_long(entry: Entry, step_s: float) -> Entry:
-    """A sample says nothing of the time after the last row, or of rows that are missing."""
-    if entry.end_s - entry.start_s < step_s * _JUMP:
-        return entry
-    return entry._replace(end_s=round(entry.start_s + step_s, 6))
+def _as_samples(marks: list[Entry], step_s: float) -> list[Entry]:
+    """By label, as one time may have several. A sample says nothing of rows that are missing."""
+    times_s = sorted({mark.start_s for mark in marks})
+    ends_s = {
+        start_s: next_s if next_s - start_s < step_s * _JUMP else round(start_s + step_s, 6)
+        for start_s, next_s in pairwise([*times_s, OPEN_END])
+    }
+    distinct = {(name_key(mark.label), mark.start_s): mark for mark in marks if mark.label}
+    runs = joined(distinct[key]._replace(end_s=ends_s[key[1]]) for key in sorted(distinct))
+    return sorted(runs, key=lambda run: run.start_s)
