@@ -102,6 +102,7 @@ ASKED = {
         FRAMES,
         [(0, 10, "A")],
     ),
+    "ampersands.txt": (lines("", "{name}&01&good&{a}&{b}"), None, {}, USUAL),
     "numbered.txt": (lines("", "01 {name} {a} {b}"), None, {}, USUAL),
     "lengths first.csv": (lines("", "01.mp4,3000,{a},{b},{name}"), None, {}, USUAL),
     "twice.txt": (lines("", "Tier\t00:{A}.000\t{a}.0\t00:{B}.000\t{b}.0\t{name}"), None, {}, USUAL),

@@ -83,7 +83,7 @@ def read_timed_sheets(path: Path) -> list[Sheet]:
         first = (cells for _, cells in islice(rows(delimiter), _HEADER_WITHIN_ROWS))
         return sum(sum(map(_count_times, cells)) for cells in first if _is_timed(cells))
 
-    delimiter = max("\t;,| ", key=times_found)
+    delimiter = max("\t;,| &", key=times_found)
     return [sheet] if (sheet := _timed_sheet("", rows(delimiter), delimiter)) else []
 
 
