@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from trocar.errors import UsageError
 from trocar.library.privacy.burnt_in_text import CaseText
-from trocar.library.privacy.hiding import final_privacy_of, span_of
+from trocar.library.privacy.hiding import Privacy, final_privacy_of, span_of
 from trocar.library.privacy.insets import insets_of
 from trocar.privacy.boxes import Box, less_dismissed
 from trocar.progress import Progress, silent
@@ -47,7 +47,9 @@ def boxes(
     text = CaseText(store, found)
     if survey:
         text.survey(progress=progress)
-    return [_listed(said) for said in _all_boxes(store, found, text)]
+    return [
+        _listed(said) for said in _all_boxes(store, found, text, final_privacy_of(store, found))
+    ]
 
 
 def draw_box(
@@ -80,7 +82,7 @@ def draw_box(
 def set_box(store: Store, case: str | Case, box_id: str, *, hides: bool) -> None:
     """Take a box away, so that what is under it shows; or put it back."""
     found = store.cases[case]
-    listed = _all_boxes(store, found, CaseText(store, found))
+    listed = _all_boxes(store, found, CaseText(store, found), final_privacy_of(store, found))
     if not (box := next((box for box, *_ in listed if box.id == box_id.lower()), None)):
         raise UsageError(
             f"{found.name} has no box {box_id!r}. A box gets a new id when it grows; "
@@ -91,16 +93,16 @@ def set_box(store: Store, case: str | Case, box_id: str, *, hides: bool) -> None
     stored_boxes.write(store, found, box, hides=hides)
 
 
-def boxes_in_force(store: Store, case: Case, text: CaseText) -> list[Box]:
+def boxes_in_force(store: Store, case: Case, text: CaseText, privacy: Privacy) -> list[Box]:
     """What was drawn or found, less what a person took away."""
-    return [box for box, hides, _ in _all_boxes(store, case, text) if hides]
+    return [box for box, hides, _ in _all_boxes(store, case, text, privacy) if hides]
 
 
-def _all_boxes(store: Store, case: Case, text: CaseText) -> list[SaidBox]:
+def _all_boxes(store: Store, case: Case, text: CaseText, privacy: Privacy) -> list[SaidBox]:
     said = stored_boxes.of_case(store, case)
     # A found box that was put back is listed as its detector has it now.
     own = [one for one in said if one.box.kind == "drawn" or not one.hides]
-    insets = insets_of(store, case) if final_privacy_of(store, case).is_endoscopic else []
+    insets = insets_of(store, case) if privacy.is_endoscopic else []
     found = less_dismissed([*text.boxes, *insets], [one.box for one in said if not one.hides])
     every = [*own, *(SaidBox(box, True) for box in found)]
     return sorted(every, key=lambda one: (one.box.start_s, one.box.top, one.box.left))

@@ -30,7 +30,7 @@ def censor_of(store: Store, case: Case, *, video: Recording | None) -> Censor:
     text.survey()
     return Censor(
         views_of(store, case),
-        boxes_during=_Boxes(store, case, text, looks_closely=video is not None).during,
+        boxes_during=_Boxes(store, case, text, privacy, looks_closely=video is not None).during,
         known=privacy.outside,
         corrections=privacy.corrections,
         detector=detector_of(store) if privacy.is_endoscopic else None,
@@ -82,6 +82,7 @@ class _Boxes:
     store: Store
     case: Case
     text: CaseText
+    privacy: Privacy
     looks_closely: bool
     _made_from: list[Box] | None = None
     _in_force: list[Box] = field(default_factory=list)
@@ -91,5 +92,5 @@ class _Boxes:
             self.text.look_closely(start_s, start_s, ahead=_AHEAD_S)
         if self._made_from is not self.text.boxes:
             self._made_from = self.text.boxes
-            self._in_force = boxes_in_force(self.store, self.case, self.text)
+            self._in_force = boxes_in_force(self.store, self.case, self.text, self.privacy)
         return [box for box in self._in_force if box.is_during(start_s, end_s)]
