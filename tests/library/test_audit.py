@@ -111,7 +111,9 @@ def test_filters_paging_export_and_backup(library, tmp_path, monkeypatch):
     assert library.audit(since=today, until=str(today)) == every
     assert library.audit(until=every[0].time) == every
     assert not library.audit(since=today + timedelta(1)) + library.audit(user="other")
-    for wrong in ({"since": "01/02/2027"}, {"action": "eat"}, {"case": "nobody"}):
+    assert library.audit(case="oooo ooo1") == every[1:2]
+    assert not library.audit(case="case-0000-0009")
+    for wrong in ({"since": "01/02/2027"}, {"action": "eat"}, {"case": "patient1"}):
         with pytest.raises(UsageError):
             library.audit(**wrong)
 

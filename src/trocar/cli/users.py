@@ -58,7 +58,10 @@ def add(
     as_json: JsonOption = False,
     library: LibraryOption = None,
 ) -> None:
-    """Print a user's invitation. For one who exists, it sets the role and resets the password.
+    """Print a user's invitation. For one who exists, it sets the role.
+
+    It also lets them choose a new password. The old one works until they do, so if somebody else
+    may know it, remove the user first.
 
     An invitation works once, within 7 days. It uses the address at which the library was last
     served, so start the server first. A user cannot be renamed. A screen that must stay signed in

@@ -42,7 +42,8 @@ def add_user(
     """Add a user, with an invitation to choose a password, or with a bearer `token` for scripts.
 
     An invitation works once, within 7 days. A user who exists gets `role`, and a new invitation or
-    token in place of their last: that is how a forgotten password is reset.
+    token in place of their last: that is how a forgotten password is reset. The old one works
+    until the invitation is used.
     """
     name, role = checked_name(name), _checked_role(role)
     with _changing(store):

@@ -112,8 +112,14 @@ def _alias(store: Store, case: str | Case) -> str:
         return alias_of(case)
     if named := store.cases.named(case):
         return alias_of(named)
-    if is_alias(case):
-        return as_alias(case)
+    # A removed case's name may pass for a loosely typed alias, and would seem to have no events.
+    alias = as_alias(case)
+    if is_alias(case) and (
+        alias.lower() == case.strip().lower()
+        or store.audit_log.latest(EventFilter(alias=alias), 1)
+        or alias in map(alias_of, store.cases)
+    ):
+        return alias
     raise UsageError(f"there is no case {case!r}; one that was removed is found by its alias")
 
 

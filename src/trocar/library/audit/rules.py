@@ -129,7 +129,7 @@ RULES: dict[str, Rule] = {
     "label_sets": Entry("view", "read labels", list),
     "export_labels": LOGS_ITSELF,
     "encode_labels": LOGS_ITSELF,
-    "edit_state": UNLOGGED,
+    "edit_state": _VIEWING,
     "edit_labels": _on_labels(Entry("edit", "edited labels")),
     "doubts": _VIEWING,
     "review_queue": UNLOGGED,

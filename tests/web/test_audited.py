@@ -1,6 +1,12 @@
-"""What leaves the library is in the audit log of each case that it holds."""
+"""What is seen of a case, or leaves the library with it, is in that case's audit log."""
 
 from tests.serving import BENCH, JANE
+
+
+def test_opening_a_case_to_label_it_apart_is_a_viewing(ward):
+    alias = ward.moment(JANE, 0, 1)["case_id"]
+    ward.owner.get(f"/api/cases/{alias}?apart=true").raise_for_status()
+    assert [one.case for one in ward.library.audit(user="owner", action="view")] == [alias]
 
 
 def test_an_export_of_many_cases_is_in_the_log_of_each_that_it_holds(ward, tmp_path):
