@@ -38,6 +38,7 @@ def screens(case, other, *, collection, word):
         Screen(at, "dialog .history li", ("History",)),
         Screen(at, ".presence-list li", ("Tools",)),
         Screen(at, ".note-list li", ("Notes",)),
+        Screen(at, "dialog textarea", ("Notes", "Pin a note here")),
         Screen(at, ".panel", ("Privacy",)),
         Screen(at, ".facts", ("Details",)),
         Screen("search", ".drop-zone"),

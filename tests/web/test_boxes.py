@@ -27,7 +27,7 @@ def test_a_box_is_drawn_on_the_picture_taken_away_and_put_back(ward, page):
         return picture(ward.viewer, ward.url(RICHARD))[100:124, 100:124].max() > 30
 
     assert viewers_see_the_middle()
-    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}")
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}?in=9&out=12")  # a search's
     page.get_by_role("button", name="Privacy").click()
     page.get_by_role("button", name="Draw a box").click()
     screen = page.locator("video").bounding_box()

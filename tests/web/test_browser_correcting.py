@@ -109,6 +109,7 @@ def test_each_correction_acts_on_what_the_screen_shows(screen, page):
 
     screen.press("y", at_s=3)
     screen.press("0", at_s=24)
+    screen.says("This phase is the model's")
     screen.press("Delete", at_s=14)
     screen.shows("^0:00Openeditor-10:08", "Close")
     screen.press("m", at_s=3)

@@ -96,7 +96,8 @@ def test_a_finger_scrubs_and_pinches_and_moves_a_boundary_only_after_resting_on_
     ward, every_screen, phone
 ):
     phone.goto(f"{ward.server.owner_url}#/case/{ward.alias(JANE)}")
-    expect(phone.locator(".span-list li")).to_have_count(len(PHASES))
+    expect(phone.locator(".span-list li").nth(1)).to_be_in_viewport()
+    expect(phone.locator(".palette")).to_be_hidden()  # a tap on a phase's name only goes there
     box = phone.locator(".timeline canvas").bounding_box()
     session = phone.context.new_cdp_session(phone)
     readout = phone.locator(".transport output")
@@ -130,3 +131,6 @@ def test_a_finger_scrubs_and_pinches_and_moves_a_boundary_only_after_resting_on_
     touch("Move", 6, 14)
     touch("End")
     expect(phone.locator(".timeline.zoomed")).to_be_visible()
+    phone.get_by_role("button", name="Label or correct").click()
+    expect(phone.locator(".palette")).to_be_visible()
+    assert misfits(phone) == []

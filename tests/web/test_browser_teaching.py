@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.footage import write_still
-from tests.serving import JANE, RICHARD, expect_picture
+from tests.serving import BENCH, JANE, RICHARD, expect_picture
 from tests.theatre import operation
 
 
@@ -138,6 +138,16 @@ def test_a_collection_is_ordered_and_a_trainee_plays_it_through_a_network_drop(w
     page.excuse("net::ERR_")
 
 
+def test_a_moment_that_is_taken_out_stops_playing(ward, page):
+    page.goto(f"{ward.server.owner_url}#/collections/{ward.library.collection('Closing').id}")
+    for playing in (RICHARD, BENCH):
+        expect(page.get_by_role("region", name="Playing")).to_contain_text(playing)
+        page.get_by_label("Take out of the collection").first.click()
+        page.get_by_role("button", name="Take out", exact=True).click()
+        expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator(".notice")).to_have_text("This collection has no moments.")
+
+
 def test_a_note_is_edited_and_two_cases_are_compared(ward, page):
     library, jane, richard = ward.library, ward.alias(JANE), ward.alias(RICHARD)
     [note] = library.notes("Mrs")
@@ -175,7 +185,7 @@ def test_a_note_is_edited_and_two_cases_are_compared(ward, page):
     page.get_by_label("Speed").select_option("0.5")
     play_and_pause(0.5)
     library.clear_labels(RICHARD)
-    page.get_by_role("link", name="Swap").click()
+    page.get_by_role("button", name="Swap").click()
     expect(page.get_by_text("These share no phase")).to_be_visible()
     play_and_pause(1)
     expect(page.get_by_role("link", name="Compare").last).to_have_attribute(

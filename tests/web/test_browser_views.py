@@ -175,6 +175,15 @@ def test_a_held_key_or_a_name_typed_ahead_makes_no_stray_edit(ward, page):
     expect(rows).to_have_count(3)
     assert ward.library.phases(RICHARD).labels == ("Step 0", "Step 2", "Step 3")
 
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.route("**/edits", lambda route: unanswered.append(route), times=1)
+    page.keyboard.type("mrmac 1\n")  # the name is typed while the merge is on its way
+    while len(unanswered) < 2:
+        page.wait_for_timeout(20)
+    unanswered[1].continue_()
+    expect(rows).to_contain_text(["mac 1", "Step 3"])
+    assert ward.library.phases(RICHARD) == Timeline([Span(0, 3, "mac 1"), Span(3, 4, "Step 3")])
+
 
 def test_a_filter_typed_before_the_first_answer_shows_its_own(ward, page):
     page.route(re.compile(r"/api/cases\?(?!text)"), lambda route: None)

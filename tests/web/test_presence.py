@@ -51,3 +51,9 @@ def test_a_tag_is_saved_from_a_search_and_corrected_on_the_timeline(ward, page):
     page.keyboard.press("Control+z")
     expect(state).to_have_text("present")
     assert ward.library.labels(JANE)["tags"].label_at(11) == "Bleeding"
+
+    # Marks that a search left elsewhere are not what the cross means.
+    page.evaluate(f"location.hash = '#/case/{jane}?t=11&in=17&out=19&tab=Tools'")
+    expect(page.locator(".marked")).to_contain_text("0:17")
+    page.get_by_role("button", name="Bleeding is absent").click()
+    expect(state).to_have_text("absent")

@@ -132,6 +132,6 @@ def _summary(store: Store, name: str, case_ids: Sequence[int]) -> Tag:
         text = "It is not looked for until one moment is marked right and one wrong."
         notes.append(Message(text, code="tag_needs_marks"))
     elif estimate is None:
-        text = "It has no held-out score until two cases have both right and wrong marks."
+        text = "It has no score until two cases have both right and wrong marks."
         notes.append(Message(text, code="tag_needs_marks"))
     return Tag(name, right, wrong, len(case_ids), tag is not None, estimate, notes)

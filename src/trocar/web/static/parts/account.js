@@ -10,9 +10,12 @@ const CHECK_EVERY_MS = 15_000;
 
 export const session = { name: "", role: "", kind: "", is_trainee_view: false, fewest_letters: 0 };
 
-/** Loads the session, then has the page start again whenever it ends or its role changes. */
-export async function watchSession() {
+export async function loadSession() {
   Object.assign(session, await api("session"));
+}
+
+/** Has the page start again whenever the session ends or its role changes. */
+export function watchSession() {
   setInterval(checkSession, CHECK_EVERY_MS);
   for (const type of ["focus", "hashchange", "refused"]) addEventListener(type, checkSession);
   // Back must not bring patients onto the screen after signing out.

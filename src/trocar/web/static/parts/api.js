@@ -64,6 +64,7 @@ export function upload(path, file, { query, onprogress, signal }) {
 
 function refusalOf(status, text) {
   if ([401, 403].includes(status)) dispatchEvent(new Event("refused"));
+  if (status === 404) dispatchEvent(new Event("missing"));
   const { detail, code } = text.startsWith("{") ? JSON.parse(text) : { detail: text };
   const message = String(detail || `the server answered ${status}`);
   return new Refusal([message + (code ? "." : ""), ...adviceFor([code])].join(" "), status);
@@ -82,6 +83,13 @@ export function remember(path, query) {
   shown = location.hash;
 }
 
+/** Remembers an address that keeps changing, as with a video's time. Browsers limit how often. */
+export function keepRemembering(path, queryNow, signal) {
+  signal.throwIfAborted();
+  const timer = setInterval(() => remember(path, queryNow()), 400);
+  signal.addEventListener("abort", () => clearInterval(timer));
+}
+
 /** By path, the address that its view had when it was last left. */
 const left = new Map();
 addEventListener("hashchange", ({ oldURL }) => {
@@ -89,6 +97,11 @@ addEventListener("hashchange", ({ oldURL }) => {
   const { hash } = new URL(oldURL);
   left.set(hash.slice("#/".length).split("?")[0] || "library", hash || "#/library");
 });
+
+export function showAnew() {
+  if (location.hash === shown)
+    dispatchEvent(new HashChangeEvent("hashchange", { oldURL: location.href }));
+}
 
 /** A link back to a view as it was left, with its filters; or, if it never was, with `query`. */
 export const linkBackTo = (path, query) => left.get(path) ?? linkTo(path, query);

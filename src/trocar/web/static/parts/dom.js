@@ -4,6 +4,8 @@ import { awaited } from "./clicks.js";
 import { ICONS } from "./icons.js";
 import { undoneOnFailure } from "./undoing.js";
 
+const MS_A_LETTER = 70; // to read a message
+
 /** `h("a.button", { href }, "Text")`. A list of children may hold nulls and other lists. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -99,7 +101,7 @@ export function toast(message, { isError = false } = {}) {
   // Shown again, it lies above a dialog that has opened since. Safari 16 has no popovers.
   toasts.hidePopover?.();
   toasts.showPopover?.();
-  setTimeout(() => note.remove(), isError ? 8000 : 3000);
+  setTimeout(() => note.remove(), Math.max(isError ? 8000 : 3000, MS_A_LETTER * message.length));
 }
 
 export function openDialog(title, ...body) {
@@ -152,11 +154,12 @@ export function askText(title, { label, value = "", suggestions = [], extra, act
   Promise.resolve(suggestions).then((names) =>
     choices.append(...names.map((name) => h("option", { value: name }))),
   );
-  openForm(title, [h("label.field", label, input), choices, extra], {
+  const dialog = openForm(title, [h("label.field", label, input), choices, extra], {
     action,
     onsubmit: () => onsubmit(input.value),
   });
   input.select();
+  return dialog;
 }
 
 // Held here, since a browser may discard an input that nothing refers to while its chooser is open.

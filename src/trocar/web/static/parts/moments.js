@@ -90,6 +90,13 @@ export class MomentPane {
     return this.player.open(caseOf(moment), start_s);
   }
 
+  clear(message) {
+    fill(this.#caption);
+    this.#controls.inert = true;
+    this.player.close();
+    this.player.fail(message);
+  }
+
   /** A clip or a still. Systems disagree on the type of a file such as `.jfif`, so it is tried. */
   async showFile(file) {
     fill(this.#caption, h("strong.clipped", file.name));

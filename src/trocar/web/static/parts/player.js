@@ -64,11 +64,11 @@ export class Player extends Watched {
       video.requestVideoFrameCallback?.(noteFrame);
     };
     noteFrame();
-    signal.addEventListener("abort", () => this.#unload());
+    signal.addEventListener("abort", () => this.close());
   }
 
   async open(case_, time_s = 0) {
-    const signal = this.#unload();
+    const signal = this.close();
     this.#hasVideo = true;
     this.duration_s = case_.duration_s;
     this.seek(time_s);
@@ -101,7 +101,7 @@ export class Player extends Watched {
   }
 
   openFile(file) {
-    const signal = this.#unload();
+    const signal = this.close();
     this.#hasVideo = true;
     const url = URL.createObjectURL(file);
     signal.addEventListener("abort", () => URL.revokeObjectURL(url));
@@ -193,7 +193,8 @@ export class Player extends Watched {
     if (this.isPlaying) requestAnimationFrame(() => this.#follow());
   }
 
-  #unload() {
+  /** Lets go of the video, and gives the signal for the next one. */
+  close() {
     this.#source.abort();
     this.#hasVideo = false;
     this.#piece_s = 0;

@@ -1,6 +1,6 @@
 // One case: the player, the timeline under it, and the panel beside it.
 
-import { api, linkBackTo, linkTo, remember } from "../parts/api.js";
+import { api, keepRemembering, linkBackTo, linkTo, remember } from "../parts/api.js";
 import { button, fill, h, icon, iconButton, toast } from "../parts/dom.js";
 import { showExport } from "../parts/export.js";
 import { clock, rounded } from "../parts/format.js";
@@ -45,16 +45,18 @@ export async function showCase(root, { id, params, signal }) {
   });
   libraryEvents.addEventListener("change", () => open.reload(), { signal });
   addEventListener("focus", () => open.reload(), { signal }); // another tab may have edited it
+  addEventListener("missing", () => open.reload(), { signal }); // somebody may have removed it
+  let tab = params.get("tab");
 
   const here = () => ({
     t: rounded(player.time_s),
     in: open.marks.in_s,
     out: open.marks.out_s,
     apart: isApart ? 1 : params.get("apart"),
+    tab,
   });
   const keepAddress = () => signal.aborted || remember(`case/${id}`, here());
-  const keeping = setInterval(keepAddress, 400);
-  signal.addEventListener("abort", () => clearInterval(keeping));
+  keepRemembering(`case/${id}`, here, signal);
 
   const actions = {
     search() {
@@ -111,15 +113,21 @@ export async function showCase(root, { id, params, signal }) {
     root,
     heading(open, actions),
     player.element,
-    sidePanel(open, signal, (tab) => timeline.setJudging(tab === "Tools")),
+    sidePanel(open, signal, tab, (chosen) => {
+      tab = chosen === "Phases" ? null : chosen;
+      timeline.setJudging(chosen === "Tools");
+    }),
     transport(open, timeline, actions),
     timeline.element,
   );
 }
 
 function heading(open, actions) {
-  const fields = h("span.muted.clipped.grow");
-  open.on("case", () => (fields.textContent = Object.values(open.case.fields).join(" · ")));
+  const [name, fields] = [h("h1.clipped"), h("span.muted.clipped.grow")];
+  open.on("case", () => {
+    name.textContent = open.case.case;
+    fields.textContent = Object.values(open.case.fields).join(" · ");
+  });
   return h(
     "header.case-head",
     h(
@@ -127,7 +135,7 @@ function heading(open, actions) {
       { href: linkBackTo("library"), "aria-label": "Library" },
       icon("back"),
     ),
-    h("h1.clipped", open.case.case),
+    name,
     fields,
     iconButton("link", "Copy a link to this moment", actions.copyLink),
     isOwner() && iconButton("bookmark", "Save for teaching", actions.collect, { key: "T" }),
@@ -227,7 +235,7 @@ function transport(open, timeline, actions) {
   );
 }
 
-function sidePanel(open, signal, ontab) {
+function sidePanel(open, signal, asked, ontab) {
   const tabs = h("div.tabs");
   const panels = {
     Phases: phasesPanel(open, signal),
@@ -245,7 +253,8 @@ function sidePanel(open, signal, ontab) {
     tabs,
     Object.keys(panels).map((name) => h("button", { onclick: () => choose(name) }, name)),
   );
-  choose(panels.Privacy && open.case.is_withheld && !library.phases.length ? "Privacy" : "Phases");
+  const isHeldBack = panels.Privacy && open.case.is_withheld && !library.phases.length;
+  choose(Object.hasOwn(panels, asked) ? asked : isHeldBack ? "Privacy" : "Phases");
   return h("aside.side", tabs, Object.values(panels));
 }
 

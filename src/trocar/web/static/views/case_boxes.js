@@ -101,7 +101,7 @@ export function withBoxes(panel, open, signal) {
 
   dragOutBoxes(layer, (edges) => {
     setDrawing(false);
-    return send("POST", path, { ...edges, ...open.marked }).then(reload);
+    return send("POST", path, { ...edges, ...open.meant }).then(reload);
   });
   const fit = () => fitToPicture(layer, player.element, open.case.recording);
   const resizing = new ResizeObserver(fit);

@@ -55,8 +55,6 @@ export function detailsPanel(open) {
   return panel;
 }
 
-const showAnew = () => dispatchEvent(new HashChangeEvent("hashchange", { oldURL: location.href }));
-
 function rename(open) {
   askText("Rename the case", {
     label: "Name",
@@ -66,7 +64,7 @@ function rename(open) {
       "Its files and its links stay, and label files with its old name still find it.",
     ),
     action: "Rename",
-    onsubmit: (name) => open.change("PUT", `cases/${open.case.id}/name`, { name }).then(showAnew),
+    onsubmit: (name) => open.change("PUT", `cases/${open.case.id}/name`, { name }),
   });
 }
 

@@ -2,7 +2,7 @@
 // What each labelling key does. It acts where the playhead was when it was pressed, on the phases
 // as they are once the edits before it are saved.
 
-import { askText, toast } from "../parts/dom.js";
+import { askText, h, toast } from "../parts/dom.js";
 import { middleOf, nearestEdge } from "../parts/spans.js";
 import { runningAt, stretchAt } from "../parts/stretches.js";
 import { renameEverywhere, sameName } from "./phase_names.js";
@@ -46,6 +46,31 @@ export function phaseActions(open, labels) {
       open.case[`can_${kind}`] ? { kind } : toast(`You have nothing to ${kind} in this case.`),
     );
 
+  /** It asks at once, or a name typed while an earlier edit is being saved would act as keys. */
+  function rename() {
+    const [time_s, label] = [now(), h("span", "Now")];
+    const found = open.saved.then(() => topmost(time_s));
+    const dialog = askText("Rename this stretch", {
+      label,
+      suggestions: /** @type {any} */ (labels),
+      extra: null,
+      action: "Rename",
+      async onsubmit(/** @type {string} */ name) {
+        const span = await found;
+        if (!span) return;
+        // A label has one spelling in all cases.
+        if (name !== span.label && sameName(name, span.label))
+          await renameEverywhere(span.label, name);
+        else await open.edit(relabelled(span, name));
+      },
+    });
+    found.then((/** @type {Span | undefined} */ span) => {
+      if (span) return label.append(` ${span.label}`);
+      dialog.close();
+      sayNothingHere();
+    });
+  }
+
   return {
     /** @param {string} label */
     begin(label) {
@@ -54,25 +79,23 @@ export function phaseActions(open, labels) {
         marked ? { kind: "paint", ...marked, label } : { kind: "mark", time_s: now(), label },
       );
     },
-    end: () => open.edit({ kind: "mark", time_s: now(), label: null }),
+    async end() {
+      const time_s = now();
+      let before = "";
+      const isSaved = await open.edit(() => {
+        before = open.case.version;
+        return { kind: "mark", time_s, label: null };
+      });
+      if (isSaved && open.case.version === before && under(time_s)?.source === "model")
+        toast("This phase is the model's. To end it here, drag its boundary.");
+    },
     split: acting(under, (_, time_s) => ({ kind: "split", time_s })),
     merge: acting(under, (span) => ({ kind: "merge", time_s: middleOf(span) })),
     confirm: acting(under, (span) =>
       span.source === "model" ? relabelled(span, span.label) : toast("A person labelled this."),
     ),
     erase: acting(topmost, (span) => relabelled(span, null)),
-    rename: acting(topmost, (span) =>
-      askText("Rename this stretch", {
-        label: `Now ${span.label}`,
-        suggestions: /** @type {any} */ (labels),
-        extra: null,
-        action: "Rename",
-        onsubmit: (/** @type {string} */ name) =>
-          name !== span.label && sameName(name, span.label)
-            ? renameEverywhere(span.label, name) // a label has one spelling in all cases
-            : open.edit(relabelled(span, name)),
-      }),
-    ),
+    rename,
     pullBoundary() {
       const to_s = now();
       return open.edit(() => {

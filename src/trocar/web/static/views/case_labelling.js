@@ -64,7 +64,7 @@ export function labellingTools(open, signal) {
     signal,
   );
   return h(
-    "div.label-tools",
+    "div.label-tools.folds",
     palette(open, labels, { ...act, newPhase }),
     h(
       "div.row.edit-tools",
@@ -141,10 +141,9 @@ function finishing(open, nextDoubt) {
   async function finish() {
     if (!(await open.edit({ kind: "check" }))) return;
     if (!open.isApart) return toast("Checked. The next training learns from this case.");
-    await showAgreement(
-      open,
-      () => (location.hash = linkTo(`case/${open.case.id}`, { t: open.player.time_s })),
-    );
+    const leave = () =>
+      (location.hash = linkTo(`case/${open.case.id}`, { t: open.player.time_s, apart: 0 }));
+    await showAgreement(open, leave);
   }
   const check = button(open.isApart ? "I have finished" : "I have checked this case", finish, {
     icon: "check",

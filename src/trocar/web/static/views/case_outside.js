@@ -1,24 +1,19 @@
 // What is hidden of a case, and the owner's say in it.
 
 import { authorsOf } from "../parts/authors.js";
-import { button, checkbox, fill, h, openForm, toast } from "../parts/dom.js";
+import { button, checkbox, fill, h, openForm } from "../parts/dom.js";
 import { clock, stretch } from "../parts/format.js";
 import { startJob } from "../parts/jobs.js";
 import { bindKeys } from "../parts/keys.js";
 import { isAdmin } from "../parts/library.js";
 import { OUTSIDE_TRACK } from "../parts/timeline_drawing.js";
+import { askForMarks } from "./case_state.js";
 
 export function outsidePanel(open, signal) {
   const say = (label, { start_s, end_s }) =>
     open.edit({ kind: "paint", start_s, end_s, label }, OUTSIDE_TRACK);
-  // The second click of a double click lands on whatever button has taken the first one's place.
-  const sayOnce = (label, span) => (event) => event.detail > 1 || say(label, span);
-  function sayOfMarked(label) {
-    const { marked } = open;
-    if (!marked) return toast("Mark the stretch first, with I and O.");
-    open.mark({ in_s: null, out_s: null });
-    return say(label, marked);
-  }
+  const sayOfMarked = (label) =>
+    open.marked ? say(label, open.takeMarked(open.marked)) : askForMarks();
   bindKeys(
     "Out of body",
     [
@@ -79,8 +74,8 @@ export function outsidePanel(open, signal) {
             ),
           ),
           span.isShown
-            ? button("Hide it again", sayOnce("outside", span))
-            : button("It is inside: show it", sayOnce("inside", span)),
+            ? button("Hide it again", () => say("outside", span))
+            : button("It is inside: show it", () => say("inside", span)),
         ),
       ),
       open.case.is_endoscopic

@@ -8,6 +8,7 @@ import { askProcedure, procedures } from "../parts/procedures.js";
 import { stretchAt } from "../parts/stretches.js";
 import { sourceOf } from "../parts/timeline.js";
 import { PHASE_TRACK } from "../parts/timeline_drawing.js";
+import { unfolder } from "../parts/unfolder.js";
 import { apartNotice, showAgreement } from "./case_agreement.js";
 import { showHistory } from "./case_history.js";
 import { labellingTools } from "./case_labelling.js";
@@ -41,7 +42,8 @@ export function phasesPanel(open, signal) {
     "section.panel.phases-panel",
     procedureRow(open),
     open.isApart && apartNotice(open),
-    isOwner() && labellingTools(open, signal),
+    // On a phone, a tap that was meant to go to a phase must not label one.
+    isOwner() && [unfolder("Label or correct", "edit"), labellingTools(open, signal)],
     hint,
     list,
     h(
@@ -87,13 +89,12 @@ function procedureRow(open) {
 function spanRow(open, span) {
   const guesses = span.parts.filter(({ source }) => source === "model");
   const isDoubtful = guesses.some(({ confidence }) => (confidence ?? 1) < library.doubtful_below);
-  const guess = span.is_accepted
-    ? "accepted"
-    : span.confidence == null
-      ? "model"
-      : percent(span.confidence);
+  // An edit may keep the prediction beside it, which nobody has accepted by that.
+  const unscored = open.case.labelling === "accepted" ? "accepted" : "model";
+  const guess = span.is_accepted || span.confidence == null ? unscored : percent(span.confidence);
   const own = span.parts.filter(({ source }) => source === "person");
   const authors = own.length && !span.is_open ? authorsOf(open.case, PHASE_TRACK, span) : "";
+  const whose = own.length && guesses.length ? `partly ${authors || "labelled"}` : authors;
   const length_s = span.end_s - span.start_s;
   return h(
     "li",
@@ -106,7 +107,7 @@ function spanRow(open, span) {
       h("span.time.muted", clock(span.start_s)),
       swatch(span.label),
       h("span.grow.clipped", span.label),
-      authors && h("span.author.clipped", guesses.length ? `partly ${authors}` : authors),
+      whose && h("span.author.clipped", whose),
       guesses.length > 0 && h(isDoubtful ? "span.chip.warning" : "span.chip", guess),
       span.is_open
         ? h("span.chip.warning", "no end yet")

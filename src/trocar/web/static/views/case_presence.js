@@ -2,10 +2,11 @@
 // A case's tools, events and tags: what is there now, and for the owner, the say in it.
 
 import { authorsOf } from "../parts/authors.js";
-import { askText, button, fill, h, iconButton, select, toast } from "../parts/dom.js";
+import { askText, button, fill, h, iconButton, select } from "../parts/dom.js";
 import { capitalised, clock, percent } from "../parts/format.js";
 import { isOwner } from "../parts/library.js";
 import { lengthOf } from "../parts/spans.js";
+import { askForMarks } from "./case_state.js";
 
 /**
  * @typedef {{ start_s: number, end_s: number, label: string, source: string,
@@ -43,7 +44,8 @@ export function presencePanel(open) {
   open.onMove(() => rows.forEach(({ update }) => update()));
 
   function newLabel() {
-    if (!open.marked) return toast("Mark the stretch first, with I and O.");
+    const { marked } = open;
+    if (!marked) return askForMarks();
     const names = [...new Set([...USUAL_TRACKS, ...tracks().map(({ name }) => name)])];
     const options = names.map((name) => [name, capitalised(name)]);
     const track = select("Track", options, names[0], null);
@@ -51,19 +53,20 @@ export function presencePanel(open) {
       label: "What is present here",
       extra: h("label.field", "On the track", track),
       action: "Label it",
-      onsubmit: (/** @type {string} */ label) => judge(open, track.value, label, true),
+      onsubmit: (/** @type {string} */ label) =>
+        judge(open, track.value, label, true, open.takeMarked(marked)),
     });
   }
   return h(
     "section.panel",
+    list,
     isOwner() && [
+      h("div.row", button("New label", newLabel, { icon: "add" }), h("span.grow"), undo),
       h(
         "p.muted",
-        "Say whether a label is present in the marked stretch, or else in its stretch at the playhead. The rest stays the model's.",
+        "The tick says present and the cross absent: in the marked stretch, or else in that label's stretch where the video is. The rest stays the model's.",
       ),
-      h("div.row", button("New label", newLabel, { icon: "add" }), h("span.grow"), undo),
     ],
-    list,
   );
 }
 
@@ -93,7 +96,8 @@ function labelRow(open, track, label) {
     if (span) open.player.seek(span.start_s);
   }
   /** @type {(present: boolean) => () => unknown} */
-  const say = (present) => () => judge(open, track.name, label, present, open.player.spanIn(spans));
+  const say = (present) => () =>
+    judge(open, track.name, label, present, open.takeMarked() ?? open.player.spanIn(spans));
   update();
   const element = h(
     "li",
@@ -118,12 +122,10 @@ function labelRow(open, track, label) {
  * @param {string} track
  * @param {string} label
  * @param {boolean} present
- * @param {Span} [atPlayhead]
+ * @param {Span} [stretch]
  */
-function judge(open, track, label, present, atPlayhead) {
-  const stretch = open.marked ?? atPlayhead;
-  if (!stretch) return toast("Mark the stretch first, with I and O.");
-  if (open.marked) open.mark({ in_s: null, out_s: null });
+function judge(open, track, label, present, stretch) {
+  if (!stretch) return askForMarks();
   const { start_s, end_s } = stretch;
   return open.edit({ kind: "judge", start_s, end_s, label, present }, track);
 }

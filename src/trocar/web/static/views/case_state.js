@@ -1,6 +1,6 @@
 // The case on screen, its marks, and the edits on their way to the server.
 
-import { api, send } from "../parts/api.js";
+import { api, send, showAnew } from "../parts/api.js";
 import { h, openForm, toast, Watched } from "../parts/dom.js";
 import { clamp, rounded } from "../parts/format.js";
 import { library, refreshLibrary } from "../parts/library.js";
@@ -8,11 +8,15 @@ import { runningAt, stretchesOf } from "../parts/stretches.js";
 import { PHASE_TRACK } from "../parts/timeline_drawing.js";
 
 const USUAL_MOMENT_S = 10;
+const MISSING = 404;
 const CONFLICT = 409;
 const SERVER_FAULT = 500;
 
 /** Whether a failure lies with the server or the network, and not with the edit. */
 const mayPass = ({ status }) => !status || status >= SERVER_FAULT;
+
+export const askForMarks = () =>
+  toast("Mark the stretch first, with the two bracket buttons or with I and O.");
 
 function askToTryAgain(cause) {
   return new Promise((resolve) => {
@@ -87,13 +91,17 @@ export class OpenCase extends Watched {
     return in_s != null && out_s != null ? { start_s: in_s, end_s: out_s } : null;
   }
 
-  /** The marked stretch, for an edit to use up. One left by a search counts only while in it. */
-  takeMarked() {
+  /** The marked stretch, for an edit that does not name it. A search's counts only while in it. */
+  get meant() {
     const { marked } = this;
     const time_s = rounded(this.player.time_s);
     const isInside = marked?.start_s <= time_s && time_s <= marked?.end_s;
-    if (!marked || !(this.#areMarksFresh || isInside)) return null;
-    this.mark({ in_s: null, out_s: null });
+    return this.#areMarksFresh || isInside ? marked : null;
+  }
+
+  /** That stretch or another, for an edit that uses the marks up. */
+  takeMarked(marked = this.meant) {
+    if (marked) this.mark({ in_s: null, out_s: null });
     return marked;
   }
 
@@ -139,6 +147,7 @@ export class OpenCase extends Watched {
             { isError: true },
           );
         }
+        if (error.status === MISSING) return; // the whole screen says so
         if (!mayPass(error)) throw error;
         this.player.seek(madeAt_s); // or the next mark would stretch a phase over the lost one
       }
@@ -173,6 +182,11 @@ export class OpenCase extends Watched {
     });
   }
 
+  /** Resolves once the edits made so far have had their turn. */
+  get saved() {
+    return this.#saving;
+  }
+
   reload() {
     return this.#inTurn(() => this.#fetch());
   }
@@ -184,7 +198,12 @@ export class OpenCase extends Watched {
   }
 
   async #fetch() {
-    if (!this.signal.aborted) await this.#show(await this.#read());
+    try {
+      if (!this.signal.aborted) await this.#show(await this.#read());
+    } catch (error) {
+      if (error.status !== MISSING) throw error;
+      showAnew(); // which says that the case has gone
+    }
   }
 
   #read() {

@@ -37,6 +37,7 @@ import { importTheatreList } from "./theatre_list.js";
 const PAGE = 48;
 const ADDING = ["add", "demo"];
 const seen = new Set(); // the jobs whose report has been put away
+let listedBefore = 0; // as many are listed on a return, so that it can be scrolled to its place
 
 export async function showCases(root, { params, signal }) {
   const filter = {
@@ -53,7 +54,7 @@ export async function showCases(root, { params, signal }) {
   const tools = h("div.toolbar");
   const key = h("div.row.wraps");
   const nothing = h("div");
-  let [wanted, listed] = [PAGE, 0];
+  let [wanted, listed] = [Math.max(listedBefore, PAGE), 0];
 
   /** A card that is as it was stays, so that work in the background swallows no click on it. */
   const drawn = [];
@@ -79,7 +80,7 @@ export async function showCases(root, { params, signal }) {
       return fill(nothing, h("div.empty", h("p.problem", page.problem), button("Try again", load)));
     }
     drawCards(page.cases, offset);
-    listed = offset + page.cases.length;
+    listed = listedBefore = offset + page.cases.length;
     more.hidden = listed >= page.total;
     total.textContent =
       page.total === library.case_count

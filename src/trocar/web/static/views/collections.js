@@ -10,6 +10,7 @@ import { MomentPane, markPlaying, momentCard } from "../parts/moments.js";
 import { playerKeys } from "../parts/player.js";
 import { allowReordering, grip } from "../parts/reordering.js";
 import { bare, lengthOf, middleOf } from "../parts/spans.js";
+import { unfolder } from "../parts/unfolder.js";
 
 let lastUsed = "";
 
@@ -46,6 +47,7 @@ export async function showCollections(root, { id, signal }) {
   fill(
     root,
     h("header.page-head", h("h1", "Collections")),
+    id && h("p.callout", "That collection has been deleted, or it is no longer shown to you."),
     h("div.case-grid", collections.map(cover)),
     !collections.length && h("div.empty", h("h2", "Moments for teaching"), h("p", nothing)),
   );
@@ -75,9 +77,9 @@ function showCollection(root, collection, signal) {
   const pane = new MomentPane("Playing", signal);
   const grid = h("div.moment-grid");
   const name = h("h1.clipped");
-  const total = h("span.muted.grow");
+  const total = h("span.muted.time");
   const playAll = h("span.row");
-  let [playing, isPlayingAll] = [collection.moments[0], false];
+  let [playing, isPlayingAll] = [null, false];
   let [saved, sending] = [collection, Promise.resolve()];
 
   /** Changes are sent in turn. After the last, the page shows what was saved, even on a failure. */
@@ -131,7 +133,7 @@ function showCollection(root, collection, signal) {
     collection = latest;
     name.textContent = collection.name;
     total.textContent = summary(collection);
-    playAll.hidden = !collection.moments.length;
+    playAll.hidden = reel.hidden = !collection.moments.length;
     if (isInOrder) return; // a card may have the focus, or be in the middle of a drag
     fill(
       grid,
@@ -153,7 +155,16 @@ function showCollection(root, collection, signal) {
         }),
       ),
     );
+    if (placeOf(playing) < 0) {
+      setPlayingAll(false);
+      cue(collection.moments[0]);
+    }
     markPlaying(grid, grid.children[placeOf(playing)]);
+  }
+  function cue(moment) {
+    playing = moment;
+    if (moment) pane.show(moment);
+    else pane.clear("This collection has no moments.");
   }
   const rename = () =>
     askText("Rename the collection", {
@@ -173,6 +184,7 @@ function showCollection(root, collection, signal) {
     });
   const exportReel = () =>
     showExport([{ title: "Every moment, joined into one reel", moments: collection.moments }]);
+  const reel = button("Export as a reel", exportReel, { icon: "export", look: "primary" });
   bindKeys(
     "Collection",
     [
@@ -191,21 +203,22 @@ function showCollection(root, collection, signal) {
     root,
     h("div.stage.single", pane.element),
     h(
-      "div.toolbar",
-      name,
-      total,
+      "div.toolbar.collection-head",
+      h("div.row.grow", name, total),
       playAll,
       isOwner() && [
-        checkbox("Shown to read-only viewers", collection.shared, (shared) => change({ shared })),
-        iconButton("edit", "Rename the collection", rename),
-        iconButton("trash", "Delete the collection", remove),
-        button("Export as a reel", exportReel, { icon: "export", look: "primary" }),
+        unfolder("More actions", "more", false),
+        h(
+          "div.row.folds",
+          checkbox("Shown to read-only viewers", collection.shared, (shared) => change({ shared })),
+          iconButton("edit", "Rename the collection", rename),
+          iconButton("trash", "Delete the collection", remove),
+          reel,
+        ),
       ],
     ),
     h("div.results", grid),
   );
-  setPlayingAll(false);
   draw(collection);
   if (isOwner()) allowReordering(grid, move);
-  if (playing) pane.show(playing);
 }

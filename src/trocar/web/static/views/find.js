@@ -137,6 +137,8 @@ export async function showFind(root, { params, signal }, invitation) {
     stage,
     h("div.results", notes, invitation, grid, more),
   );
-  if (!filter.name) box.querySelector("input").focus();
+  const input = box.querySelector("input");
+  input.placeholder = "Phase, tool, tag or note"; // a phone has no room for more
+  if (!filter.name) input.focus();
   await load(0);
 }

@@ -1,7 +1,7 @@
 // @ts-check
 // The dialog in which a note is written or edited.
 
-import { askText, checkbox, h } from "../parts/dom.js";
+import { checkbox, h, openForm } from "../parts/dom.js";
 import { clock } from "../parts/format.js";
 
 /**
@@ -15,11 +15,19 @@ export function askNote({ time_s, text = "", shared = false }, save) {
   const box = checkbox("Show it to read-only viewers", shared, (/** @type {boolean} */ isOn) => {
     warning.hidden = !isOn;
   });
-  askText(`Note at ${clock(time_s)}`, {
-    label: "Note",
-    value: text,
-    extra: [box, warning],
+  const words = h("textarea", { value: text, rows: 4, required: true, onkeydown: saveOnEnter });
+  openForm(`Note at ${clock(time_s)}`, [h("label.field", "Note", words), box, warning], {
     action: text ? "Save" : "Pin",
-    onsubmit: (/** @type {string} */ typed) => save({ text: typed, shared: box.control.checked }),
+    onsubmit: () => save({ text: words.value, shared: box.control.checked }),
   });
+}
+
+/**
+ * A note is one paragraph.
+ * @param {KeyboardEvent & { target: HTMLTextAreaElement }} event
+ */
+function saveOnEnter(event) {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  /** @type {HTMLElement | undefined} */ (event.target.form?.querySelector(".primary"))?.click();
 }

@@ -44,11 +44,12 @@ export async function showNotes(root, { params, signal }) {
   await load();
 }
 
-function row({ case_id, case: name, aspect, time_s, text }) {
+function row({ case_id, case: name, aspect, time_s, text, shared }) {
+  const facts = [name, clock(time_s), ...(isOwner() && shared ? ["shared"] : [])];
   return h(
     "a.case-row.grow",
     { href: momentLink(case_id, time_s) },
     picture({ id: case_id, aspect }, time_s),
-    h("div.lines.grow", h("strong", text), h("span.muted", `${name} · ${clock(time_s)}`)),
+    h("div.lines.grow", h("strong", text), h("span.muted", facts.join(" · "))),
   );
 }

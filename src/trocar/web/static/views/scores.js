@@ -50,7 +50,8 @@ export function scoreTable(title, models) {
       () => startJob("switch", { number: model.number }),
       /** @type {any} */ ({ look: "quiet" }),
     );
-  const head = h("tr", h("th", "Out of 100"), h("td", "Before"), h("td", "Now"), h("td"));
+  const columns = before ? ["Before", "Now", ""] : [""];
+  const head = h("tr", h("th", "Out of 100"), ...columns.map((name) => h("td", name)));
   const rows = Object.keys(now.scores).map((metric) => row(metric, now, before));
   return h(
     "section.stack.scores",
@@ -86,11 +87,12 @@ function row(metric, now, before) {
   return h(
     "tr",
     h("th", meaning ? [meaning, " ", h("span.muted", `(${name})`)] : capitalised(name)),
-    h("td.muted", old?.toFixed(1) ?? "–"),
+    before && h("td.muted", old?.toFixed(1) ?? "–"),
     h("td", h("strong", score.toFixed(1))),
-    h(
-      gain < 0 ? "td.problem" : "td.good",
-      gain ? `${gain > 0 ? "+" : "−"}${Math.abs(gain).toFixed(1)}` : "",
-    ),
+    before &&
+      h(
+        gain < 0 ? "td.problem" : "td.good",
+        gain ? `${gain > 0 ? "+" : "−"}${Math.abs(gain).toFixed(1)}` : "",
+      ),
   );
 }

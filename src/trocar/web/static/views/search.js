@@ -152,6 +152,7 @@ export async function showSearch(root, { params, signal }) {
 
   function drawMarks() {
     const { right, wrong, all } = marks;
+    status.hidden = all.length > 0; // or on a laptop the bar would wrap, and shift every hit
     for (const [place, hit] of hits.entries()) {
       for (const tick of grid.children[place].querySelectorAll("[data-verdict]"))
         tick.setAttribute("aria-pressed", marks.has(hit, tick.dataset.verdict));
@@ -233,7 +234,7 @@ export async function showSearch(root, { params, signal }) {
     ),
     h("div.results", grid, more),
   );
-  result.player.fail("Choose a hit to play it here.");
+  result.clear("Choose a hit to play it here.");
   if (file) query.showFile(file);
   if (file?.size > library.query_limit_bytes)
     throw new Refusal(`A clip to search with is at most ${size(library.query_limit_bytes)}.`);
@@ -250,15 +251,16 @@ function invitation(onfiles, isFileLost) {
       ),
     h("h1", "Type a name above, or search by example"),
     h(
-      "p",
+      "p.for-keys",
       "Open a case and press ",
       h("kbd", "S"),
       " at any moment, or mark a stretch with ",
       h("kbd", "I"),
       " and ",
       h("kbd", "O"),
-      " first. With no keyboard, tap Find similar.",
+      " first.",
     ),
+    h("p.for-touch", "Open a case, go to a moment, and tap the magnifying glass above the video."),
     h(
       "div.drop-zone",
       icon("upload"),

@@ -1,8 +1,8 @@
 // Two cases, kept in the same phase: the first plays at its own pace, and the second keeps up.
 
-import { api, linkBackTo, linkTo } from "../parts/api.js";
-import { checkbox, fill, h, icon, iconButton } from "../parts/dom.js";
-import { clamp, clock } from "../parts/format.js";
+import { api, keepRemembering, linkBackTo, linkTo } from "../parts/api.js";
+import { button, checkbox, fill, h, icon, iconButton } from "../parts/dom.js";
+import { clamp, clock, rounded } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { legend, ribbon, swatch } from "../parts/library.js";
 import { Player, playButton, playerKeys, speedMenu, timeReadout } from "../parts/player.js";
@@ -20,13 +20,20 @@ export async function showSideBySide(root, { params, signal }) {
     api("in-step", { query: { first: ids[0], second: ids[1] }, signal }),
     ...ids.map((id) => api(`cases/${id}`, { signal })),
   ]);
-  const [leader, follower] = cases.map((case_) => {
+  const [leader, follower] = cases.map((case_, at) => {
     const player = new Player(signal);
-    player.open(case_);
+    player.open(case_, Number(params.getAll("t")[at]) || 0);
     return player;
   });
   const sharePhases = inStep.shared.length > 0;
-  let isInStep = sharePhases;
+  let isInStep = sharePhases && !params.has("free");
+  const placed = (order) => ({
+    first: ids[order[0]],
+    second: ids[order[1]],
+    t: order.map((at) => rounded([leader, follower][at].time_s)),
+    free: sharePhases && !isInStep,
+  });
+  keepRemembering("side", () => placed([0, 1]), signal);
 
   function follow() {
     if (!isInStep) return run(leader.isPlaying, leader.video.playbackRate);
@@ -74,7 +81,7 @@ export async function showSideBySide(root, { params, signal }) {
         icon("back"),
       ),
       h("h1.grow", "Side by side"),
-      h("a.button.quiet", { href: linkTo("side", { first: ids[1], second: ids[0] }) }, "Swap"),
+      button("Swap", () => (location.hash = linkTo("side", placed([1, 0]))), { look: "quiet" }),
     ),
     h(
       "div.stage",
@@ -84,7 +91,7 @@ export async function showSideBySide(root, { params, signal }) {
     h(
       "div.transport",
       sharePhases
-        ? checkbox("Keep in step by phase", true, (isOn) => {
+        ? checkbox("Keep in step by phase", isInStep, (isOn) => {
             isInStep = isOn;
             follow();
           })

@@ -43,7 +43,9 @@ export function askTag(right, wrong) {
         wrong: wrong.map(bare),
       });
       lastName = tag.name;
-      const score = tag.estimate && `Held-out AP: ${tag.estimate.AP.toFixed(0)}%.`;
+      const score =
+        tag.estimate &&
+        `On marks kept from it, it scores ${tag.estimate.AP.toFixed(0)} out of 100 for putting right ones first.`;
       toast(`${tag.name} has ${marksOf(tag)}. ${score ?? tag.notes.join(" ")}`);
     },
   });
@@ -57,8 +59,14 @@ export function tagTable(tags) {
       "section.stack.scores",
       h("h3", "Tags"),
       h(
+        "p",
+        "Tried on the marks of cases kept from it. Ranks is how well it puts right marks above ",
+        "wrong ones (AP). Finds is how well it picks the right ones, and only those (F1). ",
+        "Expect less in whole cases.",
+      ),
+      h(
         "table",
-        h("thead", h("tr", h("th", "On held-out marks, %"), h("td", "AP"), h("td", "F1"), h("td"))),
+        h("thead", h("tr", h("th", "Out of 100"), h("td", "Ranks"), h("td", "Finds"), h("td"))),
         h("tbody", tags.map(tagRow)),
       ),
     )
