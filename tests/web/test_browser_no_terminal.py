@@ -154,6 +154,9 @@ def test_adding_starts_again_after_a_stop_and_says_what_was_wrong(library, page,
         press(page, "Start again")
         done = "Done: 1 added, 1 had a duplicate part, 1 may be missing a part"
         expect(page.locator(".adding")).to_contain_text(done)
+        expect(page.locator("#jobs.problem")).to_be_visible()
+        press(page, "Put this away")
+        expect(page.locator(".adding, #jobs.problem")).to_have_count(0)
         page.close()
 
 

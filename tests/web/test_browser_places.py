@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.serving import JANE, RICHARD
+from tests.serving import BENCH, JANE, RICHARD
 from tests.web.screens import PHONE
 
 
@@ -56,3 +56,13 @@ def test_back_finds_a_list_as_it_was_scrolled_and_two_videos_where_they_were(war
     page.go_back()
     expect(page.locator("output")).to_have_text(["0:11", "0:00"])
     expect(page.get_by_label("Keep in step")).not_to_be_checked()
+
+
+def test_the_bar_says_that_these_are_no_patients_only_while_that_is_so(ward, page):
+    ward.library.set_fields([JANE, RICHARD, BENCH], {"footage": "drawn"})
+    page.goto(f"{ward.server.owner_url}#/notes")
+    expect(page.get_by_text("not patients")).to_be_visible()
+    ward.library.set_fields(JANE, {"footage": ""})
+    page.get_by_role("link", name="Library").click()
+    expect(page.get_by_role("button", name="Remove the demo")).to_be_visible()
+    expect(page.get_by_text("not patients")).to_be_hidden()

@@ -50,7 +50,8 @@ class Overview:
     role: Role | Literal["owner"]  # the owner's address, which is an admin's with no name
     case_count: int
     rate_hz: float
-    is_drawn: bool
+    is_drawn: bool  # some of its cases
+    is_all_drawn: bool
     has_live_source: bool
     phases: list[Phase]
     procedures: list[ProcedurePhases]
@@ -96,12 +97,14 @@ def overview(anyone: Anyone, caller: Caller) -> Overview:
     """The caller's role, the phases with their colours, and the fields to filter by."""
     view, cases = anyone.view, anyone.view.cases()
     places = view.colour_places(cases)
+    is_drawn = "drawn" in cases.field_values.get("footage", ())
     return Overview(
         user=caller.name,
         role="owner" if caller == OWNER else caller.role,
         case_count=len(cases.all),
         rate_hz=view.rate_hz,
-        is_drawn=any("drawn" in value for value in cases.field_values.get("footage", ())),
+        is_drawn=is_drawn,
+        is_all_drawn=is_drawn and all(one.fields.get("footage") == "drawn" for one in cases.all),
         phases=[Phase(label, colour_of(at)) for label, at in places.items()],
         procedures=_procedures(cases, order=list(places)),
         suggested_phases=[label for label in CHOLEC80_PHASES if label not in cases.phases],

@@ -27,6 +27,17 @@ export const isFinished = (job) => !["waiting", "running"].includes(job.state);
 export const needsALook = (job) =>
   ["failed", "cut_off"].includes(job.state) || (job.state === "done" && job.needs_a_look);
 
+const seen = new Set();
+
+/** Whether it needs a look, and has not had one. */
+export const isNews = (job) => needsALook(job) && !seen.has(`${job.id} ${job.state}`);
+
+/** These have had their look. One that was cut off stays in sight until it is dealt with. */
+export function putAway(...looked) {
+  for (const { id, state } of looked) if (state !== "cut_off") seen.add(`${id} ${state}`);
+  events.dispatchEvent(new Event("jobs"));
+}
+
 function stateOf({ state, stage, share_done, left_s, summary }) {
   if (state !== "running") return STATES[state] + (summary ? `: ${summary}` : "");
   if (left_s == null) return `${stage} ${share_done ? percent(share_done) : "…"}`;
@@ -129,6 +140,7 @@ export function jobsButton(showExport) {
     () => {
       const list = h("div.stack");
       const signal = closedSignal(openDialog("Background work", list));
+      putAway(...jobs);
       const isClip = (job) => job.kind === "export" && job.state === "done";
       let listed;
       onJobs(() => {
@@ -152,7 +164,7 @@ export function jobsButton(showExport) {
     element.classList.toggle("busy", Boolean(running));
     element.classList.toggle(
       "problem",
-      !running && Boolean(jobs.length) && needsALook(jobs.at(-1)),
+      !running && Boolean(jobs.length) && isNews(jobs.at(-1)),
     );
     element.lastChild.textContent = running
       ? `${running.stage || "Waiting"} ${percent(running.share_done)}`

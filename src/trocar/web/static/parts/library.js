@@ -8,11 +8,12 @@ import { unfolder } from "./unfolder.js";
 
 /** The server's overview: role, phases with their colours, fields, and so on. */
 export const library = {};
-/** Fires `change` when cases, their labels or the models have changed wholesale. */
+/** Fires `overview` as that is read, and `change` when cases, labels or models change wholesale. */
 export const libraryEvents = new EventTarget();
 
 export async function refreshLibrary() {
   Object.assign(library, await api("library"));
+  libraryEvents.dispatchEvent(new Event("overview"));
 }
 
 /** Has every view draw the library anew. */

@@ -6,7 +6,7 @@ import { button, fill, h, icon, iconButton, openDialog, openForm, toast } from "
 import { followExport } from "./export.js";
 import { jobsButton } from "./jobs.js";
 import { showKeys } from "./keys.js";
-import { announceChange, isAdmin, isOwner, library } from "./library.js";
+import { announceChange, isAdmin, isOwner, library, libraryEvents } from "./library.js";
 
 // Each section's name and icon. A phone's bar holds the main ones.
 const MAIN_SECTIONS = [
@@ -38,6 +38,10 @@ const sectionLink = (selector, [name, picture]) =>
 export function drawBar() {
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "dark";
   const activity = isOwner() && jobsButton(followExport);
+  const demo = h("span.chip.warning", "Drawn demo, not patients");
+  const markDemo = () => (demo.hidden = !library.is_all_drawn);
+  libraryEvents.addEventListener("overview", markDemo);
+  markDemo();
   fill(
     document.getElementById("bar"),
     h(
@@ -54,7 +58,7 @@ export function drawBar() {
     ),
     h(
       "div.row.bar-status",
-      library.is_drawn && h("span.chip.warning", "Drawn demo, not patients"),
+      demo,
       activity || h("span.chip", "Read-only"),
     ),
     h(

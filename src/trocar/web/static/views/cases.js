@@ -13,7 +13,7 @@ import {
   select,
 } from "../parts/dom.js";
 import { capitalised, clock, count } from "../parts/format.js";
-import { isFinished, jobRow, jobs, needsALook, onJobs, startJob } from "../parts/jobs.js";
+import { isFinished, isNews, jobRow, jobs, onJobs, putAway, startJob } from "../parts/jobs.js";
 import {
   announceChange,
   colourOf,
@@ -36,7 +36,6 @@ import { importTheatreList } from "./theatre_list.js";
 
 const PAGE = 48;
 const ADDING = ["add", "demo"];
-const seen = new Set(); // the jobs whose report has been put away
 let listedBefore = 0; // as many are listed on a return, so that it can be scrolled to its place
 
 export async function showCases(root, { params, signal }) {
@@ -184,17 +183,16 @@ export async function showCases(root, { params, signal }) {
   let followed;
   onJobs(() => {
     const last = jobs.findLast(({ kind, state }) => ADDING.includes(kind) && state !== "waiting");
-    const job = last && (!isFinished(last) || needsALook(last)) && !seen.has(last.id) ? last : null;
+    const job = last && (!isFinished(last) || isNews(last)) ? last : null;
     const canClose = job && isFinished(job) && job.state !== "cut_off";
     if (followed === (followed = `${job?.id} ${canClose}`)) return;
-    const close = () => seen.add(job.id) && fill(indexing);
     fill(
       indexing,
       job &&
         h(
           "div.card.row.adding",
           jobRow(job.id, signal),
-          canClose && iconButton("close", "Put this away", close),
+          canClose && iconButton("close", "Put this away", () => putAway(job)),
         ),
     );
   }, signal);

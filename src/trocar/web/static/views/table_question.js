@@ -111,6 +111,7 @@ export async function askAboutTable(question, { fileCount, preview, onanswer, on
     [
       h("p", `${question.cause}.`),
       fileCount > 1 && h("p.muted", `Your answer is for ${count(fileCount, "file")} like this.`),
+      skip,
       isTable && firstRows(question, menu),
       h(
         "div.row.wraps",
@@ -119,7 +120,6 @@ export async function askAboutTable(question, { fileCount, preview, onanswer, on
         track,
         fileCount === 1 && h("label.field", "Case", select("Case", names, "", setter("case"))),
       ),
-      skip,
       result,
     ],
     { action: "Import", onsubmit: () => onanswer(answer) },
