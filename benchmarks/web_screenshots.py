@@ -61,7 +61,7 @@ def main(folder: Path, output: Path) -> None:
 def stock(library: Library) -> None:
     """What a department has after a while: a model, colleagues, notes and a collection."""
     if "phases" not in library.store.models.active():
-        library.train(quick=True)
+        library.train()  # in full, so that it has scores
     for name, role in [("admin-1", "admin"), ("editor-1", "editor"), ("trainee-1", "viewer")]:
         library.add_user(name, role=role)
     spans = {name: clipping(library, name) for name in (f"drawn-0{n}" for n in range(1, 7))}
@@ -103,7 +103,7 @@ def owners_walk(page: Page, library: Library) -> Iterator[str]:
     yield "add"
     open_view(page, "review", ".scores")
     yield "review"
-    page.set_viewport_size({"width": 720, "height": 520})  # the card lies alone at the top
+    page.set_viewport_size({"width": 720, "height": 560})  # the card lies alone at the top
     yield "train"
     page.set_viewport_size(WINDOW)
     open_predicted_case(page, library)
