@@ -10,10 +10,10 @@ from trocar import Span, Timeline
 from trocar.encoder import to_pixels
 from trocar.encoder.network import Network
 from trocar.training import Run, TunedEncoder, TunedEncoders, epochs, quick_passes
-from trocar.training.augment import Augmentation, augment, sample_frames
 from trocar.training.split_encoder import SplitEncoder
 from trocar.training.targets import judged_tools, tool_presence
 from trocar.training.tuning import tune_final, tune_held_out
+from trocar.training.tuning_frames import sample_frames
 from trocar.video import Recording
 
 SCRIPT = [("open", 0, 4), ("cut", 1, 4), ("close", 2, 4)]
@@ -181,22 +181,28 @@ def test_a_few_ticks_for_a_tool_are_learnt_from_more_often_than_other_frames(enc
     ticked = replace(ticked, tracks={**ticked.tracks, "tools": painted})
     [hook] = judged_tools([ticked])[0].T  # the bag was never said to be absent
     np.testing.assert_array_equal(hook[:4], [np.nan, 1, 0, np.nan])
+    frames = _drawn(ticked, encoder, ["cut", "open"])
+    ticks = frames.tools[frames.tools.isfinite()].tolist()
+    assert (len(ticks), set(ticks)) == (4, {0, 1})  # a fifth of those drawn, from 2 frames in 60
+
+
+def test_a_short_phase_is_drawn_more_often_than_its_length_and_unlabelled_time_never(encoder):
+    operation = filmed([("open", 0, 54), ("cut", 1, 6), ("idle", 2, 30)])
+    operation = replace(operation, tracks={"phase": operation.phases.within(0, 60)})
+    open_, cut, idle = _drawn(operation, encoder, ["open", "cut", "idle"]).phases.mean(0).tolist()
+    assert open_ > cut > 0.14
+    assert idle == 0
+
+
+def _drawn(operation, encoder, labels):
+    split = SplitEncoder(Network.of(encoder), tail_share=0.7)
     with quick_passes.single_threaded_workers(2) as workers:
-        frames = sample_frames(
-            [ticked],
-            SplitEncoder(Network.of(encoder), tail_share=0.7),
-            labels=["cut", "open"],
+        return sample_frames(
+            [operation],
+            split,
+            labels=labels,
             count=20,
             seed=0,
             workers=workers,
             progress=lambda *_: None,
         )
-    assert frames.tools[frames.tools.isfinite()].tolist() == [1, 1, 0, 0]
-
-
-@pytest.mark.parametrize(("mirrored", "least", "most"), [(0, 0, 0), (1 / 3, 10, 30), (1, 60, 60)])
-def test_left_and_right_change_places_only_in_the_share_that_is_mirrored(mirrored, least, most):
-    bright_on_the_right = torch.linspace(0, 120, 32).view(32, 1).expand(60, 32, 32, 3)
-    views = augment(bright_on_the_right.byte(), np.random.default_rng(0), Augmentation(1, mirrored))
-    left, right = views[:, 16, [13, 18]].sum(2).T
-    assert least <= (left > right).sum() <= most

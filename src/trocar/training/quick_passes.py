@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+_POINTWISE = ((1, 1), (0, 0), (1, 1), 1)  # stride, padding, dilation and groups
+
 
 @contextmanager
 def single_threaded_workers(count: int) -> Iterator[ThreadPoolExecutor]:
@@ -94,19 +96,27 @@ class _QuickerLayers(TorchFunctionMode):
         self._norms, self._folded = norms, {norm.mean for norm in norms.values()}
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if _is_layer_convolution(func, args) and (norm := self._norms.get(args[1])):
-            images, kernels, _, *options = args
-            scale = norm.weight.detach() * (norm.variance + norm.eps).rsqrt()
-            kernels, bias = kernels * scale.view(-1, 1, 1, 1), norm.bias - norm.mean * scale
-            if images.requires_grad and _is_frozen_depthwise(images, kernels, *options[1:]):
-                return _FrozenDepthwise.apply(images, kernels, bias, *options)
-            return functional.conv2d(images, kernels, bias, *options)
+        if _is_layer_convolution(func, args):
+            return self._convolve(*args)
+        if kwargs and kwargs.get("inplace") and args[0].requires_grad:
+            kwargs = kwargs | {"inplace": False}  # or autograd copies the tensor, twice
         if func is functional.batch_norm and args[1] in self._folded:
             return args[0]
         if func is Tensor.mean and args[1:] == ((2, 3),) and kwargs == {"keepdim": True}:
             # Squeeze-and-excitation. Its gradient must stay channels-last, as all around it are.
             return args[0].permute(0, 2, 3, 1).mean((1, 2), keepdim=True).permute(0, 3, 1, 2)
         return func(*args, **kwargs or {})
+
+    def _convolve(self, images: Tensor, kernels: Tensor, bias: Any, *options: Any) -> Any:
+        if len(images) and (norm := self._norms.get(kernels)):
+            scale = norm.weight.detach() * (norm.variance + norm.eps).rsqrt()
+            kernels, bias = kernels * scale.view(-1, 1, 1, 1), norm.bias - norm.mean * scale
+        if torch.is_grad_enabled() and kernels.shape[2:] == (1, 1) and options == _POINTWISE:
+            pixels = images.permute(0, 2, 3, 1)
+            return functional.linear(pixels, kernels.flatten(1), bias).permute(0, 3, 1, 2)
+        if images.requires_grad and _is_frozen_depthwise(images, kernels, *options[1:]):
+            return _FrozenDepthwise.apply(images, kernels, bias, *options)
+        return functional.conv2d(images, kernels, bias, *options)
 
 
 def _is_layer_convolution(func: Any, args: Any) -> bool:

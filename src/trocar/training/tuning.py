@@ -18,7 +18,6 @@ from torch.nn import functional
 
 from trocar.cores import core_count
 from trocar.encoder.network import Network, best_device, weight_count
-from trocar.training.augment import AugmentedFrames, sample_frames
 from trocar.training.epochs import Schedule, run_epochs
 from trocar.training.limits import MANY_OPERATIONS, frame_count
 from trocar.training.operation import Operation
@@ -28,6 +27,7 @@ from trocar.training.split_encoder import SplitEncoder
 from trocar.training.splits import cross_validation
 from trocar.training.targets import TOOL_TRACK, labelled_by_key, labels_with_frames
 from trocar.training.tuned import TunedEncoder
+from trocar.training.tuning_frames import AugmentedFrames, sample_frames
 
 _BATCH = 32
 _MOST_WORKERS = 8  # each holds the activations of the frames that it is preparing
@@ -143,8 +143,7 @@ def _fit(
     """Train the tail with a linear head, which is then dropped."""
     head = nn.Linear(split.network.channels, frames.phases.shape[1] + frames.tools.shape[1])
     head.to(best_device())
-    # Depthwise kernels are few of the weights, but their gradients would take most of the time.
-    weights = [w.requires_grad_(True) for w in split.tail_weights if w.shape[1:2] != (1,)]
+    weights = [weight.requires_grad_(True) for weight in _worth_tuning(split)]
     size = float(torch.cat([w.detach().flatten() for w in weights if w.ndim > 1]).std())
     groups = [{"params": each} for each in (weights, list(head.parameters()))]
     peaks = (plan.learning_rate * size, 1e-3)
@@ -169,6 +168,15 @@ def _fit(
     run_epochs(
         learner, loss, optimiser, schedule, run, checkpoint=checkpoint, before_epoch=set_rates
     )
+
+
+def _worth_tuning(split: SplitEncoder) -> list[nn.Parameter]:
+    """The tail's weights, but for depthwise kernels and squeeze-and-excitation gates.
+
+    Those would take most of the time, and add no accuracy.
+    """
+    gates = {weight for name, weight in split.network.named_parameters() if ".se." in name}
+    return [w for w in split.tail_weights if w.shape[1:2] != (1,) and w not in gates]
 
 
 def _in_parallel(
@@ -204,7 +212,8 @@ def _loss(
 
     cells = split.quick(split.tail, mixed(frames.activations)).float().flatten(1, 2)
     # An instrument fills few cells. It is diluted in their mean, but shows in their spread.
-    scores = head(cells.mean(1) / 2 + (cells.var(1) + 1e-4).sqrt())
+    mean = cells.mean(1, keepdim=True)
+    scores = head(mean[:, 0] / 2 + ((cells - mean).square().mean(1) + 1e-4).sqrt())
     phases, tools = mixed(frames.phases), mixed(frames.tools)
     of_phases, of_tools = scores.split([phases.shape[1], tools.shape[1]], 1)
     return functional.cross_entropy(
