@@ -22,9 +22,7 @@ CUES = 2
 class Settings:
     labels: bool = True  # off: only what can be learnt without them
     tune: bool = True  # off: the library's stock encoder
-    guess: bool = (
-        True  # train_ensemble from unlabelled cases too, under the labels that a first model gives
-    )
+    guess: bool = True  # learn from unlabelled cases too, under the labels that a first model gives
     members: int = 4
     updates: int = 0  # of each member; 0 lets the amount of labelled footage decide
     look: float = 0.7  # the weight of appearance beside action
@@ -36,7 +34,7 @@ class Settings:
 @dataclass(frozen=True, kw_only=True)
 class DefaultMetadata(Metadata):
     settings: Settings
-    pace_s: float = 0.0  # interpolated the network's steps
+    pace_s: float = 0.0  # between the network's steps
     whole_operation_s: float | None = None  # a case this long is an operation, and not a clip
 
 

@@ -29,8 +29,13 @@ class StepNetwork(nn.Module):
         self.embed = nn.Linear(_WIDTH, _EMBEDDING_SIZE)
         self.classify = nn.Linear(_WIDTH, classes * PARTS)
 
-    def forward(self, steps: Tensor, cues: Tensor, windows: Tensor) -> tuple[Tensor, Tensor]:
-        """Each step's unit embedding, and its scores by class and part. `windows` count from 1."""
+    def forward(
+        self, steps: Tensor, cues: Tensor, windows: Tensor, dropout: torch.Generator | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Each step's unit embedding, and its scores by class and part. `windows` count from 1.
+
+        Members train side by side, so each draws its `dropout` from a generator of its own.
+        """
         state = self.entry(steps) + self.cues(cues)
         for reach, norm, kernel in zip(_DILATIONS, self.norms, self.kernels, strict=True):
             here = norm(state)
@@ -39,8 +44,9 @@ class StepNetwork(nn.Module):
             before = around[: -2 * reach] * (owners[: -2 * reach] == windows)[:, None]
             after = around[2 * reach :] * (owners[2 * reach :] == windows)[:, None]
             change = kernel(torch.cat([before, here, after], 1)).relu()
-            if self.training:  # several times quicker than `dropout` on a CPU
-                change = change * (torch.rand_like(change) > _DROPOUT) / (1 - _DROPOUT)
+            if dropout is not None:
+                kept = torch.rand(change.shape, generator=dropout) > _DROPOUT
+                change = change * kept / (1 - _DROPOUT)
             state = state + change
         state = self.last_norm(state)
         return functional.normalize(self.embed(state), dim=1), self.classify(state)

@@ -2,22 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trocar.cores import core_count
 from trocar.papers.hybrid_contrastive.losses import supervised_contrastive
 from trocar.tasks.search.default.inference import alone, in_context
 from trocar.tasks.search.default.network import PARTS, Ensemble, StepNetwork
 from trocar.tasks.search.default.sampling import Batch, Example, WindowSampler
 from trocar.timeline import UNLABELLED
 from trocar.training import Run
+from trocar.training.quick_passes import single_threaded_workers
 
 _UPDATES_PER_ROOT_STEP, _MOST_UPDATES = 5, 1200
 _LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.05
 _TEMPERATURE, _CONTRASTIVE_WEIGHT = 0.15, 0.3
+_UPDATES_A_REPORT = 20
 _TEACHERS = 2
 _PSEUDO_LABEL_SMOOTHING = 7  # steps
 
@@ -41,23 +45,14 @@ def train_ensemble(
     teachers = _TEACHERS if unlabelled and self_train else 0
 
     def ensemble(numbers: range, windows: WindowSampler) -> Ensemble:
-        trained = []
-        for number in numbers:
-            random = np.random.default_rng([run.seed, number])
-            torch.manual_seed(int(random.integers(2**31)))
-            trained.append(network := StepNetwork(examples[0].steps.shape[1], classes=classes))
-            optimiser = torch.optim.AdamW(
-                network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True
-            )
-            for done in range(updates):
-                total = (teachers + members) * updates
-                run.progress("Training search", number * updates + done, total)
-                ramp = min((done + 1) / (0.1 * updates), (updates - done) / (0.9 * updates), 1)
-                optimiser.param_groups[0]["lr"] = _LEARNING_RATE * ramp
-                optimiser.zero_grad()
-                _loss(network, windows.batch(random)).backward()
-                optimiser.step()
-        return Ensemble(trained).eval()
+        inputs, total = examples[0].steps.shape[1], (teachers + members) * updates
+        learners = [_Learner(inputs, classes, windows, [run.seed, number]) for number in numbers]
+        with single_threaded_workers(core_count()) as workers:
+            for done in range(0, updates, _UPDATES_A_REPORT):
+                run.progress("Training search", numbers[0] * updates + done * len(numbers), total)
+                rates = _rates(updates)[done : done + _UPDATES_A_REPORT]
+                list(workers.map(_Learner.learn, learners, repeat(rates)))
+        return Ensemble([learner.network for learner in learners]).eval()
 
     if teachers:
         teacher = ensemble(range(teachers), WindowSampler(labelled))
@@ -65,12 +60,41 @@ def train_ensemble(
     return ensemble(range(teachers, teachers + members), WindowSampler(labelled))
 
 
-def _loss(network: StepNetwork, batch: Batch) -> Tensor:
+def _rates(updates: int) -> list[float]:
+    """Each update's learning rate: a linear warm-up, then a linear decay."""
+    return [
+        _LEARNING_RATE * min((done + 1) / (0.1 * updates), (updates - done) / (0.9 * updates), 1)
+        for done in range(updates)
+    ]
+
+
+class _Learner:
+    """One member in training. It shares no randomness, so the order of threads changes nothing."""
+
+    def __init__(self, inputs: int, classes: int, windows: WindowSampler, seed: list[int]) -> None:
+        self._windows, self._random = windows, np.random.default_rng(seed)
+        torch.manual_seed(int(self._random.integers(2**31)))
+        self.network = StepNetwork(inputs, classes=classes)
+        self._dropout = torch.Generator().set_state(torch.get_rng_state())
+        self._optimiser = torch.optim.AdamW(
+            self.network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True
+        )
+
+    def learn(self, rates: Sequence[float]) -> None:
+        """One update for each learning rate."""
+        for rate in rates:
+            self._optimiser.param_groups[0]["lr"] = rate
+            self._optimiser.zero_grad()
+            _loss(self.network, self._windows.batch(self._random), self._dropout).backward()
+            self._optimiser.step()
+
+
+def _loss(network: StepNetwork, batch: Batch, dropout: torch.Generator) -> Tensor:
     """Cross-entropy on each step's class and part, plus Kumar et al.'s eq. 12 on window means."""
     steps, cues, classes, progress, pooled, windows, window_classes, positives = map(
         torch.from_numpy, batch
     )
-    embeddings, scores = network(steps, cues, windows + 1)
+    embeddings, scores = network(steps, cues, windows + 1, dropout)
     known = classes != UNLABELLED
     parts = (-2 * (progress[known, None] * PARTS - 0.5 - torch.arange(PARTS)) ** 2).softmax(1)
     wanted = (
