@@ -18,9 +18,9 @@ from trocar.training.limits import ENOUGH_FRAMES
 if TYPE_CHECKING:
     from trocar.tasks.phases.default.context_network import ContextNetwork
 
-_RIDGE = 3.0  # the projection scales features to a variance of about 1
+_RIDGE = 15.0  # the projection scales features to a variance of about 1
 _TOOL_RIDGE = 0.1
-_SHARPNESS = 4.0  # turns a regression on 0 and 1 into log odds
+_SHARPNESS = 7.0  # turns a regression on 0 and 1 into log odds
 _RECORDINGS_AN_EXAMPLE, _CONTEXT_RECORDINGS = 12, 160  # real and spliced
 _FRAMES_A_RECORDING = 400  # fewer where there are more recordings
 

@@ -33,8 +33,10 @@ _NEGLIGIBLE_ERROR = 0.005
 # Among few operations a standard error may be small by chance, so the tolerance is widened by
 # this times the best score, over the number of operations.
 _TOLERANCE_FLOOR = 0.8
-# The prior on the evidence scale: log-normal, about what suits a pace of a 40th of a span.
-_USUAL_SCALE, _SCALE_SD = 1.0, 0.5
+# The priors are log-normal. The usual scale, by `online`, suits a pace of a 40th of a span. Offline
+# it is smaller, since a run of like errors must not outweigh the order and lengths of the phases.
+_USUAL_SCALE, _SCALE_SD = {False: 0.4, True: 1.0}, 0.5
+_USUAL_PSEUDOCOUNT, _PSEUDOCOUNT_SD = 1e-6, 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ class Selection:
 
 def default_selection(*, online: bool) -> Selection:
     """The priors, for when there are too few operations to cross-validate."""
-    weights = FusionWeights(_CENTRED, _USUAL_SCALE, _PSEUDOCOUNTS[1])
+    weights = FusionWeights(_CENTRED, _USUAL_SCALE[online], _USUAL_PSEUDOCOUNT)
     return Selection(weights, np.array(PRIOR[online]))
 
 
@@ -85,7 +87,7 @@ def select(
         # Where single frames are all but faultless, nothing need be assumed of order or length.
         for mix in compress(mixes, np.delete(errors, without, 0).mean(0) < noise_floor):
             return FusionWeights(mix, _EVIDENCE_SCALES[0], _PSEUDOCOUNTS[0])
-        return _average_of_best(grid, np.delete(scores, without, 0))
+        return _average_of_best(grid, np.delete(scores, without, 0), online=online)
 
     # Nested leave-one-out: each operation is predicted with weights chosen on the others, so that
     # neither the accuracy estimate nor the calibration is optimistic.
@@ -103,7 +105,9 @@ def select(
     return Selection(chosen(), calibration, predictions)
 
 
-def _average_of_best(grid: Sequence[FusionWeights], scores: Doubles) -> FusionWeights:
+def _average_of_best(
+    grid: Sequence[FusionWeights], scores: Doubles, *, online: bool
+) -> FusionWeights:
     """The candidates' mean, weighted by the prior and by how near each is to the best."""
     means = scores.mean(0) + _NEGLIGIBLE_ERROR  # so that the tolerance is never 0
     # The plain classifier generalises worst across patients, but only it works on clips of a single
@@ -114,12 +118,12 @@ def _average_of_best(grid: Sequence[FusionWeights], scores: Doubles) -> FusionWe
     excess = scores - scores[:, [means.argmin()]]
     standard_error = excess.std(0) / np.sqrt(len(scores))
     tolerance = standard_error + _TOLERANCE_FLOOR * means.min() / len(scores)
-    unusual = np.log([one.evidence_scale / _USUAL_SCALE for one in grid]) / _SCALE_SD
-    nearness = np.exp(-np.square(excess.mean(0) / tolerance) - np.square(unusual) / 2)
-    points = [  # the scale and the pseudocount span decades, so they are averaged in logs
-        [*one.classifiers, np.log(one.evidence_scale), np.log(one.transition_pseudocount)]
-        for one in grid
-    ]
+    # The scale and the pseudocount span decades, so they are averaged in logs.
+    logs = np.log([(one.evidence_scale, one.transition_pseudocount) for one in grid])
+    usual = np.log([_USUAL_SCALE[online], _USUAL_PSEUDOCOUNT])
+    unusual = np.square((logs - usual) / (_SCALE_SD, _PSEUDOCOUNT_SD)).sum(1)
+    nearness = np.exp(-np.square(excess.mean(0) / tolerance) - unusual / 2)
+    points = np.hstack([[one.classifiers for one in grid], logs])
     *mix, log_scale, log_pseudocount = np.average(points, 0, nearness).round(2).tolist()
     return FusionWeights(tuple(mix), math.exp(log_scale), math.exp(log_pseudocount))
 
