@@ -104,7 +104,7 @@ def _in_memory(case: Operation, run: Run) -> Operation:
         return case
     stored = case.features
     encoded = cache(lambda by: stored(by) if by.id == run.stock.id else by.encode(case.frames))
-    return replace(case, features=encoded)
+    return replace(case, features=lambda by, every=1: encoded(by)[::every])
 
 
 def _carry_out(arguments: argparse.Namespace, trial: Trial) -> None:

@@ -50,7 +50,7 @@ def acted(number, script=None, *, span_s=12, labelled=True, fields=None):
         duration_s=float(len(features)),
         times_s=np.arange(len(features), dtype=float),
         frames=[],
-        features=lambda encoder: features,
+        features=lambda encoder, every=1: features[::every],
         tracks={PHASE_TRACK: Timeline(spans)} if labelled else {},
         fields=fields or {},
     )

@@ -49,4 +49,8 @@ def _operation(script, name, period_s, frames, features):
     ]
     times_s = np.arange(edges[-1]) * period_s
     tracks = {PHASE_TRACK: Timeline(spans)}
-    return Operation(name, name, edges[-1] * period_s, times_s, frames, features, tracks)
+
+    def some_features(encoder, every=1):
+        return features(encoder)[::every]
+
+    return Operation(name, name, edges[-1] * period_s, times_s, frames, some_features, tracks)

@@ -115,17 +115,20 @@ def try_out(model: Model) -> None:
     recognising.try_out(model)
 
 
-def encode_frames(files: CaseFiles, encoder: Encoder, reached: Reached = unwatched) -> None:
-    """Store the features of the stored frames, unless they are there."""
-    if files.features_file(encoder).exists():
+def encode_frames(
+    files: CaseFiles, encoder: Encoder, reached: Reached = unwatched, *, every: int = 1
+) -> None:
+    """Store the features of one stored frame in `every`, unless they are there."""
+    if files.has_features(encoder, every=every):
         return
+    numbers = range(0, len(files.frames), every)
 
     def watched() -> Iterator[bytes]:
-        for index, jpeg in enumerate(files.frames):
-            reached(index / len(files.frames))
-            yield jpeg
+        for number in numbers:
+            reached(number / len(files.frames))
+            yield files.frames[number]
 
-    files.write_features(encoder, encoder.stream(watched(), expected=len(files.frames)))
+    files.write_features(encoder, encoder.stream(watched(), expected=len(numbers)), every=every)
 
 
 def store_frames(

@@ -30,7 +30,7 @@ def sample_of(store: Store, case: Footage) -> Floats:
     if (kept := stored_sample(store, case)) is not None:
         return kept
     positions = sample_positions(len(files.frames)).tolist()
-    if files.features_file(first).exists():
+    if files.has_features(first):
         stored = files.features(first)
         features = np.concatenate([stored[at : at + 1] for at in positions])
     else:

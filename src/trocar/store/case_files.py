@@ -63,15 +63,23 @@ class CaseFiles:
     def erase_shortcut(self) -> None:
         erase(self._shortcut)
 
-    def features_file(self, encoder: Encoder) -> Path:
-        return self.folder / f"features-{encoder.id}.f16"
+    def features_file(self, encoder: Encoder, *, every: int = 1) -> Path:
+        """Of one frame in `every`. Cross-validation needs no more, and encoding is slow."""
+        return self.folder / f"features-{encoder.id}{f'-every-{every}' if every > 1 else ''}.f16"
 
-    def features(self, encoder: Encoder) -> "StoredFeatures":
-        shape = (len(self.frames), GRID, GRID, encoder.channels)
-        return StoredFeatures(self.features_file(encoder), shape)
+    def has_features(self, encoder: Encoder, *, every: int = 1) -> bool:
+        return any(self.features_file(encoder, every=each).exists() for each in {1, every})
 
-    def write_features(self, encoder: Encoder, batches: Iterable[Features]) -> None:
-        with _sealed(self.features_file(encoder)) as file:
+    def features(self, encoder: Encoder, *, every: int = 1) -> "StoredFeatures":
+        """Of one frame in `every`: taken from those of all frames, if those are stored."""
+        stored = 1 if self.has_features(encoder) else every
+        rows = range(0, -(-len(self.frames) // stored), every // stored)
+        return StoredFeatures(self.features_file(encoder, every=stored), rows, encoder.channels)
+
+    def write_features(
+        self, encoder: Encoder, batches: Iterable[Features], *, every: int = 1
+    ) -> None:
+        with _sealed(self.features_file(encoder, every=every)) as file:
             for batch in batches:
                 file.write(batch.tobytes())
 
@@ -105,7 +113,9 @@ class CaseFiles:
         kept = {self._pictures, self._frame_index, self._shortcut, self.cues_file}
         kept.update(self.folder.glob("text-*.safetensors"))
         kept.update(self.folder.glob("sample-*.safetensors"))
-        kept.update(map(self.features_file, encoders), map(self.results_file, models))
+        kept.update(map(self.results_file, models))
+        for encoder in encoders:
+            kept.update(self.folder.glob(f"features-{encoder.id}*.f16"))
         for path in set(self.folder.glob("*")) - kept:
             erase(path)
 
@@ -141,18 +151,17 @@ class Frames(Sequence[bytes]):
 class StoredFeatures:
     """A features file. Slices are read rather than mapped, which keeps a pass over it flat."""
 
-    def __init__(self, file: Path, shape: tuple[int, ...]) -> None:
-        self._file = file
-        self._shape = shape
+    def __init__(self, file: Path, rows: range, channels: int) -> None:
+        self._file, self._rows, self._shape = file, rows, (GRID, GRID, channels)
 
     def __len__(self) -> int:
-        return self._shape[0]
+        return len(self._rows)
 
     def __getitem__(self, frames: slice, /) -> Features:
-        start, stop, step = frames.indices(len(self))
-        row_bytes = 2 * math.prod(self._shape[1:])
-        data = _read(self._file, offset=start * row_bytes, size=max(stop - start, 0) * row_bytes)
-        return np.frombuffer(data, np.float16).reshape(-1, *self._shape[1:])[::step]
+        rows, row_bytes = self._rows[frames], 2 * math.prod(self._shape)
+        count = rows[-1] - rows.start + 1 if rows else 0
+        data = _read(self._file, offset=rows.start * row_bytes, size=count * row_bytes)
+        return np.frombuffer(data, np.float16).reshape(-1, *self._shape)[:: rows.step]
 
 
 def _read(path: Path, *, offset: int, size: int) -> bytes:

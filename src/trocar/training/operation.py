@@ -1,7 +1,8 @@
 """The input of training."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,11 @@ from numpy.typing import NDArray
 from trocar.encoder import Encoder, FeatureRows
 from trocar.timeline import PHASE_TRACK, Timeline
 from trocar.training.judged import judged_whole
+
+
+class FeatureSource(Protocol):
+    def __call__(self, encoder: Encoder, /, *, every: int = 1) -> FeatureRows:
+        """The features of one frame in `every`. They are encoded on the first call, and kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +26,7 @@ class Operation:
     duration_s: float
     times_s: NDArray[np.float64]  # of each frame; ascending, and not always evenly spaced
     frames: Sequence[bytes]
-    features: Callable[[Encoder], FeatureRows]  # encodes on the first call, and keeps the result
+    features: FeatureSource
     tracks: Mapping[str, Timeline] = field(default_factory=dict)  # only what a person labelled
     fields: Mapping[str, str] = field(default_factory=dict)
     judged: Mapping[str, Timeline] = field(default_factory=dict)  # by track; else it is whole

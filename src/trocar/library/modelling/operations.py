@@ -70,10 +70,10 @@ def _procedures(store: Store) -> Callable[[Case], str]:
     return lambda case: own.name if (own := procedures.of(case.id)) else usual
 
 
-def _features(store: Store, case: Case, encoder: Encoder) -> FeatureRows:
+def _features(store: Store, case: Case, encoder: Encoder, *, every: int = 1) -> FeatureRows:
     files = store.files(case)
     with store.case_lock(case.fingerprint):
         if not store.cases.with_id(case.id):
             raise LibraryError(f"{case.name} was removed meanwhile; start again")
-        encode_frames(files, encoder)
-        return files.features(encoder)
+        encode_frames(files, encoder, every=every)
+        return files.features(encoder, every=every)

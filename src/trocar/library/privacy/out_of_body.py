@@ -63,7 +63,7 @@ def _can_wait(files: CaseFiles, arrays: Arrays, encoder: Encoder) -> bool:
 
     Where colour alone hides much, as of an eye or in fluorescence, search needs the vote at once.
     """
-    if files.features_file(encoder).exists():
+    if files.has_features(encoder):
         return False
     return bool(Detector().looks_outside(arrays["cues"]).mean() <= _MUCH)
 
@@ -101,7 +101,7 @@ def _can_vote(weights: Path) -> bool:
 def _features(files: CaseFiles, encoder: Encoder) -> Iterator[Features]:
     """In batches. A library that has been trained no longer stores the stock ones."""
     count = len(files.frames)
-    if not files.features_file(encoder).exists():
+    if not files.has_features(encoder):
         return encoder.stream(files.frames, expected=count)
     stored = files.features(encoder)
     return (stored[first : first + _BATCH] for first in range(0, count, _BATCH))

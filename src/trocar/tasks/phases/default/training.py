@@ -26,7 +26,6 @@ from trocar.tasks.phases.default.model_selection import (
     select,
 )
 from trocar.tasks.phases.default.projection import fit_projection, project
-from trocar.tasks.phases.default.thinning import thinned
 from trocar.tasks.phases.default.time_scales import TimeScales
 from trocar.tasks.phases.remaining import inference as remaining
 from trocar.tasks.phases.remaining.training import Course, fit_estimator
@@ -34,6 +33,7 @@ from trocar.timeline import Timeline
 from trocar.training import Arrays, Model, Operation, Run, TunedEncoders
 from trocar.training.arrays import starts_between
 from trocar.training.targets import labels_to_learn, labels_with_frames, rate_notes, tool_names
+from trocar.training.thinning import frames_a_pace, thinned
 
 Examples = dict[Operation, Example]
 
@@ -43,7 +43,6 @@ _FOLDS = 5  # at most; a fold holds out about a fifth of the operations
 _CONTEXT_STEPS_A_SPAN = 8  # with more, the context network overfits a few spans
 _CONTEXT_STEPS = (200, 1500)
 _FEWEST_CONTEXT_SPANS = 60  # with fewer and no tool labels, it gains nothing
-_PACES_A_SPAN, _PACES_A_SHORT_PHASE = 40, 8
 _DRIFT_SPANS = 0.75
 
 
@@ -117,13 +116,12 @@ class _Fitter:
             usual = 0
         self.context_steps = usual if settings.context_steps is None else settings.context_steps
         period_s = float(np.median([op.duration_s / len(op.times_s) for op in operations]))
-        span_s, shortest_s = float(np.median(spans_s)), self.counts(operations).usual_s.min()
-        pace_s = min(span_s / _PACES_A_SPAN, shortest_s / _PACES_A_SHORT_PHASE)
+        span_s = float(np.median(spans_s))
         self.scales = TimeScales(
             period_s=period_s,
             span_s=span_s,
             operation_s=float(np.median([op.duration_s for op in operations])),
-            pace_s=period_s * max(round(pace_s / period_s), 1),
+            pace_s=period_s * round(frames_a_pace(operations)),
             drift_s=_DRIFT_SPANS * span_s,
         )
         self._cache: dict[object, tuple[Arrays, Examples]] = {}
@@ -176,8 +174,7 @@ class _Fitter:
 
     def _folds(self, encoders: TunedEncoders) -> Iterator[tuple[Examples, list[Operation]]]:
         """Each fold's examples and test operations, which its encoder was not tuned on."""
-        every = round(self.scales.pace_s / self.scales.period_s)
-        fewer = {operation: thinned(operation, every=every) for operation in self._operations}
+        fewer = thinned(self._operations)
         tested: set[Operation] = set()
         for tuned, chosen in encoders.validation_sets(self._operations):
             sample = [fewer[operation] for operation in chosen]

@@ -30,6 +30,7 @@ from trocar.tasks.search.scoring import score_describer
 from trocar.training import Model, Operation, Run, TunedEncoders
 from trocar.training.limits import require_within_limits
 from trocar.training.targets import frame_gap_s, labelled_by_key, rate_notes, typical_span_s
+from trocar.training.thinning import thinned
 
 _STEPS_IN_A_SPAN = 48
 _WHOLE_SHARE = 1 / 3  # a case shorter than this share of the median operation is a clip
@@ -65,10 +66,12 @@ def _estimate(
 
     It uses an encoder that phase training left, if any: tuning one here would double the time.
     """
-    sets = encoders.validation_sets(labelled_by_key(operations))
+    if not (labelled := labelled_by_key(operations)):
+        return None
+    fewer, sets = thinned(labelled), encoders.validation_sets(labelled)
     for tuned, sample in sorted(sets, key=lambda pair: -len(pair[0].seen)):
-        seen = [operation for operation in sample if operation.key in tuned.seen]
-        unseen = [operation for operation in sample if operation.key not in tuned.seen]
+        seen = [fewer[operation] for operation in sample if operation.key in tuned.seen]
+        unseen = [fewer[operation] for operation in sample if operation.key not in tuned.seen]
         if seen and len(unseen) > 1:
             trial = _fit(seen, tuned.encoder, replace(settings, members=1), run)
             with suppress(UsageError):  # they may have no label in common
