@@ -189,9 +189,17 @@ def test_a_few_ticks_for_a_tool_are_learnt_from_more_often_than_other_frames(enc
 def test_a_short_phase_is_drawn_more_often_than_its_length_and_unlabelled_time_never(encoder):
     operation = filmed([("open", 0, 54), ("cut", 1, 6), ("idle", 2, 30)])
     operation = replace(operation, tracks={"phase": operation.phases.within(0, 60)})
-    open_, cut, idle = _drawn(operation, encoder, ["open", "cut", "idle"]).phases.mean(0).tolist()
+    drawn = _drawn(operation, encoder, ["open", "cut", "idle"]).phases
+    open_, cut, idle = drawn.mean(0).view(3, -1).sum(1).tolist()
     assert open_ > cut > 0.14
     assert idle == 0
+
+
+def test_the_start_middle_and_end_of_a_gesture_are_classes_of_their_own(encoder):
+    gestures = _drawn(filmed([("reach", 0, 9), ("pull", 1, 9)]), encoder, ["reach", "pull"])
+    assert gestures.phases.argmax(1).unique_consecutive().tolist() == list(range(6))
+    phases = _drawn(filmed([("open", 0, 31), ("cut", 1, 31)]), encoder, ["open", "cut"])
+    assert phases.phases.shape[1] == 2
 
 
 def _drawn(operation, encoder, labels):

@@ -15,12 +15,13 @@ from trocar.training.arrays import Doubles, Integers
 from trocar.training.augment import FOR_GESTURES, FOR_PHASES, augment, pasted_on
 from trocar.training.operation import Operation
 from trocar.training.split_encoder import SplitEncoder
-from trocar.training.targets import judged_tools, typical_span_s
+from trocar.training.targets import judged_tools, progress_in_span, typical_span_s
 from trocar.video.frame import Pixels
 
 _MOST_BYTES = 2**30
 _CPU_BATCH, _GPU_BATCH = 16, 64
 _LONGEST_GESTURE_S = 30.0  # of the typical span
+_GESTURE_PARTS = 3  # a gesture unfolds the same way each time, so its parts are classes too
 _NEAR_SPANS = 0.2  # so near a boundary, in typical spans, frames count about alike
 _TICKED_SHARE = 0.2  # at least, for the frames whose tools were judged
 _MOST_TICKED_WEIGHT = 10.0  # as a multiple of their usual weight
@@ -31,7 +32,7 @@ class AugmentedFrames:
     """A fixed training set: the frozen stem's activations for augmented frames, with targets."""
 
     activations: Tensor
-    phases: Tensor  # (frame, phase), one-hot
+    phases: Tensor  # (frame, phase or part of a gesture), one-hot
     tools: Tensor  # (frame, tool), NaN where tools were not labelled
 
 
@@ -65,7 +66,8 @@ def sample_frames(
         (count, *one.shape[1:]), one.dim_order(), dtype=torch.bfloat16, device=device
     )
     batch = _GPU_BATCH if device.type == "cuda" else _CPU_BATCH
-    amount = FOR_PHASES if typical_span_s(operations) > _LONGEST_GESTURE_S else FOR_GESTURES
+    are_gestures = typical_span_s(operations) <= _LONGEST_GESTURE_S
+    amount, parts = (FOR_GESTURES, _GESTURE_PARTS) if are_gestures else (FOR_PHASES, 1)
 
     def view(owner: int, frame: int, random: np.random.Generator) -> Pixels:
         [pixels] = to_pixels([operations[owner].frames[frame]])
@@ -84,7 +86,8 @@ def sample_frames(
 
     for first in workers.map(prepare, range(0, count, batch)):
         progress(first, count)
-    phases = torch.eye(len(labels))[np.concatenate(classes)[drawn]]
+    targets = [own * parts + (progress_in_span(own) * parts).astype(int) for own in classes]
+    phases = torch.eye(len(labels) * parts)[np.concatenate(targets)[drawn]]
     return AugmentedFrames(
         activations, phases.to(device), torch.from_numpy(tools[drawn]).to(device)
     )
