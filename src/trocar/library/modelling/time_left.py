@@ -19,7 +19,8 @@ _FRAMES_TIMED = 96
 _LOADING_S = 8
 _FITTED_A_SECOND = 2500
 _MOST_FRAMES_FITTED = 100_000
-_TUNING_S, _FRAMES_FOR_FULL_TUNING = 65, 1800
+_TUNING_S, _FRAMES_FOR_FULL_TUNING = 55, 1800
+_ENCODINGS = 1.5  # of each labelled frame: by the final encoder, and some by the held-out ones
 _TRUST_IN_USUAL_S = 30  # how long a run must differ from the usual before it is believed
 _LEAST_SHARE_LEFT = 0.1  # of the time that a step has taken
 _CREEP = 0.25  # how fast the share goes on while the estimate of the whole is growing
@@ -35,7 +36,7 @@ def usual_times_s(
     times_s[APPLYING] = 1 + frames / _FITTED_A_SECOND / 2
     if learnt and not quick:
         tuning_s = _TUNING_S * min(1, learnt / _FRAMES_FOR_FULL_TUNING) * procedures
-        times_s[tasks[0]] += tuning_s + 3 * learnt / _ENCODED_A_SECOND
+        times_s[tasks[0]] += tuning_s + _ENCODINGS * learnt / _ENCODED_A_SECOND
         times_s[APPLYING] += (frames - labelled) / _ENCODED_A_SECOND
     return times_s
 
