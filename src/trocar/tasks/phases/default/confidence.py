@@ -20,7 +20,7 @@ from trocar.training.arrays import Doubles, Floats, Integers, normalised
 
 # The intercept, then the inputs in order. A few operations are too few to learn these from, and
 # never show unlike footage. So they were fitted to cholecystectomies both plain and altered.
-PRIOR = {False: (-5.2, 5.4, 1.3, 2.8, -0.7), True: (-4.9, 4.1, 3.5, 1.5, -0.4)}  # by `online`
+PRIOR = {False: (-5.2, 5.4, 1.3, 2.8, -0.7), True: (-6.0, 5.1, 3.2, 2.1, -0.9)}  # by `online`
 _PRIOR_PRECISION = (0.01, 0.02, 0.02, 1.0, 3.0)
 _PRIOR_LEVEL_PRECISION = 0.3  # of the mean log odds: about what three operations tell
 _USUAL_NOVELTY = -1.4

@@ -35,7 +35,7 @@ _NEGLIGIBLE_ERROR = 0.005
 _TOLERANCE_FLOOR = 0.8
 # The priors are log-normal. The usual scale, by `online`, suits a pace of a 40th of a span. Offline
 # it is smaller, since a run of like errors must not outweigh the order and lengths of the phases.
-_USUAL_SCALE, _SCALE_SD = {False: 0.4, True: 1.0}, 0.5
+_USUAL_SCALE, _SCALE_SD = {False: 0.4, True: 0.6}, 0.5
 _USUAL_PSEUDOCOUNT, _PSEUDOCOUNT_SD = 1e-6, 8.0
 
 
