@@ -267,6 +267,40 @@ def test_times_that_count_within_parts_are_refused(library, imported, tmp_path, 
     assert imported("01.csv", running_on) == {"phase": [(10, 30, "a"), (50, 60, "b")]}
 
 
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("0,10,a\n10,20,b\n30,50,c\n", (30, 80, "c")),
+        ("0:05,0:10,a\n0:40,1:00,b\n", (40, 100, "b")),
+        ("10,30,a\n", (10, 40, "a")),
+    ],
+)
+def test_lengths_with_no_heading_do_not_pass_for_ends(library, imported, tmp_path, text, last):
+    report = library.import_labels(saved(tmp_path / "01.csv", text))
+    (question,) = report.questions
+    assert "column 2 may hold the labels' ends, or their lengths" in question.cause
+    assert not report.imported
+    assert imported("01.csv", text, columns="start,duration,label")["phase"][-1] == last
+
+
+@pytest.mark.parametrize("columns", [None, "-,case,label,start,end"])
+def test_times_that_run_on_through_media_files_fit_only_their_join(library, tmp_path, columns):
+    for name in ("01", "02", "joined"):
+        catalogue(library, name, duration_s=2000)
+    early = [(at, at + 1, "ab"[at % 2]) for at in range(600)]
+    text = lines("Observation id,Media file,Behavior,Start,Stop\n", "x,01.mp4,{2},{0},{1}", early)
+    file = saved(tmp_path / "boris.csv", text + "x,02.mp4,c,700,710\n")
+    report = library.import_labels(file, columns=columns)
+    assert "run on from one media file" in report.questions[0].cause
+    assert not report.imported
+
+    assert not library.import_labels(file, columns="-,-,label,start,end", case="joined").failures
+    assert rows_of(library.phases("joined")) == [*early, (700, 710, "c")]
+    apart = saved(tmp_path / "apart.csv", text + "y,02.mp4,c,700,710\n")
+    assert not library.import_labels(apart, columns=columns).failures
+    assert rows_of(library.phases("02")) == [(700, 710, "c")]
+
+
 def test_columns_that_never_change_are_not_proposed(library, imported, tmp_path):
     text = lines("", "120.0,25.0,{2},STATE,{0},{1}")
     (question,) = library.import_labels(saved(tmp_path / "01.csv", text)).questions

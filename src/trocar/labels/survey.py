@@ -121,6 +121,10 @@ class Survey:
                 earlier[1] <= later[0] + 1 and earlier[1] < later[1]
                 for earlier, later in pairwise(lasting)
             )
+            if is_plain and _may_be_lengths(spans):
+                self._doubts.append(
+                    f"column {times[1] + 1} may hold the labels' ends, or their lengths"
+                )
         if not is_plain or any(map(_CLOCK.search, self._values[label])):
             self._doubts.append("no row of headings says which column is which")
 
@@ -237,17 +241,12 @@ class Survey:
                 )
 
     def _check_the_clock(self) -> None:
-        """An observation's clock may start early, or run on from one of its files to the next."""
-        shift, case = self._columns.get("shift"), self._columns.get("case")
+        """An observation's clock may start before or after its video."""
+        shift = self._columns.get("shift")
         shifts = set(self._values[shift.index]) if shift else set()
         shifts |= {row[1] for row in self._sheet.titles if "shift" in find_columns(row[:1])}
         if any(re.search(r"[1-9]", one) for one in shifts):
             self._doubts.append("it states a time offset, so its times may not be the video's")
-        if case and plain_words(case.heading).startswith("media") and "start" in self._columns:
-            starts = self._seconds(self._columns["start"].index)
-            rows = zip(self._cells[case.index], starts, strict=False)
-            if any(a[0] != b[0] and a[1] < b[1] for a, b in pairwise(rows)):
-                self._doubts.append("its times may run on from one media file to the next")
 
     def _others(self) -> list[int]:
         """The columns that hold anything, and have no role yet."""
@@ -272,6 +271,13 @@ class Survey:
     @staticmethod
     def _numbers_the_rows(cells: list[str]) -> bool:
         return any(all(c == str(n) for n, c in enumerate(cells, first)) for first in (0, 1))
+
+
+def _may_be_lengths(spans: list[tuple[float, float]]) -> bool:
+    """Whether the ends, read as lengths, give other spans that do not overlap either."""
+    return any(start for start, _ in spans) and all(
+        start + length <= following + 1 for (start, length), (following, _) in pairwise(spans)
+    )
 
 
 def _alternates(labels: list[str], cells: list[str]) -> bool:

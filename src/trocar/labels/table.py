@@ -132,10 +132,12 @@ class _Table:
 
     def annotations(self, *, case: str) -> list[Annotation]:
         cases = self._rows_by_case(case)
+        rates = self._clock.rates(cases)
+        spans = {name: self._clock.spans(name, cases[name], fps) for name, fps in rates.items()}
+        self._clock.check_media_files(cases, spans)
         annotations = []
-        for name, fps in self._clock.rates(cases).items():
-            spans = self._clock.spans(name, cases[name], fps)
-            for annotation in self._of_case(self._lasting(cases[name], spans)):
+        for name, fps in rates.items():
+            for annotation in self._of_case(self._lasting(cases[name], spans[name])):
                 annotation.case = name or None
                 annotation.fps = fps if self._clock.units["start"] == "frames" else None
                 annotation.unit_assumed = self._clock.unit_assumed

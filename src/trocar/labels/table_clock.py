@@ -89,6 +89,30 @@ class TableClock:
             return [(round(start - zero_s, 6), round(end - zero_s, 6)) for start, end in spans]
         return spans
 
+    def check_media_files(
+        self, cases: Mapping[str, Sequence[Row]], spans: Mapping[str, Sequence[tuple[float, float]]]
+    ) -> None:
+        """BORIS's clock runs on through an observation's files, so is right only for their join."""
+        column, header = self._columns.get("case"), self._sheet.header
+        if not column or not plain_words(column.heading).startswith("media"):
+            return
+        ids = [index for index, one in enumerate(header) if plain_words(one) == "observation id"]
+        observations: dict[str, list[list[float]]] = {}  # the starts in each of their files
+        for case, rows in cases.items():
+            starts: dict[str, list[float]] = {}
+            for (_, row), (start_s, _) in zip(rows, spans[case], strict=True):
+                starts.setdefault(as_text(row[ids[0]]) if ids else "", []).append(start_s)
+            for observation, own in starts.items():
+                observations.setdefault(observation, []).append(own)
+        pairs = (pair for files in observations.values() for pair in pairwise(files))
+        if any(max(one) < min(other) or max(other) < min(one) for one, other in pairs):
+            raise unsure(
+                self._path,
+                f"its times seem to run on from one media file to the next; leave out the column "
+                f"{column.heading!r} and choose the case that joins those files, or head it "
+                "'case' if each file's times count from its own start",
+            )
+
     def _check_parts(self, rows: Sequence[Row], spans: Sequence[tuple[float, float]]) -> None:
         """Times that start again in each file of an operation would land on its first file."""
         taken = {column.index for column in self._columns.values()}
