@@ -42,6 +42,8 @@ def test_tools_are_predicted_where_nobody_labelled_them(trained, tmp_path, troca
         assert trained.labels(name) == {}
     assert trained.presence("a") == {"tools": tools_of("a")}
     assert trained.models()[-1].estimate["mAP"] > 90
+    (note,) = trained.models()[-1].notes
+    assert note.startswith("How well each is told from its absence, out of 100: Grasper ")
     assert trained.check() == []
     assert len(trocar("presence", "later", "--json").json["tracks"]["tools"]) == len(found)
 
@@ -105,6 +107,9 @@ def test_tools_of_one_procedure_are_not_predicted_on_another(library):
         library.set_fields(name, {"procedure": procedure})
     library.set_labels("a", tools_of("a"), track="tools")
     library.train("presence")
+    assert library.models()[-1].notes == [
+        "No score yet for Grasper, Hook: that takes another labelled case."
+    ]
     c, d = (presence_of_all(library.store)[library.case(name).id] for name in "cd")
     assert (c.is_judged("tools", "hook"), d.is_judged("tools", "hook")) == (True, False)
     assert (bool(c.tracks["tools"]), d.tracks) == (True, {})

@@ -147,6 +147,6 @@ def _notes(
     where = f" in {lesson.part.procedure or 'unrecognised cases'}" * is_one_of_several
     if scores:
         each = ", ".join(f"{labels[head]} {ap:.0f}" for head, (ap, _) in scores.items())
-        yield f"Held-out average precision{where}: {each}."
+        yield f"How well each is told from its absence{where}, out of 100: {each}."
     if untried := [label for head, label in enumerate(labels) if head not in scores]:
-        yield f"There is no held-out score{where} for {', '.join(untried)}: label another case."
+        yield f"No score yet{where} for {', '.join(untried)}: that takes another labelled case."
