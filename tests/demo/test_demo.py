@@ -1,12 +1,17 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from tests.cohort.steps import enter, timeline
 from trocar import Library, Timeline
 from trocar.cohort import CaseFigures, summarise
+from trocar.demo import filming
 from trocar.demo.scripts import Phase, scripts
 from trocar.library import demo_cases
+from trocar.privacy.insets import find_insets
+from trocar.video import Frame
 
 
 def hurried(script):
@@ -52,6 +57,21 @@ def test_the_demo_is_marked_searchable_and_keeps_edits(brief, library, trocar):
     library.set_labels("drawn-03", edited := timeline(("Mine", 3)))
     assert str(library.path) in trocar("demo").out
     assert library.phases("drawn-03") == edited
+
+
+def test_nothing_that_is_drawn_stays_framed_like_an_inset(monkeypatch):
+    """Even if every small part were taken for a room. Large ones plainly show tissue."""
+    monkeypatch.setattr(filming, "FRAME_RATE", 1)
+    monkeypatch.setattr(filming, "_TISSUE_EVERY_FRAMES", 1)
+    views = (Image.fromarray(one[8:-8, 88:-88]) for one in filming.film(scripts()[3]))
+    jpegs = [Frame.from_pixels(0, np.asarray(view.resize((224, 224)))).jpeg for view in views]
+    boxes = find_insets(
+        jpegs,
+        np.arange(len(jpegs), dtype=float),
+        duration_s=len(jpegs),
+        content_of=lambda parts: ["room" if max(parts[0].size) < 70 else "tissue"],
+    )
+    assert [box for box in boxes if box.end_s - box.start_s > 6] == []
 
 
 def test_a_library_with_a_real_case_is_refused(library, trocar):

@@ -7,7 +7,9 @@ from tests.footage import write_video
 from tests.theatre import operation, operation_clip, room, skin, tissue
 from trocar import Library
 from trocar.library.privacy.insets import insets_of
+from trocar.privacy.insets import find_insets
 from trocar.store import outside
+from trocar.video import Frame
 
 
 def full_frame(time_s):
@@ -53,6 +55,21 @@ def test_a_second_view_of_tissue_is_no_inset(library, tmp_path):
     painted = with_inset(full_frame, lambda time_s: tissue(9) // 2, (230, 10, 310, 64))
     library.add(write_video(tmp_path / "case.mp4", painted, duration_s=12, fps=2))
     assert insets_of(library.store, library.case("case")) == []
+
+
+def test_a_captions_edge_does_not_keep_a_faint_outline_alive():
+    def frame(time_s):
+        pixels = np.full((224, 224, 3), (170, 80, 80), np.uint8)
+        pixels[179:181, :64] = 255
+        if 12 <= time_s < 15:  # half of a second side, by chance
+            pixels[180:199, 63:65] = 255
+        return Frame.from_pixels(time_s, pixels).jpeg
+
+    times_s = np.arange(30.0)
+    boxes = find_insets(
+        list(map(frame, times_s)), times_s, duration_s=30, content_of=lambda parts: ["room"]
+    )
+    assert {(box.start_s, box.end_s) for box in boxes} == {(11, 15)}
 
 
 def test_the_evidence_of_an_older_detector_is_not_used(library, tmp_path):

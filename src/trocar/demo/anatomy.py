@@ -34,8 +34,9 @@ class Anatomy:
             ([(58, 72), (72, 60), (94, 58), (116, 72), (108, 92), (66, 92)], _BOWEL),
         ):
             organ(outline, look).lay_on(self._background)
-        duct = [(47, 50), (52, 50), (49, 63), (47, 82), (42, 82), (45.5, 63)]
-        artery = [(51, 48), (53, 48), (54.5, 62), (58, 82), (55, 82), (52.5, 62)]
+        # These and the clips lie aslant: upright and level edges would frame a false inset.
+        duct = [(47, 50), (52, 50), (48.5, 63), (40, 82), (35, 82), (45, 63)]
+        artery = [(51, 48), (53, 48), (55.5, 62), (64, 82), (61, 82), (53.5, 62)]
         fat = [(-20, 62), (14, 60), (32, 69), (54, 69), (68, 76), (116, 88), (116, 120), (-20, 120)]
         for layer in (
             organ(duct, _DUCT, variety=0.2),
@@ -49,7 +50,7 @@ class Anatomy:
             [(43, 52), (51, 49), (58, 53), (60, 64), (72, 76), (50, 82), (26, 73), (40, 64)], _VEIL
         )
         self._blood = organ([(39, 55), (48, 48), (55, 53), (64, 55), (59, 66), (42, 65)], _BLOOD)
-        self._clips = [_clip(seed, *place) for place in ((47.2, 65.5), (47.6, 62.8), (53.8, 63))]
+        self._clips = [_clip(seed, *place) for place in ((45.9, 65.5), (46.9, 62.8), (54.8, 63))]
 
     def picture(self, done: Mapping[Phase, float]) -> Image.Image:
         """The world, given how much of each phase is done."""
@@ -67,6 +68,6 @@ class Anatomy:
 
 
 def _clip(seed: int, x: float, y: float) -> Layer:
-    ends = [(-3, -0.9), (-2.6, -0.9), (2.6, -0.1), (3, -0.1)]
+    ends = [(-2.7, -1.7), (-2.3, -1.55), (2.3, 0.55), (2.7, 0.7)]
     outline = [*ends, *((across, down + 1.1) for across, down in reversed(ends))]
     return Sculptor(seed).organ([(x + dx, y + dy) for dx, dy in outline], _CLIP, variety=0)

@@ -20,6 +20,7 @@ _SCREEN_PX = (640, 480)
 _VIEW_PX = 464
 _SWAY_PX = 14
 _MARK = "DRAWN, NOT A PATIENT"
+_MARK_RADIUS_PX, _MARK_AT_DEG = 208, -40  # anticlockwise from the bottom
 _CAMERA_MOVE_S = 1.2
 _TOOL_CHANGE_S = 0.5
 _TISSUE_EVERY_FRAMES = 5
@@ -41,14 +42,15 @@ class _Shot:
     hands: tuple[_Hand, ...]
 
 
-_HOLDING = _Hand(Tool.GRASPER, (46, 50), 168, reach=0.6)
+# No instrument is level, or its shaft would pass for the side of an inset.
+_HOLDING = _Hand(Tool.GRASPER, (46, 50), 154, reach=0.6)
 _SHOTS = {
     Phase.PREPARATION: _Shot((50, 50, 88), (_Hand(Tool.GRASPER, (48, 36), 200, reach=6),)),
-    Phase.CALOT: _Shot((50, 55, 54), (_HOLDING, _Hand(Tool.DISSECTOR, (51, 62), -18))),
-    Phase.CLIPPING: _Shot((50, 59, 42), (_HOLDING, _Hand(Tool.CLIPPER, (50, 62), -8, reach=1.6))),
+    Phase.CALOT: _Shot((50, 55, 54), (_HOLDING, _Hand(Tool.DISSECTOR, (51, 62), -26))),
+    Phase.CLIPPING: _Shot((50, 59, 42), (_HOLDING, _Hand(Tool.CLIPPER, (50, 62), 24, reach=1.6))),
     Phase.DISSECTION: _Shot(
         (56, 41, 58),
-        (_Hand(Tool.GRASPER, (55, 28), 168, reach=1), _Hand(Tool.HOOK, (55, 47), -28, reach=4)),
+        (_Hand(Tool.GRASPER, (55, 28), 154, reach=1), _Hand(Tool.HOOK, (55, 47), -28, reach=4)),
     ),
     Phase.PACKAGING: _Shot(
         (57, 39, 70), (_Hand(Tool.BAG, (62, 32), -28), _Hand(Tool.GRASPER, (48, 34), 200))
@@ -149,11 +151,24 @@ def _eyepiece() -> Image.Image:
     darkness = np.maximum(0.42 * radii**3, (radii - 0.99) / 0.01).clip(0, 1)
     eyepiece = Image.new("RGBA", (_VIEW_PX, _VIEW_PX))
     eyepiece.putalpha(Image.fromarray((255 * darkness).astype(np.uint8)))
-    pen, font, place = ImageDraw.Draw(eyepiece), ImageFont.load_default(15), (middle, _VIEW_PX - 46)
-    left, top, right, bottom = pen.textbbox(place, _MARK, font, anchor="mm")
-    pen.rounded_rectangle((left - 10, top - 6, right + 10, bottom + 6), 12, fill=(30, 8, 8, 175))
-    pen.text(place, _MARK, "white", font, anchor="mm")
+    eyepiece.alpha_composite(_mark())
     return eyepiece
+
+
+def _mark() -> Image.Image:
+    """It follows the round edge, since a level line of letters passes for the side of an inset."""
+    font, middle = ImageFont.load_default(15), _VIEW_PX / 2
+    mark, half_px = Image.new("RGBA", (_VIEW_PX, _VIEW_PX)), font.getlength(_MARK) / 2
+    for count, letter in enumerate(_MARK):
+        along_px = font.getlength(_MARK[:count]) + font.getlength(letter) / 2 - half_px
+        lone = Image.new("RGBA", mark.size)
+        place = (middle, middle + _MARK_RADIUS_PX)
+        ImageDraw.Draw(lone).text(
+            place, letter, "white", font, "mm", stroke_width=1, stroke_fill=(30, 8, 8)
+        )
+        turn_deg = _MARK_AT_DEG + math.degrees(1.1 * along_px / _MARK_RADIUS_PX)
+        mark.alpha_composite(lone.rotate(turn_deg, Image.Resampling.BICUBIC))
+    return mark
 
 
 @cache

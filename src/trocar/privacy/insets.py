@@ -37,6 +37,7 @@ _FAINT, _FAINT_SIDE = 0.55, 0.38  # of a faint outline, and of each of its sides
 _CLEAR, _CLEAR_SIDE = 0.68, 0.52
 _UNMISTAKABLE = 0.82  # of an outline seen only once, and of each side of an oblong one
 _STILL_THERE = 0.45  # of an outline that was seen a little before or after
+_BEYOND_ONE_SIDE = 0.35  # and of a faint one without its best side, which may be a caption's
 _FOLLOWED_S, _GAP_S = 60, 5
 _PAD = 3  # pixels, for a border and for rounding
 
@@ -75,13 +76,14 @@ def find_insets(
             seen = [index for index in seen if _holds(jpegs[index], rectangle)]
         some = [_opened(jpegs[index]) for index in seen[:: len(seen) // 5 + 1]]
         lit = [part for part in (one.crop(rectangle) for one in some) if _is_lit(part)]
-        if not lit or not _must_hide(content_of(lit), is_clear=rectangle in clear):
+        is_clear = rectangle in clear
+        if not lit or not _must_hide(content_of(lit), is_clear=is_clear):
             continue
         padded = np.add(rectangle, (-_PAD, -_PAD, _PAD, _PAD)) / some[0].width
         left, top, right, bottom = padded.clip(0, 1).tolist()
         boxes += [
             Box(left, top, right, bottom, float(from_s[index]), float(until_s[index]), "inset")
-            for index in _followed(rectangle, seen, jpegs, times_s)
+            for index in _followed(rectangle, seen, jpegs, times_s, is_clear=is_clear)
         ]
     return _outermost(joined(boxes, gap_s=_GAP_S))
 
@@ -92,12 +94,20 @@ def _must_hide(contents: list[Content], *, is_clear: bool) -> bool:
     return contents.count("room") >= len(contents) / 2
 
 
-def _holds(jpeg: bytes, rectangle: Rectangle) -> bool:
-    return _Edges([jpeg]).outline(rectangle)[0] >= _STILL_THERE
+def _holds(jpeg: bytes, rectangle: Rectangle, *, one_side_will_do: bool = True) -> bool:
+    edges = _Edges([jpeg])
+    return edges.outline(rectangle)[0] >= _STILL_THERE and (
+        one_side_will_do or edges.beyond_best_side(rectangle) >= _BEYOND_ONE_SIDE
+    )
 
 
 def _followed(
-    rectangle: Rectangle, seen: list[int], jpegs: Sequence[bytes], times_s: NDArray[np.float64]
+    rectangle: Rectangle,
+    seen: list[int],
+    jpegs: Sequence[bytes],
+    times_s: NDArray[np.float64],
+    *,
+    is_clear: bool,
 ) -> set[int]:
     """The frames that hold it. Its edges fade where it is as dark as the tissue behind it."""
     holding = set(seen)
@@ -105,7 +115,7 @@ def _followed(
         for step in (-1, 1):
             index, last_s = start + step, times_s[start]
             while 0 <= index < len(jpegs) and index not in holding:
-                if _holds(jpegs[index], rectangle):
+                if _holds(jpegs[index], rectangle, one_side_will_do=is_clear):
                     holding.add(index)
                     last_s = times_s[index]
                 elif abs(times_s[index] - last_s) > min(_FOLLOWED_S, 2 * len(seen)):
@@ -167,13 +177,23 @@ class _Edges:
         whole, weakest, _ = self._support(np.array([rectangle]))
         return float(whole[0]), float(weakest[0])
 
-    def _support(self, rectangles: NDArray[np.int64]) -> tuple[NDArray[np.float64], ...]:
-        """Of the sides, where they can be seen: the share that is edge, the least, the length."""
+    def beyond_best_side(self, rectangle: Rectangle) -> float:
+        """The share of its other sides that is an edge; 1 if too little of them can be seen."""
+        sides = self._sides(np.array([rectangle]))[..., 0]
+        on_edge, length = sides.sum(axis=1) - sides[:, sides[0].argmax()]
+        return float(on_edge / length) if length > _SHORTEST / 2 else 1.0
+
+    def _sides(self, rectangles: NDArray[np.int64]) -> NDArray[np.int16]:
+        """By side and rectangle, the pixels that are an edge, and those where one could show."""
         left, top, right, bottom = rectangles.T
         sides = [(self._columns, at, top, bottom) for at in (left, right)]
         sides += [(self._rows, at, left, right) for at in (top, bottom)]
         counts = [sums[:, at, stop] - sums[:, at, start] for sums, at, start, stop in sides]
-        on_edge, lengths = np.array(counts).swapaxes(0, 1)
+        return np.array(counts).swapaxes(0, 1)
+
+    def _support(self, rectangles: NDArray[np.int64]) -> tuple[NDArray[np.float64], ...]:
+        """Of the sides, where they can be seen: the share that is edge, the least, the length."""
+        on_edge, lengths = self._sides(rectangles)
         shares = np.where(lengths > _SHORTEST / 2, on_edge / np.maximum(lengths, 1), 1)
         length = lengths.sum(axis=0)
         return on_edge.sum(axis=0) / np.maximum(length, 1), shares.min(axis=0), length
