@@ -110,7 +110,6 @@ def import_files(
         track=track,
         skip_unknown=skip_unknown,
     )
-    unpaired = [f"No case fits {name}." for name in report.unpaired if not report.failures]
 
     def as_sent(line: str) -> str:
         for file in files:
@@ -131,7 +130,7 @@ def import_files(
     ]
     return ImportedLabels(
         cases=sorted({one.case for one in report.imported}, key=natural_key),
-        notes=[as_sent(line) for line in report.notes + unpaired],
+        notes=[as_sent(line) for line in report.notes],
         failures=[as_sent(line) for line in report.failures],
         codes=sorted(set(filter(None, map(code_of, report.notes + report.failures)))),
         replaced=replaced,
