@@ -103,7 +103,7 @@ def owners_walk(page: Page, library: Library) -> Iterator[str]:
     yield "add"
     open_view(page, "review", ".scores")
     yield "review"
-    page.set_viewport_size({"width": 720, "height": 560})  # the card lies alone at the top
+    page.set_viewport_size({"width": 720, "height": 530})  # the card lies alone at the top
     yield "train"
     page.set_viewport_size(WINDOW)
     open_predicted_case(page, library)

@@ -88,6 +88,7 @@ _BY_ROLE = {
         GET /api/retention
         PUT /api/retention
         POST /api/retention/erase
+        DELETE /api/models/{number}
         DELETE /api/cases/{case_id}
         PUT /api/cases/{case_id}/endoscopic
         GET /api/backups/{job_id}

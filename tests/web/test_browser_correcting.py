@@ -107,6 +107,11 @@ def test_each_correction_acts_on_what_the_screen_shows(screen, page):
     screen.press("Delete", at_s=14)
     screen.shows(*predicted)
 
+    screen.press("c", at_s=14)  # which keeps both halves, though nobody has accepted them
+    screen.shows("Open90%", "^0:08Dissectmodel", "^0:1.Dissectmodel", "Close")
+    screen.press("Control+z")
+    screen.shows(*predicted)
+
     screen.press("y", at_s=3)
     screen.press("0", at_s=24)
     screen.says("This phase is the model's")

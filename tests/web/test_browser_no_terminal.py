@@ -1,6 +1,8 @@
 """Jobs that a user does on the page, for which there are commands too."""
 
+import re
 import zipfile
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -8,8 +10,10 @@ from playwright.sync_api import expect
 from tests.footage import scenes_clip
 from tests.labelled import rows_of, saved
 from tests.serving import JANE, RICHARD, serving
+from tests.web.screens import serious_findings
 from trocar import Span
 from trocar.jobs.kinds import Add
+from trocar.store import training_sets
 
 # Of the filmstrip of a case of 20 s, at a time.
 BRIGHTNESS = """(time_s) => {
@@ -72,6 +76,7 @@ def test_rename_import_and_back_up(ward, page, tmp_path):
     press(page, "Replace")
     expect(page.get_by_text("Labelled Second.")).to_be_visible()
     expect(page.get_by_role("dialog")).to_have_count(1)
+    expect(page.get_by_text("no case fits")).to_have_count(1)
     close_dialog(page)
     library.clear_labels("Second")
     chapters = "WEBVTT\n\n00:01.000 --> 00:04.000\nRinse\n"
@@ -137,6 +142,36 @@ def test_a_double_click_acts_on_one_row(ward, page, tmp_path):
     expect(dialog.get_by_label("Chosen recordings").get_by_role("listitem")).to_have_count(3)
     dialog.get_by_label("Leave out b.mp4").click()
     expect(dialog.get_by_label("Chosen recordings").get_by_role("listitem")).to_have_count(2)
+
+
+def test_an_admin_removes_a_model_that_learnt_from_a_removed_case(ward, page):
+    library, models = ward.library, ward.library.store.models
+    stock = models.active()["search"]
+    saved_ids = [
+        models.save(replace(stock, about={**stock.about, "notes": [note]}), origin="trained").id
+        for note in "abc"
+    ]
+    training_sets.note(library.store, saved_ids[:1], [library.case(RICHARD)])
+    library.use_model(saved_ids[-1])
+    page.goto(f"{ward.server.owner_url}#/case/{ward.alias(RICHARD)}")
+    page.get_by_text("Details", exact=True).click()
+    press(page, "Remove case")
+    page.get_by_label("Consent was withdrawn").check()
+    page.excuse("/api/cases/case-")  # a case's pictures may be loading as it is erased
+    press(page, "Remove")
+    told = page.get_by_role("dialog", name="Removed")
+    expect(told).to_contain_text(re.compile("footage: 2 .*remove them in Admin . Retention"))
+
+    page.goto(f"{ward.server.url}#/admin/retention")
+    page.get_by_label("Remove model 2").dblclick()
+    asked = page.get_by_role("dialog", name="Remove model 2?")
+    asked.get_by_role("button", name="Remove").dblclick()
+    rows = [re.compile("^Model 3: Search.*Remove$"), re.compile("^Model 4: Search.*In use$")]
+    expect(page.locator(".models li")).to_have_text(rows)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert ward.owner.delete("/api/models/4").status_code == 400
+    assert [model.number for model in library.models()] == [1, 3, 4]
+    assert serious_findings(page) == []
 
 
 def test_adding_starts_again_after_a_stop_and_says_what_was_wrong(library, page, tmp_path):

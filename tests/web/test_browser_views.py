@@ -73,6 +73,11 @@ def test_keys_split_merge_pin_a_note_and_hide_a_stretch(ward, page):
     assert ward.library.phases(RICHARD).labels == ("Open",)
     for key in ("i", "ArrowRight", "o", "h", "n"):
         page.keyboard.press(key)
+    words = page.get_by_label("Note", exact=True)
+    words.fill("A long note, which is read whole while it is written. " * 3)
+    assert words.evaluate("box => box.scrollWidth <= box.clientWidth")
+    assert words.evaluate("box => box.scrollHeight <= box.clientHeight")
+    words.clear()
     page.keyboard.type("Fogged lens\n")
     expect(page.locator(".note-list").first).to_contain_text("0:09Fogged lens")
     assert ward.library.privacy(RICHARD).hidden == Timeline([Span(4, 9, "outside")])
@@ -123,7 +128,8 @@ def test_a_worse_model_shows_beside_the_one_before_and_can_be_put_back(ward, pag
     models = ward.library.store.models
     stock = models.active()["search"]
     for score in (61.5, 58.0):
-        model = replace(stock, about={**stock.about, "estimate": {"mAP": score, "operations": 2}})
+        estimate = {"mAP": score, "precision@10": 10.0, "operations": 2}  # 10 is the best possible
+        model = replace(stock, about={**stock.about, "estimate": estimate})
         ward.library.use_model(models.save(model, origin="trained").id)
     page.goto(f"{ward.server.owner_url}#/review")
     expect(page.locator(".scores tbody th")).to_contain_text(["above wrong ones (mAP)"])

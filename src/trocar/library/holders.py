@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from trocar.errors import Message
 from trocar.labels.words import natural_key
 from trocar.library.arguments import named_cases
 from trocar.store import Case, Store, collections, training_sets
@@ -28,7 +29,8 @@ class Holders:
                 listed = ", ".join(f"{m.number} ({m.task}{', in use' * m.active})" for m in models)
                 notes.append(f"Models that {did} from this footage: {listed}.")
         if self.models or self.unrecorded_models:
-            notes.append("They hold no picture, and stay until you train anew and remove them.")
+            stay = "They hold no picture, and stay until you train anew in full and remove them."
+            notes.append(Message(stay, code="models_stay"))
         return notes
 
 

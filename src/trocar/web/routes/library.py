@@ -75,6 +75,7 @@ class ModelOut:
     task: str
     procedure: str | None  # of a phase model
     origin: str
+    saved_at: str
     active: bool
     scores: dict[str, float]  # in percent, on operations that training held out
     tested_count: int | None  # how many those were
@@ -156,6 +157,7 @@ def models(owner: Owner) -> ModelList:
             task=model.task,
             procedure=model.procedure,
             origin=model.origin,
+            saved_at=model.saved_at,
             active=model.active,
             scores={k: v for k, v in (model.estimate or {}).items() if isinstance(v, float)},
             tested_count=(model.estimate or {}).get("operations"),

@@ -1,4 +1,4 @@
-"""An admin's routes for withdrawn consent and the retention rule."""
+"""An admin's routes for withdrawn consent, the retention rule and erasing models."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -6,6 +6,7 @@ from datetime import date
 from fastapi import APIRouter
 from pydantic import Field
 
+from trocar.errors import code_of
 from trocar.library.aliases import alias_of
 from trocar.library.retention import ExpiredCase, RetentionRule
 from trocar.store.withdrawals import Withdrawal
@@ -28,6 +29,7 @@ class EraseBody(Body):
 @dataclass(frozen=True, slots=True)
 class Notes:
     notes: list[str]
+    codes: list[str]  # of those that have one
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +57,13 @@ class Withdrawals:
 @for_admins.get("/cases/{case_id}/holders")
 def holders(owner: Owner, case: PathCase) -> Notes:
     """The collections and models that hold the case, in sentences."""
-    return Notes(owner.library.holders(case).notes)
+    return _noted(owner.library.holders(case).notes)
 
 
 @for_admins.post("/cases/{case_id}/withdrawal")
 def withdraw(owner: Owner, case: PathCase) -> Notes:
     """Erase the case with its labels, and never take its footage in again."""
-    return Notes(owner.library.remove(case, with_labels=True, withdrawn=True).notes)
+    return _noted(owner.library.remove(case, with_labels=True, withdrawn=True).notes)
 
 
 @for_admins.get("/withdrawals")
@@ -93,7 +95,17 @@ def set_retention(owner: Owner, body: RuleBody) -> None:
 @for_admins.post("/retention/erase")
 def erase_due(owner: Owner, body: EraseBody) -> Notes:
     """Erase exactly these cases. If any of them is not due, none is erased."""
-    return Notes(owner.library.remove_due(list(map(owner.view.case, body.case_ids))).notes)
+    return _noted(owner.library.remove_due(list(map(owner.view.case, body.case_ids))).notes)
+
+
+@for_admins.delete("/models/{number}", status_code=204)
+def remove_model(owner: Owner, number: int) -> None:
+    """Erase a model that is not in use."""
+    owner.library.remove_model(number)
+
+
+def _noted(notes: list[str]) -> Notes:
+    return Notes(notes, list(filter(None, map(code_of, notes))))
 
 
 def _out(one: ExpiredCase) -> ExpiredOut:

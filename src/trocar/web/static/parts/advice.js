@@ -25,6 +25,7 @@ const ADVICE = {
     "To join them, add them again with These are the parts of one operation ticked.",
   model_damaged: RESTORE,
   model_rate_differs: "Train again, in Review › Train.",
+  models_stay: "Train in Review, without Quick. Then remove them in Admin › Retention.",
   needs_case_column: "Head the column with the cases' names Case, and import the file again.",
   needs_columns: ASKS,
   needs_fps: ASKS,

@@ -1,11 +1,12 @@
 // @ts-check
-// An admin's screen for the retention rule, what it makes due, and withdrawn consent.
+// An admin's screen for the retention rule, what it makes due, withdrawn consent and old models.
 
 import { api, linkTo, send } from "../parts/api.js";
 import { button, checkbox, fill, h, openForm, select, toast } from "../parts/dom.js";
 import { count } from "../parts/format.js";
 import { library, refreshLibrary } from "../parts/library.js";
 import { paragraphs, tellRemoved } from "./case_removal.js";
+import { TASKS } from "./scores.js";
 
 /**
  * @typedef {{ months: number, date_field: string, keep_collected: boolean }} Rule
@@ -13,6 +14,7 @@ import { paragraphs, tellRemoved } from "./case_removal.js";
  *   collections: string[] }} Expired
  * @typedef {{ rule: Rule | null, due: Expired[], kept: Expired[], notes: string[] }} Retention
  * @typedef {{ alias: string, withdrawn_at: string, reason: "consent" | "retention" }} Withdrawal
+ * @typedef {import("./scores.js").Model} Model
  * @typedef {() => Promise<void>} Redraw
  */
 
@@ -22,9 +24,20 @@ const day = (/** @type {string} */ time) =>
 /** @param {HTMLElement} root */
 export async function showRetention(root) {
   async function redraw() {
-    const [found, { withdrawals }] = await Promise.all([api("retention"), api("withdrawals")]);
+    const [found, { withdrawals }, { models }] = await Promise.all([
+      api("retention"),
+      api("withdrawals"),
+      api("models"),
+    ]);
     const due = found.rule && dueCard(found, redraw);
-    fill(root, ruleCard(found.rule, redraw), due, withdrawalsCard(withdrawals, redraw));
+    const learnt = models.filter((/** @type {Model} */ model) => model.origin !== "stock");
+    fill(
+      root,
+      ruleCard(found.rule, redraw),
+      due,
+      withdrawalsCard(withdrawals, redraw),
+      learnt.length > 0 && modelsCard(learnt, redraw),
+    );
   }
   await redraw();
 }
@@ -93,7 +106,7 @@ function dueCard({ due, kept, notes }, redraw) {
             case_ids: ticked.map((one) => one.id),
           }).finally(redraw);
           await refreshLibrary();
-          tellRemoved(done.notes);
+          tellRemoved(done);
         },
       },
     );
@@ -164,5 +177,42 @@ function withdrawalsCard(withdrawals, redraw) {
         h("summary", `Also kept out: ${count(expired.length, "case")} that the rule erased`),
         h("ul.ledger", expired),
       ),
+  );
+}
+
+/** @type {(models: Model[], redraw: Redraw) => HTMLElement} */
+function modelsCard(models, redraw) {
+  /** @param {number} number */
+  function remove(number) {
+    const text =
+      "It is erased for good, so you cannot go back to it. Copies in backups and in exported files stay.";
+    openForm(`Remove model ${number}?`, h("p", text), {
+      action: "Remove",
+      look: "danger",
+      onsubmit: () => send("DELETE", `models/${number}`).finally(redraw),
+    });
+  }
+  /** @param {Model} model */
+  const row = ({ number, task, procedure, origin, saved_at, active }) =>
+    h(
+      "li",
+      h("span.what", `Model ${number}: ${TASKS[task] ?? task}`, procedure && ` of ${procedure}`),
+      h("span.muted", `${origin === "imported" ? "Imported" : "Trained"} ${day(saved_at)}`),
+      active
+        ? h("span.chip", "In use")
+        : button(
+            "Remove",
+            () => remove(number),
+            /** @type {any} */ ({ ariaLabel: `Remove model ${number}` }),
+          ),
+    );
+  return h(
+    "section.card.stack",
+    h("h2", "Models"),
+    h(
+      "p.muted",
+      "A model keeps what it learnt from a case that has been removed. To be rid of that, train again in Review, without Quick, and then remove the earlier models here.",
+    ),
+    h("ul.ledger.models", models.map(row)),
   );
 }

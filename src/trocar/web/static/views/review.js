@@ -6,11 +6,9 @@ import { clock, count } from "../parts/format.js";
 import { isFinished, jobRow, jobs, onJobs, startJob } from "../parts/jobs.js";
 import { labellingChip, libraryEvents, momentLink, picture, ribbon } from "../parts/library.js";
 import { unfolder } from "../parts/unfolder.js";
-import { scoreTable } from "./scores.js";
+import { scoreTable, TASKS } from "./scores.js";
 import { loadTags, tagTable } from "./tags.js";
 import { unrecognisedGroups } from "./unrecognised.js";
-
-const TASKS = { phases: "Phases", search: "Search", presence: "Tools and events" };
 
 export async function showReview(root, { params, signal }) {
   const procedure = params.get("procedure") || null;

@@ -8,8 +8,11 @@ import { startJob } from "../parts/jobs.js";
 /**
  * @typedef {{ number: number, task: string, origin: string, active: boolean,
  *   replaced: number | null, scores: Record<string, number>, tested_count: number | null,
- *   notes: string[] }} Model
+ *   notes: string[], procedure: string | null, saved_at: string }} Model
  */
+
+/** @type {Record<string, string>} */
+export const TASKS = { phases: "Phases", search: "Search", presence: "Tools and events" };
 
 /** @type {Record<string, Record<string, string>>} By task and metric, what it measures. */
 const MEANINGS = {
@@ -20,7 +23,6 @@ const MEANINGS = {
     "online jaccard": "Overlap with your phases, live",
   },
   search: {
-    "precision@10": "First ten hits that show the same phase",
     mAP: "How well right hits are ranked above wrong ones",
   },
   presence: {
@@ -28,6 +30,9 @@ const MEANINGS = {
     mAP: "How well each tool is told from its absence",
   },
 };
+
+// It is measured among a few cases, which may hold only three right hits: then 30 is perfect.
+const MISLEADING = "precision@10";
 
 /**
  * The model in use, beside the one before it.
@@ -52,7 +57,9 @@ export function scoreTable(title, models) {
     );
   const columns = before ? ["Before", "Now", ""] : [""];
   const head = h("tr", h("th", "Out of 100"), ...columns.map((name) => h("td", name)));
-  const rows = Object.keys(now.scores).map((metric) => row(metric, now, before));
+  const rows = Object.keys(now.scores)
+    .filter((metric) => metric !== MISLEADING)
+    .map((metric) => row(metric, now, before));
   return h(
     "section.stack.scores",
     h("h3", `${title}: model ${now.number}`),
