@@ -20,7 +20,7 @@ _SCREEN_PX = (640, 480)
 _VIEW_PX = 464
 _SWAY_PX = 14
 _MARK = "DRAWN, NOT A PATIENT"
-_MARK_RADIUS_PX, _MARK_AT_DEG = 208, -40  # anticlockwise from the bottom
+_MARK_RADIUS_PX = 214
 _CAMERA_MOVE_S = 1.2
 _TOOL_CHANGE_S = 0.5
 _TISSUE_EVERY_FRAMES = 5
@@ -166,7 +166,7 @@ def _mark() -> Image.Image:
         ImageDraw.Draw(lone).text(
             place, letter, "white", font, "mm", stroke_width=1, stroke_fill=(30, 8, 8)
         )
-        turn_deg = _MARK_AT_DEG + math.degrees(1.1 * along_px / _MARK_RADIUS_PX)
+        turn_deg = math.degrees(1.1 * along_px / _MARK_RADIUS_PX)
         mark.alpha_composite(lone.rotate(turn_deg, Image.Resampling.BICUBIC))
     return mark
 
