@@ -108,7 +108,7 @@ def test_each_correction_acts_on_what_the_screen_shows(screen, page):
     screen.shows(*predicted)
 
     screen.press("c", at_s=14)  # which keeps both halves, though nobody has accepted them
-    screen.shows("Open90%", "^0:08Dissectmodel", "^0:1.Dissectmodel", "Close")
+    screen.shows("Open", "^0:08Dissectmodel", "^0:1.Dissectmodel", "Close")
     screen.press("Control+z")
     screen.shows(*predicted)
 

@@ -289,5 +289,5 @@ export class TimelineView {
 
 export function sourceOf({ source, is_accepted, confidence }, authors) {
   if (source === "person") return `Labelled by ${authors || "a person"}`;
-  return `${is_accepted ? "Model, accepted" : "Model"}${confidence == null ? "" : `, ${percent(confidence)} sure`}`;
+  return `${is_accepted ? "Model, kept" : "Model"}${confidence == null ? "" : `, ${percent(confidence)} sure`}`;
 }

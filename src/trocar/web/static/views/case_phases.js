@@ -90,8 +90,7 @@ function spanRow(open, span) {
   const guesses = span.parts.filter(({ source }) => source === "model");
   const isDoubtful = guesses.some(({ confidence }) => (confidence ?? 1) < library.doubtful_below);
   // An edit may keep the prediction beside it, which nobody has accepted by that.
-  const unscored = open.case.labelling === "accepted" ? "accepted" : "model";
-  const guess = span.is_accepted || span.confidence == null ? unscored : percent(span.confidence);
+  const guess = span.is_accepted || span.confidence == null ? "model" : percent(span.confidence);
   const own = span.parts.filter(({ source }) => source === "person");
   const authors = own.length && !span.is_open ? authorsOf(open.case, PHASE_TRACK, span) : "";
   const whose = own.length && guesses.length ? `partly ${authors || "labelled"}` : authors;
