@@ -72,7 +72,8 @@ def _signalled(name: str, signals: np.lib.npyio.NpzFile) -> Operation:
     times_s = np.arange(seconds, dtype=float)
     phases = signals[f"{name}_phase"]
     truth = Timeline.from_samples(times_s, phases, labels=CHOLEC80_PHASES, end_s=seconds)
-    return Operation(name, name, seconds, times_s, [], lambda _: features, {PHASE_TRACK: truth})
+    tracks = {PHASE_TRACK: truth}
+    return Operation(name, name, seconds, times_s, [], lambda _, every=1: features[::every], tracks)
 
 
 def carry_out(trial: Trial, folder: Path, run: Run) -> dict[str, Timelines]:
