@@ -99,6 +99,16 @@ def test_a_quick_refit_never_throws_away_a_restored_encoder(trained, tmp_path):
         restored.train(quick=True)
 
 
+def test_a_quick_refit_never_carries_a_withdrawn_case_into_a_new_model(trained):
+    case = next(case for case in trained.cases() if trained.labels(case))
+    trained.set_labels(case, [])
+    [refitted] = trained.train("phases", quick=True)
+    assert refitted.model.id in {model.id for model in trained.holders(case).models}
+    trained.remove(case, withdrawn=True)
+    with raises_advised(UsageError, match=r"consent was withdrawn.*without --quick"):
+        trained.train(quick=True)
+
+
 def test_the_old_models_serve_until_the_new_are_complete(trained):
     before, timeline = active(trained), trained.phases("unlabelled")
     relabel(trained)

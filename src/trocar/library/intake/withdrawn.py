@@ -33,6 +33,7 @@ def mark_of(store: Store, case: Case, reason: Reason) -> Mark:
     """
     sources = store.cases.sources(case)
     keys = [key for one in sources for key in (one.fingerprint, one.rewritten) if key]
+    keys = list(dict.fromkeys([*keys, case.fingerprint]))  # by which an encoder knows a joined case
     hashes: list[str] = []
     if reason == "consent":
         with suppress(LibraryError, OSError):

@@ -19,7 +19,7 @@ from trocar.library.modelling.operations import operations
 from trocar.library.modelling.time_left import APPLYING, WholeProgress, usual_times_s
 from trocar.library.presence import detectors
 from trocar.progress import Progress, silent
-from trocar.store import Case, Store, training_sets
+from trocar.store import Case, Store, training_sets, withdrawals
 from trocar.store.active_models import PROCEDURE_TASK
 from trocar.store.labels import presence_sets, truth_of_all
 from trocar.tasks.registry import TASKS
@@ -107,7 +107,10 @@ def train(
 
         before = {model.id: model for model in models(store) if model.active}
         saved = fitting.save()
-        shown = filter(None, (store.cases.named(example.name) for example in examples))
+        # A quick refit also keeps what its encoder learnt from cases that have lost their labels.
+        keys = {example.key for example in examples}
+        keys.update(*(tuning.final.seen for tuning in store.encoders.tunings()))
+        shown = (case for case in store.cases if case.fingerprint in keys)
         training_sets.note(store, [model.id for model in saved], shown)
         whole.begin(APPLYING)
         switch_to(store, saved, cluster=cluster, progress=progress)
@@ -127,6 +130,13 @@ def _require_refittable(store: Store, excluded: list[Case]) -> None:
         if any(case.fingerprint in each.seen for each in tuned):
             raise UsageError(
                 f"the encoder has learnt from {case.name}; only full training undoes that"
+            )
+    for key in frozenset[str]().union(*(each.seen for each in tuned)):
+        if (withdrawal := withdrawals.of_file(store, key)) and withdrawal.reason == "consent":
+            raise UsageError(
+                f"a quick refit would keep what was learnt from {withdrawal.alias}, whose consent "
+                "was withdrawn",
+                code="needs_full_training",
             )
     # With no record of the tuning, a refit would silently fall back to the stock encoder.
     for entry in () if tuned else store.models.entries():
