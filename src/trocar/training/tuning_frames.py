@@ -72,7 +72,7 @@ def sample_frames(
     def view(owner: int, frame: int, random: np.random.Generator) -> Pixels:
         [pixels] = to_pixels([operations[owner].frames[frame]])
         if random.random() < amount.pasted:
-            others = operations[random.integers(len(operations))].frames
+            others = operations[int(random.integers(len(operations)))].frames
             pixels = pasted_on(pixels, to_pixels([others[int(random.integers(len(others)))]])[0])
         return augment(pixels, random, amount)
 
