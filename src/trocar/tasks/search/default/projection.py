@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from trocar.encoder import FeatureRows, Features
+from trocar.encoder import FeatureRows
 from trocar.index.steps import Vectors, reduced, unit
-from trocar.training.pca import centred_sample, principal_axes, scaled_to, spread
+from trocar.training.pca import centred_sample, principal_axes, scaled_to
 
 SIZE = 128
 LOOK_SIZE = 32
@@ -23,7 +23,7 @@ class Projection:
     """PCA of a frame's features, then a projection of that to the descriptor's look."""
 
     mean: Vectors
-    axes: Vectors  # from a frame's grid and its spread to their principal components
+    axes: Vectors  # from a frame's whole grid to its principal components
     look_axes: Vectors  # from those to the look
 
     @classmethod
@@ -31,15 +31,13 @@ class Projection:
         """PCA of a sample of frames, scaled to a mean variance of 1. `with_look` completes it."""
         random = np.random.default_rng(seed)
         kept = _SAMPLED_FRAMES / sum(map(len, cases))
-        grids, centre = centred_sample(
+        grids, mean = centred_sample(
             (case, np.flatnonzero(random.random(len(case)) < kept)) for case in cases
         )
-        grids += centre
-        sample = _with_spread(grids)
-        sample -= (mean := sample.mean(0))
+        sample = grids.reshape(len(grids), -1)
         axes = principal_axes(sample, SIZE, seed=seed)
         axes = scaled_to(sample, axes, variance=axes.shape[1])
-        return cls(mean, axes, np.eye(axes.shape[1], LOOK_SIZE, dtype=np.float32))
+        return cls(mean.ravel(), axes, np.eye(axes.shape[1], LOOK_SIZE, dtype=np.float32))
 
     def with_look(self, cases: Sequence[Vectors]) -> Self:
         """Fit `look_axes` by a generalised eigenproblem, as in slow feature analysis.
@@ -58,8 +56,7 @@ class Projection:
         return replace(self, look_axes=(whitening @ best).astype(np.float32))
 
     def project(self, features: FeatureRows) -> Vectors:
-        read = slice(len(self.mean))  # model files of 0.1.0 read the grid alone
-        return reduced(features, lambda some: (_with_spread(some)[:, read] - self.mean) @ self.axes)
+        return reduced(features, lambda some: (some.reshape(len(some), -1) - self.mean) @ self.axes)
 
     def look(self, stepped: Vectors, *, step_s: float) -> Vectors:
         """Each step's look and its time derivative, so that a window's mean keeps some order."""
@@ -67,11 +64,6 @@ class Projection:
         reach = round(_CHANGE_REACH_S / step_s)
         change = looks[(steps + reach).clip(max=steps[-1])] - looks[(steps - reach).clip(min=0)]
         return unit(np.concatenate([looks, _CHANGE_WEIGHT * change], axis=1))
-
-
-def _with_spread(features: Features | Vectors) -> Vectors:
-    grids = np.asarray(features, np.float32)
-    return np.hstack([grids.reshape(len(grids), -1), spread(grids)])
 
 
 def _scatter(rows: Vectors) -> Vectors:
