@@ -105,7 +105,7 @@ LONG = [
     Job("Online phases of a case", "phases video01 --online", long_up_to=ANY_SIZE),
     Job("Check", "check", "check", "POST /api/jobs/check", long_up_to=ANY_SIZE),
     Job("Use another phase model", "models use 2", "use_model", "POST /api/jobs/switch", ANY_SIZE),
-    Job("Remove a model", "models remove 1", "remove_model", long_up_to=ANY_SIZE),
+    Job("Remove a model", "models remove 1", "remove_model", "DELETE /api/models/{number}", ANY_SIZE),
     Job("Export and import it", "models export 2 -o {out}/m.trocar ; models import {out}/m.trocar", "import_model", long_up_to=ANY_SIZE),
     Job("Back up, and restore in place", "backup {out}/work.zip ; restore {out}/work.zip", "restore", "POST /api/jobs/backup ; GET /api/backups/1 ; POST /api/jobs/restore ; POST /api/jobs/1/again", long_up_to=ANY_SIZE),
     Job("Join two recordings, and undo it", "clip video01 --start 700 --end 720 -o {out}/p1.mp4 ; clip video01 --start 720 --end 740 -o {out}/p2.mp4 ; add --case joined {out}/p1.mp4 {out}/p2.mp4 ; split joined", "split", "POST /api/jobs/split", ANY_SIZE),
