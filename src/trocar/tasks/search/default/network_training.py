@@ -43,6 +43,7 @@ def train_ensemble(
         round(_UPDATES_PER_ROOT_STEP * math.sqrt(labelled_steps)), _MOST_UPDATES
     )
     teachers = _TEACHERS if unlabelled and self_train else 0
+    rates = _rates(updates)
 
     def ensemble(numbers: range, windows: WindowSampler) -> Ensemble:
         inputs, total = examples[0].steps.shape[1], (teachers + members) * updates
@@ -50,8 +51,8 @@ def train_ensemble(
         with single_threaded_workers(core_count()) as workers:
             for done in range(0, updates, _UPDATES_A_REPORT):
                 run.progress("Training search", numbers[0] * updates + done * len(numbers), total)
-                rates = _rates(updates)[done : done + _UPDATES_A_REPORT]
-                list(workers.map(_Learner.learn, learners, repeat(rates)))
+                next_rates = rates[done : done + _UPDATES_A_REPORT]
+                list(workers.map(_Learner.learn, learners, repeat(next_rates)))
         return Ensemble([learner.network for learner in learners]).eval()
 
     if teachers:
