@@ -1,3 +1,5 @@
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+
 import av
 import numpy as np
 import pytest
@@ -55,6 +57,35 @@ def test_a_second_view_of_tissue_is_no_inset(library, tmp_path):
     painted = with_inset(full_frame, lambda time_s: tissue(9) // 2, (230, 10, 310, 64))
     library.add(write_video(tmp_path / "case.mp4", painted, duration_s=12, fps=2))
     assert insets_of(library.store, library.case("case")) == []
+
+
+def test_those_who_ask_at_once_share_one_look(library, tmp_path):
+    painted = with_inset(full_frame, room, (230, 10, 310, 64))
+    library.add(write_video(tmp_path / "case.mp4", painted, duration_s=12, fps=2))
+    lookers = set()
+
+    def ask(who):
+        return insets_of(library.store, library.case("case"), progress=lambda *_: lookers.add(who))
+
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(ask, range(4))
+    assert first
+    assert others == [first] * 3
+    assert len(lookers) == 1
+
+
+@pytest.mark.parametrize("stopped_in", ["Looking for insets", "Checking insets"])
+def test_a_look_that_was_cancelled_does_not_count_as_finding_none(library, tmp_path, stopped_in):
+    painted = with_inset(full_frame, room, (230, 10, 310, 64))
+    library.add(write_video(tmp_path / "case.mp4", painted, duration_s=12, fps=2))
+
+    def cancel(stage, done, total):
+        if stage == stopped_in:
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        library.clip("case", output=tmp_path / "clip.mp4", progress=cancel)
+    assert "inset" in {box.kind for box in library.boxes("case")}
 
 
 def test_a_captions_edge_does_not_keep_a_faint_outline_alive():

@@ -1,4 +1,4 @@
-"""Boxes on the case's page, and cases that have not been looked at for text yet."""
+"""Boxes on the case's page, and cases that have not been surveyed yet."""
 
 import io
 import threading
@@ -12,7 +12,9 @@ from PIL import Image
 from tests.serving import RICHARD, client_of, serving
 from tests.theatre import operation_clip
 from trocar.library.aliases import alias_of
+from trocar.library.privacy import insets
 from trocar.library.privacy.burnt_in_text import CaseText
+from trocar.library.privacy.case_boxes import is_surveyed
 from trocar.privacy.text import finding
 
 
@@ -50,13 +52,15 @@ def test_a_box_is_drawn_on_the_picture_taken_away_and_put_back(ward, page):
     assert not viewers_see_the_middle()
 
 
-@pytest.fixture
-def unprepared(library, tmp_path, monkeypatch):
-    """A served case that counts as long, and whose survey lasts until the event is set."""
+@pytest.fixture(params=[(finding, "survey"), (insets, "find_insets")], ids=["text", "insets"])
+def unprepared(request, library, tmp_path, monkeypatch):
+    """A served case that counts as long. One part of its survey lasts until the event is set."""
     library.add(operation_clip(tmp_path / "case.mp4", duration_s=3))
-    may_end, survey = threading.Event(), finding.survey
+    if insets in request.param:
+        CaseText(library.store, library.case("case")).survey()
+    may_end, survey = threading.Event(), getattr(*request.param)
     monkeypatch.setattr("trocar.jobs.surveyor._QUICK_S", 0)
-    monkeypatch.setattr(finding, "survey", lambda *a, **k: may_end.wait(60) and survey(*a, **k))
+    monkeypatch.setattr(*request.param, lambda *a, **k: may_end.wait(60) and survey(*a, **k))
     with serving(library) as server:
         yield server, alias_of(library.case("case")), may_end
         may_end.set()
@@ -75,6 +79,12 @@ def test_nothing_of_a_case_is_shown_until_it_is_prepared_and_the_server_answers(
         assert np.ptp(picture(viewer, url), axis=2).max() > 50
 
 
+def test_the_list_of_boxes_does_not_wait_for_the_survey(unprepared):
+    server, alias, _ = unprepared
+    with client_of(server.owner_url) as owner:
+        assert owner.get(f"/api/cases/{alias}/boxes").json() == {"boxes": [], "is_surveyed": False}
+
+
 def test_the_page_says_that_a_case_is_being_prepared_and_then_plays_it(unprepared, page):
     from playwright.sync_api import expect
 
@@ -90,6 +100,6 @@ def test_the_server_surveys_new_cases_unasked(library, tmp_path, monkeypatch):
     with serving(library):
         library.add(operation_clip(tmp_path / "case.mp4", duration_s=1))
         deadline = time.monotonic() + 60
-        while not CaseText(library.store, library.case("case")).is_surveyed:
+        while not is_surveyed(library.store, library.case("case")):
             assert time.monotonic() < deadline
             time.sleep(0.05)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from trocar.errors import TrocarError
 from trocar.library.intake.batch import read_again
-from trocar.library.privacy.burnt_in_text import CaseText
+from trocar.library.privacy.case_boxes import is_surveyed
 from trocar.library.verbs import Library
 from trocar.store import Case
 
@@ -41,7 +41,7 @@ class Surveyor:
 
         Raises what kept a hurried case from being surveyed.
         """
-        if case.duration_s <= _QUICK_S or CaseText(self._library.store, case).is_surveyed:
+        if case.duration_s <= _QUICK_S or is_surveyed(self._library.store, case):
             return True
         if not hurry:
             self._tried.discard(case.id)  # its recording may be back, or its survey erased
@@ -81,7 +81,7 @@ class Surveyor:
             return
         except Exception as error:  # one bad recording must not hold up the others
             if not isinstance(error, TrocarError | OSError):
-                _log.exception("a case could not be looked at for text")
+                _log.exception("a case could not be surveyed")
             if case_id in self._wanted:
                 self._failures[case_id] = error
         self._tried.add(case_id)

@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, wait
 from pathlib import Path
 
 import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-from trocar.cores import core_count
+from trocar.cores import core_pool
 from trocar.demo.scripts import Script, scripts
 from trocar.errors import InputError, UsageError
 from trocar.library.deriving import explaining_full_disk
@@ -64,19 +64,19 @@ def _draw(jobs: Sequence[tuple[Path, Script]], progress: Progress) -> None:
             drawn_s[file] += 1 / FRAME_RATE
             yield picture
 
-    pool = ThreadPoolExecutor(min(core_count(), 4))
-    try:
-        longest_first = sorted(jobs, key=lambda job: -job[1].duration_s)
-        for video in [
-            pool.submit(write_video, file, counted(file, script), frame_rate=FRAME_RATE)
-            for file, script in longest_first
-        ]:
-            while not wait([video], _POLL_S).done:
-                progress("Drawing", sum(drawn_s.values()), sum(job[1].duration_s for job in jobs))
-            video.result()
-    finally:
-        cancelled.set()
-        pool.shutdown(cancel_futures=True)
+    longest_first = sorted(jobs, key=lambda job: -job[1].duration_s)
+    total_s = sum(script.duration_s for _, script in jobs)
+    with core_pool() as pool:
+        try:
+            for video in [
+                pool.submit(write_video, file, counted(file, script), frame_rate=FRAME_RATE)
+                for file, script in longest_first
+            ]:
+                while not wait([video], _POLL_S).done:
+                    progress("Drawing", sum(drawn_s.values()), total_s)
+                video.result()
+        finally:
+            cancelled.set()
 
 
 def _describe(store: Store, case: Case, script: Script) -> None:

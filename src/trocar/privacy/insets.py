@@ -8,6 +8,7 @@ brief outline is hidden only if it shows a room.
 import io
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from itertools import combinations
 from typing import Literal
 
@@ -15,7 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from trocar.cores import core_pool
 from trocar.privacy.boxes import Box, joined
+from trocar.progress import Progress, silent
 
 Rectangle = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of a stored frame."""
@@ -48,28 +51,13 @@ def find_insets(
     *,
     duration_s: float,
     content_of: Callable[[list[Image.Image]], list[Content]],
+    progress: Progress = silent,
 ) -> list[Box]:
     """The insets of a case's stored frames, with edges in fractions of those frames."""
-    sightings: dict[Rectangle, set[int]] = {}
-    recent: deque[Rectangle] = deque(maxlen=16)
-    clear: set[Rectangle] = set()
-    for first in range(0, len(jpegs), _TOGETHER):
-        indexes = range(first, min(first + _TOGETHER, len(jpegs)))
-        edges = _Edges([jpegs[index] for index in indexes])
-        for found in edges.rectangles():
-            same = next((one for one in recent if _distance(one, found) <= 2), found)
-            if same not in recent:
-                recent.append(same)
-            sightings.setdefault(same, set()).update(indexes)
-            is_again = len(sightings[same]) > len(indexes) or len(jpegs) < 2 * _TOGETHER
-            whole, weakest = edges.outline(found)
-            if whole >= (_CLEAR if is_again else _UNMISTAKABLE) and weakest >= _CLEAR_SIDE:
-                clear.add(same)
-
     # It may come or go at any moment between two stored frames.
     from_s, until_s = np.append(0, times_s[:-1]), np.append(times_s[1:], duration_s)
-    boxes = []
-    for rectangle in sorted(sightings):
+
+    def boxes_of(rectangle: Rectangle) -> list[Box]:
         # Of frames that were averaged, only some may hold it.
         seen = sorted(sightings[rectangle])
         if len(seen) <= 2 * _TOGETHER:
@@ -78,14 +66,48 @@ def find_insets(
         lit = [part for part in (one.crop(rectangle) for one in some) if _is_lit(part)]
         is_clear = rectangle in clear
         if not lit or not _must_hide(content_of(lit), is_clear=is_clear):
-            continue
+            return []
         padded = np.add(rectangle, (-_PAD, -_PAD, _PAD, _PAD)) / some[0].width
         left, top, right, bottom = padded.clip(0, 1).tolist()
-        boxes += [
+        return [
             Box(left, top, right, bottom, float(from_s[index]), float(until_s[index]), "inset")
             for index in _followed(rectangle, seen, jpegs, times_s, is_clear=is_clear)
         ]
+
+    boxes = []
+    with core_pool() as pool:
+        sightings, clear = _sightings(jpegs, pool, progress)
+        for done, found in enumerate(pool.map(boxes_of, sorted(sightings))):
+            progress("Checking insets", done, len(sightings))
+            boxes += found
     return _outermost(joined(boxes, gap_s=_GAP_S))
+
+
+def _sightings(
+    jpegs: Sequence[bytes], pool: Executor, progress: Progress
+) -> tuple[dict[Rectangle, set[int]], set[Rectangle]]:
+    """The frames in which each rectangle was seen, and the rectangles with a clear outline."""
+
+    def outlines(indexes: range) -> list[tuple[Rectangle, float, float]]:
+        edges = _Edges([jpegs[index] for index in indexes])
+        return [(found, *edges.outline(found)) for found in edges.rectangles()]
+
+    every = range(len(jpegs))
+    groups = [every[first : first + _TOGETHER] for first in every[::_TOGETHER]]
+    sightings: dict[Rectangle, set[int]] = {}
+    recent: deque[Rectangle] = deque(maxlen=16)
+    clear: set[Rectangle] = set()
+    for indexes, outlined in zip(groups, pool.map(outlines, groups), strict=True):
+        progress("Looking for insets", indexes[0], len(jpegs))
+        for found, whole, weakest in outlined:
+            same = next((one for one in recent if _distance(one, found) <= 2), found)
+            if same not in recent:
+                recent.append(same)
+            sightings.setdefault(same, set()).update(indexes)
+            is_again = len(sightings[same]) > len(indexes) or len(jpegs) < 2 * _TOGETHER
+            if whole >= (_CLEAR if is_again else _UNMISTAKABLE) and weakest >= _CLEAR_SIDE:
+                clear.add(same)
+    return sightings, clear
 
 
 def _must_hide(contents: list[Content], *, is_clear: bool) -> bool:

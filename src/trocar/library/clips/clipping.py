@@ -16,6 +16,7 @@ from trocar.library.intake.reading_again import up_to_date
 from trocar.library.mentions import NOTE, Mention
 from trocar.library.phases import phases
 from trocar.library.privacy.burnt_in_text import CaseText
+from trocar.library.privacy.case_boxes import survey_case
 from trocar.library.privacy.hiding import span_of
 from trocar.library.recordings import missing_recording
 from trocar.progress import Progress, silent
@@ -100,6 +101,7 @@ def reel(
     spans, pauses = without_long_pauses(spans, recording_of)
     for case, span in spans:  # the excerpts would do it, but with no word of their progress
         text = CaseText(store, case, recording=partial(recording_of, case))
+        survey_case(store, case, text, progress=progress)
         text.look_closely(span.start_s, span.end_s, progress=progress)
     captioner = Captions(store)
     clip = export(

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 
 from trocar.errors import UsageError
 from trocar.library.privacy.burnt_in_text import CaseText
-from trocar.library.privacy.hiding import Privacy, final_privacy_of, span_of
-from trocar.library.privacy.insets import insets_of
+from trocar.library.privacy.hiding import Privacy, final_privacy_of, privacy_of, span_of
+from trocar.library.privacy.insets import insets_are_known, insets_of
 from trocar.privacy.boxes import Box, less_dismissed
 from trocar.progress import Progress, silent
 from trocar.store import Case, Store
@@ -41,15 +41,26 @@ def boxes(
 ) -> list[ListedBox]:
     """The boxes of a case so far, with those taken away.
 
-    The case is first looked at for text if it never was, unless `survey` is False.
+    The case is first looked at for insets and text if it never was, unless `survey` is False.
     """
     found = store.cases[case]
     text = CaseText(store, found)
     if survey:
-        text.survey(progress=progress)
-    return [
-        _listed(said) for said in _all_boxes(store, found, text, final_privacy_of(store, found))
-    ]
+        survey_case(store, found, text, progress=progress)
+    return list(map(_listed, _boxes_so_far(store, found, text)))
+
+
+def survey_case(store: Store, case: Case, text: CaseText, *, progress: Progress) -> None:
+    """The slow looks across a whole case, which come once before any picture of it leaves."""
+    if final_privacy_of(store, case).is_endoscopic:
+        insets_of(store, case, progress=progress)
+    text.survey(progress=progress)
+
+
+def is_surveyed(store: Store, case: Case) -> bool:
+    return CaseText(store, case).is_surveyed and (
+        insets_are_known(store, case) or not privacy_of(store, case).is_endoscopic
+    )
 
 
 def draw_box(
@@ -82,7 +93,7 @@ def draw_box(
 def set_box(store: Store, case: str | Case, box_id: str, *, hides: bool) -> None:
     """Take a box away, so that what is under it shows; or put it back."""
     found = store.cases[case]
-    listed = _all_boxes(store, found, CaseText(store, found), final_privacy_of(store, found))
+    listed = _boxes_so_far(store, found, CaseText(store, found))
     if not (box := next((box for box, *_ in listed if box.id == box_id.lower()), None)):
         raise UsageError(
             f"{found.name} has no box {box_id!r}. A box gets a new id when it grows; "
@@ -95,14 +106,20 @@ def set_box(store: Store, case: str | Case, box_id: str, *, hides: bool) -> None
 
 def boxes_in_force(store: Store, case: Case, text: CaseText, privacy: Privacy) -> list[Box]:
     """What was drawn or found, less what a person took away."""
-    return [box for box, hides, _ in _all_boxes(store, case, text, privacy) if hides]
+    every = _all_boxes(store, case, text, with_insets=privacy.is_endoscopic)
+    return [box for box, hides, _ in every if hides]
 
 
-def _all_boxes(store: Store, case: Case, text: CaseText, privacy: Privacy) -> list[SaidBox]:
+def _boxes_so_far(store: Store, case: Case, text: CaseText) -> list[SaidBox]:
+    with_insets = privacy_of(store, case).is_endoscopic and insets_are_known(store, case)
+    return _all_boxes(store, case, text, with_insets=with_insets)
+
+
+def _all_boxes(store: Store, case: Case, text: CaseText, *, with_insets: bool) -> list[SaidBox]:
     said = stored_boxes.of_case(store, case)
     # A found box that was put back is listed as its detector has it now.
     own = [one for one in said if one.box.kind == "drawn" or not one.hides]
-    insets = insets_of(store, case) if privacy.is_endoscopic else []
+    insets = insets_of(store, case) if with_insets else []
     found = less_dismissed([*text.boxes, *insets], [one.box for one in said if not one.hides])
     every = [*own, *(SaidBox(box, True) for box in found)]
     return sorted(every, key=lambda one: (one.box.start_s, one.box.top, one.box.left))

@@ -12,15 +12,23 @@ from trocar.privacy.detector import plainly_room, plainly_tissue
 from trocar.privacy.insets import Content, find_insets
 from trocar.privacy.second_vote import with_vote
 from trocar.privacy.view import WHOLE
+from trocar.progress import Progress, silent
 from trocar.store import Case, Store, outside
 
 
-def insets_of(store: Store, case: Case) -> list[Box]:
+def insets_are_known(store: Store, case: Case) -> bool:
+    return "insets" in (outside.read_cues(store.files(case)) or {})
+
+
+def insets_of(store: Store, case: Case, *, progress: Progress = silent) -> list[Box]:
     files = store.files(case)
     if "insets" not in (arrays := evidence(store, files, is_final=True)):
-        rows = [(*box.edges, box.start_s, box.end_s) for box in _find(store, case)]
-        arrays["insets"] = np.array(rows, np.float64).reshape(-1, 6)
-        outside.write_cues(files, arrays)
+        with store.case_lock(f"{case.fingerprint}-insets"):  # one looks, and the others wait
+            if "insets" not in (arrays := evidence(store, files, is_final=True)):
+                found = _find(store, case, progress)
+                rows = [(*box.edges, box.start_s, box.end_s) for box in found]
+                arrays["insets"] = np.array(rows, np.float64).reshape(-1, 6)
+                outside.write_cues(files, arrays)
     area = case.picture_area
     origin = np.array([area["left"], area["top"]] * 2)
     size = np.array([area["right"], area["bottom"]] * 2) - origin
@@ -31,7 +39,7 @@ def insets_of(store: Store, case: Case) -> list[Box]:
     return boxes
 
 
-def _find(store: Store, case: Case) -> list[Box]:
+def _find(store: Store, case: Case, progress: Progress) -> list[Box]:
     from trocar.video.frame import FRAME_SIZE  # here, since it loads the decoder
 
     frames, voter, meter = store.files(case).frames, voter_of(store, case), ColourMeter(WHOLE)
@@ -46,4 +54,6 @@ def _find(store: Store, case: Case) -> list[Box]:
             for is_tissue, is_room in zip(plainly_tissue(cues), plainly_room(cues), strict=True)
         ]
 
-    return find_insets(frames, frames.times_s, duration_s=case.duration_s, content_of=content_of)
+    return find_insets(
+        frames, frames.times_s, duration_s=case.duration_s, content_of=content_of, progress=progress
+    )

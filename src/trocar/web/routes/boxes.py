@@ -6,8 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-from trocar.library.privacy.burnt_in_text import CaseText
-from trocar.library.privacy.case_boxes import ListedBox
+from trocar.library.privacy.case_boxes import ListedBox, is_surveyed
 from trocar.web.dependencies import Owner, PathCase
 from trocar.web.schemas import Body
 
@@ -38,8 +37,8 @@ class Boxes:
 @for_editors.get("")
 def boxes(owner: Owner, case: PathCase) -> Boxes:
     """Those found so far, those drawn and those taken away. It does not wait for a survey."""
-    is_surveyed = CaseText(owner.library.store, case).is_surveyed
-    return Boxes(owner.library.boxes(case, survey=False), is_surveyed)
+    is_complete = is_surveyed(owner.library.store, case)  # first, in case it ends meanwhile
+    return Boxes(owner.library.boxes(case, survey=False), is_complete)
 
 
 @for_editors.post("")

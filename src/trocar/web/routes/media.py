@@ -29,7 +29,7 @@ class Playback:
     piece_type: str = PIECE_TYPE
     piece_s: float = PIECE_S  # the last one takes what is left
     piece_count: int
-    is_ready: bool  # if not, pieces wait until the case has been looked at for text
+    is_ready: bool  # if not, pieces wait until the case has been looked at for insets and text
 
 
 @for_anyone.get("/picture", response_class=Response)

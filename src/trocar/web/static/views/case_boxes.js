@@ -57,7 +57,7 @@ export function withBoxes(panel, open, signal) {
     fill(outlines, frames);
     fill(
       list,
-      !isSurveyed && h("li.callout", "This case has not been looked at for text yet."),
+      !isSurveyed && h("li.callout", "This case has not been looked at for insets and text yet."),
       now.map((box, at) => row(box, frames[at])),
       isSurveyed && !now.length && h("li.muted", "No box at this moment."),
       next &&
