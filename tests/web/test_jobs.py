@@ -1,10 +1,13 @@
 """Jobs that a stop cuts off, whose they are, and what they say when they are done."""
 
+import threading
+
 import pytest
 
 from tests.footage import scenes_clip
 from tests.serving import client_of, finished, serving
 from trocar import Library
+from trocar.jobs.queue import JobQueue
 from trocar.jobs.tally import Tally
 
 
@@ -46,6 +49,33 @@ def test_a_job_that_was_cut_off_starts_again_as_its_new_user_without_a_removed_c
     assert [case.name for case in library.cases()] == ["new"]
     assert stored(library) == ""
     assert "editor-1" in {event.user for event in library.audit() if event.action == "add"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "role", "state"),
+    [
+        ("outside", None, "failed"),
+        ("outside", "viewer", "failed"),
+        ("outside", "editor", "done"),
+        ("backup", "editor", "failed"),
+    ],
+)
+def test_a_waiting_job_starts_only_if_its_user_may_still_do_it(
+    ward, monkeypatch, kind, role, state
+):
+    its_turn, run = threading.Event(), JobQueue._run
+    monkeypatch.setattr(JobQueue, "_run", lambda *given: its_turn.wait(60) and run(*given))
+    token = ward.library.add_user("Admin-2", role="admin", token=True).token
+    with client_of(f"{ward.server.url}?token={token}") as user:
+        job = user.post(f"/api/jobs/{kind}", json={}).json()
+    if role:
+        ward.library.set_role("Admin-2", role=role)
+    else:
+        ward.library.remove_user("Admin-2")
+    its_turn.set()
+    job = finished(ward.owner, job)
+    assert job["state"] == state
+    assert ("Admin-2 no longer has" in str(job["error"])) == (state == "failed")
 
 
 def test_a_backup_goes_with_any_case_and_restores_onto_offered_recordings_only(ward, tmp_path):

@@ -8,9 +8,11 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from trocar.actor import Actor, acting_as
-from trocar.errors import TrocarError, code_of
+from trocar.errors import TrocarError, UsageError, code_of
 from trocar.jobs.kinds import KINDS
 from trocar.jobs.reporter import Reporter
+from trocar.jobs.spec import JobSpec
+from trocar.library.accounts.names import folded
 from trocar.library.verbs import Library
 from trocar.store.cases import printable
 
@@ -24,14 +26,25 @@ class _WarningsAsNotes(logging.Handler):
         self._reporter.note(record.getMessage())
 
 
+def _check_access(library: Library, actor: Actor, spec: JobSpec) -> None:
+    """A job may wait for hours, and its user lose their role meanwhile."""
+    if actor.interface != "web":
+        return
+    user = library.store.accounts.user(folded(actor.user))
+    if not user or user.role not in (("admin",) if spec.is_for_admins else ("admin", "editor")):
+        raise UsageError(f"{actor.user} no longer has the access that this job needs")
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C, and closes our input
     request: dict[str, Any] = json.loads(sys.stdin.readline())
     reporter = Reporter()
     logging.getLogger("trocar").addHandler(_WarningsAsNotes(reporter))
     try:
-        with acting_as(Actor(**request["actor"])):
-            KINDS[request["kind"]](**request["spec"]).run(Library(request["library"]), reporter)
+        with acting_as(actor := Actor(**request["actor"])):
+            spec, library = KINDS[request["kind"]](**request["spec"]), Library(request["library"])
+            _check_access(library, actor, spec)
+            spec.run(library, reporter)
     except CancelledError:
         reporter.send(state="cancelled")
     except (TrocarError, OSError) as error:
