@@ -1,6 +1,6 @@
 """Every command, Python verb and route, timed on libraries of several sizes.
 
-    for step in build train refit; do python -m benchmarks.phases_cost $step SEED; done
+    for step in build train refit; do python -m benchmarks.phases_cost $step SEED --tools; done
     python -m benchmarks.sizes SEED                # 5, 50 and 1,334 cases of 45 minutes
     python -m benchmarks.sizes SEED --long         # the work that reads the whole library
     python -m benchmarks.sizes SEED --long --cases 80 --only Train Quick
@@ -26,6 +26,7 @@ from benchmarks.web import served
 from tests.serving import client_of, finished
 from trocar import Library, Span, Timeline
 from trocar.library.annotation.edit_kinds import Paint
+from trocar.training.targets import TOOL_TRACK
 
 MOST_LABELLED = 80
 
@@ -132,6 +133,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=[""], help="how the jobs' names begin")
     parser.add_argument("--through", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     options = parser.parse_args()
+    if TOOL_TRACK not in Library(options.seed / "library").labels("video05"):
+        parser.error("some jobs need tool labels, so build the seed with --tools")
     jobs = LONG if options.long else READING + WRITING
     jobs = [job for job in jobs if job.name.startswith(tuple(options.only))]
     interfaces = ["command"] if options.long else options.through
