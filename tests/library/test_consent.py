@@ -47,6 +47,13 @@ def test_withdrawn_footage_is_left_out_in_any_form(library, trocar, tmp_path):
     assert {one.status for one in library.add(alike, stranger)} == {"added"}
 
 
+def test_a_copy_is_named_among_more_cases_of_its_length_than_are_compared(library, tmp_path):
+    library.add([scenes_clip(tmp_path / f"{seed}.mp4", seed=seed) for seed in range(25)])
+    library.add(scenes_clip(tmp_path / "copy.avi", seed=7, size=(120, 96)))
+    told = library.remove("7", withdrawn=True).notes
+    assert told[1:] == ["copy shows the same footage, and is still in the library"]
+
+
 def test_a_withdrawal_outlives_a_backup_until_it_is_lifted(library, make_library, trocar, tmp_path):
     parts = [scenes_clip(tmp_path / f"{n}.mp4", (n, n + 2, n + 4), seed=n) for n in (0, 1)]
     converted = scenes_clip(tmp_path / "copy.avi", (1, 3, 5), seed=1)

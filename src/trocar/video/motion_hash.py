@@ -54,12 +54,14 @@ class MotionHash:
         area: PictureArea,
         start_s: float = 0,
         end_s: float = np.inf,
+        most: int | None = None,
     ) -> Self:
-        """Of a stretch of sampled frames, taking at most one a second."""
+        """Of a stretch of sampled frames, taking at most one a second, and `most` in all."""
         within = np.flatnonzero((times_s >= start_s) & (times_s < end_s))
         _, firsts = np.unique(np.round(times_s[within] - start_s), return_index=True)
-        sums = [_sums(jpegs[place]) for place in within[firsts].tolist()]
-        return cls(times_s[within[firsts]] - start_s, np.reshape(sums, (-1, SUMS)), area)
+        taken = spread(within[firsts], most or len(firsts))
+        sums = [_sums(jpegs[place]) for place in taken.tolist()]
+        return cls(times_s[taken] - start_s, np.reshape(sums, (-1, SUMS)), area)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -83,6 +85,16 @@ class MotionHash:
         offsets_s = self._offsets_in(other)
         return any(self._is_at(at_s, other, opened(), area) for at_s in offsets_s for area in areas)
 
+    def correlation_with(self, other: "MotionHash") -> float:
+        """Of the pictures at the other's times. It is near 1 for a copy that starts with this."""
+        if not (len(self.times_s) and len(other.times_s)):
+            return 0.0
+        own, theirs = (one - one.mean(axis=0) for one in (self._sums_at(other.times_s), other.sums))
+        return float(np.vdot(own, theirs) / max(np.linalg.norm(own) * np.linalg.norm(theirs), 1e-9))
+
+    def _sums_at(self, times_s: Floats) -> Floats:
+        return np.column_stack([np.interp(times_s, self.times_s, one) for one in self.sums.T])
+
     @cached_property
     def _period_s(self) -> float:
         return max(float(np.median(np.diff(self.times_s))), 1.0)
@@ -92,8 +104,7 @@ class MotionHash:
         """For each second, the direction in which the picture differs from those around it."""
         if len(self.times_s) < _FEWEST_S:
             return np.zeros((1, SUMS))
-        seconds = np.arange(round(self.times_s[-1]) + 1)
-        sums = np.column_stack([np.interp(seconds, self.times_s, one) for one in self.sums.T])
+        sums = self._sums_at(np.arange(round(self.times_s[-1]) + 1.0))
         reach = round(_TREND_S * self._period_s)
         totals = np.pad(sums, ((reach + 1, reach), (0, 0)), "edge").cumsum(axis=0)
         changes = sums - (totals[2 * reach + 1 :] - totals[: len(sums)]) / (2 * reach + 1)

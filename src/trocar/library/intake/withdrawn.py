@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Refused = dict[Source, Withdrawal]
 """The files that hold a withdrawn recording."""
 
+_MOST_COMPARED, _GLANCED_FRAMES = 20, 16
+
 
 def mark_of(store: Store, case: Case, reason: Reason) -> Mark:
     """The mark that withdrawing a case leaves. If its frames are damaged, only of its bytes.
@@ -37,7 +39,7 @@ def mark_of(store: Store, case: Case, reason: Reason) -> Mark:
     hashes: list[str] = []
     if reason == "consent":
         with suppress(LibraryError, OSError):
-            lengths_s = [one.duration_s for one in hashes_of(store, case)] or [case.duration_s]
+            lengths_s = _durations_s(store, case) or [case.duration_s]
             hashes = [b64encode(one.to_bytes()).decode() for one in _parts(store, case, lengths_s)]
     return Mark(Withdrawal(alias_of(case), timestamp(datetime.now(UTC)), reason), keys, hashes)
 
@@ -58,7 +60,6 @@ def known_by_pictures(
     """Those parts of sampled footage that share a stretch with a withdrawn recording."""
     if not (marks := marks or withdrawals.marks(store, with_hashes_only=True)):
         return {}
-    from trocar.video.motion_hash import MotionHash
 
     @cache
     def opened(position: int) -> "Part":
@@ -68,8 +69,7 @@ def known_by_pictures(
     found: Refused = {}
     for position, own in enumerate(_parts(store, footage, durations_s)):
         for mark in marks:
-            known = (MotionHash.from_bytes(b64decode(text)) for text in mark.motion_hashes)
-            if any(one.is_in(own, partial(opened, position)) for one in known):
+            if any(one.is_in(own, partial(opened, position)) for one in _hashes_in(mark)):
                 found[sources[position]] = mark.withdrawal
                 break
     return found
@@ -77,17 +77,29 @@ def known_by_pictures(
 
 def copies_in_library(store: Store, case: Case, mark: Mark) -> list[Case]:
     """The other cases that show the same footage, among those with a part of about its length."""
-    lengths_s = [one.duration_s for one in hashes_of(store, case)]
-    alike = (one for length_s in lengths_s for one in store.cases.lasting(length_s, within_s=0.5))
-    others = {one.id: one for source in alike if (one := store.cases.holding(source.fingerprint))}
     copies = []
-    for other in (other for other in others.values() if other.id != case.id):
+    for other in _likeliest_copies(store, case, mark):
         with suppress(InputError, LibraryError):  # its recording is away, or its frames damaged
-            sources = store.cases.sources(other)
-            durations_s = [one.duration_s for one in hashes_of(store, other)]
+            sources, durations_s = store.cases.sources(other), _durations_s(store, other)
             if durations_s and known_by_pictures(store, other, sources, durations_s, marks=[mark]):
                 copies.append(other)
     return copies
+
+
+def _likeliest_copies(store: Store, case: Case, mark: Mark) -> list[Case]:
+    """By a glance at each, since a recorder may cut every operation into parts of one length."""
+    known, lengths_s = _hashes_in(mark), set(_durations_s(store, case))
+    alike = {one for length_s in lengths_s for one in store.cases.lasting(length_s, within_s=0.5)}
+    others = {one.id: one for source in alike if (one := store.cases.holding(source.fingerprint))}
+    others.pop(case.id, None)
+
+    def likeness(other: Case) -> float:
+        with suppress(LibraryError, OSError):
+            glances = _parts(store, other, _durations_s(store, other), most=_GLANCED_FRAMES)
+            return max((one.correlation_with(own) for own in glances for one in known), default=0)
+        return 0
+
+    return sorted(others.values(), key=lambda one: (-likeness(one), one.id))[:_MOST_COMPARED]
 
 
 def refuse(store: Store, refused: Refused) -> list[str]:
@@ -130,7 +142,19 @@ def _record_offers(store: Store, offered: Iterable[Withdrawal]) -> None:
         record_aliases(store, "add", "offered a withdrawn recording, which was left out", aliases)
 
 
-def _parts(store: Store, footage: Footage, durations_s: Sequence[float]) -> "Iterator[MotionHash]":
+def _durations_s(store: Store, case: Case) -> list[float]:
+    return [one.duration_s for one in hashes_of(store, case)]
+
+
+def _hashes_in(mark: Mark) -> "list[MotionHash]":
+    from trocar.video.motion_hash import MotionHash
+
+    return [MotionHash.from_bytes(b64decode(text)) for text in mark.motion_hashes]
+
+
+def _parts(
+    store: Store, footage: Footage, durations_s: Sequence[float], *, most: int | None = None
+) -> "Iterator[MotionHash]":
     """A hash for each part, since parts may come back alone, or in another order."""
     from trocar.video.motion_hash import MotionHash
 
@@ -138,4 +162,6 @@ def _parts(store: Store, footage: Footage, durations_s: Sequence[float]) -> "Ite
     leads_s = [footage.reading_of(position).lead_s for position in range(len(durations_s))]
     for start_s, length_s in zip(starts_of(durations_s, leads_s), durations_s, strict=True):
         end_s = start_s + length_s
-        yield MotionHash.of(frames, frames.times_s, area=area, start_s=start_s, end_s=end_s)
+        yield MotionHash.of(
+            frames, frames.times_s, area=area, start_s=start_s, end_s=end_s, most=most
+        )
