@@ -109,7 +109,7 @@ LONG = [
     Job("Export and import it", "models export 2 -o {out}/m.trocar ; models import {out}/m.trocar", "import_model", long_up_to=ANY_SIZE),
     Job("Back up, and restore in place", "backup {out}/work.zip ; restore {out}/work.zip", "restore", "POST /api/jobs/backup ; GET /api/backups/1 ; POST /api/jobs/restore ; POST /api/jobs/1/again", long_up_to=ANY_SIZE),
     Job("Join two recordings, and undo it", "clip video01 --start 700 --end 720 -o {out}/p1.mp4 ; clip video01 --start 720 --end 740 -o {out}/p2.mp4 ; add --case joined {out}/p1.mp4 {out}/p2.mp4 ; split joined", "split", "POST /api/jobs/split", ANY_SIZE),
-    Job("Name a case's procedure", "fields set video01 procedure=Cholecystectomy", "name_procedure", "POST /api/jobs/procedure", ANY_SIZE),
+    Job("Name a case's procedure, and back", "fields set video01 procedure=Cholecystectomy ; fields set video01 procedure=Gallbladder", "name_procedure", "POST /api/jobs/procedure", ANY_SIZE),
     Job("Draw the demo, in an empty library", route="POST /api/jobs/demo", long_up_to=0),
     Job("Quick refit", "train phases --quick", long_up_to=80),
     # With the seed of the first training, the encoder and its features would be there already.
