@@ -166,10 +166,10 @@ def _phase_row(repeats: list[list[Result]], footage: str, mode: str) -> list[obj
     ]
 
 
-def _report(results: dict[Trial, Result], *, spread: bool) -> None:
+def _report(results: dict[Trial, Result]) -> None:
     phases, search = [], []
     for table, trials in groupby(results, key=lambda trial: trial.table):
-        by_seed = groupby(trials, key=lambda trial: spread or trial.seed)
+        by_seed = groupby(trials, key=lambda trial: trial.seed)
         repeats = [[results[trial] for trial in each] for _, each in by_seed]
         for footage in repeats[0][0].predictions:
             phases += [[table, *_phase_row(repeats, footage, m)] for m in ("offline", "online")]
@@ -191,7 +191,6 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, required=True, help="for libraries and results")
     parser.add_argument("--set", nargs="*", default=[], metavar="KEY=VALUE", help="for phases")
     parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("--spread", action="store_true", help="one seed a fold, in turn")
     parser.add_argument("--folds", type=int, help="only so many of each table")
     parser.add_argument("--search", action="store_true")
     parser.add_argument("--workers", type=int, default=1)
@@ -202,13 +201,12 @@ def main() -> None:
         for table in arguments.tables
         for seed in range(arguments.seeds)
         for fold, _ in enumerate(folds(table, arguments.folder)[: arguments.folds])
-        if not arguments.spread or fold % arguments.seeds == seed
     ]
     waiting = [trial for trial in trials if not _file(arguments, trial).exists()]
     with ProcessPoolExecutor(arguments.workers, multiprocessing.get_context("spawn")) as pool:
         list(pool.map(partial(_carry_out, arguments), waiting))
     saved = {trial: pickle.loads(_file(arguments, trial).read_bytes()) for trial in trials}
-    _report({trial: Result(**fields) for trial, fields in saved.items()}, spread=arguments.spread)
+    _report({trial: Result(**fields) for trial, fields in saved.items()})
 
 
 if __name__ == "__main__":
